@@ -1,0 +1,200 @@
+// Package client is Throng's Go client: a replica of what the server shows it, drawn smoothly.
+//
+// It fits into a game's loop, on one goroutine, and starts none that call the game. Call [Client.Update]
+// once a frame: that takes in packets, runs the callbacks, sends input, and moves every drawn pose on.
+// It needs none of the server's Go types, since the server describes them, but it can fill them.
+package client
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Transport moves packets, which it may lose, repeat or reorder. None of its methods waits.
+type Transport interface {
+	// Send sends a packet, and does not keep it.
+	Send(packet []byte) error
+	// Receive returns the next packet, which is valid until the next call, or nil if none is waiting.
+	Receive() ([]byte, error)
+	Close() error
+}
+
+// The errors that end a client, besides a [*DroppedError] and the transport's own.
+var (
+	ErrClosed   = errors.New("the client is closed")
+	ErrTimedOut = errors.New("nothing was heard from the server")
+	// ErrProtocol is wrapped by the error for anything that the server sent and the client cannot read.
+	ErrProtocol = errors.New("the server broke the protocol")
+)
+
+// ErrNotJoined refuses an input or a command that comes before the server's welcome.
+var ErrNotJoined = errors.New("the client has not joined yet")
+
+// DroppedError says that the server ended the connection, and why.
+type DroppedError struct{ Reason string }
+
+func (e *DroppedError) Error() string { return "dropped by the server: " + e.Reason }
+
+// Client is one connection to a world.
+type Client struct {
+	// The callbacks may be nil. They run inside Update, and for each entity in this order.
+	OnEnter  func(e *Entity)
+	OnChange func(e *Entity, field string)
+	OnMove   func(e *Entity) // a newer pose has arrived
+	OnEvent  func(event Event)
+	OnLeave  func(e *Entity)
+
+	transport Transport
+	conn      *connection.Conn
+	start     time.Time
+	now       time.Duration
+	err       error
+	stats     Stats
+
+	welcome protocol.Welcome
+	// pausing stops reading at the welcome, so that Dial runs no callback.
+	pausing bool
+	pacing  pose.Pacing
+	clock   clock
+	// tick is the one that reliable messages belong to, and utc the time of utcTick.
+	tick, utcTick wire.Tick
+	utc           time.Time
+
+	slots  []*Entity
+	byID   map[throng.ID]*Entity
+	avatar throng.ID
+
+	outbound
+	codecs  codecs
+	updates []protocol.Update
+}
+
+// Stats counts a client's traffic: the bytes of Throng's packets, without the transport's headers.
+type Stats struct {
+	BytesIn, BytesOut     uint64
+	PacketsIn, PacketsOut uint64
+	// Updates counts the poses that have arrived, apart from those with which entities entered.
+	Updates   uint64
+	RoundTrip time.Duration
+	// Delay is how far behind the newest state entities are drawn, jitter included.
+	Delay time.Duration
+	// Silence is how long ago the server was last heard.
+	Silence time.Duration
+}
+
+// New returns a client on a transport of your own. It joins during its first few Updates. Most programs use [Dial].
+func New(transport Transport) *Client {
+	const bandwidth, period = 128 << 10, time.Second / 60
+	c := &Client{
+		transport: transport, byID: map[throng.ID]*Entity{}, codecs: codecs{},
+		conn:     connection.New(connection.Config{Bandwidth: bandwidth, Period: period, MaxMessage: protocol.MaxServerMessage}, 0),
+		outbound: outbound{results: map[uint64]pendingResult{}},
+	}
+	c.welcome.TimeoutMillis = 10_000
+	c.conn.Write(protocol.AppendHello(nil))
+	return c
+}
+
+// Update brings the client to the given time. Once it has returned an error, the client is over.
+func (c *Client) Update(now time.Time) error {
+	if c.err != nil {
+		return c.err
+	}
+	if c.start.IsZero() {
+		c.start = now
+	}
+	c.now = max(c.now, now.Sub(c.start))
+	if c.Joined() {
+		drawn := c.clock.advance(c.now)
+		for e := range c.Entities() {
+			e.track.Advance(drawn)
+		}
+	}
+	err := c.receive()
+	if err == nil && c.conn.Silence(c.now) > time.Duration(c.welcome.TimeoutMillis)*time.Millisecond {
+		err = ErrTimedOut
+	}
+	if err == nil && c.err == nil {
+		err = c.send()
+	}
+	if err != nil {
+		_ = c.end(err)
+	}
+	return c.err
+}
+
+// Close leaves the world.
+func (c *Client) Close() error { return c.end(ErrClosed) }
+
+func (c *Client) end(cause error) error {
+	if c.err != nil {
+		return nil
+	}
+	c.err = cause
+	const repeats = 3
+	for range repeats {
+		_ = c.transport.Send(connection.AppendClose(nil, "")) // the server times out if none arrives
+	}
+	err := c.transport.Close()
+	c.abandonCommands(fmt.Errorf("%w: %w", ErrUnknown, cause))
+	return err
+}
+
+// Joined reports whether the server has welcomed the client.
+func (c *Client) Joined() bool { return c.welcome.Schema != nil }
+
+// ID returns the id that the game knows this client by.
+func (c *Client) ID() throng.Client { return throng.Client(c.welcome.Client) }
+
+// TickRate returns the server's ticks a second.
+func (c *Client) TickRate() int { return c.welcome.TickRate }
+
+// Tick returns the newest server tick that has been heard of.
+func (c *Client) Tick() int64 { return int64(c.clock.newest) }
+
+// DrawnTick returns the server tick that is being drawn, with its fraction.
+func (c *Client) DrawnTick() float64 { return c.clock.drawn }
+
+// TimeOf returns the UTC time of a server tick.
+func (c *Client) TimeOf(tick int64) time.Time {
+	return c.utc.Add(c.duration(float64(tick - int64(c.utcTick))))
+}
+
+func (c *Client) duration(ticks float64) time.Duration {
+	return time.Duration(ticks / float64(max(1, c.welcome.TickRate)) * float64(time.Second))
+}
+
+// Entities yields the entities that the client holds.
+func (c *Client) Entities() iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		for _, e := range c.slots {
+			if e != nil && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Len returns the number of entities that the client holds.
+func (c *Client) Len() int { return len(c.byID) }
+
+// Entity returns the held entity with an id, or nil.
+func (c *Client) Entity(id throng.ID) *Entity { return c.byID[id] }
+
+// Avatar returns the entity that takes the client's input, or nil.
+func (c *Client) Avatar() *Entity { return c.byID[c.avatar] }
+
+// Stats returns the counts.
+func (c *Client) Stats() Stats {
+	s := c.stats
+	s.RoundTrip, s.Delay, s.Silence = c.conn.RoundTrip(), c.duration(c.clock.delay()), c.conn.Silence(c.now)
+	return s
+}

@@ -1,0 +1,107 @@
+package client
+
+import (
+	"math"
+	"slices"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Entity is the client's copy of an entity. Once that has left, its last values stay readable.
+type Entity struct {
+	client  *Client
+	id      throng.ID
+	kind    *schema.Kind
+	owned   bool
+	space   throng.Space
+	entered wire.Tick
+	track   pose.Track
+	fields  [][]byte // nil for those that this client does not get
+}
+
+// Pose is where an entity is. What its kind does not send reads as zero, or as the identity rotation.
+type Pose struct {
+	Position geom.Vec3
+	// Velocity is in metres a second.
+	Velocity geom.Vec3
+	// Yaw is from −π to π.
+	Yaw      float64
+	Rotation geom.Quat
+}
+
+// ID returns the entity's id.
+func (e *Entity) ID() throng.ID { return e.id }
+
+// Kind returns the name of the entity's kind.
+func (e *Entity) Kind() string { return e.kind.Name }
+
+// Owned reports whether the entity belongs to this client.
+func (e *Entity) Owned() bool { return e.owned }
+
+// Space returns the space that the entity is in.
+func (e *Entity) Space() throng.Space { return e.space }
+
+// Quiet reports whether the server has stopped sending the entity's movement, so that its last pose stands.
+func (e *Entity) Quiet() bool { return e.track.Gap() == 0 }
+
+// Pose returns the pose to draw, as of the last Update.
+func (e *Entity) Pose() Pose { return e.convert(e.track.Drawn()) }
+
+// DrawnTick returns the server tick that Pose shows. It is earlier than the client's for an entity whose
+// updates come far apart.
+func (e *Entity) DrawnTick() float64 {
+	return e.client.DrawnTick() - float64(e.track.Extra())/pose.Fine
+}
+
+// Latest returns the newest pose that has arrived, and the server tick on which it held.
+func (e *Entity) Latest() (Pose, int64) {
+	latest := e.track.Latest()
+	return e.convert(latest.Carried(0)), int64(latest.Tick)
+}
+
+func (e *Entity) convert(d pose.Drawn) Pose {
+	p := Pose{Position: pose.Vector(d.Position, e.kind.Step/pose.Fine)}
+	if e.kind.Velocity {
+		p.Velocity = pose.Vector(d.Velocity, e.kind.Step*float64(e.client.TickRate())/pose.VelocityScale)
+	}
+	if r := d.Rotation; r != [4]int64{} {
+		p.Rotation = geom.Quat{X: float64(r[0]), Y: float64(r[1]), Z: float64(r[2]), W: float64(r[3])}.Unit()
+		p.Yaw = p.Rotation.Yaw()
+	} else {
+		p.Yaw = math.Remainder(float64(d.Yaw)*2*math.Pi/(pose.Turn*pose.Fine), 2*math.Pi)
+		p.Rotation = geom.FromYaw(p.Yaw)
+	}
+	return p
+}
+
+// Field returns a field's value in the form that [Payload.Value] gives, or nil if the client does not get it.
+func (e *Entity) Field(name string) any {
+	i := slices.IndexFunc(e.kind.Fields, func(f schema.Field) bool { return f.Name == name })
+	if i < 0 || e.fields[i] == nil {
+		return nil
+	}
+	return Payload{layout: e.kind.Fields[i].Type, data: e.fields[i]}.Value()
+}
+
+// Decode sets the struct that v points to from the entity's fields, matched by name. The game's own
+// struct will do. Fields that the client does not get become zero, and one of another type is an error.
+func (e *Entity) Decode(v any) error {
+	to, err := zeroed(v)
+	if err != nil {
+		return err
+	}
+	codec, err := e.client.codecs.bind(e.kind, &schema.Type{Sort: schema.Struct, Fields: e.kind.Fields}, to.Type(), e.kind.Name)
+	if err != nil {
+		return err
+	}
+	for i, value := range e.fields {
+		if r := wire.NewReader(value); value != nil {
+			codec.ReadField(&r, to, i)
+		}
+	}
+	return nil
+}

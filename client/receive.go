@@ -1,0 +1,249 @@
+package client
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+func (c *Client) paused() bool { return c.err != nil || c.pausing && c.Joined() }
+
+func (c *Client) receive() error {
+	newest := c.clock.newest
+	err := c.readMessages() // any that a pause left
+	for err == nil && !c.paused() {
+		data, failure := c.transport.Receive()
+		if failure != nil {
+			return failure
+		}
+		if data == nil {
+			break
+		}
+		c.stats.BytesIn, c.stats.PacketsIn = c.stats.BytesIn+uint64(len(data)), c.stats.PacketsIn+1
+		err = c.readPacket(data)
+	}
+	if err != nil {
+		if closed, ok := errors.AsType[*connection.ClosedError](err); ok {
+			return &DroppedError{closed.Reason}
+		}
+		return fmt.Errorf("%w: %w", ErrProtocol, err)
+	}
+	// Only the newest counts: after a stall of ours, the others would look late.
+	if c.clock.newest > newest {
+		c.clock.observe(c.now)
+	}
+	return nil
+}
+
+func (c *Client) readPacket(data []byte) error {
+	packet, fresh, err := c.conn.Open(c.now, data)
+	if !fresh {
+		return err
+	}
+	if err := c.readMessages(); err != nil {
+		return err
+	}
+	usable := true
+	if c.Joined() {
+		r := wire.NewReader(packet.Payload)
+		header := protocol.ReadHeader(&r, c.clock.newest)
+		if c.updates, err = protocol.ReadUpdates(c.updates[:0], r.Rest()); err != nil || r.Err() != nil {
+			return errors.Join(err, r.Err())
+		}
+		if c.clock.newest = max(c.clock.newest, header.Tick); header.HasInputAck {
+			c.ackInputs(header.InputAck)
+		}
+		for i := range c.updates {
+			usable = c.applyUpdate(header.Tick, &c.updates[i]) && usable
+		}
+	}
+	if usable {
+		c.conn.Accept(packet)
+	}
+	return nil
+}
+
+// applyUpdate returns false if the baseline is gone, which only a very late packet meets. Acknowledging
+// that packet would have the server build on an update that the client lacks.
+func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
+	e := c.at(u.Slot)
+	if e == nil || tick < e.entered {
+		return true // it has left, or its enter is still on the way
+	}
+	tick -= wire.Tick(u.Lag)
+	from, baseline := tick-wire.Tick(u.Age), &pose.Pose{}
+	if u.Age > 0 {
+		found := e.track.Find(from)
+		if found == nil {
+			return false
+		}
+		baseline = &found.Pose
+	}
+	if e.track.Add(pose.Update{Tick: tick, Pose: u.Code.Apply(baseline, int(u.Age))}, from) {
+		if c.stats.Updates++; c.OnMove != nil && e.track.Latest().Tick == tick {
+			c.OnMove(e)
+		}
+	}
+	return true
+}
+
+func (c *Client) at(slot protocol.Slot) *Entity {
+	if int(slot) < len(c.slots) {
+		return c.slots[slot]
+	}
+	return nil
+}
+
+func (c *Client) readMessages() error {
+	for !c.paused() {
+		message, err := c.conn.Read()
+		if message == nil {
+			return err
+		}
+		r := wire.NewReader(message)
+		kind := r.Byte()
+		if c.readMessage(kind, &r); r.End() != nil {
+			return fmt.Errorf("message %d: %w", kind, r.Err())
+		}
+	}
+	return nil
+}
+
+func (c *Client) readMessage(kind byte, r *wire.Reader) {
+	if c.Joined() == (kind == protocol.MsgWelcome) {
+		r.Fail(errors.New("there must be one welcome, before all else"))
+		return
+	}
+	switch kind {
+	case protocol.MsgWelcome:
+		c.readWelcome(r)
+	case protocol.MsgTick:
+		c.tick += wire.Tick(r.Uvarint())
+	case protocol.MsgClock:
+		c.utcTick, c.utc = c.tick, time.UnixMicro(r.Varint()).UTC()
+	case protocol.MsgEnter:
+		c.readEnter(r)
+	case protocol.MsgAvatar:
+		c.avatar = throng.ID(r.EntityID())
+	case protocol.MsgNotice:
+		c.readEvent(nil, r)
+	case protocol.MsgResult:
+		c.readResult(r)
+	case protocol.MsgLeave, protocol.MsgFields, protocol.MsgGap, protocol.MsgSpace, protocol.MsgEvent:
+		c.readAboutSlot(kind, protocol.ReadSlot(r), r)
+	default:
+		r.Rest() // a later server may say more than this client needs
+	}
+}
+
+func (c *Client) readWelcome(r *wire.Reader) {
+	var w protocol.Welcome
+	if err := w.Read(r); err != nil {
+		r.Fail(err)
+		return
+	}
+	c.welcome, c.tick, c.utcTick, c.utc = w, w.Tick, w.Tick, time.UnixMicro(w.UTC).UTC()
+	c.pacing = pose.Pacing{Delay: w.InterpolationTicks, MaxExtra: w.SlowUpdateMaxDelayTicks, Slide: (w.TickRate + 3) / 4}
+	c.clock = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks)
+}
+
+func (c *Client) readEnter(r *wire.Reader) {
+	var m protocol.Enter
+	if m.Read(r, len(c.welcome.Schema.Kinds)); c.at(m.Slot) != nil || c.byID[throng.ID(m.ID)] != nil {
+		r.Fail(fmt.Errorf("entity %d, or its slot, is held already", m.ID))
+	}
+	if r.Err() != nil {
+		return
+	}
+	kind := &c.welcome.Schema.Kinds[m.Kind]
+	e := &Entity{
+		client: c, id: throng.ID(m.ID), kind: kind, owned: m.Owned, space: throng.Space(m.Space), entered: c.tick,
+		track:  pose.NewTrack(&c.pacing, pose.Update{Tick: c.tick - m.Lag, Pose: m.Pose}, m.Gap, c.clock.time()),
+		fields: make([][]byte, len(kind.Fields)),
+	}
+	for i, f := range kind.Fields {
+		if e.owned || !f.Owner {
+			e.fields[i] = bytes.Clone(f.Type.Take(r))
+		}
+	}
+	if r.Err() != nil {
+		return
+	}
+	for len(c.slots) <= int(m.Slot) {
+		c.slots = append(c.slots, nil)
+	}
+	if c.slots[m.Slot], c.byID[e.id] = e, e; c.OnEnter != nil {
+		c.OnEnter(e)
+	}
+}
+
+func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
+	e := c.at(slot)
+	if e == nil {
+		r.Fail(fmt.Errorf("slot %d is empty", slot))
+		return
+	}
+	switch kind {
+	case protocol.MsgLeave:
+		c.slots[slot] = nil
+		if delete(c.byID, e.id); c.OnLeave != nil {
+			c.OnLeave(e)
+		}
+	case protocol.MsgFields:
+		c.readFields(e, r)
+	case protocol.MsgGap:
+		e.track.SetGap(protocol.ReadGap(r))
+	case protocol.MsgSpace:
+		e.space = throng.Space(r.Text())
+	default:
+		c.readEvent(e, r)
+	}
+}
+
+// readFields sets them all before the first callback, which so sees the entity as the server had it.
+func (c *Client) readFields(e *Entity, r *wire.Reader) {
+	changed := make([]string, 0, 8)
+	for r.Len() > 0 {
+		i, delta := protocol.ReadField(r, len(e.fields))
+		if r.Err() != nil {
+			return
+		}
+		f := &e.kind.Fields[i]
+		var value []byte
+		if !delta {
+			value = bytes.Clone(f.Type.Take(r))
+		} else if f.Type.Sort == schema.Map {
+			value = f.Type.Patch(e.fields[i], r)
+		} else {
+			r.Fail(fmt.Errorf("%s is no map, and has no delta", f.Name))
+		}
+		if r.Err() == nil && !bytes.Equal(value, e.fields[i]) {
+			e.fields[i], changed = value, append(changed, f.Name)
+		}
+	}
+	for _, name := range changed {
+		if c.OnChange != nil {
+			c.OnChange(e, name)
+		}
+	}
+}
+
+func (c *Client) readEvent(e *Entity, r *wire.Reader) {
+	events := c.welcome.Schema.Events
+	number := r.Below(len(events))
+	if r.Err() != nil {
+		return
+	}
+	m := &events[number]
+	if data := m.Type.Take(r); r.Err() == nil && c.OnEvent != nil {
+		c.OnEvent(Event{Name: m.Name, Entity: e, Tick: int64(c.tick), Payload: Payload{c.codecs, m.Name, m.Type, bytes.Clone(data)}})
+	}
+}

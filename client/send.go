@@ -1,0 +1,190 @@
+package client
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+const (
+	// maxCommands limits the commands that await their results.
+	maxCommands = 4096
+	// maxCatchUp is the most inputs that one Update makes, however long the frame was.
+	maxCatchUp = 8
+	// pingEvery is how often a packet asks for an acknowledgement, to keep the round trip measured.
+	pingEvery = time.Second
+)
+
+// ErrUnknown is wrapped by the result of a command whose connection ended first. It may or may not have run.
+var ErrUnknown = errors.New("the command's outcome is unknown")
+
+// RefusedError is the result of a command that the server or the game would not run.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return "refused: " + e.Reason }
+
+type outbound struct {
+	input      []byte   // the one in force
+	inputs     [][]byte // those not yet acknowledged, oldest first
+	firstInput protocol.InputNumber
+	inputTick  int64 // the local tick for which the last was made
+	inputDue   bool
+
+	nextCommand uint64
+	results     map[uint64]pendingResult
+
+	nextPing time.Duration
+	packet   [connection.MaxPacket]byte
+}
+
+type pendingResult struct {
+	command *schema.Message
+	done    func(Payload, error)
+}
+
+// SetInput sets the input that is sent, once a tick, from now on; nil stops that. Its type must have the
+// name of one of the game's inputs, and its fields are matched by name.
+func (c *Client) SetInput(input any) error {
+	if input == nil {
+		c.input = nil
+		return nil
+	}
+	if !c.Joined() {
+		return ErrNotJoined
+	}
+	data, _, err := c.encode("input", c.welcome.Schema.Inputs, input, protocol.MaxInput)
+	if err == nil {
+		c.input = data
+	}
+	return err
+}
+
+// Command sends a command to an entity that the client owns. It is matched to the game's as an input is.
+// done, which may be nil, gets the reply, or a [*RefusedError], or an error that wraps [ErrUnknown].
+func (c *Client) Command(target throng.ID, command any, done func(reply Payload, err error)) error {
+	switch {
+	case c.err != nil:
+		return c.err
+	case !c.Joined():
+		return ErrNotJoined
+	case len(c.results) >= maxCommands:
+		return fmt.Errorf("%d commands are waiting for their results already", maxCommands)
+	}
+	data, described, err := c.encode("command", c.welcome.Schema.Commands, command, protocol.MaxCommand)
+	if err != nil {
+		return err
+	}
+	c.conn.Write(append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(target)), data...))
+	c.results[c.nextCommand] = pendingResult{described, done}
+	c.nextCommand++
+	return nil
+}
+
+func (c *Client) encode(noun string, messages []schema.Message, value any, limit int) ([]byte, *schema.Message, error) {
+	v := reflect.Indirect(reflect.ValueOf(value))
+	number := slices.IndexFunc(messages, func(m schema.Message) bool { return v.IsValid() && m.Name == v.Type().Name() })
+	if number < 0 {
+		return nil, nil, fmt.Errorf("the game has no %s with the name of %T", noun, value)
+	}
+	m := &messages[number]
+	codec, err := c.codecs.bind(m.Type, m.Type, v.Type(), m.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	data := codec.Append(binary.AppendUvarint(nil, uint64(number)), v)
+	if len(data) > limit {
+		return nil, nil, fmt.Errorf("this %s takes %d bytes, and the limit is %d", m.Name, len(data), limit)
+	}
+	return data, m, nil
+}
+
+func (c *Client) readResult(r *wire.Reader) {
+	number, refused := r.Uvarint(), r.Bool()
+	pending, found := c.results[number]
+	if !found {
+		r.Fail(fmt.Errorf("command %d awaits no result", number))
+		return
+	}
+	var reply Payload
+	var err error
+	if refused {
+		err = &RefusedError{string(r.Rest())}
+	} else if m := pending.command; m.Reply != nil {
+		reply = Payload{c.codecs, "the reply to " + m.Name, m.Reply, bytes.Clone(m.Reply.Take(r))}
+	}
+	if r.Err() == nil {
+		if delete(c.results, number); pending.done != nil {
+			pending.done(reply, err)
+		}
+	}
+}
+
+func (c *Client) abandonCommands(err error) {
+	for _, number := range slices.Sorted(maps.Keys(c.results)) {
+		if done := c.results[number].done; done != nil {
+			done(Payload{}, err)
+		}
+	}
+	clear(c.results)
+}
+
+func (c *Client) ackInputs(wanted uint8) {
+	next := c.firstInput + protocol.InputNumber(len(c.inputs))
+	if upTo := next - protocol.InputNumber(uint8(next)-wanted); upTo > c.firstInput {
+		c.dropInputs(int(upTo - c.firstInput))
+	}
+}
+
+func (c *Client) dropInputs(n int) {
+	c.inputs, c.firstInput = slices.Delete(c.inputs, 0, n), c.firstInput+protocol.InputNumber(n)
+}
+
+// makeInputs adds one input for each tick of local time that has passed.
+func (c *Client) makeInputs() {
+	tick := int64(c.now.Seconds()*float64(c.welcome.TickRate) + 0.5)
+	for range min(tick-c.inputTick, maxCatchUp) {
+		if c.input != nil {
+			c.inputs, c.inputDue = append(c.inputs, c.input), true
+		}
+	}
+	c.inputTick = tick
+	c.dropInputs(max(0, len(c.inputs)-protocol.MaxInputs))
+}
+
+func (c *Client) send() error {
+	c.conn.Update(c.now)
+	c.conn.Verdicts() // the reliable channel has acted on them, and nothing else is sent again
+	c.makeInputs()
+	for c.conn.Room() > 0 && (c.inputDue || c.conn.AckDue() || c.conn.ReliableDue() || c.conn.KeepAliveDue(c.now)) {
+		ping := c.now >= c.nextPing
+		if ping {
+			c.nextPing = c.now + pingEvery
+		}
+		packet, _ := c.conn.Begin(c.packet[:0], min(c.conn.Room(), connection.MaxPacket/2), ping)
+		// The oldest repeats give way if they do not all fit.
+		for skip := 0; skip < len(c.inputs); skip++ {
+			if full := protocol.AppendInputs(packet, c.firstInput+protocol.InputNumber(skip), c.inputs[skip:]); len(full) <= connection.MaxPacket {
+				packet = full
+				break
+			}
+		}
+		c.inputDue = false
+		c.conn.Finish(c.now, packet)
+		c.stats.BytesOut, c.stats.PacketsOut = c.stats.BytesOut+uint64(len(packet)), c.stats.PacketsOut+1
+		if err := c.transport.Send(packet); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+// Package throng is all that a game is written against.
+//
+// A kind of entity is a struct that embeds [Entity]. [Register] adds it to a [Game], and package server
+// runs that. There is no serialiser, dirty flag or lock to write: a change is found by comparing an
+// entity after its code has run.
+//
+// # Fields
+//
+// A field may be a number, bool, string, []byte, [time.Time], [ID], array, slice, struct or [Map].
+// Its tag says who gets it:
+//
+//	Name  string `net:"all"`   // every client that holds the entity
+//	Gold  int    `net:"owner"` // its owner alone
+//	Goal  Vec3                 // no client
+//	cache *Path  `net:"local"` // not even the server's own copies; it may be of any type
+//
+// A field that cannot be carried stops the server at start-up, by name.
+//
+// # Hooks
+//
+// A kind may have any of these methods, on its pointer:
+//
+//	Tick(t *Tick)                              // once in each update interval, while awake
+//	OnSpawn(t *Tick)                           // before any client sees it
+//	OnDespawn(t *Tick)
+//	OnSleep(t *Tick)
+//	OnWake(t *Tick, slept time.Duration)
+//	OnCallFailed(t *Tick, failure CallFailure)
+//
+// # An entity writes only to itself
+//
+// All game code runs on one goroutine. It gets a pointer to the one entity whose hook or handler is
+// running, and read-only views of others, from [Near] and [Find]. To change another, use [World.Call].
+//
+// # Mistakes
+//
+// Whatever is refused, such as a position that is NaN or an event that is too large, changes nothing,
+// and is logged and counted, so an error may be ignored by a game that has no better answer to it.
+// A panic removes the entity that was running, and the tick goes on.
+package throng
+
+import (
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/relevance"
+)
+
+// Vec3 is a point or a direction, in metres. Y is up.
+type Vec3 = geom.Vec3
+
+// Quat is a rotation.
+type Quat = geom.Quat
+
+// ID names an entity for its whole life, and is never used again. 0 is no entity.
+type ID uint64
+
+// Client names a connected client. 0 is no client.
+type Client uint64
+
+// Space names one of a world's planes: the overworld, a dungeon. Nothing is seen from one into another.
+type Space string
+
+// Overworld is the space that every world starts with.
+const Overworld Space = ""
+
+// Priority is how much an entity's movement matters, and so how often it is sent at each distance.
+type Priority = relevance.Priority
+
+// The priorities. Package relevance has their table.
+const (
+	Normal     = relevance.Normal
+	High       = relevance.High
+	Low        = relevance.Low
+	Background = relevance.Background
+)
+
+// The errors that a game may want to tell apart, with [errors.Is].
+var (
+	ErrGone     = worker.ErrGone     // the entity that was called has despawned
+	ErrNoClient = worker.ErrNoClient // the client is not connected
+	ErrNoSpace  = worker.ErrNoSpace  // the space is not open
+	ErrOwned    = worker.ErrOwned    // an entity that a client owns cannot sleep
+)

@@ -1,0 +1,53 @@
+package throng
+
+import (
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/settings"
+)
+
+// Game is a game's kinds, messages, hooks and settings. Set it up whole before running it.
+type Game struct{ definitionHolder }
+
+type definitionHolder = worker.Holder
+
+// NewGame returns a game with the default settings and nothing in it.
+func NewGame(name string) *Game {
+	return &Game{worker.Hold(&worker.Definition{
+		Settings:   settings.Default(),
+		Schema:     schema.Schema{Game: name},
+		NewContext: func(w *worker.Worker) any { return &Tick{World: World{w}} },
+	})}
+}
+
+// Settings returns the game's settings, for it to change.
+func (g *Game) Settings() *settings.Settings { return &worker.DefinitionOf(g).Settings }
+
+// Check returns every mistake in the game's kinds, messages and settings. A server does this at start-up.
+func (g *Game) Check() error { return worker.DefinitionOf(g).Check() }
+
+// OnStart sets the hook that runs once in a world's life, before any client joins.
+func (g *Game) OnStart(hook func(*World)) {
+	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
+}
+
+// Session is a client, as the join and leave hooks see it.
+type Session struct {
+	Client Client
+	// Name is what the client calls itself: up to 64 bytes of UTF-8, which nothing vouches for.
+	Name string
+}
+
+// OnJoin sets the hook that gives a new client its avatar, with [SpawnFor], or its focus, with
+// [World.SetFocus]. Without one, each client is a spectator at the origin.
+func (g *Game) OnJoin(hook func(*World, Session)) { worker.DefinitionOf(g).Join = sessionHook(hook) }
+
+// OnLeave sets the hook that runs when a client has gone. Its entities despawn right afterwards.
+func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
+
+func sessionHook(hook func(*World, Session)) func(*worker.Worker, wire.ClientID, string) {
+	return func(w *worker.Worker, client wire.ClientID, name string) {
+		hook(&tickOf(w, 0).World, Session{Client(client), name})
+	}
+}

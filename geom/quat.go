@@ -1,0 +1,41 @@
+package geom
+
+import "math"
+
+// Quat is a rotation, as a quaternion of length 1.
+type Quat struct{ X, Y, Z, W float64 }
+
+// Identity returns the rotation that changes nothing.
+func Identity() Quat { return Quat{W: 1} }
+
+// AxisAngle returns the rotation by angle about axis.
+func AxisAngle(axis Vec3, angle float64) Quat {
+	sin, cos := math.Sincos(angle / 2)
+	v := axis.Unit().Scale(sin)
+	return Quat{v.X, v.Y, v.Z, cos}.Unit()
+}
+
+// FromYaw returns the rotation by yaw about Y.
+func FromYaw(yaw float64) Quat { return AxisAngle(Vec3{Y: 1}, yaw) }
+
+// Unit returns q at length 1, or the identity if q has no length.
+func (q Quat) Unit() Quat {
+	length := math.Sqrt(q.X*q.X + q.Y*q.Y + q.Z*q.Z + q.W*q.W)
+	if length == 0 {
+		return Identity()
+	}
+	return Quat{q.X / length, q.Y / length, q.Z / length, q.W / length}
+}
+
+// Rotate returns v turned by q.
+func (q Quat) Rotate(v Vec3) Vec3 {
+	axis := Vec3{q.X, q.Y, q.Z}
+	t := axis.Cross(v).Scale(2)
+	return v.Add(t.Scale(q.W)).Add(axis.Cross(t))
+}
+
+// Yaw returns the heading of q: the yaw of where it turns +Z to.
+func (q Quat) Yaw() float64 { return q.Rotate(Vec3{Z: 1}).Yaw() }
+
+// Finite reports whether q is free of NaN and infinity.
+func (q Quat) Finite() bool { return q.X*0+q.Y*0+q.Z*0+q.W*0 == 0 }

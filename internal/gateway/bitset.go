@@ -1,0 +1,47 @@
+package gateway
+
+import "math/bits"
+
+// bitset is a set of small numbers. It grows as needed.
+type bitset []uint64
+
+func (b *bitset) grow(n int) {
+	for len(*b)*64 < n {
+		*b = append(*b, 0)
+	}
+}
+
+func (b *bitset) set(i int) {
+	b.grow(i + 1)
+	(*b)[i>>6] |= 1 << (i & 63)
+}
+
+func (b *bitset) clear(i int) {
+	if b.has(i) {
+		(*b)[i>>6] &^= 1 << (i & 63)
+	}
+}
+
+func (b *bitset) has(i int) bool { return i>>6 < len(*b) && (*b)[i>>6]>>(i&63)&1 != 0 }
+
+func (b *bitset) count() (n int) {
+	for _, word := range *b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// next returns the least member that is from or more, or −1.
+func (b *bitset) next(from int) int {
+	for word := from >> 6; word < len(*b); word++ {
+		if rest := (*b)[word] & span(from-word<<6, 64); rest != 0 {
+			return word<<6 | bits.TrailingZeros64(rest)
+		}
+	}
+	return -1
+}
+
+// span returns a word with the bits set from low up to high, either of which may lie outside it.
+func span(low, high int) uint64 {
+	return ^uint64(0) << max(low, 0) &^ (^uint64(0) << max(high, 0))
+}

@@ -1,0 +1,191 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Peer is a transport's end of one client. Its methods must not block, or call the gateway.
+// Send is called from the lanes, for different peers at once, and must not keep the packet.
+type Peer interface {
+	Send(packet []byte)
+	Close(reason string)
+}
+
+// Client is one connection, and all that the gateway knows of it.
+type Client struct {
+	id   wire.ClientID
+	name string
+	peer Peer
+	conn *connection.Conn
+
+	since   time.Duration
+	joined  bool // it has said hello, and the worker has been told
+	closing *closing
+
+	nextInput   protocol.InputNumber
+	inputAckDue bool
+	nextCommand uint64
+	commands    *rate.Limiter
+
+	sight
+	view
+	sender
+	notices []notice
+	// toldTick is the tick that the client takes reliable messages to belong to.
+	toldTick wire.Tick
+	// toldClock is a tick and its time, from which the client works out the time of others.
+	toldClock stream.Tick
+}
+
+// closing is why a connection is ending: a reason to count it under, and words for the client.
+type closing struct{ reason, words string }
+
+// The refusals of Connect.
+var (
+	ErrFull     = errors.New("the server is full")
+	ErrNotReady = errors.New("the server is not ready")
+)
+
+// Admits returns why a client would be refused now, or nil.
+func (g *Gateway) Admits() error {
+	switch {
+	case !g.ticking:
+		return ErrNotReady
+	case len(g.clients) >= g.settings.MaxClients:
+		g.stats.Faults["server full"]++
+		return ErrFull
+	}
+	return nil
+}
+
+// Connect adds a client. It joins the world once it has said hello.
+func (g *Gateway) Connect(now time.Duration, name string, peer Peer) (*Client, error) {
+	if err := g.Admits(); err != nil {
+		return nil, err
+	}
+	g.lastClient++
+	s := g.settings
+	c := &Client{
+		id: g.lastClient, name: name, peer: peer, since: now,
+		conn: connection.New(connection.Config{
+			Bandwidth: s.ClientBandwidth * 1000 / 8, Period: time.Second / time.Duration(g.sendRate()), MaxMessage: protocol.MaxClientMessage,
+		}, now),
+		commands: rate.NewLimiter(rate.Limit(s.CommandsPerSecond), s.CommandsPerSecond),
+		view:     view{slotOf: map[ref]protocol.Slot{}},
+	}
+	g.clients, g.byID[c.id] = append(g.clients, c), c
+	return c, nil
+}
+
+// ID returns the client's id.
+func (c *Client) ID() wire.ClientID { return c.id }
+
+// Close ends the connection at the next Step, and tells the client why.
+func (c *Client) Close(why string) { c.close("closed", why) }
+
+// CloseAll does that for every client.
+func (g *Gateway) CloseAll(why string) {
+	for _, c := range g.clients {
+		c.Close(why)
+	}
+}
+
+func (c *Client) close(reason, words string) {
+	if c.closing == nil {
+		c.closing = &closing{reason, words}
+	}
+}
+
+// reap ends a connection that is closing, and reports whether it did.
+func (g *Gateway) reap(c *Client) bool {
+	if c.closing == nil {
+		return false
+	}
+	const repeats = 3
+	goodbye := connection.AppendClose(nil, c.closing.words)
+	for range repeats {
+		c.peer.Send(goodbye)
+	}
+	c.peer.Close(c.closing.words)
+	g.stats.Faults["client "+c.closing.reason]++
+	if c.joined {
+		g.out = stream.AppendLeave(g.out, c.id)
+	}
+	g.rewatch(c, nil)
+	delete(g.byID, c.id)
+	return true
+}
+
+// Receive takes a packet from a client. A malformed one ends that client's connection.
+func (g *Gateway) Receive(now time.Duration, c *Client, data []byte) {
+	if c.closing != nil {
+		return
+	}
+	err := g.read(now, c, data)
+	if _, closed := errors.AsType[*connection.ClosedError](err); closed {
+		c.close("left", "the client left")
+	} else if err != nil {
+		c.close("broke the protocol", "bad packet: "+err.Error())
+	}
+}
+
+func (g *Gateway) read(now time.Duration, c *Client, data []byte) error {
+	packet, fresh, err := c.conn.Open(now, data)
+	if !fresh {
+		return err
+	}
+	c.conn.Accept(packet)
+	for {
+		message, err := c.conn.Read()
+		if err != nil {
+			return err
+		}
+		if message == nil {
+			return g.readInputs(c, packet.Payload)
+		}
+		if err := g.readMessage(now, c, message); err != nil {
+			return err
+		}
+	}
+}
+
+func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) error {
+	r := wire.NewReader(message)
+	switch kind := r.Byte(); {
+	case kind == protocol.MsgHello && !c.joined:
+		if err := protocol.ReadHello(&r); err != nil {
+			return err
+		}
+		return g.welcome(c)
+	case kind == protocol.MsgCommand && c.joined:
+		return g.readCommand(now, c, &r)
+	default:
+		return fmt.Errorf("message %d is not expected", kind)
+	}
+}
+
+func (g *Gateway) welcome(c *Client) error {
+	s := g.settings
+	welcome := protocol.Welcome{
+		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
+		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
+		TimeoutMillis: int(s.ClientTimeout.Milliseconds()), Schema: g.config.Schema,
+	}
+	message, err := welcome.Append(nil)
+	if err != nil {
+		return err
+	}
+	c.conn.Write(message)
+	c.joined, c.toldTick, c.toldClock = true, g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
+	g.out = stream.Join{Client: c.id, Name: c.name}.Append(g.out)
+	return nil
+}

@@ -1,0 +1,165 @@
+package gateway
+
+import (
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+	"github.com/throng/throng/settings"
+)
+
+// Config sets up a gateway.
+type Config struct {
+	ID       stream.GatewayID
+	Schema   *schema.Schema
+	Settings settings.Settings
+	// Lanes is how many shares a Step's clients are cut into, and Parallel runs work once for each,
+	// at the same time if it can. With no Parallel there is one lane. The packets are the same either way.
+	Lanes    int
+	Parallel func(work func(lane int))
+}
+
+// Stats counts what a gateway has and has done.
+type Stats struct {
+	Clients, Entities int
+	// Held is the number of pairs of a client and an entity that it holds.
+	Held int
+	// Bytes and Packets are all that was handed to transports, and Updates the poses in them.
+	Bytes, Packets, Updates uint64
+	// Faults counts refusals, drops and limits reached, by reason.
+	Faults map[string]uint64
+}
+
+// Gateway serves clients. Its methods must not be called at the same time.
+type Gateway struct {
+	config   Config
+	settings *settings.Settings
+	tiers    [4]relevance.Tiers // by priority
+
+	replica
+	watches watches
+	out     []byte // records for the worker
+
+	clients    []*Client // in order of connecting
+	byID       map[wire.ClientID]*Client
+	lastClient wire.ClientID
+
+	now    time.Duration
+	steps  uint64
+	lanes  []*lane
+	serve  func(lane int)
+	inputs [][]byte
+	stats  Stats
+}
+
+// New returns a gateway with no clients. The settings must be valid.
+func New(config Config) *Gateway {
+	if config.Parallel == nil {
+		config.Lanes, config.Parallel = 1, func(work func(int)) { work(0) }
+	}
+	g := &Gateway{
+		config: config, replica: newReplica(), watches: newWatches(),
+		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
+		stats: Stats{Faults: map[string]uint64{}},
+	}
+	g.settings = &g.config.Settings
+	for priority := range g.tiers {
+		g.tiers[priority] = g.settings.Interest.Tiers(relevance.Priority(priority))
+	}
+	for range config.Lanes {
+		g.lanes = append(g.lanes, &lane{Gateway: g, faults: map[string]uint64{}})
+	}
+	g.serve = g.serveLane
+	return g
+}
+
+// Ready reports whether the gateway has heard from a worker, and so can take clients.
+func (g *Gateway) Ready() bool { return g.ticking }
+
+// Stats returns the counts. Its map stays the gateway's.
+func (g *Gateway) Stats() Stats {
+	s := g.stats
+	s.Clients, s.Entities = len(g.clients), len(g.index)
+	for _, c := range g.clients {
+		s.Held += len(c.slotOf)
+	}
+	return s
+}
+
+// Output returns the records made for the worker since the last call. They are valid until any other call.
+func (g *Gateway) Output() []byte {
+	out := g.out
+	g.out = out[:0]
+	return out
+}
+
+// Step brings every client up to date with what has been applied. Call it after each tick's records,
+// and also, if those stop, often enough to keep connections alive.
+func (g *Gateway) Step(now time.Duration) {
+	g.now = now
+	g.steps++
+	g.config.Parallel(g.serve)
+	for _, l := range g.lanes {
+		l.report(&g.stats)
+	}
+	g.clients = slices.DeleteFunc(g.clients, g.reap)
+	g.updateWatches()
+	g.forgetNews()
+}
+
+// lane is one share of a Step. It reads the gateway, and writes only to itself and to its own clients.
+type lane struct {
+	*Gateway
+	codes   codes
+	packet  [connection.MaxPacket + 64]byte
+	message []byte
+	cells   []stream.Cell
+	keys    []cellKey
+	leaving []int
+
+	bytes, packets, updates uint64
+	faults                  map[string]uint64
+}
+
+func (g *Gateway) serveLane(n int) {
+	l, all := g.lanes[n], len(g.clients)
+	l.codes.reset(g.steps, len(g.entities))
+	for _, c := range g.clients[all*n/len(g.lanes) : all*(n+1)/len(g.lanes)] {
+		l.serveClient(c)
+	}
+}
+
+// serveClient keeps each entity's order: it enters, its changes and events follow, and then it leaves.
+func (l *lane) serveClient(c *Client) {
+	if c.conn.Update(l.now); c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.joined && l.now-c.since > l.settings.ClientTimeout {
+		c.close("timed out", "nothing was heard from the client")
+	}
+	if c.joined && c.closing == nil {
+		l.settle(c)
+		l.leaving = l.leaving[:0]
+		l.reconsider(c)
+		l.readNews(c)
+		l.catchUp(c)
+		l.admit(c)
+		l.notify(c)
+		for _, i := range l.leaving {
+			l.leave(c, i)
+		}
+	}
+	if c.closing == nil {
+		l.send(c)
+	}
+}
+
+func (l *lane) report(s *Stats) {
+	s.Bytes, s.Packets, s.Updates = s.Bytes+l.bytes, s.Packets+l.packets, s.Updates+l.updates
+	l.bytes, l.packets, l.updates = 0, 0, 0
+	for reason, n := range l.faults {
+		s.Faults[reason] += n
+	}
+	clear(l.faults)
+}

@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"time"
+	"unique"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// ref is an entity's index in the replica's slices. 0 is no entity, and never has news.
+type ref int32
+
+// space is a space's name, made cheap to compare.
+type space = unique.Handle[string]
+
+type cellKey struct {
+	space space
+	cell  stream.Cell
+}
+
+// news is what has happened to an entity since the last Step.
+type news uint8
+
+const (
+	moved    news = 1 << iota
+	final         // and every holder must hear of it
+	sudden        // it spawned or teleported
+	respaced      // it is in another space
+	rerated       // its priority or update interval changed
+	changed       // a field did
+	gone
+)
+
+// replica is the entities in watched cells. What every client reads on every tick is in slices of its
+// own, so that it stays in the processor's cache.
+type replica struct {
+	tick    wire.Tick
+	utc     time.Time
+	ticking bool
+
+	news     []news
+	motions  []motion
+	places   []place
+	entities []*entity
+
+	index   map[wire.EntityID]ref
+	members map[cellKey][]ref
+	unused  []ref
+	version uint64 // rises with each change of a field
+
+	newsworthy []ref
+	arrivals   []ref // those whose news is sudden
+	events     []notice
+}
+
+// motion is what the send rule needs.
+type motion struct {
+	tick, previous wire.Tick // of the latest update, and of the latest as of the Step before
+	phase          uint16
+	speedCap       uint16
+}
+
+// place is what deciding who holds an entity, and how often, needs.
+type place struct {
+	position       geom.Vec3
+	space          space
+	sight          float64
+	priority       relevance.Priority
+	updateInterval uint8
+}
+
+type entity struct {
+	id      wire.EntityID
+	kind    *schema.Kind
+	number  int // of its kind
+	owner   wire.ClientID
+	axes    [3]bool
+	raw     pose.Pose // on all axes
+	history history   // on its kind's
+	fields  []field
+
+	key    cellKey
+	member int // its index among the cell's members; −1 for none
+}
+
+type field struct {
+	value []byte
+	// delta takes a map from its value before the last change to its present one.
+	delta []byte
+	// version is the replica's at the last change, and before at the one before that.
+	version, before uint64
+}
+
+func newReplica() replica {
+	r := replica{index: map[wire.EntityID]ref{}, members: map[cellKey][]ref{}}
+	r.grow()
+	return r
+}
+
+func (r *replica) grow() ref {
+	r.news, r.motions = append(r.news, 0), append(r.motions, motion{})
+	r.places, r.entities = append(r.places, place{}), append(r.entities, nil)
+	return ref(len(r.entities) - 1)
+}
+
+func (r *replica) add(e *entity) (at ref) {
+	if last := len(r.unused) - 1; last >= 0 {
+		at, r.unused = r.unused[last], r.unused[:last]
+	} else {
+		at = r.grow()
+	}
+	r.entities[at], r.index[e.id] = e, at
+	return at
+}
+
+func (r *replica) mark(at ref, n news) {
+	if r.news[at] == 0 {
+		r.newsworthy = append(r.newsworthy, at)
+	}
+	if n&^r.news[at]&sudden != 0 {
+		r.arrivals = append(r.arrivals, at)
+	}
+	r.news[at] |= n
+}
+
+// file lists an entity under its cell.
+func (r *replica) file(at ref, key cellKey) {
+	if e := r.entities[at]; e.member < 0 || e.key != key {
+		r.unfile(e)
+		e.key, e.member = key, len(r.members[key])
+		r.members[key] = append(r.members[key], at)
+	}
+}
+
+func (r *replica) unfile(e *entity) {
+	if e.member < 0 {
+		return
+	}
+	list := r.members[e.key]
+	last := list[len(list)-1]
+	list[e.member], r.entities[last].member = last, e.member
+	if r.members[e.key], e.member = list[:len(list)-1], -1; len(list) == 1 {
+		delete(r.members, e.key)
+	}
+}
+
+// forgetNews ends a Step. Every client has let go of the entities that are gone.
+func (r *replica) forgetNews() {
+	for _, at := range r.newsworthy {
+		if e := r.entities[at]; r.news[at]&gone != 0 {
+			r.unfile(e)
+			delete(r.index, e.id)
+			r.entities[at], r.places[at], r.unused = nil, place{}, append(r.unused, at)
+		}
+		r.news[at] = 0
+	}
+	clear(r.events)
+	r.newsworthy, r.arrivals, r.events = r.newsworthy[:0], r.arrivals[:0], r.events[:0]
+}

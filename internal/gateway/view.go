@@ -1,0 +1,232 @@
+package gateway
+
+import (
+	"slices"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// view is the entities that a client holds, each in a slot.
+type view struct {
+	slots   []slot
+	details []detail
+	slotOf  map[ref]protocol.Slot
+	held    bitset // by ref
+	own     []int  // the slots of its own entities
+
+	pending bitset // slots with a pose to send
+	dirty   bitset // slots that may have a reliable change to send
+	free    bitset // slots that can be given again
+	// receipts are the enters and leaves that the client is not yet known to have, in order.
+	receipts  []receipt
+	nextDirty int
+}
+
+// slot is what each tick needs of a held entity. It is 16 bytes, for there are very many.
+type slot struct {
+	// baseline is the tick of the newest update that the client is known to have.
+	baseline wire.Tick
+	entity   ref
+	interval uint16
+	flags    slotFlags
+}
+
+type slotFlags uint8
+
+const (
+	owned slotFlags = 1 << iota
+	justEntered
+	// unconfirmed says that the client may not have the enter yet, and would then skip any update.
+	unconfirmed
+	sentUnconfirmed
+	beyond
+	leaving
+)
+
+// detail is the rest of a slot.
+type detail struct {
+	version     uint64 // the replica's, when the client was last sent the entity's fields
+	beyondSince wire.Tick
+	gap         int // as the client was told
+	space       space
+}
+
+type receipt struct {
+	written int64 // the place in the reliable channel
+	slot    protocol.Slot
+	leave   bool
+	lastUse wire.Tick
+}
+
+// readNews marks what each held entity's news calls for.
+func (l *lane) readNews(c *Client) {
+	c.displaced = false
+	if len(l.newsworthy) == 0 {
+		return
+	}
+	news, slots := l.news, c.slots
+	for word := range c.pending {
+		var due uint64
+		part := slots[word*64 : min(len(slots), word*64+64)]
+		for i := range part {
+			s := &part[i]
+			switch n := news[s.entity]; {
+			case n == 0:
+			// The commonest case needs no more of the send rule than this.
+			case n == moved && s.interval == 1 && s.flags&justEntered == 0, l.due(c, word*64+i, n):
+				due |= 1 << (i & 63)
+			}
+		}
+		c.pending[word] |= due
+	}
+}
+
+// due handles one entity's news, and reports whether its pose should be sent.
+func (l *lane) due(c *Client, i int, n news) bool {
+	s := &c.slots[i]
+	if n&(changed|rerated|respaced) != 0 {
+		c.dirty.set(i)
+	}
+	if n&gone != 0 {
+		l.letGo(c, i)
+	} else if n&(sudden|rerated) != 0 {
+		l.review(c, i, n&sudden != 0)
+	}
+	if n&moved == 0 {
+		return false
+	}
+	m := &l.motions[s.entity]
+	send := relevance.Send(
+		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
+		relevance.Holder{
+			Interval: relevance.Interval(s.interval).Capped(relevance.Interval(m.speedCap)),
+			Owner:    s.flags&owned != 0, JustEntered: s.flags&justEntered != 0,
+		})
+	s.flags &^= justEntered
+	return send
+}
+
+// admit lets in the client's own entities, and then the nearest of the rest that there is room for.
+func (l *lane) admit(c *Client) {
+	for _, at := range c.gained {
+		l.enter(c, at)
+	}
+	c.gained = c.gained[:0]
+	for until := c.allowance(); len(c.waiting) > 0 && c.conn.Written() < until; {
+		last := len(c.waiting) - 1
+		l.enterCandidate(c, c.waiting[last])
+		c.waiting = c.waiting[:last]
+	}
+}
+
+// admitSudden lets in all that have just spawned, room or no room, since an event may name them.
+func (l *lane) admitSudden(c *Client) {
+	if len(l.arrivals) == 0 {
+		return
+	}
+	for _, candidate := range slices.Backward(c.waiting) {
+		if l.news[candidate.at]&sudden != 0 {
+			l.enterCandidate(c, candidate)
+		}
+	}
+}
+
+func (l *lane) enterCandidate(c *Client, candidate candidate) {
+	e, p, n := l.entities[candidate.at], &l.places[candidate.at], l.news[candidate.at]
+	if e != nil && e.id == candidate.id && n&(gone|sudden) != gone && l.settings.Interest.Enters(c.distance(p), p.sight) {
+		l.enter(c, candidate.at)
+	}
+}
+
+func (l *lane) enter(c *Client, at ref) {
+	if c.held.has(int(at)) {
+		return
+	}
+	i := c.takeSlot()
+	if i < 0 {
+		l.faults["too many entities held"]++
+		return
+	}
+	e, p := l.entities[at], &l.places[at]
+	latest, s := e.history.latest(), &c.slots[i]
+	*s = slot{baseline: latest.Tick, entity: at, interval: uint16(l.tiers[p.priority].At(c.distance(p))), flags: justEntered | unconfirmed}
+	if e.owner == c.id {
+		s.interval, s.flags, c.own = uint16(relevance.EveryUpdate), s.flags|owned, append(c.own, i)
+	}
+	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space}
+	c.slotOf[at] = protocol.Slot(i)
+	c.held.set(int(at))
+
+	m := protocol.Enter{
+		Slot: protocol.Slot(i), ID: e.id, Kind: e.number, Owned: e.owner == c.id, Space: p.space.Value(),
+		Gap: c.details[i].gap, Lag: l.tick - latest.Tick, Pose: latest.Pose,
+	}
+	l.message = m.Append(l.message)
+	for f := range e.fields {
+		if m.Owned || !e.kind.Fields[f].Owner {
+			l.message = append(l.message, e.fields[f].value...)
+		}
+	}
+	l.write(c, l.message)
+	c.receipts = append(c.receipts, receipt{written: c.conn.Written(), slot: m.Slot})
+	if l.news[at]&gone != 0 {
+		l.letGo(c, i)
+	}
+}
+
+// takeSlot prefers the lowest, since slots that lie close together are cheap to name. It gives −1 for none.
+func (v *view) takeSlot() int {
+	if i := v.free.next(0); i >= 0 {
+		v.free.clear(i)
+		return i
+	}
+	if len(v.slots) == protocol.MaxSlots {
+		return -1
+	}
+	v.slots, v.details = append(v.slots, slot{}), append(v.details, detail{})
+	v.pending.grow(len(v.slots))
+	return len(v.slots) - 1
+}
+
+// letGo has an entity leave at the end of this Step, after its events.
+func (l *lane) letGo(c *Client, i int) {
+	if s := &c.slots[i]; s.flags&leaving == 0 {
+		s.flags, l.leaving = s.flags|leaving, append(l.leaving, i)
+	}
+}
+
+func (l *lane) leave(c *Client, i int) {
+	s := &c.slots[i]
+	if l.news[s.entity]&gone != 0 {
+		l.sync(c, i) // its last values may say why it went
+	}
+	l.write(c, protocol.Begin(l.message, protocol.MsgLeave, protocol.Slot(i)))
+	c.receipts = append(c.receipts, receipt{c.conn.Written(), protocol.Slot(i), true, l.tick})
+	if s.flags&owned != 0 {
+		c.own = slices.DeleteFunc(c.own, func(own int) bool { return own == i })
+	}
+	delete(c.slotOf, s.entity)
+	c.held.clear(int(s.entity))
+	c.pending.clear(i)
+	c.dirty.clear(i)
+	*s = slot{}
+}
+
+// confirm acts on the enters and leaves that the client is now known to have.
+func (c *Client) confirm() {
+	done := 0
+	for ; done < len(c.receipts) && c.receipts[done].written <= c.conn.Delivered(); done++ {
+		r := &c.receipts[done]
+		s := &c.slots[r.slot]
+		if r.leave {
+			c.free.set(int(r.slot))
+			c.trustFrom = r.lastUse
+		} else if s.flags&sentUnconfirmed != 0 {
+			c.pending.set(int(r.slot))
+		}
+		s.flags &^= unconfirmed | sentUnconfirmed
+	}
+	c.receipts = slices.Delete(c.receipts, 0, done)
+}

@@ -1,0 +1,179 @@
+package pose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// Baselines is how many of an entity's newest updates a gateway may choose a baseline from.
+const Baselines = 64
+
+// drawnTicks is further back than any client draws: the longest delay, jitter and extra delay together.
+const drawnTicks = 256
+
+// Pacing is what all of a client's tracks share, in ticks.
+type Pacing struct {
+	Delay    int // how far behind the newest state the client draws
+	MaxExtra int // how much later still it may draw an entity with long gaps
+	Slide    int // 250 ms
+}
+
+// Track turns one entity's updates into smooth movement, and keeps them to serve as baselines.
+type Track struct {
+	pacing  *Pacing
+	updates []Update  // oldest first
+	from    wire.Tick // older updates are not drawn
+
+	gaps     [2]int // between its last three updates
+	promised int    // the longest gap that the server says to expect; 0 when quiet
+	stale    bool   // it has been quiet, and has had no update since
+	frozen   Time   // how far it had been carried when it went quiet
+
+	clock Time // the client's, at the last Advance
+	extra Time // how far behind that clock this entity is drawn
+
+	offset [4]int64 // the error in position and yaw that is left to blend away
+	blend  Time     // and the time left to do it in
+}
+
+// NewTrack starts a track from the update with which an entity entered.
+func NewTrack(pacing *Pacing, first Update, gap int, clock Time) Track {
+	t := Track{
+		pacing: pacing, updates: []Update{first}, from: first.Tick, clock: clock,
+		gaps: [2]int{gap, gap}, promised: gap, stale: gap == 0,
+	}
+	t.extra = t.wantedExtra()
+	return t
+}
+
+// Latest returns the newest update.
+func (t *Track) Latest() *Update { return &t.updates[len(t.updates)-1] }
+
+// Gap returns the longest gap that the server says to expect, or 0 for a quiet entity.
+func (t *Track) Gap() int { return t.promised }
+
+// Extra returns how much later than the client's clock the entity is drawn.
+func (t *Track) Extra() Time { return t.extra }
+
+// Find returns the update made on a tick, or nil.
+func (t *Track) Find(tick wire.Tick) *Update {
+	if i, found := t.search(tick); found {
+		return &t.updates[i]
+	}
+	return nil
+}
+
+func (t *Track) search(tick wire.Tick) (int, bool) {
+	return slices.BinarySearchFunc(t.updates, tick, func(u Update, tick wire.Tick) int { return cmp.Compare(u.Tick, tick) })
+}
+
+// Add takes an update, in any order, and reports whether it is new. The update was coded against a
+// baseline, and nothing much older than that will be asked for again.
+func (t *Track) Add(u Update, baseline wire.Tick) bool {
+	i, found := t.search(u.Tick)
+	if found {
+		return false
+	}
+	before, slide := t.Drawn(), max(t.pacing.Slide, t.gap())
+	if last := t.Latest(); i == len(t.updates) {
+		if t.stale {
+			t.from, t.frozen, t.stale, slide = u.Tick, 0, t.promised == 0, t.pacing.Slide
+		} else if !last.Still() {
+			t.gaps = [2]int{int(min(u.Tick-last.Tick, MaxAge)), t.gaps[0]}
+		}
+	}
+	t.updates = slices.Insert(t.updates, i, u)
+	for len(t.updates) > drawnTicks || t.updates[1].Tick < baseline-drawnTicks {
+		t.updates = t.updates[1:]
+	}
+	t.blendFrom(before, slide)
+	return true
+}
+
+// SetGap takes the server's word on the longest gap to expect; 0 means that the entity is quiet.
+func (t *Track) SetGap(gap int) {
+	before := t.Drawn()
+	if gap == 0 && !t.stale {
+		t.frozen, t.stale = max(0, min(t.time()-At(t.Latest().Tick), t.carryLimit())), true
+	}
+	t.promised = gap
+	t.blendFrom(before, t.pacing.Slide)
+}
+
+// Advance moves the track on to the client's clock.
+func (t *Track) Advance(clock Time) {
+	passed := max(0, clock-t.clock)
+	jumps := uint8(0)
+	if t.blend > 0 {
+		jumps = t.path().Jumps
+	}
+	// Changing the delay by a quarter of the time passed reads as a change of pace, not as a hitch.
+	t.extra += max(-passed/4, min(passed/4, t.wantedExtra()-t.extra))
+	if t.clock = clock; t.blend == 0 {
+		return
+	}
+	left := max(0, t.blend-passed)
+	if t.path().Jumps != jumps {
+		left = 0
+	}
+	for i := range t.offset {
+		t.offset[i] = t.offset[i] * int64(left) / int64(t.blend)
+	}
+	t.blend = left
+}
+
+// Drawn returns the pose to show now.
+func (t *Track) Drawn() Drawn {
+	d := t.path()
+	for i := range d.Position {
+		d.Position[i] += t.offset[i]
+	}
+	d.Yaw += t.offset[3]
+	return d
+}
+
+func (t *Track) time() Time { return t.clock - t.extra }
+
+func (t *Track) gap() int { return max(t.gaps[0], t.gaps[1]) }
+
+func (t *Track) wantedExtra() Time {
+	return Fine * Time(max(0, min(t.gap()-t.pacing.Delay+1, t.pacing.MaxExtra)))
+}
+
+func (t *Track) carryLimit() Time {
+	if t.stale {
+		return t.frozen
+	}
+	return Fine * 2 * Time(max(t.gap(), t.promised))
+}
+
+// path is the pose that the updates alone give.
+func (t *Track) path() Drawn {
+	now, i := t.time(), len(t.updates)-1
+	for i > 0 && At(t.updates[i].Tick) > now && t.updates[i-1].Tick >= t.from {
+		i--
+	}
+	a := &t.updates[i]
+	since := now - At(a.Tick)
+	if since > 0 && i+1 < len(t.updates) && t.updates[i+1].Jumps == a.Jumps {
+		return Between(a, &t.updates[i+1], now)
+	}
+	return a.Carried(max(-drawnTicks*Fine, min(since, t.carryLimit())))
+}
+
+// blendFrom keeps the entity where it was drawn, after its path has changed under it.
+func (t *Track) blendFrom(before Drawn, ticks int) {
+	after := t.path()
+	offset := [4]int64{3: shortArc(before.Yaw-after.Yaw, Turn*Fine)}
+	for i := range after.Position {
+		offset[i] = before.Position[i] - after.Position[i]
+	}
+	switch {
+	case after.Jumps != before.Jumps:
+		t.offset, t.blend = [4]int64{}, 0
+	case offset != t.offset:
+		t.offset, t.blend = offset, Fine*Time(ticks)
+	}
+}

@@ -1,0 +1,127 @@
+// Package protocol is what gateways and clients say to each other over a connection: the reliable
+// messages, and the payloads that carry updates and inputs. docs/protocol.md is its specification.
+// It holds formats and limits, and no state.
+package protocol
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Version is the version of the protocol.
+const Version = 1
+
+const (
+	// MaxValue is the most bytes in an event, a reply, or all of an entity's replicated fields.
+	MaxValue = 256 << 10
+	// MaxServerMessage is the largest reliable message to a client: a value, or the schema, and its wrapping.
+	MaxServerMessage = 1 << 20
+	// MaxCommand is the most bytes in a command, and MaxClientMessage adds its wrapping.
+	MaxCommand       = 16 << 10
+	MaxClientMessage = MaxCommand + 32
+	// MaxInput is the most bytes in an input.
+	MaxInput = 256
+	// MaxName is the most bytes in the name with which a client joins.
+	MaxName = 64
+	// MaxSlots is the most entities that a client holds.
+	MaxSlots = 1 << 16
+)
+
+// Slot is a client's short name for an entity that it holds.
+type Slot uint16
+
+// The first byte of each reliable message from a client.
+const (
+	MsgHello   = 1 // lowest and highest version
+	MsgCommand = 2 // entity, message
+)
+
+// The first byte of each reliable message from the server.
+const (
+	MsgWelcome = 1  // JSON
+	MsgTick    = 2  // ticks since the last such message, or since the welcome
+	MsgClock   = 3  // the UTC time of that tick, in microseconds
+	MsgEnter   = 4  // slot, and see Enter
+	MsgLeave   = 5  // slot
+	MsgFields  = 6  // slot, and see AppendField
+	MsgGap     = 7  // slot, ticks
+	MsgSpace   = 8  // slot, name
+	MsgEvent   = 9  // slot, message
+	MsgNotice  = 10 // message: an event of no entity
+	MsgAvatar  = 11 // entity, or 0
+	MsgResult  = 12 // command's number, refused, reply or reason
+)
+
+// Begin starts a reliable message about a slot.
+func Begin(b []byte, message byte, slot Slot) []byte {
+	return binary.AppendUvarint(append(b[:0], message), uint64(slot))
+}
+
+// ReadSlot reads the slot that Begin wrote.
+func ReadSlot(r *wire.Reader) Slot { return Slot(r.Below(MaxSlots)) }
+
+// AppendHello writes a client's first message.
+func AppendHello(b []byte) []byte { return append(b, MsgHello, Version, Version) }
+
+// ReadHello fails unless the client speaks this version.
+func ReadHello(r *wire.Reader) error {
+	if low, high := r.Uvarint(), r.Uvarint(); r.Err() == nil && (low > Version || high < Version) {
+		return fmt.Errorf("the client speaks protocol versions %d to %d, and this server speaks %d", low, high, Version)
+	}
+	return r.Err()
+}
+
+// Welcome is the server's first message: every figure that both ends must share.
+type Welcome struct {
+	Version int           `json:"version"`
+	Client  wire.ClientID `json:"client,string"`
+	// Tick is the present one, and UTC its time in microseconds since 1970.
+	Tick wire.Tick `json:"tick"`
+	UTC  int64     `json:"utc"`
+
+	TickRate                int `json:"tick_rate"`
+	InterpolationTicks      int `json:"interpolation_ticks"`
+	SlowUpdateMaxDelayTicks int `json:"slow_update_max_delay_ticks"`
+	TimeoutMillis           int `json:"timeout_ms"`
+
+	Schema *schema.Schema `json:"schema"`
+}
+
+// Append writes the message.
+func (w *Welcome) Append(b []byte) ([]byte, error) {
+	text, err := json.Marshal(w)
+	return append(append(b, MsgWelcome), text...), err
+}
+
+// Read reads the message, after its first byte.
+func (w *Welcome) Read(r *wire.Reader) error {
+	if err := json.Unmarshal(r.Rest(), w); err != nil {
+		return err
+	}
+	switch {
+	case w.Version != Version:
+		return fmt.Errorf("the server speaks protocol version %d, and this client speaks %d", w.Version, Version)
+	case w.Schema == nil || w.TickRate <= 0 || w.TickRate > 1000 || w.TimeoutMillis <= 0:
+		return fmt.Errorf("the welcome lacks a schema, a tick rate or a timeout")
+	}
+	return w.Schema.Validate()
+}
+
+// AppendField adds a field to a MsgFields: its whole value, or for a map a delta from its last one.
+func AppendField(b []byte, index int, delta bool, value []byte) []byte {
+	tag := uint64(index) << 1
+	if delta {
+		tag |= 1
+	}
+	return append(binary.AppendUvarint(b, tag), value...)
+}
+
+// ReadField reads what comes before a field's value, for a kind with the given number of fields.
+func ReadField(r *wire.Reader, fields int) (index int, delta bool) {
+	tag := r.Below(2 * fields)
+	return tag >> 1, tag&1 != 0
+}

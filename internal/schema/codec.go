@@ -1,0 +1,188 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// Codec moves values of one Go type to and from the bytes of one Type.
+type Codec struct {
+	Type      *Type
+	key, elem *Codec
+	fields    []boundField // one for each of Type.Fields
+}
+
+// boundField has no codec when the Go struct lacks the field, which is then skipped or written as zero.
+type boundField struct {
+	index []int
+	codec *Codec
+}
+
+// For returns the codec of a Go type's own layout.
+func For(t reflect.Type) (*Codec, error) {
+	layout, err := Describe(t)
+	if err != nil {
+		return nil, err
+	}
+	return Bind(layout, t, t.Name())
+}
+
+// Bind matches a Go type to a layout, which may come from another program. Struct fields match by
+// name, and may be missing on either side. Any other difference is an error that names its path.
+func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
+	if own := shallow(t); cure(t) != "" && !isEntityStruct(t) || own.Sort != layout.Sort || own.Bits != layout.Bits || own.Len != layout.Len {
+		return nil, fmt.Errorf("%s is sent as %v, which cannot be read as %v", path, layout, t)
+	}
+	c = &Codec{Type: layout}
+	switch layout.Sort {
+	case Array, Slice:
+		c.elem, err = Bind(layout.Elem, t.Elem(), path+"[]")
+	case Map:
+		key, value := rowTypes(t)
+		if c.key, err = Bind(layout.Key, key, path+"'s key"); err == nil {
+			c.elem, err = Bind(layout.Elem, value, path+"[]")
+		}
+	case Struct:
+		c.fields, err = bindFields(layout.Fields, t, path)
+	default:
+	}
+	return c, err
+}
+
+func isEntityStruct(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.Implements(entityType)
+}
+
+func bindFields(fields []Field, t reflect.Type, path string) ([]boundField, error) {
+	own, err := members(t, path, 0, true)
+	if err != nil {
+		return nil, err
+	}
+	bound := make([]boundField, len(fields))
+	for i, f := range fields {
+		if at := slices.IndexFunc(own, func(m Member) bool { return m.Name == f.Name }); at >= 0 {
+			bound[i].index = own[at].Index
+			if bound[i].codec, err = Bind(f.Type, t.FieldByIndex(own[at].Index).Type, path+"."+f.Name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return bound, nil
+}
+
+// Append appends v's bytes.
+func (c *Codec) Append(b []byte, v reflect.Value) []byte {
+	switch c.Type.Sort {
+	case Bool:
+		return wire.AppendBool(b, v.Bool())
+	case Int:
+		return binary.AppendVarint(b, v.Int())
+	case Uint:
+		return binary.AppendUvarint(b, v.Uint())
+	case Float:
+		if c.Type.Bits == 32 {
+			return binary.LittleEndian.AppendUint32(b, math.Float32bits(float32(v.Float())))
+		}
+		return binary.LittleEndian.AppendUint64(b, math.Float64bits(v.Float()))
+	case String:
+		return wire.AppendBlob(b, v.String())
+	case Bytes:
+		return wire.AppendBlob(b, v.Bytes())
+	case Time:
+		t, _ := reflect.TypeAssert[time.Time](v)
+		return binary.AppendUvarint(binary.AppendVarint(b, t.Unix()-zeroTime), uint64(t.Nanosecond()))
+	case Slice:
+		b = binary.AppendUvarint(b, uint64(v.Len()))
+		fallthrough
+	case Array:
+		for i := range v.Len() {
+			b = c.elem.Append(b, v.Index(i))
+		}
+	case Struct:
+		for i, f := range c.fields {
+			if f.codec == nil {
+				b = c.Type.Fields[i].Type.appendZero(b)
+			} else {
+				b = f.codec.Append(b, v.FieldByIndex(f.index))
+			}
+		}
+	case Map:
+		return c.appendMap(b, v)
+	}
+	return b
+}
+
+// zeroTime is the Unix time of the year 1, from which times count so that a zero time is zero bytes.
+const zeroTime = -62135596800
+
+// Read sets v from bytes. It shares no memory with them, nor with what v held before.
+func (c *Codec) Read(r *wire.Reader, v reflect.Value) {
+	switch c.Type.Sort {
+	case Bool:
+		v.SetBool(r.Bool())
+	case Int:
+		v.SetInt(c.Type.readInt(r))
+	case Uint:
+		v.SetUint(c.Type.readUint(r))
+	case Float:
+		v.SetFloat(c.Type.readFloat(r))
+	case String:
+		v.SetString(r.Text())
+	case Bytes:
+		v.SetZero()
+		if b := r.Blob(); len(b) > 0 {
+			v.SetBytes(bytes.Clone(b))
+		}
+	case Time:
+		v.Set(reflect.ValueOf(readTime(r)))
+	case Slice:
+		v.SetZero()
+		n := r.Count()
+		v.Grow(n)
+		v.SetLen(n)
+		fallthrough
+	case Array:
+		for i := range v.Len() {
+			c.elem.Read(r, v.Index(i))
+		}
+	case Struct:
+		for i := range c.fields {
+			c.ReadField(r, v, i)
+		}
+	case Map:
+		c.readMap(r, v)
+	}
+}
+
+// ReadField reads the i-th field of a Struct layout into the struct v, if v has that field.
+func (c *Codec) ReadField(r *wire.Reader, v reflect.Value, i int) {
+	if f := c.fields[i]; f.codec != nil {
+		f.codec.Read(r, v.FieldByIndex(f.index))
+	} else {
+		c.Type.Fields[i].Type.Take(r)
+	}
+}
+
+// Decode sets v from data, which must hold one value and no more.
+func (c *Codec) Decode(data []byte, v reflect.Value) error {
+	r := wire.NewReader(data)
+	c.Read(&r, v)
+	return r.End()
+}
+
+// Copy sets dst to a copy of src that shares no memory with it. They may be the same value.
+func (c *Codec) Copy(dst, src reflect.Value) {
+	if c.Type.Flat() {
+		dst.Set(src)
+		return
+	}
+	r := wire.NewReader(c.Append(nil, src))
+	c.Read(&r, dst)
+}

@@ -1,0 +1,128 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+var errKeyOrder = errors.New("a map's keys are not in rising order")
+
+func (t *Type) scanMap(r *wire.Reader, strict bool) {
+	var last []byte
+	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
+		start := r.Peek()
+		t.Key.scan(r, strict)
+		key := start[:len(start)-r.Len()]
+		if last != nil && t.compareKeys(last, key) >= 0 {
+			r.Fail(errKeyOrder)
+		}
+		last = key
+		t.Elem.scan(r, strict)
+	}
+}
+
+// compareKeys orders two encoded keys as Go orders their values. nil, for the end of a map, is last.
+func (t *Type) compareKeys(a, b []byte) int {
+	if a == nil || b == nil {
+		return len(b) - len(a)
+	}
+	ra, rb := wire.NewReader(a), wire.NewReader(b)
+	switch t.Key.Sort {
+	case Int:
+		return cmp.Compare(ra.Varint(), rb.Varint())
+	case Uint:
+		return cmp.Compare(ra.Uvarint(), rb.Uvarint())
+	default:
+		return bytes.Compare(ra.Blob(), rb.Blob())
+	}
+}
+
+// cursor walks an encoded map, or a delta. Its key is nil at the end.
+type cursor struct {
+	t          *Type
+	r          *wire.Reader
+	left       int
+	delta      bool
+	key, value []byte
+	present    bool
+}
+
+func (t *Type) cursor(r *wire.Reader, delta bool) cursor {
+	c := cursor{t: t, r: r, left: r.Count(), delta: delta}
+	c.next()
+	return c
+}
+
+func (c *cursor) next() {
+	last := c.key
+	if c.key, c.value = nil, nil; c.left == 0 || c.r.Err() != nil {
+		return
+	}
+	c.left--
+	c.key = c.t.Key.Take(c.r)
+	if c.present = !c.delta || c.r.Bool(); c.present {
+		c.value = c.t.Elem.Take(c.r)
+	}
+	if last != nil && c.t.compareKeys(last, c.key) >= 0 {
+		c.r.Fail(errKeyOrder)
+	}
+	if c.r.Err() != nil {
+		c.key = nil
+	}
+}
+
+// merge calls each with the rows of a and b in the order of their keys; one that lacks the key is nil.
+func (t *Type) merge(a, b cursor, each func(a, b *cursor)) {
+	for a.key != nil || b.key != nil {
+		switch order := t.compareKeys(a.key, b.key); {
+		case order < 0:
+			each(&a, nil)
+			a.next()
+		case order > 0:
+			each(nil, &b)
+			b.next()
+		default:
+			each(&a, &b)
+			a.next()
+			b.next()
+		}
+	}
+}
+
+// Diff returns the delta between two encoded maps: a count, then each key that differs, whether it is
+// still present, and if so its value.
+func (t *Type) Diff(before, after []byte) []byte {
+	var rows []byte
+	var n uint64
+	ra, rb := wire.NewReader(before), wire.NewReader(after)
+	t.merge(t.cursor(&ra, false), t.cursor(&rb, false), func(was, is *cursor) {
+		switch {
+		case is == nil:
+			rows = append(append(rows, was.key...), 0)
+		case was == nil || !bytes.Equal(was.value, is.value):
+			rows = append(append(append(rows, is.key...), 1), is.value...)
+		default:
+			return
+		}
+		n++
+	})
+	return append(binary.AppendUvarint(nil, n), rows...)
+}
+
+// Patch reads a delta, and returns the encoded map with that delta applied.
+func (t *Type) Patch(before []byte, delta *wire.Reader) []byte {
+	var rows []byte
+	var n uint64
+	r := wire.NewReader(before)
+	t.merge(t.cursor(&r, false), t.cursor(delta, true), func(was, change *cursor) {
+		if row := cmp.Or(change, was); row.present {
+			rows = append(append(rows, row.key...), row.value...)
+			n++
+		}
+	})
+	return append(binary.AppendUvarint(nil, n), rows...)
+}

@@ -1,0 +1,196 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// Audience is who gets a field, by its `net` tag.
+type Audience uint8
+
+// The audiences.
+const (
+	Servers Audience = iota // no tag: it travels with the entity and is never sent to a client
+	All                     // `net:"all"`
+	Owner                   // `net:"owner"`
+	Local                   // `net:"local"`: it stays in this process
+)
+
+// Member is one field of a Go struct that is not local.
+type Member struct {
+	Field
+	Index    []int // for reflect.Value.FieldByIndex
+	Audience Audience
+}
+
+// Base marks the struct that makes a Go type an entity, by being embedded in that struct.
+type Base struct{}
+
+func (Base) isEntity() {}
+
+var (
+	entityType = reflect.TypeFor[interface{ isEntity() }]()
+	timeType   = reflect.TypeFor[time.Time]()
+)
+
+// isBase reports whether t is the struct that entities embed.
+func isBase(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[Base]()
+}
+
+// Describe returns the layout of a Go type. An error names the field at fault, and the cure.
+func Describe(t reflect.Type) (*Type, error) { return describe(t, t.Name(), 0) }
+
+// Members returns the carried fields of an entity's struct, with those of embedded structs among them.
+func Members(t reflect.Type) ([]Member, error) { return members(t, t.Name(), 0, true) }
+
+func describe(t reflect.Type, path string, depth int) (*Type, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("%s: it is nested more than %d deep, or holds itself", path, maxDepth)
+	}
+	if cure := cure(t); cure != "" {
+		return nil, fmt.Errorf("%s: a %v cannot be carried; %s, or tag the field `net:\"local\"`", path, t, cure)
+	}
+	d, err := describeParts(t, path, depth)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.validate(depth); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return d, nil
+}
+
+func describeParts(t reflect.Type, path string, depth int) (d *Type, err error) {
+	d = shallow(t)
+	switch d.Sort {
+	case Array, Slice:
+		d.Elem, err = describe(t.Elem(), path+"[]", depth+1)
+	case Map:
+		key, value := rowTypes(t)
+		if d.Key, err = describe(key, path+"'s key", depth+1); err == nil {
+			d.Elem, err = describe(value, path+"[]", depth+1)
+		}
+	case Struct:
+		var found []Member
+		found, err = members(t, path, depth, false)
+		for _, m := range found {
+			d.Fields = append(d.Fields, m.Field)
+		}
+	default:
+	}
+	return d, err
+}
+
+// cure says what to use in place of a type that cannot be carried, or nothing if it can be.
+func cure(t reflect.Type) string {
+	if t.Implements(entityType) {
+		return "refer to an entity by its throng.ID"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return "hold the value itself"
+	case reflect.Map:
+		return "use a throng.Map"
+	case reflect.Func, reflect.Chan, reflect.Interface, reflect.UnsafePointer, reflect.Uintptr, reflect.Complex64, reflect.Complex128:
+		return "use plain data"
+	default:
+		return ""
+	}
+}
+
+// shallow describes the top level of a type that has no cure.
+func shallow(t reflect.Type) *Type {
+	switch t.Kind() {
+	case reflect.Bool:
+		return &Type{Sort: Bool}
+	case reflect.Int:
+		return &Type{Sort: Int, Bits: 64}
+	case reflect.Uint:
+		return &Type{Sort: Uint, Bits: 64}
+	case reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		return &Type{Sort: Int, Bits: t.Bits()}
+	case reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		return &Type{Sort: Uint, Bits: t.Bits()}
+	case reflect.Float32, reflect.Float64:
+		return &Type{Sort: Float, Bits: t.Bits()}
+	case reflect.String:
+		return &Type{Sort: String}
+	case reflect.Array:
+		return &Type{Sort: Array, Len: t.Len()}
+	case reflect.Slice:
+		if t.Elem().Kind() == reflect.Uint8 {
+			return &Type{Sort: Bytes}
+		}
+		return &Type{Sort: Slice}
+	default:
+	}
+	switch {
+	case t == timeType:
+		return &Type{Sort: Time}
+	case isMap(t):
+		return &Type{Sort: Map}
+	}
+	return &Type{Sort: Struct}
+}
+
+func members(t reflect.Type, path string, depth int, entity bool) ([]Member, error) {
+	var found []Member
+	var errs []error
+	seen := map[string]bool{}
+	for f := range t.Fields() {
+		more, err := member(f, path, depth, entity)
+		errs = append(errs, err)
+		for _, m := range more {
+			if seen[m.Name] {
+				errs = append(errs, fmt.Errorf("%s.%s: two fields have this name; rename one", path, m.Name))
+			}
+			seen[m.Name], found = true, append(found, m)
+		}
+	}
+	return found, errors.Join(errs...)
+}
+
+// member returns what one Go field contributes: nothing, itself, or the fields that it embeds.
+func member(f reflect.StructField, parent string, depth int, entity bool) ([]Member, error) {
+	path := parent + "." + f.Name
+	audience, err := audienceOf(f.Tag)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case audience == Local || entity && f.Anonymous && isBase(f.Type):
+		return nil, nil
+	case audience != Servers && !entity:
+		return nil, fmt.Errorf("%s: only an entity's own fields choose who gets them, and this struct is sent whole; remove the tag", path)
+	case f.Anonymous && audience == Servers && f.Type.Kind() == reflect.Struct && shallow(f.Type).Sort == Struct && !isBase(f.Type):
+		embedded, err := members(f.Type, parent, depth, entity)
+		for i := range embedded {
+			embedded[i].Index = append([]int{f.Index[0]}, embedded[i].Index...)
+		}
+		return embedded, err
+	case !f.IsExported():
+		return nil, fmt.Errorf("%s: an unexported field cannot be carried; export it, or tag it `net:\"local\"`", path)
+	}
+	t, err := describe(f.Type, path, depth+1)
+	if err != nil {
+		return nil, err
+	}
+	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner}, f.Index, audience}}, nil
+}
+
+func audienceOf(tag reflect.StructTag) (Audience, error) {
+	switch value, tagged := tag.Lookup("net"); {
+	case !tagged:
+		return Servers, nil
+	case value == "all":
+		return All, nil
+	case value == "owner":
+		return Owner, nil
+	case value == "local":
+		return Local, nil
+	default:
+		return 0, fmt.Errorf("the tag `net:%q` is unknown; use \"all\", \"owner\" or \"local\"", value)
+	}
+}

@@ -1,0 +1,81 @@
+// Package schema describes a game's kinds and messages, and turns their Go values into bytes and back.
+// Reflection builds each plan once, at start-up. Values are matched to Go types by field name, so a
+// reader whose struct differs gets the right values or an error. It knows nothing of entities' lives.
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Schema is what a client must know to read a world. It is sent as JSON.
+type Schema struct {
+	Game  string `json:"game"`
+	Kinds []Kind `json:"kinds"`
+	// Inputs and Commands go from client to server, and Events the other way. Each is numbered by its place.
+	Inputs   []Message `json:"inputs"`
+	Commands []Message `json:"commands"`
+	Events   []Message `json:"events"`
+}
+
+// Kind is the part of a kind of entity that leaves its worker.
+type Kind struct {
+	Name string `json:"name"`
+	// Axes holds those of the letters x, y and z that are sent, and Step their precision in metres.
+	Axes string  `json:"axes"`
+	Step float64 `json:"step"`
+	// Rotation is "none", "yaw" or "whole".
+	Rotation string `json:"rotation"`
+	// Velocity says that clients may read it.
+	Velocity bool `json:"velocity"`
+	// Fields are the replicated ones, numbered by their place.
+	Fields []Field `json:"fields"`
+
+	// Range is the kind's own, or 0 for the world's. Clients are not told.
+	Range float64 `json:"-"`
+}
+
+// Sight returns the distance at which the kind is seen, given the world's range.
+func (k *Kind) Sight(worldRange float64) float64 {
+	if k.Range > 0 {
+		return k.Range
+	}
+	return worldRange
+}
+
+// Message is an input, a command or an event.
+type Message struct {
+	Name  string `json:"name"`
+	Type  *Type  `json:"type"`
+	Reply *Type  `json:"reply,omitempty"`
+}
+
+// Field is a named part of a kind or a struct.
+type Field struct {
+	Name string `json:"name"`
+	Type *Type  `json:"type"`
+	// Owner keeps a kind's field from every client but its owner.
+	Owner bool `json:"owner,omitempty"`
+}
+
+// Validate refuses a schema, such as one from the network, that the codecs cannot work from.
+func (s *Schema) Validate() error {
+	var errs []error
+	for _, k := range s.Kinds {
+		if !(k.Step > 0) || math.IsInf(k.Step, 0) {
+			errs = append(errs, fmt.Errorf("kind %q has a step of %v", k.Name, k.Step))
+		}
+		for _, f := range k.Fields {
+			errs = append(errs, f.Type.validate(0))
+		}
+	}
+	for _, messages := range [][]Message{s.Inputs, s.Commands, s.Events} {
+		for _, m := range messages {
+			if errs = append(errs, m.Type.validate(0)); m.Reply != nil {
+				errs = append(errs, m.Reply.validate(0))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}

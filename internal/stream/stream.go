@@ -1,0 +1,79 @@
+// Package stream is the language between workers and gateways, which share nothing else.
+// Each direction is an ordered stream of bytes: records, each an Op and then its fields.
+//
+// A record's Append writes its Op too. Its Read starts after the Op, and leaves it sharing the stream's memory.
+package stream
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Op says which record follows.
+type Op byte
+
+// GatewayID numbers a gateway. It is the upper part of its clients' ids.
+type GatewayID uint32
+
+// CellSize is the side of a cell, in metres.
+const CellSize = 64
+
+// Cell names a square of a space.
+type Cell struct{ X, Z int32 }
+
+// Wide stands for a whole space. Watching it brings the kinds that are seen from beyond the world's range.
+var Wide = Cell{math.MinInt32, math.MinInt32}
+
+// CellAt returns the cell that holds a point.
+func CellAt(p geom.Vec3) Cell {
+	return Cell{int32(math.Floor(p.X / CellSize)), int32(math.Floor(p.Z / CellSize))}
+}
+
+// DistanceSquared returns the square of the distance, on the plane, from p to the nearest point of c.
+func (c Cell) DistanceSquared(p geom.Vec3) float64 {
+	x, z := p.X-float64(c.X)*CellSize, p.Z-float64(c.Z)*CellSize
+	dx, dz := max(-x, 0, x-CellSize), max(-z, 0, z-CellSize)
+	return dx*dx + dz*dz
+}
+
+// AppendCells appends the cells that come within radius of p, row by row.
+func AppendCells(cells []Cell, p geom.Vec3, radius float64) []Cell {
+	reach := geom.Vec3{X: radius, Z: radius}
+	low, high := CellAt(p.Sub(reach)), CellAt(p.Add(reach))
+	for z := low.Z; z <= high.Z; z++ {
+		for x := low.X; x <= high.X; x++ {
+			if c := (Cell{x, z}); c.DistanceSquared(p) <= radius*radius {
+				cells = append(cells, c)
+			}
+		}
+	}
+	return cells
+}
+
+var le = binary.LittleEndian
+
+func begin[T wire.EntityID | wire.ClientID](b []byte, op Op, id T) []byte {
+	return le.AppendUint64(append(b, byte(op)), uint64(id))
+}
+
+func appendPoints(b []byte, points []geom.Vec3) []byte {
+	b = binary.AppendUvarint(b, uint64(len(points)))
+	for _, p := range points {
+		for _, v := range [...]float64{p.X, p.Y, p.Z} {
+			b = le.AppendUint64(b, math.Float64bits(v))
+		}
+	}
+	return b
+}
+
+func readPoints(r *wire.Reader, points []geom.Vec3) []geom.Vec3 {
+	float := func() float64 { return math.Float64frombits(r.Uint64()) }
+	points = points[:0]
+	for range r.Count() {
+		points = append(points, geom.Vec3{X: float(), Y: float(), Z: float()})
+	}
+	return points
+}

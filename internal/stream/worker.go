@@ -1,0 +1,219 @@
+package stream
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// The records that a worker sends.
+const (
+	OpTick Op = iota + 1
+	OpSnapshot
+	OpFlatMove
+	OpMove
+	OpRate
+	OpField
+	OpEvent
+	OpDrop
+	OpAvatar
+	OpFocus
+	OpResult
+	OpKick
+)
+
+// Tick opens the records of one tick.
+type Tick struct {
+	Tick wire.Tick
+	UTC  time.Time
+}
+
+// Append writes the record.
+func (m Tick) Append(b []byte) []byte {
+	return binary.AppendVarint(binary.AppendVarint(append(b, byte(OpTick)), int64(m.Tick)), m.UTC.UnixNano())
+}
+
+// Read reads the record.
+func (m *Tick) Read(r *wire.Reader) { *m = Tick{wire.Tick(r.Varint()), time.Unix(0, r.Varint()).UTC()} }
+
+// Snapshot is all that a gateway knows of an entity. It introduces one, or replaces what was known.
+type Snapshot struct {
+	Rate
+	Kind  int
+	Owner wire.ClientID
+	Space string
+	Phase uint16
+	// Sudden says that it has just spawned or teleported, rather than come into watched cells.
+	Sudden bool
+	Update pose.Update
+	// Fields holds a blob for each replicated field.
+	Fields []byte
+}
+
+// Append writes the record.
+func (m *Snapshot) Append(b []byte) []byte {
+	b = binary.AppendUvarint(m.appendAs(b, OpSnapshot), uint64(m.Kind))
+	b = wire.AppendBlob(wire.AppendID(b, m.Owner), m.Space)
+	b = wire.AppendBool(le.AppendUint16(b, m.Phase), m.Sudden)
+	b = pose.AppendWhole(binary.AppendVarint(b, int64(m.Update.Tick)), &m.Update.Pose)
+	return wire.AppendBlob(b, m.Fields)
+}
+
+// Read reads the record, for a game with the given number of kinds.
+func (m *Snapshot) Read(r *wire.Reader, kinds int) {
+	m.Rate.Read(r)
+	m.Kind, m.Owner, m.Space, m.Phase, m.Sudden = r.Below(kinds), r.ClientID(), r.Text(), r.Uint16(), r.Bool()
+	m.Update, m.Fields = pose.Update{Tick: wire.Tick(r.Varint()), Pose: pose.ReadWhole(r)}, r.Blob()
+}
+
+// Move is an entity's pose on this tick, on all three axes whatever its kind sends.
+type Move struct {
+	ID wire.EntityID
+	// Final marks a pose that every holder must get: at rest, asleep or teleported.
+	Final bool
+	Pose  pose.Pose
+}
+
+// Append writes the record. Most moves are along the ground, and those have a short form that keeps
+// the rest of the previous pose.
+func (m *Move) Append(b []byte, previous *pose.Pose) []byte {
+	p := &m.Pose
+	if p.Position[pose.Y] != previous.Position[pose.Y] || p.Velocity[pose.Y] != previous.Velocity[pose.Y] ||
+		p.Rotation != previous.Rotation || p.Jumps != previous.Jumps {
+		return pose.AppendWhole(wire.AppendBool(begin(b, OpMove, m.ID), m.Final), p)
+	}
+	b = wire.AppendBool(begin(b, OpFlatMove, m.ID), m.Final)
+	b = le.AppendUint64(b, uint64(uint32(p.Position[pose.X]))|uint64(p.Position[pose.Z])<<32)
+	b = le.AppendUint64(b, uint64(uint32(p.Velocity[pose.X]))|uint64(p.Velocity[pose.Z])<<32)
+	return le.AppendUint16(b, uint16(p.Yaw))
+}
+
+// Read reads the rest of the record, after ReadID. m.Pose must hold the previous pose.
+func (m *Move) Read(r *wire.Reader, op Op) {
+	if m.Final = r.Byte() != 0; op == OpMove {
+		m.Pose = pose.ReadWhole(r)
+		return
+	}
+	position, velocity, p := r.Uint64(), r.Uint64(), &m.Pose
+	p.Position[pose.X], p.Position[pose.Z] = int32(position), int32(position>>32)
+	p.Velocity[pose.X], p.Velocity[pose.Z] = int32(velocity), int32(velocity>>32)
+	p.Yaw = int32(r.Uint16())
+}
+
+// ReadID reads the entity that a Move or a Drop is about.
+func ReadID(r *wire.Reader) wire.EntityID { return wire.EntityID(r.Uint64()) }
+
+// ReadClient reads the client that a Leave is about.
+func ReadClient(r *wire.Reader) wire.ClientID { return wire.ClientID(r.Uint64()) }
+
+// AppendDrop says that an entity has despawned, or is no longer in a cell that the gateway watches.
+func AppendDrop(b []byte, id wire.EntityID) []byte { return begin(b, OpDrop, id) }
+
+// Rate is what an entity brings to the question of how often it is sent.
+type Rate struct {
+	ID             wire.EntityID
+	Priority       relevance.Priority
+	UpdateInterval uint8
+}
+
+// Append writes the record.
+func (m Rate) Append(b []byte) []byte { return m.appendAs(b, OpRate) }
+
+func (m Rate) appendAs(b []byte, op Op) []byte {
+	return append(begin(b, op, m.ID), byte(m.Priority), m.UpdateInterval-1)
+}
+
+// Read reads the record.
+func (m *Rate) Read(r *wire.Reader) {
+	*m = Rate{ReadID(r), relevance.Priority(r.Byte() & 3), max(1, r.Byte()+1)}
+}
+
+// Field is the new value of a replicated field.
+type Field struct {
+	ID    wire.EntityID
+	Index int
+	Value []byte
+}
+
+// Append writes the record.
+func (m Field) Append(b []byte) []byte {
+	return wire.AppendBlob(binary.AppendUvarint(begin(b, OpField, m.ID), uint64(m.Index)), m.Value)
+}
+
+// Read reads the record.
+func (m *Field) Read(r *wire.Reader) { *m = Field{ReadID(r), r.Below(1 << 16), r.Blob()} }
+
+// Event goes to the holders of an entity, or to the one named by To. With no entity, it simply goes to To.
+type Event struct {
+	ID      wire.EntityID
+	To      wire.ClientID
+	Message []byte
+}
+
+// Append writes the record.
+func (m Event) Append(b []byte) []byte {
+	return wire.AppendBlob(wire.AppendID(begin(b, OpEvent, m.ID), m.To), m.Message)
+}
+
+// Read reads the record.
+func (m *Event) Read(r *wire.Reader) { *m = Event{ReadID(r), r.ClientID(), r.Blob()} }
+
+// Avatar names the entity that takes a client's input and that it looks from, or 0.
+type Avatar struct {
+	Client wire.ClientID
+	ID     wire.EntityID
+}
+
+// Append writes the record.
+func (m Avatar) Append(b []byte) []byte { return wire.AppendID(begin(b, OpAvatar, m.Client), m.ID) }
+
+// Read reads the record.
+func (m *Avatar) Read(r *wire.Reader) { *m = Avatar{ReadClient(r), r.EntityID()} }
+
+// Focus replaces the points that a client looks from, besides its avatar.
+type Focus struct {
+	Client wire.ClientID
+	Space  string
+	Points []geom.Vec3
+}
+
+// Append writes the record.
+func (m Focus) Append(b []byte) []byte {
+	return appendPoints(wire.AppendBlob(begin(b, OpFocus, m.Client), m.Space), m.Points)
+}
+
+// Read reads the record.
+func (m *Focus) Read(r *wire.Reader) { *m = Focus{ReadClient(r), r.Text(), readPoints(r, nil)} }
+
+// Result answers a command. Data is the reply, or the reason for a refusal.
+type Result struct {
+	Client  wire.ClientID
+	Number  uint64
+	Refused bool
+	Data    []byte
+}
+
+// Append writes the record.
+func (m Result) Append(b []byte) []byte {
+	b = binary.AppendUvarint(begin(b, OpResult, m.Client), m.Number)
+	return wire.AppendBlob(wire.AppendBool(b, m.Refused), m.Data)
+}
+
+// Read reads the record.
+func (m *Result) Read(r *wire.Reader) { *m = Result{ReadClient(r), r.Uvarint(), r.Bool(), r.Blob()} }
+
+// Kick ends a client's connection.
+type Kick struct {
+	Client wire.ClientID
+	Reason string
+}
+
+// Append writes the record.
+func (m Kick) Append(b []byte) []byte { return wire.AppendBlob(begin(b, OpKick, m.Client), m.Reason) }
+
+// Read reads the record.
+func (m *Kick) Read(r *wire.Reader) { *m = Kick{ReadClient(r), r.Text()} }

@@ -1,0 +1,143 @@
+package tracks
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/throng/throng/geom"
+)
+
+// maxMetres is well within what a position can be.
+const maxMetres = 10_000_000
+
+// table reads the lines of one file, and holds what the earlier ones have shown of its form.
+type table struct {
+	columns []int // of frame, id, x and z; nil unless a header names them
+	width   int   // the header's
+	started bool  // a row of data has been read
+	decimal string
+}
+
+// row reads one line. The id is empty for a line with no data: a blank, a comment, a title or a header.
+func (t *table) row(line string) (id string, s Sample, err error) {
+	if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") {
+		return "", s, nil
+	}
+	cells := split(line)
+	if len(cells) == 0 || !t.started && t.heading(cells) {
+		return "", s, nil
+	}
+	t.started = true
+	columns := t.columns
+	switch {
+	case columns == nil && len(cells) != 4:
+		return "", s, fmt.Errorf("a row needs 4 values (frame, id, x, z), and this has %d; a header that names those lets it have others", len(cells))
+	case columns == nil:
+		columns = []int{0, 1, 2, 3}
+	case len(cells) <= slices.Max(columns) || len(cells) > t.width:
+		return "", s, fmt.Errorf("the header has %d columns, and this row has %d", t.width, len(cells))
+	}
+	frame, errFrame := t.number("the frame", cells[columns[0]], math.MaxFloat64)
+	x, errX := t.number("x", cells[columns[2]], maxMetres)
+	z, errZ := t.number("z", cells[columns[3]], maxMetres)
+	for _, err := range []error{errFrame, errX, errZ} {
+		if err != nil {
+			return "", s, err
+		}
+	}
+	if id = canonicalID(cells[columns[1]]); id == "" {
+		return "", s, errors.New("the id is empty")
+	}
+	return id, Sample{Frame: frame, Position: geom.Vec3{X: x, Z: z}}, nil
+}
+
+// heading reports whether a line above the data is a title or a header, and takes the columns from a header.
+// A line with two numbers is a row, though it may be a bad one.
+func (t *table) heading(cells []string) bool {
+	numbers := 0
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		if _, err := parseNumber(cell); err == nil {
+			numbers++
+		}
+		// "X (m)" and "pos_x" both name x.
+		name, _, _ := strings.Cut(strings.ToLower(cell), "(")
+		for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			if names[i] != "frame" && slices.Contains([]string{"frame", "id", "x", "y", "z"}, word) {
+				names[i] = word
+			}
+		}
+	}
+	ground := "z"
+	if !slices.Contains(names, ground) {
+		ground = "y"
+	}
+	columns := []int{slices.Index(names, "frame"), slices.Index(names, "id"), slices.Index(names, "x"), slices.Index(names, ground)}
+	if slices.Min(columns) >= 0 {
+		t.columns, t.width = columns, len(cells)
+	}
+	return numbers < 2
+}
+
+// split cuts a line at the first separator that gives it enough cells, and drops empty cells from its end.
+func split(line string) []string {
+	line = strings.TrimRightFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) })
+	cells := strings.Fields(line)
+	spaced := len(cells) >= 4 && !slices.ContainsFunc(cells, func(c string) bool { return strings.Trim(c, ",") != c || !numeric(c) })
+	for _, separator := range "\t;|," {
+		if !strings.ContainsRune(strings.TrimSpace(line), separator) || spaced && (separator == ',' || separator == '\t' && len(cells) == 4) {
+			continue
+		}
+		reader := csv.NewReader(strings.NewReader(line))
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+		if record, err := reader.Read(); err == nil {
+			cells = record
+			break
+		}
+	}
+	for i := range cells {
+		cells[i] = strings.Trim(strings.TrimSpace(cells[i]), `"'`)
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+func numeric(cell string) bool {
+	_, err := parseNumber(strings.Trim(cell, `"'`))
+	return err == nil
+}
+
+func parseNumber(cell string) (float64, error) {
+	return strconv.ParseFloat(strings.ReplaceAll(strings.Replace(cell, ",", ".", 1), "−", "-"), 64)
+}
+
+// number takes a decimal point or a decimal comma. A file with both may be grouping thousands, and is refused.
+func (t *table) number(name, cell string, limit float64) (float64, error) {
+	v, err := parseNumber(cell)
+	if err != nil || !(math.Abs(v) <= limit) {
+		return 0, fmt.Errorf("%s is %q, which is not a usable number", name, cell)
+	}
+	if at := strings.IndexAny(cell, ".,"); at >= 0 {
+		if t.decimal != "" && t.decimal != cell[at:at+1] {
+			return 0, fmt.Errorf("%s is %q, but earlier numbers have %q before their decimals; use one mark, and none for thousands", name, cell, t.decimal)
+		}
+		t.decimal = cell[at : at+1]
+	}
+	return v, nil
+}
+
+// canonicalID makes 7, 7.0 and 7,00 one id. It does not go through a float, which would merge long ids.
+func canonicalID(cell string) string {
+	if at := strings.IndexAny(cell, ".,"); at > 0 && strings.Trim(cell[at+1:], "0") == "" {
+		return cell[:at]
+	}
+	return cell
+}

@@ -1,0 +1,136 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/settings"
+)
+
+// Definition is a game: its kinds, messages and hooks. Workers only read it.
+type Definition struct {
+	Settings settings.Settings
+	Schema   schema.Schema
+
+	// NewContext makes the value that the hooks find in Worker.Context.
+	NewContext func(*Worker) any
+	Start      func(*Worker)
+	Join       func(w *Worker, client wire.ClientID, name string)
+	Leave      func(w *Worker, client wire.ClientID, name string)
+
+	kinds    []*Kind
+	kindOf   map[reflect.Type]*Kind
+	tables   [sorts]table
+	messages int
+	errs     []error
+}
+
+// Holder, embedded in a public type, lets this module reach its Definition without exporting it.
+type Holder struct{ held *Definition }
+
+// Hold wraps a definition.
+func Hold(d *Definition) Holder { return Holder{d} }
+
+func (h Holder) definition() *Definition { return h.held }
+
+// DefinitionOf returns the definition inside a game.
+func DefinitionOf(game interface{ definition() *Definition }) *Definition { return game.definition() }
+
+// Fail records a mistake for Check to report.
+func (d *Definition) Fail(err error) { d.errs = append(d.errs, err) }
+
+// Check returns every mistake in the game.
+func (d *Definition) Check() error {
+	errs := append(slices.Clone(d.errs), d.Settings.Validate())
+	for _, table := range d.tables {
+		for _, m := range table.list {
+			for _, t := range m.handled {
+				if d.kindOf[t] == nil {
+					errs = append(errs, fmt.Errorf("%s handles %s but is not a kind; pass it to throng.Register", t.Name(), m.goType.Name()))
+				}
+			}
+		}
+	}
+	for _, k := range d.kinds {
+		if ticks := k.interval(&d.Settings); ticks < 1 || ticks > math.MaxUint8 {
+			errs = append(errs, fmt.Errorf("%s: an update interval of %d ticks is impossible; use 1 to 255", k.Name, ticks))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Kind is a kind of entity. The hooks that its struct lacks are nil.
+type Kind struct {
+	schema.Kind
+	Defaults
+	Type reflect.Type
+	// New allocates an entity together with its State.
+	New func() *Entity
+
+	Tick                      func(e *Entity, delta float64)
+	Spawned, Despawned, Slept func(e *Entity)
+	Woke                      func(e *Entity, slept time.Duration)
+	CallFailed                func(e *Entity, target wire.EntityID, message any, cause error)
+
+	index         int
+	carried, sent []field
+	hasMaps       bool
+	wholeRotation bool
+	yawRotation   bool
+	perStep       float64
+}
+
+// field is one carried field of a kind.
+type field struct {
+	index []int
+	codec *schema.Codec
+	// stamped marks a map that cannot change without its stamp changing.
+	stamped bool
+}
+
+// AddKind builds a kind's plan.
+func (d *Definition) AddKind(k *Kind) {
+	members, err := schema.Members(k.Type)
+	if slices.ContainsFunc(d.kinds, func(other *Kind) bool { return other.Name == k.Name || other.Type == k.Type }) {
+		err = fmt.Errorf("%s is registered twice; if two types share the name, set Kind.Name", k.Name)
+	}
+	d.Fail(err)
+	k.Fields = []schema.Field{}
+	for _, m := range members {
+		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
+		d.Fail(err)
+		f := field{m.Index, codec, m.Type.Sort == schema.Map && m.Type.Elem.Flat()}
+		if k.carried = append(k.carried, f); m.Audience != schema.Servers {
+			k.sent, k.Fields, k.hasMaps = append(k.sent, f), append(k.Fields, m.Field), k.hasMaps || f.stamped
+		}
+	}
+	k.index, k.perStep = len(d.kinds), 1/k.Step
+	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
+	if d.kindOf == nil {
+		d.kindOf = map[reflect.Type]*Kind{}
+	}
+	d.kinds, d.kindOf[k.Type], d.Schema.Kinds = append(d.kinds, k), k, append(d.Schema.Kinds, k.Kind)
+}
+
+// KindOf returns the kind of a Go type. An unregistered one is a mistake in game code, and panics.
+func (d *Definition) KindOf(t reflect.Type) *Kind {
+	k := d.kindOf[t]
+	if k == nil {
+		panic(fmt.Sprintf("%v is not a kind; pass it to throng.Register", t))
+	}
+	return k
+}
+
+// Copy copies the carried fields from one of the kind's structs to another, sharing no memory.
+func (k *Kind) Copy(to, from any) {
+	dst, src := reflect.ValueOf(to).Elem(), reflect.ValueOf(from).Elem()
+	for _, f := range k.carried {
+		f.codec.Copy(dst.FieldByIndex(f.index), src.FieldByIndex(f.index))
+	}
+}

@@ -1,0 +1,150 @@
+package worker
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+	"github.com/throng/throng/settings"
+)
+
+// Defaults is what a kind's entities start with.
+type Defaults struct {
+	UpdateInterval      int
+	UpdateRate          float64 // a second; it takes the place of UpdateInterval if set
+	Priority            relevance.Priority
+	SleepWhenUnobserved time.Duration
+}
+
+func (d *Defaults) interval(s *settings.Settings) int {
+	if d.UpdateRate != 0 {
+		return IntervalOf(d.UpdateRate, s)
+	}
+	return d.UpdateInterval
+}
+
+// IntervalOf returns the update interval nearest to a rate, or 0 if that is no rate.
+func IntervalOf(perSecond float64, s *settings.Settings) int {
+	if !(perSecond > 0) {
+		return 0
+	}
+	return int(max(1, min(math.Round(float64(s.TickRate)/perSecond), math.MaxInt32)))
+}
+
+// life is how far an entity has come.
+type life uint8
+
+const (
+	unborn life = iota // its spawn hook is due
+	alive
+	stillborn  // its spawn hook and its despawn hook are due
+	despawning // its despawn hook is due
+	despawned
+	broken // its code panicked
+)
+
+// Entity is the worker's part of an entity. The fields that every run needs come first.
+type Entity struct {
+	// State points to the game's struct.
+	State any
+
+	worker *Worker
+	kind   *Kind
+	id     wire.EntityID
+	cell   *cell // nil until the end of its first tick
+	space  *space
+	owner  *session
+
+	life                life
+	touched, ran        bool // this tick
+	turned, teleported  bool // since its pose was last sampled
+	moving              bool // its last pose was not a final one
+	rateChanged         bool
+	sleep, settledSleep sleep
+	priority            relevance.Priority
+	interval, onWheel   uint8 // what it should have, and has; 0 is off the wheel
+
+	wheelIndex, cellIndex int32
+	sleepAfter            int32 // ticks unobserved; 0 is never
+
+	position  geom.Vec3
+	yaw       float64
+	lastRun   wire.Tick
+	sampled   geom.Vec3 // its position at the end of the last tick
+	sampledAt wire.Tick // when its logic last put it there
+	update    pose.Update
+	published []byte // a blob for each replicated field
+
+	// observedAt is when it was last in a watched cell or, while it sleeps, when it fell asleep.
+	observedAt wire.Tick
+	chance     chance
+	phase      uint32
+	rare       *rare
+}
+
+// rare holds what most entities lack.
+type rare struct {
+	rotation  geom.Quat // zero when yaw says it all
+	stamps    []schema.Stamp
+	timers    []*timer
+	lastTimer uint32
+}
+
+func (e *Entity) more() *rare {
+	if e.rare == nil {
+		e.rare = &rare{}
+	}
+	return e.rare
+}
+
+// Worker returns the worker that runs the entity.
+func (e *Entity) Worker() *Worker { return e.worker }
+
+// Writable reports whether the entity's own code is running.
+func (e *Entity) Writable() bool { return e.worker.running == e }
+
+// Kind returns the entity's kind.
+func (e *Entity) Kind() *Kind { return e.kind }
+
+// ID returns the entity's id.
+func (e *Entity) ID() wire.EntityID { return e.id }
+
+// Owner returns the client that owns it, or 0.
+func (e *Entity) Owner() wire.ClientID {
+	if e.owner == nil {
+		return 0
+	}
+	return e.owner.id
+}
+
+// Seed returns the state of its random generator.
+func (e *Entity) Seed() *uint64 { return &e.chance.seed }
+
+// Priority returns its priority.
+func (e *Entity) Priority() relevance.Priority { return e.priority }
+
+// SetPriority changes its priority.
+func (e *Entity) SetPriority(p relevance.Priority) {
+	if p > relevance.Background {
+		_ = e.worker.refuse("bad priority", fmt.Errorf("there is no %v", p))
+	} else if p != e.priority {
+		e.priority, e.rateChanged = p, true
+	}
+}
+
+// UpdateInterval returns the ticks between two runs of its logic.
+func (e *Entity) UpdateInterval() int { return int(e.interval) }
+
+// SetUpdateInterval changes the ticks between two runs of its logic.
+func (e *Entity) SetUpdateInterval(ticks int) {
+	if ticks < 1 || ticks > math.MaxUint8 {
+		_ = e.worker.refuse("bad interval", fmt.Errorf("an update interval of %d ticks is impossible; use 1 to 255", ticks))
+	} else if uint8(ticks) != e.interval {
+		e.interval, e.rateChanged = uint8(ticks), true
+	}
+}

@@ -1,0 +1,147 @@
+package worker
+
+import (
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Sort is the use that a type of message has. Each sort numbers its messages from 0.
+type Sort uint8
+
+// The sorts. A timer is a call that an entity makes on its later self.
+const (
+	Input Sort = iota
+	Command
+	Event
+	Call
+	sorts
+)
+
+var sortWords = [sorts]struct{ noun, cure string }{
+	{"an input", "throng.OnInput"}, {"a command", "throng.OnCommand"},
+	{"an event", "throng.RegisterEvent"}, {"a call or a timer", "throng.OnCall"},
+}
+
+// Handler runs a message, given as a pointer, on an entity. Only a command has a reply or an error.
+type Handler func(e *Entity, message any) (reply any, err error)
+
+type message struct {
+	goType, replyType reflect.Type
+	codec, reply      *schema.Codec
+	number            int // within its sort
+	place             int // among all messages
+	handlers          map[reflect.Type]Handler
+	handled           []reflect.Type // the keys of handlers, in order
+}
+
+type table struct {
+	list []*message
+	of   map[reflect.Type]*message
+}
+
+// AddMessage registers a type of message, and the type of its reply, which may be nil.
+// With a handler, it also says what one kind does with it.
+func (d *Definition) AddMessage(sort Sort, t, reply, kind reflect.Type, handler Handler) {
+	m := d.tables[sort].of[t]
+	if m == nil {
+		var err error
+		if m, err = d.newMessage(sort, t, reply); err != nil {
+			d.Fail(err)
+			return
+		}
+	}
+	switch {
+	case m.replyType != reply:
+		d.Fail(fmt.Errorf("%s has two different replies; give each a command of its own", t.Name()))
+	case m.handlers[kind] != nil:
+		d.Fail(fmt.Errorf("%s has two handlers for %s; remove one", kind.Name(), t.Name()))
+	case handler != nil:
+		m.handlers[kind], m.handled = handler, append(m.handled, kind)
+	}
+}
+
+func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, err error) {
+	table := &d.tables[sort]
+	if t.Name() == "" || slices.ContainsFunc(table.list, func(m *message) bool { return m.goType.Name() == t.Name() }) {
+		return nil, fmt.Errorf("%v cannot be %s: it must be a named type, and no other may share its name", t, sortWords[sort].noun)
+	}
+	m = &message{goType: t, replyType: reply, number: len(table.list), place: d.messages, handlers: map[reflect.Type]Handler{}}
+	if m.codec, err = schema.For(t); err != nil {
+		return nil, err
+	}
+	described := schema.Message{Name: t.Name(), Type: m.codec.Type}
+	if reply != nil {
+		if m.reply, err = schema.For(reply); err != nil {
+			return nil, err
+		}
+		described.Reply = m.reply.Type
+	}
+	if sort != Call {
+		list := [...]*[]schema.Message{&d.Schema.Inputs, &d.Schema.Commands, &d.Schema.Events}[sort]
+		*list = append(*list, described)
+	}
+	if table.of == nil {
+		table.of = map[reflect.Type]*message{}
+	}
+	table.list, table.of[t] = append(table.list, m), m
+	d.messages++
+	return m, nil
+}
+
+// encode returns a message's number and value as bytes.
+func (w *Worker) encode(sort Sort, value any) ([]byte, error) {
+	m := w.game.tables[sort].of[reflect.TypeOf(value)]
+	if m == nil {
+		words := sortWords[sort]
+		return nil, w.refuse("unregistered message", fmt.Errorf("%T is not %s; pass it to %s", value, words.noun, words.cure))
+	}
+	data := m.codec.Append(binary.AppendUvarint(nil, uint64(m.number)), reflect.ValueOf(value))
+	if len(data) > protocol.MaxValue {
+		return nil, w.refuse("message too large", fmt.Errorf("this %T takes %d bytes, and the limit is %d", value, len(data), protocol.MaxValue))
+	}
+	return data, nil
+}
+
+// decode undoes encode. The value is a pointer, valid until the next message of its type.
+func (w *Worker) decode(sort Sort, data []byte) (*message, any, error) {
+	r, list := wire.NewReader(data), w.game.tables[sort].list
+	number := r.Below(len(list))
+	if r.Err() != nil {
+		return nil, nil, r.Err()
+	}
+	m := list[number]
+	value := &w.decoded[m.place]
+	if *value == nil {
+		*value = reflect.New(m.goType).Interface()
+	}
+	return m, *value, m.codec.Decode(r.Rest(), reflect.ValueOf(*value).Elem())
+}
+
+// deliver runs a message on an entity, and returns its encoded reply.
+func (w *Worker) deliver(e *Entity, sort Sort, data []byte) (reply []byte, err error) {
+	m, value, err := w.decode(sort, data)
+	if err != nil {
+		return nil, err
+	}
+	handler := m.handlers[e.kind.Type]
+	if handler == nil {
+		return nil, fmt.Errorf("a %s does not handle %s", e.kind.Name, m.goType.Name())
+	}
+	err = errPanicked
+	w.Run(e, func() {
+		var result any
+		if result, err = handler(e, value); err == nil && m.reply != nil {
+			reply = m.reply.Append(nil, reflect.ValueOf(result))
+		}
+	})
+	if len(reply) > protocol.MaxValue {
+		return nil, w.refuse("message too large", fmt.Errorf("%s ran, but its reply takes %d bytes, and the limit is %d", m.goType.Name(), len(reply), protocol.MaxValue))
+	}
+	return reply, err
+}

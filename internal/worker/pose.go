@@ -1,0 +1,148 @@
+package worker
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/wire"
+)
+
+// inputGrace is how many ticks an avatar may go without input before it counts as having stopped.
+// A late packet should not look like a halt to everyone else.
+const inputGrace = 6
+
+// Position returns where the entity is now.
+func (e *Entity) Position() geom.Vec3 { return e.position }
+
+// Sampled returns where it was at the end of the last tick.
+func (e *Entity) Sampled() geom.Vec3 { return e.sampled }
+
+// Velocity returns its velocity over its last run, in metres a second.
+func (e *Entity) Velocity() geom.Vec3 {
+	return pose.Vector(e.update.Velocity, e.kind.Step*float64(e.worker.settings.TickRate)/pose.VelocityScale)
+}
+
+// SetPosition moves the entity, and reports whether p is a place where it can be.
+func (e *Entity) SetPosition(p geom.Vec3) bool {
+	if !e.kind.reaches(p) {
+		_ = e.worker.refuse("bad pose", e.kind.unreachable(p))
+		return false
+	}
+	e.position = p
+	return true
+}
+
+// reaches is false for NaN too.
+func (k *Kind) reaches(p geom.Vec3) bool {
+	limit := k.Step * pose.MaxSteps
+	return math.Abs(p.X) <= limit && math.Abs(p.Y) <= limit && math.Abs(p.Z) <= limit
+}
+
+func (k *Kind) unreachable(p geom.Vec3) error {
+	return fmt.Errorf("the position %v is refused: each axis must be a number within %.0f km of the origin", p, k.Step*pose.MaxSteps/1000)
+}
+
+// Space returns the name of the entity's space.
+func (e *Entity) Space() string { return e.space.name }
+
+// Teleport moves the entity with no path between the two places.
+func (e *Entity) Teleport(spaceName string, p geom.Vec3) error {
+	s, err := e.worker.openSpace(spaceName)
+	if err != nil {
+		return err
+	}
+	if !e.SetPosition(p) {
+		return e.kind.unreachable(p)
+	}
+	e.space, e.teleported = s, true
+	return nil
+}
+
+// Yaw returns the entity's heading, from −π to π.
+func (e *Entity) Yaw() float64 { return e.yaw }
+
+// SetYaw turns the entity to a heading, upright.
+func (e *Entity) SetYaw(yaw float64) {
+	if !(math.Abs(yaw) <= math.Pi) {
+		if yaw = math.Remainder(yaw, 2*math.Pi); math.IsNaN(yaw) {
+			_ = e.worker.refuse("bad pose", fmt.Errorf("a yaw that is NaN or infinite is refused"))
+			return
+		}
+	}
+	if e.rare != nil && e.rare.rotation != (geom.Quat{}) {
+		e.rare.rotation, e.turned = geom.Quat{}, true
+	}
+	e.yaw, e.turned = yaw, e.turned || yaw != e.yaw
+}
+
+// Rotation returns the entity's whole rotation.
+func (e *Entity) Rotation() geom.Quat {
+	if e.rare != nil && e.rare.rotation != (geom.Quat{}) {
+		return e.rare.rotation
+	}
+	return geom.FromYaw(e.yaw)
+}
+
+// SetRotation sets the entity's whole rotation.
+func (e *Entity) SetRotation(q geom.Quat) {
+	unit := q.Unit()
+	if !unit.Finite() {
+		_ = e.worker.refuse("bad pose", fmt.Errorf("the rotation %v is refused: it must be finite", q))
+	} else if unit != e.more().rotation {
+		e.rare.rotation, e.yaw, e.turned = unit, unit.Yaw(), true
+	}
+}
+
+// samplePose works out the entity's pose at the end of a tick. It reports whether there is an update to
+// send, and whether that is final: one that every holder must get.
+func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
+	moved := e.turned || e.position != e.sampled
+	switch {
+	case e.cell == nil:
+		final = true
+	case e.teleported:
+		p.Jumps++
+		final = true
+	case e.sleep != awake:
+		if final = true; !moved && !e.moving {
+			return false, false
+		}
+	case moved && (e.ran || e.interval == 1):
+		span := w.tick - e.sampledAt
+		if !e.moving {
+			span = min(span, wire.Tick(e.interval))
+		}
+		p.Velocity = pose.Round(e.position.Sub(e.sampled), e.kind.perStep*pose.VelocityScale/float64(span))
+	case moved:
+		// A shove between two runs is no speed: carried on for a whole interval, it would overshoot.
+	case e.moving && e.ran && !w.awaitsInput(e):
+		final = true
+	default:
+		if e.ran && !e.moving {
+			e.sampledAt = w.tick
+		}
+		return false, false
+	}
+	if final {
+		p.Velocity = [3]int32{}
+	}
+	if final || e.ran || e.interval == 1 {
+		e.sampledAt = w.tick
+	}
+	p.Position = pose.Round(e.position, e.kind.perStep)
+	if e.kind.yawRotation {
+		p.Yaw = pose.RoundYaw(e.yaw)
+	} else if e.kind.wholeRotation {
+		p.Rotation = pose.RoundRotation(e.Rotation(), p.Rotation)
+	}
+	e.sampled, e.moving, e.turned = e.position, !final, false
+	return true, final
+}
+
+// awaitsInput reports whether an entity has stood still only because its client's input is late.
+func (w *Worker) awaitsInput(e *Entity) bool {
+	s := e.owner
+	return s != nil && s.avatar == e && s.lastInput < w.tick && w.tick-s.lastInput <= inputGrace
+}

@@ -1,0 +1,123 @@
+package worker
+
+import (
+	"slices"
+
+	"github.com/throng/throng/internal/stream"
+)
+
+// publishAll ends the tick. It finds what changed in each touched entity, encodes that once, and copies
+// it to the gateways that know the entity. Changes come first, then events, then despawns.
+func (w *Worker) publishAll() {
+	var ended, roused []*Entity
+	var rehoused []*session
+	for _, e := range w.touched {
+		if e.owner != nil && (e.cell == nil || e.life != alive) {
+			rehoused = append(rehoused, e.owner)
+		}
+		if e.life != broken {
+			w.publish(e)
+		}
+		if e.touched, e.ran = false, false; e.life != alive {
+			ended = append(ended, e)
+		} else if e.sleep == untilWatched && len(e.channel().watchers) > 0 {
+			roused = append(roused, e)
+		}
+	}
+	w.touched = slices.Delete(w.touched, 0, len(w.touched))
+	w.publishNotices()
+	for _, e := range ended {
+		w.record = stream.AppendDrop(w.record[:0], e.id)
+		w.tell(w.audience(e, 0))
+		w.remove(e)
+	}
+	for _, s := range rehoused {
+		w.chooseAvatar(s)
+	}
+	for _, e := range roused {
+		w.rouse(e)
+	}
+}
+
+func (w *Worker) publish(e *Entity) {
+	w.record = w.record[:0]
+	move := stream.Move{ID: e.id, Pose: e.update.Pose}
+	moved, final := w.samplePose(e, &move.Pose)
+	if moved {
+		move.Final = final
+		w.record = move.Append(w.record, &e.update.Pose)
+		e.update.Tick, e.update.Pose = w.tick, move.Pose
+	}
+	if len(e.kind.sent) > 0 && w.fieldsChanged(e) {
+		w.running = e // for the report
+		_ = w.encodeFields(e)
+		w.running = nil
+	}
+	if e.rateChanged {
+		w.record, e.rateChanged = e.rate().Append(w.record), false
+	}
+	if len(w.record) > 0 {
+		w.tell(w.audience(e, 0))
+	}
+	if moved && (e.cell == nil || e.teleported || stream.CellAt(e.position) != e.cell.at) {
+		w.relocate(e)
+	}
+	w.schedule(e)
+}
+
+// relocate moves an entity to the cell that it is now in, and squares that with the gateways.
+func (w *Worker) relocate(e *Entity) {
+	sudden, otherSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space != e.space
+	e.teleported = false
+	before := w.audience(e, 0)
+	w.leaveCell(e)
+	w.enterCell(e)
+	after := w.audience(e, 1)
+	for _, l := range before {
+		if !slices.Contains(after, l) {
+			l.out = stream.AppendDrop(l.out, e.id)
+		}
+	}
+	w.record = w.record[:0]
+	for _, l := range after {
+		if otherSpace || !slices.Contains(before, l) {
+			if len(w.record) == 0 {
+				w.record = w.appendSnapshot(w.record, e, sudden)
+			}
+			l.out = append(l.out, w.record...)
+		}
+	}
+}
+
+// audience returns the gateways that know an entity: those that watch it, and its owner's.
+// The result is valid until the next call with the same buffer, 0 or 1.
+func (w *Worker) audience(e *Entity, buffer int) []*link {
+	if e.cell == nil {
+		return nil
+	}
+	links := e.channel().watchers
+	if e.owner != nil && !slices.Contains(links, e.owner.link) {
+		links = append(append(w.audiences[buffer][:0], links...), e.owner.link)
+		w.audiences[buffer] = links
+	}
+	return links
+}
+
+func (w *Worker) tell(audience []*link) {
+	for _, l := range audience {
+		l.out = append(l.out, w.record...)
+	}
+}
+
+func (e *Entity) rate() stream.Rate {
+	return stream.Rate{ID: e.id, Priority: e.priority, UpdateInterval: e.interval}
+}
+
+func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool) []byte {
+	m := stream.Snapshot{
+		Rate: e.rate(), Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.name,
+		// The wheel uses the phase's high bits. Other bits keep a window from starting with a run.
+		Phase: uint16(e.phase >> 8), Sudden: sudden, Update: e.update, Fields: e.published,
+	}
+	return m.Append(b)
+}

@@ -1,0 +1,86 @@
+package worker
+
+import "slices"
+
+// wheel holds the entities that run, by interval and by tick within the interval. An entity keeps its
+// place from run to run, so a tick costs only what is due.
+type wheel struct {
+	rings     [256][][]*Entity
+	intervals []uint8 // those that have ever been used, rising
+}
+
+// slot returns the list that e belongs in at an interval.
+func (wh *wheel) slot(e *Entity, interval uint8) *[]*Entity {
+	if wh.rings[interval] == nil {
+		wh.rings[interval] = make([][]*Entity, interval)
+		at, _ := slices.BinarySearch(wh.intervals, interval)
+		wh.intervals = slices.Insert(wh.intervals, at, interval)
+	}
+	return &wh.rings[interval][uint64(e.phase)*uint64(interval)>>32]
+}
+
+// place gives e an interval on the wheel; 0 takes it off.
+func (wh *wheel) place(e *Entity, interval uint8) {
+	if e.onWheel != 0 {
+		swapOut(wh.slot(e, e.onWheel), e.wheelIndex).wheelIndex = e.wheelIndex
+	}
+	if e.onWheel = interval; interval != 0 {
+		slot := wh.slot(e, interval)
+		e.wheelIndex, *slot = int32(len(*slot)), append(*slot, e)
+	}
+}
+
+// swapOut removes the i-th entity of a list by moving the last into its place, and returns the one moved.
+func swapOut(list *[]*Entity, i int32) *Entity {
+	s := *list
+	last := s[len(s)-1]
+	s[i], s[len(s)-1] = last, nil
+	*list = s[:len(s)-1]
+	return last
+}
+
+// schedule puts e on the wheel if it needs to be there. One with no logic is there only to be seen
+// coming to rest, or going unobserved.
+func (w *Worker) schedule(e *Entity) {
+	interval := e.interval
+	if e.sleep != awake || e.kind.Tick == nil && !e.moving && e.sleepAfter == 0 {
+		interval = 0
+	}
+	if interval != e.onWheel {
+		w.wheel.place(e, interval)
+	}
+}
+
+// runDue runs the logic of each entity that is due. Nothing changes place until the tick is published.
+func (w *Worker) runDue() {
+	for _, interval := range w.wheel.intervals {
+		for due := w.wheel.rings[interval][uint64(w.tick)%uint64(interval)]; len(due) > 0; {
+			due = due[w.runEach(due):]
+		}
+	}
+}
+
+// runEach is Run for many entities, under one recovery. It returns how many it got through.
+func (w *Worker) runEach(due []*Entity) (n int) {
+	defer w.finish()
+	perTick := 1 / float64(w.settings.TickRate)
+	for _, e := range due {
+		n++
+		if e.life != alive || e.settledSleep != awake {
+			continue
+		}
+		w.running, e.ran = e, true
+		w.touch(e)
+		if ticks := w.tick - e.lastRun; e.kind.Tick != nil && ticks > 0 {
+			e.kind.Tick(e, float64(ticks)*perTick)
+			w.stats.Runs++
+		}
+		if e.lastRun = w.tick; e.sleepAfter > 0 {
+			w.drowse(e)
+		}
+		if e.unsettled() {
+			w.settle(e)
+		}
+	}
+	return n
+}

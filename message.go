@@ -1,0 +1,61 @@
+package throng
+
+import (
+	"reflect"
+
+	"github.com/throng/throng/internal/worker"
+)
+
+// OnInput makes I an input, and says how a T follows it. A client sends one input a tick to its avatar,
+// and the handler's t.Delta is one tick. Inputs never run faster than time passes.
+//
+//	throng.OnInput(game, (*Player).Steer)
+func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
+	handle[T, I](g, worker.Input, nil, func(e *worker.Entity, input any) (any, error) {
+		w := e.Worker()
+		handler(stateOf[T, P](e), tickOf(w, 1/float64(w.Settings().TickRate)), *input.(*I))
+		return nil, nil
+	})
+}
+
+// OnCommand makes C a command, which a client may send to a T that it owns. Commands run once, in order.
+func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C)) {
+	handle[T, C](g, worker.Command, nil, withoutReply(handler))
+}
+
+// OnRequest is [OnCommand] for a command with a reply. An error refuses it, and the client sees its text.
+func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error)) {
+	handle[T, C](g, worker.Command, reflect.TypeFor[R](), func(e *worker.Entity, command any) (any, error) {
+		return handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *command.(*C))
+	})
+}
+
+// OnCall says what a T does with an M, whether it comes by [World.Call] or by [Entity.After].
+// It is handled on the tick that it comes, even by a sleeper, which it does not wake.
+func OnCall[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M)) {
+	handle[T, M](g, worker.Call, nil, withoutReply(handler))
+}
+
+// RegisterEvent makes E an event, which the server may send to clients.
+func RegisterEvent[E any](g *Game) {
+	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
+}
+
+// CallFailure is a call that did not run, as its sender's OnCallFailed hook gets it.
+type CallFailure struct {
+	Target  ID
+	Message any
+	// Err is [ErrGone] if the target has despawned.
+	Err error
+}
+
+func handle[T, M any](g *Game, sort worker.Sort, reply reflect.Type, handler worker.Handler) {
+	worker.DefinitionOf(g).AddMessage(sort, reflect.TypeFor[M](), reply, reflect.TypeFor[T](), handler)
+}
+
+func withoutReply[T, M any, P Embeds[T]](handler func(P, *Tick, M)) worker.Handler {
+	return func(e *worker.Entity, message any) (any, error) {
+		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *message.(*M))
+		return nil, nil
+	}
+}

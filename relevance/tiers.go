@@ -1,0 +1,122 @@
+package relevance
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Interval is how often a client hears of an entity that it holds: 1 is every update that the worker
+// makes, N allows one in each window of N ticks, and 0 is [Quiet].
+type Interval int
+
+const (
+	// Quiet sends only what must be sent: entering, coming to rest, falling asleep and teleports.
+	Quiet Interval = 0
+	// EveryUpdate holds nothing back.
+	EveryUpdate Interval = 1
+	// MaxInterval is the longest interval.
+	MaxInterval Interval = 1000
+)
+
+// Priority is how much an entity's movement matters. It is the same for all clients.
+type Priority uint8
+
+// The priorities. With the world's MidDivisor and FarDivisor, their intervals are:
+//
+//	            near  middle  far
+//	High        1     1       mid
+//	Normal      1     mid     far
+//	Low         mid   far     far
+//	Background  mid   quiet   quiet
+const (
+	Normal Priority = iota
+	High
+	Low
+	Background
+)
+
+func (p Priority) String() string {
+	if p > Background {
+		return fmt.Sprintf("Priority(%d)", uint8(p))
+	}
+	return [...]string{"normal", "high", "low", "background"}[p]
+}
+
+// Tiers gives one priority an interval in each of three bands. Each band includes its outer edge.
+type Tiers struct {
+	NearRadius, FarRadius               float64
+	NearDivisor, MidDivisor, FarDivisor Interval
+}
+
+// Tiers returns the tiers in force for a priority.
+func (p *Interest) Tiers(priority Priority) Tiers {
+	near, mid, far := EveryUpdate, Interval(max(p.MidDivisor, 1)), Interval(max(p.FarDivisor, 1))
+	var override *Tiers
+	switch priority {
+	case Normal:
+	case High:
+		override, mid, far = p.HighTiers, near, mid
+	case Low:
+		override, near, mid = p.LowTiers, mid, far
+	case Background:
+		override, near, mid, far = p.BackgroundTiers, mid, Quiet, Quiet
+	}
+	if override != nil {
+		return *override
+	}
+	return Tiers{p.NearRadius, p.FarRadius, near, mid, far}
+}
+
+// At returns the interval at a distance. Pass infinity for another space, or a client with no focus.
+func (t Tiers) At(distance float64) Interval {
+	switch {
+	case distance <= t.NearRadius:
+		return t.NearDivisor
+	case distance <= t.FarRadius:
+		return t.MidDivisor
+	}
+	return t.FarDivisor
+}
+
+// SpeedCap returns the longest interval at which an entity moving at speed (m/s) travels no further
+// than MaxTravelPerUpdate between updates.
+func (p *Interest) SpeedCap(speed float64, tickRate int) Interval {
+	if p.MaxTravelPerUpdate <= 0 || speed <= 0 {
+		return MaxInterval
+	}
+	const rounding = 1e-4
+	ticks := math.Floor(p.MaxTravelPerUpdate*float64(tickRate)/speed + rounding)
+	return Interval(max(1, min(ticks, float64(MaxInterval))))
+}
+
+// Capped returns the interval lowered to a [Interest.SpeedCap]. Quiet stays quiet.
+func (i Interval) Capped(speedCap Interval) Interval { return min(i, speedCap) }
+
+func (t *Tiers) validateOverride(table string) error {
+	if t == nil {
+		return nil
+	}
+	return t.validate(table)
+}
+
+func (t Tiers) validate(table string) error {
+	errs := []error{
+		checkDistance(table+".near_radius", t.NearRadius),
+		checkDistance(table+".far_radius", t.FarRadius),
+		checkDivisor(table+".near_divisor", t.NearDivisor),
+		checkDivisor(table+".mid_divisor", t.MidDivisor),
+		checkDivisor(table+".far_divisor", t.FarDivisor),
+	}
+	if t.NearRadius > t.FarRadius {
+		errs = append(errs, fmt.Errorf("%s.near_radius is %v, beyond the far_radius of %v", table, t.NearRadius, t.FarRadius))
+	}
+	return errors.Join(errs...)
+}
+
+func checkDivisor(key string, divisor Interval) error {
+	if divisor < Quiet || divisor > MaxInterval {
+		return fmt.Errorf("%s is %d; it must be from 0 to %d", key, divisor, MaxInterval)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package throng
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// View is a read-only look at another entity, for use during this hook. To remember it, keep its ID.
+type View[T any] struct{ core *worker.Entity }
+
+// Near yields the other entities of kind T within radius of a point. Near[Entity] yields every kind.
+//
+//	for player := range throng.Near[Player](t, guard.Position(), 10) { … }
+func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[View[T]] {
+	return func(yield func(View[T]) bool) {
+		w, space := in.scope()
+		w.Near(kindOf[T](w), space, centre, radius, func(e *worker.Entity) bool { return yield(View[T]{e}) })
+	}
+}
+
+// Find returns a view of the entity with an id, if it lives and is a T. Find[Entity] accepts every kind.
+func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
+	w, _ := in.scope()
+	e, k := w.Find(wire.EntityID(id)), kindOf[T](w)
+	if e == nil || k != nil && e.Kind() != k {
+		return View[T]{}, false
+	}
+	return View[T]{e}, true
+}
+
+// kindOf returns nil for Entity itself, which stands for every kind.
+func kindOf[T any](w *worker.Worker) *worker.Kind {
+	if t := reflect.TypeFor[T](); t != reflect.TypeFor[Entity]() {
+		return w.Game().KindOf(t)
+	}
+	return nil
+}
+
+// ID returns the entity's id.
+func (v View[T]) ID() ID { return ID(v.core.ID()) }
+
+// Kind returns the name of the entity's kind.
+func (v View[T]) Kind() string { return v.core.Kind().Name }
+
+// Owner returns the client that the entity belongs to, or 0.
+func (v View[T]) Owner() Client { return Client(v.core.Owner()) }
+
+// Space returns the space that the entity is in.
+func (v View[T]) Space() Space { return Space(v.core.Space()) }
+
+// Position returns where the entity was at the end of the last tick, so the order of runs does not matter.
+func (v View[T]) Position() Vec3 { return v.core.Sampled() }
+
+// Velocity returns how the entity moved over its last run, in metres a second.
+func (v View[T]) Velocity() Vec3 { return v.core.Velocity() }
+
+// Yaw returns the entity's heading.
+func (v View[T]) Yaw() float64 { return v.core.Yaw() }
+
+// Asleep reports whether the entity sleeps.
+func (v View[T]) Asleep() bool { return v.core.Asleep() }
+
+// State returns a copy of the entity's fields, less the local ones. Changing the copy changes nothing else.
+func (v View[T]) State() T {
+	var state T
+	if from, ok := v.core.State.(*T); ok {
+		v.core.Kind().Copy(&state, from)
+	}
+	return state
+}

@@ -1,0 +1,117 @@
+package throng
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// World is what game code can do beyond its own entity. It is valid only during the hook that gets it.
+type World struct{ core *worker.Worker }
+
+// Tick is the World as an entity's hooks and handlers get it.
+type Tick struct {
+	World
+	// Delta is the seconds to simulate: since the entity's last run in its Tick, one tick for an input,
+	// and otherwise 0.
+	Delta float64
+}
+
+func tickOf(w *worker.Worker, delta float64) *Tick {
+	t := w.Context.(*Tick)
+	t.Delta = delta
+	return t
+}
+
+// Caller returns the entity whose call is being handled, for an answer to go to, or 0.
+func (t *Tick) Caller() ID { return ID(t.core.Caller()) }
+
+// TickNumber returns the number of the present tick.
+func (w *World) TickNumber() int64 { return int64(w.core.Tick()) }
+
+// Time returns the UTC time of the present tick, which clients know too.
+func (w *World) Time() time.Time { return w.core.UTC() }
+
+// Rand returns the running entity's random generator, or in a hook of the game, the world's.
+func (w *World) Rand() *Rand { return (*Rand)(w.core.Seed()) }
+
+// Call has another entity handle a message on the next tick, with its [OnCall] handler. Calls from one
+// sender run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook.
+func (w *World) Call(target ID, message any) error {
+	return w.core.Call(wire.EntityID(target), message)
+}
+
+// OpenSpace makes a space. Opening one that is open does nothing.
+func (w *World) OpenSpace(space Space) { w.core.OpenSpace(string(space)) }
+
+// CloseSpace despawns a space's server-owned entities, and moves any others to the overworld's origin.
+func (w *World) CloseSpace(space Space) error { return w.core.CloseSpace(string(space)) }
+
+// SpaceOpen reports whether a space is open.
+func (w *World) SpaceOpen(space Space) bool { return w.core.SpaceOpen(string(space)) }
+
+// SetFocus replaces the points, up to 16, that a client looks from besides its avatar. The nearest counts.
+func (w *World) SetFocus(client Client, space Space, points ...Vec3) error {
+	return w.core.SetFocus(wire.ClientID(client), string(space), points)
+}
+
+// Avatar returns the entity that takes a client's input and that it looks from, or 0. That is the oldest
+// of its entities with an input handler, or else its oldest, as of the end of the last tick.
+func (w *World) Avatar(client Client) ID { return ID(w.core.Avatar(wire.ClientID(client))) }
+
+// Send sends a client an event that belongs to no entity.
+func (w *World) Send(client Client, event any) error {
+	return w.core.Send(wire.ClientID(client), event)
+}
+
+// Kick ends a client's connection, and tells it the reason.
+func (w *World) Kick(client Client, reason string) error {
+	return w.core.Kick(wire.ClientID(client), reason)
+}
+
+// Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *World in a hook of
+// the game for the overworld, and [World.In] gives any other.
+type Scope interface {
+	scope() (*worker.Worker, string)
+}
+
+func (w *World) scope() (*worker.Worker, string) {
+	if e := w.core.Running(); e != nil {
+		return w.core, e.Space()
+	}
+	return w.core, string(Overworld)
+}
+
+// In returns the scope of a space.
+func (w *World) In(space Space) Scope { return spaceScope{w.core, space} }
+
+type spaceScope struct {
+	core  *worker.Worker
+	space Space
+}
+
+func (s spaceScope) scope() (*worker.Worker, string) { return s.core, string(s.space) }
+
+// Spawn makes a server-owned entity from a copy of state, and returns its id, or 0 if that is refused.
+// Its OnSpawn hook runs later in this tick, and others see it from the end of the tick.
+func Spawn[T any, P Embeds[T]](in Scope, at Vec3, state T) ID { return spawn[T, P](in, 0, at, &state) }
+
+// SpawnFor is [Spawn] for an entity that belongs to a client, and lasts while the client does.
+func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
+	if owner == 0 {
+		return 0
+	}
+	return spawn[T, P](in, owner, at, &state)
+}
+
+func spawn[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state *T) ID {
+	w, space := in.scope()
+	k := w.Game().KindOf(reflect.TypeFor[T]())
+	e := k.New()
+	*e.State.(*T) = *state
+	stateOf[T, P](e)
+	id, _ := w.Spawn(e, k, space, at, wire.ClientID(owner))
+	return ID(id)
+}
