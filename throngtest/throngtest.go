@@ -157,6 +157,8 @@ func (w *World) finish(err error) {
 // Stats is what the server has and has done.
 type Stats struct {
 	Entities, Asleep, Clients int
+	// Queued is the reliable bytes that clients are not yet known to have.
+	Queued int
 	// Runs counts the runs of entities' Tick methods.
 	Runs uint64
 	// Faults counts refusals, drops and limits reached, by reason.
@@ -166,7 +168,7 @@ type Stats struct {
 // Stats returns the server's counts.
 func (w *World) Stats() Stats {
 	ws, gs := w.sim.Worker.Stats(), w.sim.Gateway.Stats()
-	s := Stats{Entities: ws.Entities, Asleep: ws.Asleep, Clients: gs.Clients, Runs: ws.Runs, Faults: maps.Clone(ws.Faults)}
+	s := Stats{Entities: ws.Entities, Asleep: ws.Asleep, Clients: gs.Clients, Queued: gs.Queued, Runs: ws.Runs, Faults: maps.Clone(ws.Faults)}
 	for reason, n := range gs.Faults {
 		s.Faults[reason] += n
 	}

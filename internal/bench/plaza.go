@@ -45,13 +45,14 @@ type PlazaResult struct {
 	FloorKbitPerClient float64 `json:"floor_kbit_per_client"`
 	CPUOverFloor       float64 `json:"cpu_over_floor"`
 	BytesOverFloor     float64 `json:"bytes_over_floor"`
+	Repeats            int     `json:"repeats"`
 }
 
 // Plaza runs Throng and the floor by turns, and gives the median times.
 func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 	var least floor.Result
 	var millis, nanos, floorNanos []float64
-	for range options.Repeats {
+	for range repeats(time.Now(), options.Repeats) {
 		runtime.GC()
 		if least, err = floor.Plaza(options.Players); err != nil {
 			return r, err
@@ -62,7 +63,7 @@ func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 		}
 		millis, nanos, floorNanos = append(millis, r.CPUMillisPerTick), append(nanos, r.NanosPerPair), append(floorNanos, least.NanosPerPair)
 	}
-	r.CPUMillisPerTick, r.NanosPerPair = round(median(millis)), round(median(nanos))
+	r.CPUMillisPerTick, r.NanosPerPair, r.Repeats = round(median(millis)), round(median(nanos)), len(nanos)
 	r.FloorNanosPerPair, r.FloorKbitPerClient = round(median(floorNanos)), round(least.KbitPerClient)
 	r.CPUOverFloor, r.BytesOverFloor = round(r.NanosPerPair/r.FloorNanosPerPair), round(r.KbitPerClient/r.FloorKbitPerClient)
 	return r, nil

@@ -5,6 +5,7 @@ package bench
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"runtime"
 	"slices"
@@ -119,6 +120,18 @@ func (m *meter) measure(work func()) {
 	m.cpu += cputime.Used() - start
 	runtime.ReadMemStats(&after)
 	m.allocs += after.Mallocs - before.Mallocs
+}
+
+// repeats yields up to n times, but stops early on a slow machine, so as to end within about 25 s of start.
+func repeats(start time.Time, n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range n {
+			began := time.Now()
+			if !yield(i) || time.Since(start)+time.Since(began) > 25*time.Second {
+				return
+			}
+		}
+	}
 }
 
 func kbit(bytes uint64, seconds float64) float64 { return round(float64(bytes) * 8 / 1000 / seconds) }

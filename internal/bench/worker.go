@@ -52,6 +52,7 @@ const firstCase = 1650
 
 // Worker times five populations and the bare loop by turns, and gives the medians.
 func Worker(options WorkerOptions) (r WorkerResult, err error) {
+	start := time.Now()
 	busy, asleep := group{150, Plan{Interval: 6}}, Plan{Interval: 60, Asleep: true}
 	cases := []*population{
 		{name: "1650 at interval 1", groups: []group{{firstCase, Plan{Interval: 1}}}, batch: 120},
@@ -69,7 +70,7 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	var bare []float64
 	loop := newBareLoop()
 	runtime.GC()
-	for range options.Repeats {
+	for range repeats(start, options.Repeats) {
 		var m meter
 		m.measure(func() { loop.run(cases[0].batch) })
 		bare = append(bare, float64(m.cpu)/float64(firstCase*cases[0].batch))

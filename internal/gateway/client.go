@@ -92,7 +92,13 @@ func (c *Client) ID() wire.ClientID { return c.id }
 // Close ends the connection at the next Step, and tells the client why.
 func (c *Client) Close(why string) { c.close("closed", why) }
 
-// CloseAll does that for every client.
+// Left is the reason that a peer is given when the client itself ended the connection.
+const Left = "the client left"
+
+// Leave is Close for a client that has ended the connection itself.
+func (c *Client) Leave() { c.close("left", Left) }
+
+// CloseAll closes every client.
 func (g *Gateway) CloseAll(why string) {
 	for _, c := range g.clients {
 		c.Close(why)
@@ -132,7 +138,7 @@ func (g *Gateway) Receive(now time.Duration, c *Client, data []byte) {
 	}
 	err := g.read(now, c, data)
 	if _, closed := errors.AsType[*connection.ClosedError](err); closed {
-		c.close("left", "the client left")
+		c.Leave()
 	} else if err != nil {
 		c.close("broke the protocol", "bad packet: "+err.Error())
 	}

@@ -29,11 +29,15 @@ type code struct {
 	length uint16
 }
 
-// ageBits holds every age up to one beyond pose.MaxAge.
-const ageBits = 17
+const (
+	// plainBit, above every age up to one beyond pose.MaxAge, marks the key of a short code for an update
+	// made on this tick, against the baseline that was asked for.
+	plainBit   = 1 << 17
+	stampShift = 18
+)
 
 func (cs *codes) reset(step uint64, entities int) {
-	cs.stamp, cs.long = uint32(step<<ageBits), cs.long[:0]
+	cs.stamp, cs.long = uint32(step<<stampShift), cs.long[:0]
 	for i, way := range &cs.ways {
 		// The stamp is about to repeat.
 		if cs.stamp == 0 {
@@ -43,13 +47,23 @@ func (cs *codes) reset(step uint64, entities int) {
 	}
 }
 
-func (cs *codes) slot(at ref, age uint64) *code { return &cs.ways[age%ways][at] }
+// plain returns the cached codes of an age, and the key that the plain ones among them have.
+func (cs *codes) plain(age uint32) (way []code, key uint32) {
+	return cs.ways[age%ways], cs.stamp | plainBit | age
+}
 
-func (cs *codes) holds(c *code, age uint64) bool { return c.key == cs.stamp|uint32(age) }
+// get returns an entity's latest update, coded against the one made age ticks before it, or whole if that
+// one is no longer kept.
+func (cs *codes) get(entities []*entity, at ref, age uint32, now wire.Tick) *code {
+	c := &cs.ways[age%ways][at]
+	if c.key&^plainBit != cs.stamp|age {
+		cs.make(c, &entities[at].history, age, now)
+	}
+	return c
+}
 
-// make codes the latest update against the one made age ticks before, or whole if that one is no longer kept.
-func (cs *codes) make(c *code, h *history, age uint64) {
-	*c = code{key: cs.stamp | uint32(age)}
+func (cs *codes) make(c *code, h *history, age uint32, now wire.Tick) {
+	*c = code{key: cs.stamp | age}
 	latest, baseline := h.latest(), &pose.Pose{}
 	if found := h.find(latest.Tick - wire.Tick(age)); found != nil && age <= pose.MaxAge {
 		baseline, c.age = found, uint16(age)
@@ -63,6 +77,9 @@ func (cs *codes) make(c *code, h *history, age uint64) {
 		c.bits = binary.LittleEndian.Uint64(buf) & (1<<c.length - 1)
 	} else {
 		c.bits, cs.long = uint64(start), cs.long[:start+len(w.Bytes())+8]
+	}
+	if c.length < wire.MaxPut && c.age != 0 && latest.Tick == now {
+		c.key |= plainBit
 	}
 }
 

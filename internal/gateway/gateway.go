@@ -28,6 +28,8 @@ type Stats struct {
 	Clients, Entities int
 	// Held is the number of pairs of a client and an entity that it holds.
 	Held int
+	// Queued is the reliable bytes that clients are not yet known to have.
+	Queued int
 	// Bytes and Packets are all that was handed to transports, and Updates the poses in them.
 	Bytes, Packets, Updates uint64
 	// Faults counts refusals, drops and limits reached, by reason.
@@ -85,7 +87,7 @@ func (g *Gateway) Stats() Stats {
 	s := g.stats
 	s.Clients, s.Entities = len(g.clients), len(g.index)
 	for _, c := range g.clients {
-		s.Held += len(c.slotOf)
+		s.Held, s.Queued = s.Held+len(c.slotOf), s.Queued+c.conn.Undelivered()
 	}
 	return s
 }

@@ -2,10 +2,8 @@ package gateway
 
 import (
 	"cmp"
-	"math/bits"
 
 	"github.com/throng/throng/internal/connection"
-	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/wire"
 )
@@ -94,82 +92,4 @@ func (l *lane) send(c *Client) {
 		c.peer.Send(packet)
 		l.bytes, l.packets = l.bytes+uint64(len(packet)), l.packets+1
 	}
-}
-
-// packer fills one packet with updates.
-type packer struct {
-	protocol.UpdateWriter
-	runs  []run
-	count int
-	// room is the bits that the budget allows, and limit those that the packet does.
-	room, limit int
-}
-
-// appendUpdates adds the pending updates that fit: the client's own, and then the others in turn.
-func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pending int) []byte {
-	usual := uint32(min(l.tick-c.ackedTick, pose.MaxAge))
-	p := packer{
-		UpdateWriter: protocol.NewUpdateWriter(l.packet[len(packet):], usual, len(c.slots)/pending),
-		room:         (room-len(packet))*8 - protocol.MaxBeginBits,
-		limit:        (connection.MaxPacket-len(packet))*8 - protocol.MaxBeginBits,
-	}
-	if last := len(c.spare) - 1; last >= 0 {
-		p.runs, c.spare = c.spare[last], c.spare[:last]
-	}
-	for _, i := range c.own {
-		l.pack(c, &p, i, i+1)
-	}
-	stop := l.pack(c, &p, c.cursor, len(c.slots))
-	if stop < 0 {
-		stop = l.pack(c, &p, 0, c.cursor)
-	}
-	c.cursor = max(stop, 0)
-	cargo.tick, cargo.runs = l.tick, p.runs
-	if l.updates += uint64(p.count); p.count == 0 {
-		return packet
-	}
-	return packet[:len(packet)+len(p.Bytes())]
-}
-
-// pack writes the pending updates of a range of slots. It returns the slot that did not fit, or −1.
-func (l *lane) pack(c *Client, p *packer, from, to int) int {
-	for word := from >> 6; word<<6 < to; word++ {
-		todo := c.pending[word] & span(from-word<<6, to-word<<6)
-		c.pending[word] &^= todo
-		for ; todo != 0; todo &= todo - 1 {
-			i := word<<6 | bits.TrailingZeros64(todo)
-			s := &c.slots[i]
-			tick := l.motions[s.entity].tick
-			if tick <= s.baseline {
-				continue
-			}
-			age := uint64(min(tick-s.baseline, pose.MaxAge+1))
-			code := l.codes.slot(s.entity, age)
-			if !l.codes.holds(code, age) {
-				l.codes.make(code, &l.entities[s.entity].history, age)
-			}
-			// One update may overdraw the budget, or at a low rate a long one would never go.
-			if end := p.Len() + int(code.length); end > p.room && (p.count > 0 || end > p.limit) {
-				c.pending[word] |= todo
-				return i
-			}
-			slot, lag := protocol.Slot(i), uint32(l.tick-tick)
-			if slot == p.Next && lag == 0 && uint32(code.age) == p.Usual && code.length < wire.MaxPut {
-				p.Put(code.bits<<1|1, uint(code.length)+1)
-				p.Next++
-			} else {
-				p.Begin(slot, protocol.Timing{Lag: lag, Age: uint32(code.age)})
-				l.codes.write(code, &p.BitWriter)
-			}
-			p.count++
-			if last := len(p.runs) - 1; s.flags&unconfirmed != 0 {
-				s.flags |= sentUnconfirmed
-			} else if last >= 0 && int(p.runs[last].last)+1 == i && p.runs[last].lag == lag {
-				p.runs[last].last = slot
-			} else {
-				p.runs = append(p.runs, run{slot, slot, lag})
-			}
-		}
-	}
-	return -1
 }

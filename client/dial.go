@@ -1,0 +1,114 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
+)
+
+// Options changes how [Dial] connects.
+type Options struct {
+	// Name is passed to the game's join hook.
+	Name string
+	// Transport is [UDP], [WebSocket], or empty to try UDP and fall back to WebSocket.
+	Transport string
+}
+
+// The transports.
+const (
+	UDP       = "udp"
+	WebSocket = "websocket"
+)
+
+// udpPatience is how long UDP has to connect when WebSocket can take its place.
+const udpPatience = 2 * time.Second
+
+// Dial joins the world at an address: HOST:PORT for plain HTTP, or an http or https URL. It returns once
+// the server has welcomed the client. No entity enters until the first Update, so set the callbacks before that.
+func Dial(ctx context.Context, address string, options Options) (*Client, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	t, err := connect(ctx, strings.TrimSuffix(address, "/")+protocol.JoinPath, options)
+	if err != nil {
+		return nil, fmt.Errorf("joining %s: %w", address, err)
+	}
+	c := New(t)
+	c.pausing = true
+	poll := time.NewTicker(5 * time.Millisecond)
+	defer poll.Stop()
+	for err = c.Update(time.Now()); err == nil && !c.Joined(); err = c.Update(time.Now()) {
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			_ = c.end(context.Cause(ctx))
+		}
+	}
+	if c.pausing = false; err != nil {
+		return nil, fmt.Errorf("joining %s: %w", address, err)
+	}
+	return c, nil
+}
+
+func connect(ctx context.Context, joinURL string, options Options) (Transport, error) {
+	switch options.Transport {
+	case UDP, WebSocket:
+	case "":
+		hurried, cancel := context.WithTimeout(ctx, udpPatience)
+		defer cancel()
+		if t, err := connect(hurried, joinURL, Options{options.Name, UDP}); err == nil {
+			return t, nil
+		}
+		return connect(ctx, joinURL, Options{options.Name, WebSocket})
+	default:
+		return nil, fmt.Errorf("there is no transport %q; use %q or %q", options.Transport, UDP, WebSocket)
+	}
+	answer, from, err := join(ctx, joinURL, options.Name)
+	if err != nil {
+		return nil, err
+	}
+	if options.Transport == UDP {
+		return transport.DialUDP(ctx, answer.Token)
+	}
+	socketURL, err := from.Parse(answer.WebSocket)
+	if err != nil {
+		return nil, err
+	}
+	return transport.DialWebSocket(ctx, socketURL.String(), answer.Token)
+}
+
+func join(ctx context.Context, joinURL, name string) (answer protocol.JoinResponse, from *url.URL, err error) {
+	ask := protocol.JoinRequest{Name: name}
+	if err := ask.Check(); err != nil {
+		return answer, nil, err
+	}
+	body, _ := json.Marshal(ask) // a string always can be
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, joinURL, bytes.NewReader(body))
+	if err != nil {
+		return answer, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Close = true // there is no second request to keep the connection for
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return answer, nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer); {
+	case answer.Error != "":
+		return answer, nil, errors.New(answer.Error)
+	case err != nil || response.StatusCode != http.StatusOK:
+		return answer, nil, fmt.Errorf("the answer (%s) is not a Throng server's", response.Status)
+	}
+	return answer, response.Request.URL, nil
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng/throng/internal/bench"
+	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/tracks"
+)
+
+func benchCommand() *cobra.Command {
+	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
+	group.AddCommand(benchCrowd(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth())
+	return group
+}
+
+// benchmark returns a command that prints what run measures. Ctrl-C abandons the run.
+func benchmark[R any](use, short, example string, run func(args []string) (R, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Example: "  throng bench " + example, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var result R
+			done := make(chan error, 1)
+			go func() {
+				var err error
+				result, err = run(args)
+				done <- err
+			}()
+			select {
+			case <-cmd.Context().Done():
+				return errors.New("interrupted")
+			case err := <-done:
+				if err != nil {
+					return err
+				}
+				return cli.Print(cmd, result)
+			}
+		},
+	}
+}
+
+func benchCrowd() *cobra.Command {
+	var options bench.CrowdOptions
+	var tiers string
+	cmd := benchmark("crowd", "Bandwidth for one client in a town", "crowd --tiers default", func([]string) (bench.CrowdResult, error) {
+		if options.DefaultTiers = tiers == "default"; !options.DefaultTiers && tiers != "crowd" {
+			return bench.CrowdResult{}, cli.Badf("--tiers is %q; use crowd or default", tiers)
+		}
+		return bench.Crowd(options)
+	})
+	cmd.Flags().StringVar(&tiers, "tiers", "crowd", "crowd or default")
+	cli.CountVar(cmd, &options.Seconds, "seconds", 30, 1, 3600, "simulated seconds to measure")
+	return cmd
+}
+
+func benchPlaza() *cobra.Command {
+	var options bench.PlazaOptions
+	cmd := benchmark("plaza", "CPU and bandwidth when everyone sees everyone, beside the floor", "plaza --players 2000",
+		func([]string) (bench.PlazaResult, error) { return bench.Plaza(options) })
+	cli.CountVar(cmd, &options.Players, "players", 1000, 2, 10_000, "players, each a client")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the most runs to take the median of, within 25 s")
+	return cmd
+}
+
+func benchWorker() *cobra.Command {
+	var options bench.WorkerOptions
+	cmd := benchmark("worker", "What an entity costs to run, beside a bare loop", "worker --json",
+		func([]string) (bench.WorkerResult, error) { return bench.Worker(options) })
+	cli.CountVar(cmd, &options.Sleepers, "sleepers", 1_000_000, 1000, 3_000_000, "sleepers in the fourth case; the fifth has a tenth as many walkers")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 11, 1, 100, "the most runs to take the median of, within 25 s")
+	return cmd
+}
+
+func benchSmooth() *cobra.Command {
+	var options bench.SmoothOptions
+	cmd := benchmark("smooth", "Stalls and jumps that a player would see on a bad link", "smooth --json",
+		func([]string) (bench.SmoothResult, error) { return bench.Smooth(options) })
+	cli.CountVar(cmd, &options.Seconds, "seconds", 60, 2, 3600, "simulated seconds to draw")
+	return cmd
+}
+
+func benchReplay() *cobra.Command {
+	var frameRate float64
+	cmd := benchmark("replay FILE", "Bandwidth for recorded tracks: rows of frame, id, x and z", "replay tracks.csv --frame-rate 25",
+		func(args []string) (r bench.ReplayResult, err error) {
+			if !(frameRate > 0 && frameRate <= 1e9) {
+				return r, cli.Badf("--frame-rate is %v; it must be above 0", frameRate)
+			}
+			data, err := os.ReadFile(args[0])
+			if err != nil {
+				return r, cli.BadInput{Err: err}
+			}
+			all, err := tracks.Parse(args[0], data)
+			if err != nil {
+				return r, cli.BadInput{Err: err}
+			}
+			r, err = bench.Replay(all, frameRate)
+			if _, tooLong := errors.AsType[*bench.TooLongError](err); tooLong {
+				return r, cli.Badf("%s: %w", args[0], err)
+			}
+			return r, err
+		})
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.Flags().Float64Var(&frameRate, "frame-rate", 25, "the recording's frames a second")
+	return cmd
+}

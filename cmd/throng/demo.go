@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/bots"
+	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/host"
+)
+
+func demoCommand(game func() *throng.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Run the town with bots playing in it over UDP, and show what that costs", Args: cobra.NoArgs,
+		Example: "  throng demo --walkers 100000 --bots 50",
+	}
+	options := bots.Options{Transport: client.UDP}
+	cli.CountVar(cmd, &options.Count, "bots", 20, 0, 4096, "how many bots play")
+	cli.Serving(cmd, game, func(ctx context.Context, h *host.Host) error {
+		if err := cli.PrintAddresses(cmd, h); err != nil {
+			return err
+		}
+		options.Address = dialable(h.Address())
+		done := make(chan error, 1)
+		go func() {
+			_, err := bots.Run(ctx, options)
+			done <- err
+		}()
+		showStats(ctx, cmd.ErrOrStderr(), h)
+		return <-done
+	})
+	return cmd
+}
+
+// dialable turns an address that means "every interface" into one that reaches this machine.
+func dialable(address string) string {
+	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return address
+}
+
+// showStats prints a row a second until ctx ends. On a terminal, each replaces the last.
+func showStats(ctx context.Context, out io.Writer, h *host.Host) {
+	const header, row = "%9s %10s %8s %8s %8s %8s %14s\n", "%9.2f %10.2f %8d %8d %8d %8d %14.1f"
+	end := "\n"
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		end = "\r"
+		defer func() { _, _ = fmt.Fprintln(out) }()
+	}
+	_, _ = fmt.Fprintf(out, "\nThe town is running; Ctrl-C stops it. Times are for one tick.\n\n"+header,
+		"worker ms", "gateway ms", "awake", "asleep", "clients", "in view", "kbit/s/client")
+	second := time.NewTicker(time.Second)
+	defer second.Stop()
+	for before, then := h.Stats(), time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-second.C:
+		}
+		s, now := h.Stats(), time.Now()
+		perTick, clients := 1000/float64(max(1, s.Ticks-before.Ticks)), max(1, s.Clients)
+		_, _ = fmt.Fprintf(out, row+end,
+			(s.WorkerTime-before.WorkerTime).Seconds()*perTick, (s.GatewayTime-before.GatewayTime).Seconds()*perTick,
+			s.Entities-s.Asleep, s.Asleep, s.Clients, s.Held/clients,
+			float64(s.BytesSent-before.BytesSent)*8/1000/now.Sub(then).Seconds()/float64(clients))
+		before, then = s, now
+	}
+}

@@ -1,0 +1,26 @@
+// Throng runs the example town, with bots to play it and benchmarks to measure the engine.
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/examples/town"
+	"github.com/throng/throng/internal/cli"
+)
+
+func main() { cli.Main(root()) }
+
+func root() *cobra.Command {
+	var walkers int
+	game := func() *throng.Game { return town.New(walkers) }
+	root := cli.Root("throng", "Throng's example town, its bots and the benchmarks", game)
+	root.Example = "  throng demo"
+	root.AddCommand(demoCommand(game), botsCommand(), benchCommand())
+	for _, cmd := range root.Commands() {
+		if cmd.Flags().Lookup("listen") != nil {
+			cli.CountVar(cmd, &walkers, "walkers", 5000, 0, 3_000_000, "how many walkers the town has")
+		}
+	}
+	return root
+}

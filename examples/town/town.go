@@ -1,0 +1,56 @@
+// Package town is the example game: a crowd that is cheap where nobody looks, and lively where they do.
+package town
+
+import (
+	"math"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/relevance"
+)
+
+// SquareRadius is the size of the market square, in which players appear.
+const SquareRadius = 40
+
+// New returns the town, with a number of walkers. One in six is a townsperson, and the rest are ambient.
+func New(walkers int) *throng.Game {
+	game := throng.NewGame("town")
+	interest := &game.Settings().Interest
+	interest.LowTiers = &relevance.Tiers{NearRadius: 25, FarRadius: 60, NearDivisor: 1, MidDivisor: 30, FarDivisor: 120}
+	interest.BackgroundTiers = &relevance.Tiers{NearRadius: 25, FarRadius: 60, NearDivisor: 30}
+
+	const ground = throng.X | throng.Z
+	throng.Register[Townsperson](game, throng.Kind{Axes: ground, Priority: throng.Low, UpdateInterval: townspersonInterval})
+	throng.Register[Ambient](game, throng.Kind{
+		Axes: ground, Priority: throng.Background, UpdateInterval: ambientInterval, SleepWhenUnobserved: 10 * time.Second,
+	})
+	throng.Register[Player](game, throng.Kind{Axes: ground})
+	throng.OnInput(game, (*Player).Steer)
+	throng.OnCommand(game, (*Player).Wave)
+	throng.OnCall(game, (*Townsperson).Greet)
+	throng.OnCall(game, (*Townsperson).WalkOn)
+	throng.OnCall(game, (*Player).Greet)
+	throng.RegisterEvent[Waved](game)
+
+	game.OnStart(func(w *throng.World) { populate(w, walkers) })
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		throng.SpawnFor(w, s.Client, w.Rand().InDisc(SquareRadius), Player{Name: s.Name})
+	})
+	return game
+}
+
+// populate keeps the density the same at any size, so a larger town is mostly a larger sleeping part.
+func populate(w *throng.World, walkers int) {
+	const squareMetresEach = 100
+	radius := max(SquareRadius, math.Sqrt(float64(walkers)*squareMetresEach/math.Pi))
+	trades := []string{"Baker", "Cooper", "Dyer", "Fletcher", "Mason", "Miller", "Smith", "Tanner", "Weaver"}
+	for i := range walkers {
+		home := w.Rand().InDisc(radius)
+		stroll := Stroll{Home: home, Target: home}
+		if i%6 == 0 {
+			throng.Spawn(w, home, Townsperson{Name: trades[w.Rand().IntN(len(trades))], Stroll: stroll})
+		} else {
+			throng.Spawn(w, home, Ambient{Stroll: stroll})
+		}
+	}
+}

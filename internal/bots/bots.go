@@ -1,0 +1,133 @@
+// Package bots plays the town with real clients, over real sockets. In a game that lacks the town's input
+// or command, they join and watch.
+package bots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/examples/town"
+)
+
+// Options says how many bots play where.
+type Options struct {
+	Address, Transport string
+	Count              int
+	// For is how long each plays; 0 is until the context ends.
+	For time.Duration
+}
+
+// Result is what the bots saw.
+type Result struct {
+	Connected   int `json:"connected"`
+	Disconnects int `json:"disconnects"`
+	// MeanInView is the entities that a bot held, averaged over its frames.
+	MeanInView float64 `json:"mean_in_view"`
+	// KbitPerClient counts Throng's packets, joining included, without the transport's headers.
+	KbitPerClient    float64 `json:"kbit_per_client"`
+	DecodeErrors     int     `json:"decode_errors"`
+	LongestSilenceMs int64   `json:"longest_silence_ms"`
+}
+
+const (
+	joinTimeout = 15 * time.Second
+	// joining is how many bots join at once.
+	joining = 32
+	// roamRadius keeps them around the square.
+	roamRadius = 2 * town.SquareRadius
+)
+
+// Run plays. The error is the first that kept a bot from joining or ended its connection.
+func Run(ctx context.Context, options Options) (r Result, err error) {
+	all := make([]bot, options.Count)
+	turns := make(chan struct{}, joining)
+	var playing sync.WaitGroup
+	for i := range all {
+		playing.Go(func() { all[i].run(ctx, i, options, turns) })
+	}
+	playing.Wait()
+
+	var held, frames, bytes, seconds float64
+	for _, b := range all {
+		if err == nil {
+			err = b.err
+		}
+		if b.client == nil {
+			continue
+		}
+		if r.Connected++; b.err != nil {
+			r.Disconnects++
+		}
+		if errors.Is(b.err, client.ErrProtocol) {
+			r.DecodeErrors++
+		}
+		r.LongestSilenceMs = max(r.LongestSilenceMs, b.silence.Milliseconds())
+		held, frames = held+float64(b.held), frames+float64(b.frames)
+		bytes, seconds = bytes+float64(b.client.Stats().BytesIn), seconds+b.played.Seconds()
+	}
+	if frames > 0 {
+		r.MeanInView, r.KbitPerClient = math.Round(held/frames*10)/10, math.Round(bytes*8/seconds/10)/100
+	}
+	return r, err
+}
+
+type bot struct {
+	client *client.Client
+	err    error
+	random throng.Rand
+	target throng.Vec3
+
+	held, frames    int
+	played, silence time.Duration
+}
+
+func (b *bot) run(ctx context.Context, number int, options Options, turns chan struct{}) {
+	turns <- struct{}{}
+	dialing, cancel := context.WithTimeout(ctx, joinTimeout)
+	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprintf("Bot %d", number+1), Transport: options.Transport})
+	cancel()
+	if <-turns; b.err != nil {
+		if ctx.Err() != nil {
+			b.err = nil // it was told to stop
+		}
+		return
+	}
+	defer func() { _ = b.client.Close() }()
+	b.random = throng.Rand(number)
+	b.target = b.random.InDisc(roamRadius)
+	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(b.client.TickRate()))
+	defer frame.Stop()
+	for b.err == nil && (options.For == 0 || b.played < options.For) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-frame.C:
+		}
+		b.play()
+		b.err = b.client.Update(time.Now())
+		b.held, b.frames, b.played = b.held+b.client.Len(), b.frames+1, time.Since(start)
+		b.silence = max(b.silence, b.client.Stats().Silence)
+	}
+}
+
+// play runs from point to point, and waves at each.
+func (b *bot) play() {
+	avatar := b.client.Avatar()
+	if avatar == nil {
+		return
+	}
+	here, _ := avatar.Latest()
+	way := b.target.Sub(here.Position)
+	if way.Length() < 2 {
+		b.target = b.random.InDisc(roamRadius)
+		_ = b.client.Command(avatar.ID(), town.Wave{}, nil)
+	}
+	way = way.Unit()
+	_ = b.client.SetInput(town.Steer{X: float32(way.X), Z: float32(way.Z)})
+}

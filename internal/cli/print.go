@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+)
+
+// JSON reports whether a command's result is wanted as JSON.
+func JSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// Print prints a command's result, a struct with JSON tags: as a table, or with --json as one object.
+func Print(cmd *cobra.Command, result any) error {
+	if JSON(cmd) {
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
+	for field, value := range reflect.ValueOf(result).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if value.Kind() == reflect.Slice {
+			printRows(table, value)
+		} else {
+			_, _ = fmt.Fprintf(table, "%s\t%s\n", name, cell(value)) // Flush reports a failure
+		}
+	}
+	return table.Flush()
+}
+
+// printRows prints a slice of structs under their keys, and a blank line.
+func printRows(table io.Writer, rows reflect.Value) {
+	var names []string
+	for field := range rows.Type().Elem().Fields() {
+		names = append(names, field.Tag.Get("json"))
+	}
+	lines := []string{strings.Join(names, "\t")}
+	for _, row := range rows.Seq2() {
+		var cells []string
+		for _, value := range row.Fields() {
+			cells = append(cells, cell(value))
+		}
+		lines = append(lines, strings.Join(cells, "\t"))
+	}
+	_, _ = fmt.Fprintf(table, "%s\n\n", strings.Join(lines, "\n"))
+}
+
+func cell(v reflect.Value) string {
+	if v.CanFloat() {
+		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
+	}
+	return fmt.Sprint(v)
+}

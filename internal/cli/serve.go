@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/worker"
+)
+
+func serve(name string, game func() *throng.Game) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the whole world in this process", Args: cobra.NoArgs,
+		Example: "  " + name + " serve --listen 127.0.0.1:7777",
+	}
+	Serving(cmd, game, func(ctx context.Context, h *host.Host) error {
+		err := PrintAddresses(cmd, h)
+		<-ctx.Done()
+		return err
+	})
+	return cmd
+}
+
+// Serving makes a command run a world, with the flags for that, for as long as while runs. while's context
+// ends on Ctrl-C, or if the world fails.
+func Serving(cmd *cobra.Command, game func() *throng.Game, while func(context.Context, *host.Host) error) {
+	var config host.Config
+	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for /join and WebSocket, and the same port in UDP")
+	AddressVar(cmd, &config.Admin, "admin", "127.0.0.1:7778", "the address for /healthz, /readyz, /api/stats and pprof")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		g := game()
+		if err := g.Check(); err != nil {
+			return BadInput{err}
+		}
+		config.Logger = Logger(cmd)
+		h, err := host.Start(cmd.Context(), worker.DefinitionOf(g), config)
+		if err != nil {
+			if cmd.Context().Err() != nil {
+				return nil
+			}
+			return err
+		}
+		ctx, cancel := context.WithCancel(cmd.Context())
+		defer cancel()
+		go func() {
+			<-h.Done()
+			cancel()
+		}()
+		err = while(ctx, h)
+		return errors.Join(err, h.Close())
+	}
+}
+
+// PrintAddresses prints where a world can be reached.
+func PrintAddresses(cmd *cobra.Command, h *host.Host) error {
+	return Print(cmd, struct {
+		Listen string `json:"listen"`
+		Admin  string `json:"admin"`
+	}{h.Address(), h.AdminAddress()})
+}

@@ -1,0 +1,185 @@
+package host
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/netip"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/netcode"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/settings"
+)
+
+// housekeeping is how often timeouts are applied, and clients kept alive while the worker is silent.
+const housekeeping = 100 * time.Millisecond
+
+const shuttingDown = "the server is shutting down"
+
+// front is a gateway with its transports. One lock covers all that they share.
+type front struct {
+	log      *slog.Logger
+	settings settings.Settings
+	socket   *net.UDPConn
+	in, out  *mailbox
+	key      netcode.Key
+	start    time.Time
+	ready    chan struct{}
+	readers  sync.WaitGroup
+
+	mu      sync.Mutex
+	gateway *gateway.Gateway
+	netcode *netcode.Server
+	closed  bool
+	stepped time.Time
+	busy    time.Duration
+	dropped uint64 // packets, because the worker was not taking its records
+}
+
+func newFront(game *worker.Definition, socket *net.UDPConn, in, out *mailbox, log *slog.Logger) *front {
+	f := &front{
+		log: log, settings: game.Settings, socket: socket, in: in, out: out,
+		key: netcode.NewKey(), start: time.Now(), ready: make(chan struct{}),
+	}
+	lanes := runtime.GOMAXPROCS(0)
+	f.gateway = gateway.New(gateway.Config{
+		ID: gatewayID, Schema: &game.Schema, Settings: game.Settings, Lanes: lanes,
+		Parallel: func(work func(int)) {
+			var others sync.WaitGroup
+			for lane := 1; lane < lanes; lane++ {
+				others.Go(func() { work(lane) })
+			}
+			work(0)
+			others.Wait()
+		},
+	})
+	port := socket.LocalAddr().(*net.UDPAddr).AddrPort().Port()
+	f.netcode = netcode.NewServer(netcode.ServerConfig{
+		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: game.Settings.MaxClients, Handler: udpHandler{f},
+		// The key is this process's alone, so a token that opens names one of its own addresses.
+		Public: func(a netip.AddrPort) bool { return a.Port() == port },
+		Send:   func(to netip.AddrPort, packet []byte) { _, _ = socket.WriteToUDPAddrPort(packet, to) },
+	})
+	return f
+}
+
+func (f *front) run(ctx context.Context) (err error) {
+	f.readers.Go(f.readUDP)
+	defer f.close()
+	becomeReady := sync.OnceFunc(func() { close(f.ready) })
+	ticker := time.NewTicker(housekeeping)
+	defer ticker.Stop()
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-f.in.posted:
+			err = f.tick(f.in.take())
+			becomeReady()
+		case <-ticker.C:
+			f.keepHouse()
+		}
+	}
+	return err
+}
+
+func (f *front) tick(records []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	start := time.Now()
+	err := f.gateway.Apply(records)
+	if err == nil {
+		f.step()
+	}
+	f.busy += time.Since(start)
+	return err
+}
+
+func (f *front) keepHouse() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.netcode.Update(time.Now()); time.Since(f.stepped) > 2*housekeeping {
+		f.step()
+	}
+}
+
+func (f *front) step() {
+	f.stepped = time.Now()
+	f.gateway.Step(f.stepped.Sub(f.start))
+	f.out.post(f.gateway.Output())
+}
+
+func (f *front) close() {
+	f.mu.Lock()
+	f.closed = true
+	f.gateway.CloseAll(shuttingDown)
+	f.step()
+	f.mu.Unlock()
+	_ = f.socket.Close()
+	f.readers.Wait()
+}
+
+// admits returns why a client would be refused now, or nil. The lock must be held.
+func (f *front) admits() error {
+	if f.closed {
+		return gateway.ErrNotReady
+	}
+	return f.gateway.Admits()
+}
+
+// connect adds a client that a transport has let in. The lock must be held.
+func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
+	if err := f.admits(); err != nil {
+		return err
+	}
+	name := nameOf(grant)
+	if p.client, err = f.gateway.Connect(time.Since(f.start), name, p); err == nil {
+		p.log = p.log.With("client", uint64(p.client.ID()), "name", name)
+		p.log.Debug("a client connected")
+	}
+	return err
+}
+
+// receive passes a packet to the gateway. The lock must be held.
+func (f *front) receive(p *peer, packet []byte) {
+	if f.out.full() {
+		f.dropped++
+		return
+	}
+	f.gateway.Receive(time.Since(f.start), p.client, packet)
+	f.out.post(f.gateway.Output())
+}
+
+func (f *front) addStats(s *Stats) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	stats := f.gateway.Stats()
+	s.Clients, s.Held, s.BytesSent, s.GatewayTime = stats.Clients, stats.Held, stats.Bytes, f.busy
+	if addFaults(s, stats.Faults); f.dropped > 0 {
+		s.Faults["worker not listening"] = f.dropped
+	}
+}
+
+// peer joins the gateway to one client's transport.
+type peer struct {
+	client *gateway.Client
+	log    *slog.Logger
+	send   func([]byte)
+	shut   func()
+}
+
+func (p *peer) Send(packet []byte) { p.send(packet) }
+
+func (p *peer) Close(reason string) {
+	level := slog.LevelInfo
+	if reason == gateway.Left || reason == shuttingDown {
+		level = slog.LevelDebug
+	}
+	p.log.Log(context.Background(), level, "a client's connection ended", "reason", reason)
+	p.shut()
+}

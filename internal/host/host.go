@@ -1,0 +1,136 @@
+// Package host runs a world in real time: it gives a worker and a gateway their goroutines, clocks and
+// sockets. It makes no decision about entities or clients; those are the cores'.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/throng/throng/internal/worker"
+)
+
+// Config sets up a host.
+type Config struct {
+	// Listen is the TCP and UDP address for clients, and Admin the TCP address for operators.
+	Listen, Admin string
+	Logger        *slog.Logger
+}
+
+// Host is a running world.
+type Host struct {
+	log    *slog.Logger
+	listen net.Listener
+	admin  net.Listener
+	worker *workerLoop
+	front  *front
+	stop   context.CancelCauseFunc
+	done   chan struct{}
+	err    error
+}
+
+var errClosed = errors.New("closed")
+
+// Start starts a game, and returns once clients can join it, or with ctx's error if that comes first.
+func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, error) {
+	h := &Host{log: cmp.Or(config.Logger, slog.Default()), done: make(chan struct{})}
+	w, err := worker.New(game, worker.Config{Epoch: 1, Seed: rand.Uint64(), Report: newMistakeLog(h.log).report})
+	if err != nil {
+		return nil, err
+	}
+	var socket *net.UDPConn
+	if h.listen, socket, err = listenBoth(config.Listen); err != nil {
+		return nil, err
+	}
+	if h.admin, err = listenTCP(config.Admin); err != nil {
+		return nil, errors.Join(err, h.listen.Close(), socket.Close())
+	}
+	toWorker, toGateway := newMailbox(), newMailbox()
+	h.worker = &workerLoop{worker: w, in: toWorker, out: toGateway, log: h.log}
+	h.front = newFront(game, socket, toGateway, toWorker, h.log)
+
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	h.stop = stop
+	go h.run(running)
+	select {
+	case <-h.front.ready:
+		return h, nil
+	case <-h.done:
+		return nil, h.err
+	case <-ctx.Done():
+		return nil, errors.Join(context.Cause(ctx), h.Close())
+	}
+}
+
+// run ends, with every goroutine, when ctx does or when any part fails.
+func (h *Host) run(ctx context.Context) {
+	defer close(h.done)
+	var parts sync.WaitGroup
+	for _, part := range []func() error{
+		func() error { return h.worker.run(ctx) },
+		func() error { return h.front.run(ctx) },
+		func() error { return h.serveHTTP(ctx, h.listen, h.front.routes()) },
+		func() error { return h.serveHTTP(ctx, h.admin, h.adminRoutes()) },
+	} {
+		parts.Go(func() { h.stop(part()) })
+	}
+	parts.Wait()
+	if err := context.Cause(ctx); !errors.Is(err, errClosed) {
+		h.err = err
+	}
+}
+
+func (h *Host) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
+	server := &http.Server{
+		Handler: routes, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(h.log.Handler(), slog.LevelWarn),
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	return server.Serve(listener)
+}
+
+// Address returns the address that clients join.
+func (h *Host) Address() string { return h.listen.Addr().String() }
+
+// AdminAddress returns the address for operators.
+func (h *Host) AdminAddress() string { return h.admin.Addr().String() }
+
+// Done is closed once the host has stopped, by Close or by a failure.
+func (h *Host) Done() <-chan struct{} { return h.done }
+
+// Close says goodbye to the clients and stops the world. It returns the failure that stopped it first, if any.
+func (h *Host) Close() error {
+	h.stop(errClosed)
+	<-h.done
+	return h.err
+}
+
+// Stats is the state of a world, and its totals so far.
+type Stats struct {
+	Entities int `json:"entities"`
+	Asleep   int `json:"asleep"`
+	Clients  int `json:"clients"`
+	// Held is the number of pairs of a client and an entity that it holds.
+	Held  int    `json:"held"`
+	Ticks uint64 `json:"ticks"`
+	// WorkerTime and GatewayTime are the time that those have spent in ticks.
+	WorkerTime  time.Duration `json:"worker_ns"`
+	GatewayTime time.Duration `json:"gateway_ns"`
+	BytesSent   uint64        `json:"bytes_sent"`
+	// Faults counts refusals, drops and limits reached, by reason.
+	Faults map[string]uint64 `json:"faults"`
+}
+
+// Stats may be called from any goroutine.
+func (h *Host) Stats() Stats {
+	s := Stats{Faults: map[string]uint64{}}
+	h.worker.addStats(&s)
+	h.front.addStats(&s)
+	return s
+}

@@ -1,0 +1,126 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/netcode"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
+)
+
+const (
+	// tokenLife is how long a client has to connect after it joins.
+	tokenLife = 30 * time.Second
+	// patience is how long a client has to send a request's body, or a WebSocket its token.
+	patience = 5 * time.Second
+)
+
+func (f *front) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+protocol.JoinPath, f.join)
+	mux.HandleFunc("GET "+protocol.WebSocketPath, f.serveWebSocket)
+	return mux
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // if the client has gone, there is nobody to tell
+}
+
+func (f *front) join(w http.ResponseWriter, r *http.Request) {
+	var request protocol.JoinRequest
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 16<<10)).Decode(&request)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf(`the body must be JSON such as {"name": "Ada"}: %w`, err)
+	} else {
+		err = request.Check()
+	}
+	if err != nil {
+		writeJSON(w, http.StatusBadRequest, protocol.JoinResponse{Error: err.Error()})
+		return
+	}
+	if err := f.check(); err != nil {
+		writeJSON(w, http.StatusServiceUnavailable, protocol.JoinResponse{Error: err.Error()})
+		return
+	}
+	// The address that this request reached is one that the client can reach.
+	here := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()
+	// The gateway's own timeout comes first, and has a reason to give.
+	grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: f.settings.ClientTimeout + 2*time.Second, Servers: []netip.AddrPort{here}}
+	grant.UserData[0] = byte(copy(grant.UserData[1:], request.Name))
+	now := time.Now()
+	writeJSON(w, http.StatusOK, protocol.JoinResponse{
+		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: protocol.WebSocketPath,
+	})
+}
+
+func nameOf(grant *netcode.Grant) string { return string(grant.UserData[1:][:grant.UserData[0]]) }
+
+func (f *front) check() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.admits()
+}
+
+func (f *front) serveWebSocket(w http.ResponseWriter, r *http.Request) {
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	socket := transport.NewWebSocket(conn)
+	// The request's context says nothing of a connection that has been taken over.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
+	p := &peer{
+		log:  f.log.With("transport", "websocket", "address", r.RemoteAddr),
+		send: func(packet []byte) { _ = socket.Send(packet) },
+		shut: func() { f.readers.Go(func() { _ = socket.Close() }) },
+	}
+	if err := f.admitWebSocket(ctx, socket, p); err != nil {
+		p.send(connection.AppendClose(nil, err.Error()))
+		_ = socket.Close()
+		return
+	}
+	for err == nil {
+		var packet []byte
+		packet, err = socket.Read(ctx)
+		f.mu.Lock()
+		if err == nil {
+			f.receive(p, packet)
+		} else {
+			p.client.Leave()
+		}
+		f.mu.Unlock()
+	}
+}
+
+func (f *front) admitWebSocket(ctx context.Context, socket *transport.WebSocket, p *peer) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	token, err := socket.Read(ctx)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	grant, err := f.netcode.Redeem(time.Now(), token)
+	if err != nil {
+		return err
+	}
+	return f.connect(&grant, p)
+}

@@ -1,0 +1,130 @@
+package netcode
+
+import (
+	"bytes"
+	"errors"
+	"net/netip"
+	"time"
+)
+
+// The ways in which a client ends, besides ErrExpired.
+var (
+	ErrDenied           = errors.New("the server is full")
+	ErrRequestTimedOut  = errors.New("the server did not answer the connection request")
+	ErrResponseTimedOut = errors.New("the server did not answer the challenge response")
+	ErrTimedOut         = errors.New("the connection timed out")
+	ErrDisconnected     = errors.New("the connection was closed")
+)
+
+type state uint8
+
+const (
+	requesting state = iota
+	responding
+	connected
+)
+
+// Client is the client's side of the standard. Calls must not overlap.
+type Client struct {
+	token   *Token
+	write   func(to netip.AddrPort, packet []byte)
+	in, out *box
+
+	state                   state
+	err                     error
+	server                  int    // an index into the token's addresses
+	echo                    []byte // the challenge to answer, and then the content of a keep-alive
+	sequence                uint64
+	now, start, heard, sent time.Time
+}
+
+// NewClient starts to connect. write sends a datagram, and does not keep it.
+func NewClient(now time.Time, token *Token, write func(to netip.AddrPort, packet []byte)) *Client {
+	c := &Client{
+		token: token, write: write, start: now, heard: now,
+		in: newBox(token.toClient, token.protocol), out: newBox(token.toServer, token.protocol),
+	}
+	c.Update(now)
+	return c
+}
+
+// Connected reports whether the handshake is done and the connection has not ended.
+func (c *Client) Connected() bool { return c.state == connected && c.err == nil }
+
+// Err returns what ended the client, or nil.
+func (c *Client) Err() error { return c.err }
+
+// Update repeats the handshake, sends keep-alives and applies timeouts.
+func (c *Client) Update(now time.Time) {
+	c.now = now
+	switch lifetime := float64(c.token.expires - c.token.created); {
+	case c.err != nil:
+	case c.state != connected && now.Sub(c.start).Seconds() >= lifetime:
+		c.err = ErrExpired
+	case timedOut(c.heard, now, c.token.timeout):
+		c.fail([...]error{ErrRequestTimedOut, ErrResponseTimedOut, ErrTimedOut}[c.state])
+	case c.state == connected:
+		if now.Sub(c.sent) >= keepAliveEvery {
+			c.send(keepAlivePacket, c.echo)
+		}
+	case now.Sub(c.sent) < resendEvery:
+	case c.state == requesting:
+		c.write(c.token.servers[c.server], c.token.packet())
+		c.sent = now
+	default:
+		c.send(responsePacket, c.echo)
+	}
+}
+
+// fail moves a handshake on to the token's next server, if it has one.
+func (c *Client) fail(err error) {
+	if c.state == connected || c.server+1 == len(c.token.servers) {
+		c.err = err
+		return
+	}
+	c.server++
+	c.state, c.heard, c.sent = requesting, c.now, time.Time{}
+}
+
+// Receive takes a datagram, and returns its payload if it has one. That is valid until the next call.
+func (c *Client) Receive(now time.Time, from netip.AddrPort, packet []byte) []byte {
+	if c.now = now; c.err != nil || from != c.token.servers[c.server] {
+		return nil
+	}
+	switch kind, data, ok := c.in.open(packet, responsePacket); {
+	case !ok:
+	case kind == deniedPacket && c.state != connected:
+		c.fail(ErrDenied)
+	case kind == challengePacket && c.state == requesting:
+		c.state, c.echo, c.heard = responding, bytes.Clone(data), now
+		c.send(responsePacket, c.echo)
+	case kind == keepAlivePacket && c.state != requesting:
+		c.state, c.echo, c.heard = connected, append(c.echo[:0], data...), now
+	case kind == payloadPacket && c.state == connected:
+		c.heard = now
+		return data
+	case kind == disconnectPacket && c.state == connected:
+		c.err = ErrDisconnected
+	}
+	return nil
+}
+
+// Send sends a payload, if the client is connected.
+func (c *Client) Send(payload []byte) {
+	if c.Connected() {
+		c.send(payloadPacket, payload)
+	}
+}
+
+// Disconnect ends the connection.
+func (c *Client) Disconnect() {
+	for i := 0; c.Connected() && i < disconnects; i++ {
+		c.send(disconnectPacket, nil)
+	}
+	c.err = ErrDisconnected
+}
+
+func (c *Client) send(kind byte, data []byte) {
+	c.write(c.token.servers[c.server], c.out.seal(kind, c.sequence, data))
+	c.sequence, c.sent = c.sequence+1, c.now
+}

@@ -1,0 +1,65 @@
+// Package transport moves Throng's packets over real sockets: the client's end of UDP, and both ends of
+// a WebSocket. No call that a tick or a frame makes ever waits on the network; a packet that cannot be
+// queued is dropped, as the network might have dropped it.
+package transport
+
+import (
+	"bytes"
+	"sync"
+)
+
+// queueSize is some seconds of packets.
+const queueSize = 256
+
+// queue passes packets between two goroutines. When it is full the oldest goes, being the least use.
+type queue struct {
+	packets chan []byte
+	done    chan struct{}
+	once    sync.Once
+	err     error
+}
+
+func newQueue() *queue {
+	return &queue{packets: make(chan []byte, queueSize), done: make(chan struct{})}
+}
+
+func (q *queue) put(packet []byte) {
+	for packet = bytes.Clone(packet); ; {
+		select {
+		case q.packets <- packet:
+			return
+		default:
+			q.poll()
+		}
+	}
+}
+
+func (q *queue) poll() []byte {
+	select {
+	case packet := <-q.packets:
+		return packet
+	default:
+		return nil
+	}
+}
+
+// take returns the next packet or nil. Once the queue has ended and is empty, it returns why.
+func (q *queue) take() ([]byte, error) {
+	var err error
+	select {
+	case <-q.done:
+		err = q.err
+	default:
+	}
+	if packet := q.poll(); packet != nil {
+		return packet, nil
+	}
+	return nil, err
+}
+
+func (q *queue) end(err error) {
+	q.once.Do(func() {
+		q.err = err
+		close(q.done)
+	})
+}

@@ -1,0 +1,98 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/throng/throng/internal/netcode"
+)
+
+// UDP is a client's netcode connection.
+type UDP struct {
+	socket *net.UDPConn
+	in     *queue
+
+	mu     sync.Mutex
+	client *netcode.Client
+}
+
+// DialUDP connects to the server that a connect token names.
+func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
+	t, err := netcode.ParseToken(token)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := net.ListenUDP("udp", nil)
+	if err != nil {
+		return nil, err
+	}
+	u := &UDP{socket: socket, in: newQueue()}
+	u.client = netcode.NewClient(time.Now(), t, func(to netip.AddrPort, packet []byte) {
+		_, _ = socket.WriteToUDPAddrPort(packet, to) // the same as a loss
+	})
+	connected := make(chan struct{})
+	go u.read(sync.OnceFunc(func() { close(connected) }))
+	select {
+	case <-connected:
+		return u, nil
+	case <-u.in.done:
+		err = u.in.err
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	return nil, errors.Join(err, u.Close())
+}
+
+// read runs the netcode client, and wakes often enough to repeat its handshake.
+func (u *UDP) read(connected func()) {
+	const wake = 100 * time.Millisecond
+	buf := make([]byte, netcode.MaxPacket+1)
+	for {
+		_ = u.socket.SetReadDeadline(time.Now().Add(wake)) // a closed socket fails the read too
+		n, from, err := u.socket.ReadFromUDPAddrPort(buf)
+		if errors.Is(err, net.ErrClosed) {
+			u.in.end(err)
+			return
+		}
+		u.mu.Lock()
+		now := time.Now()
+		if payload := u.client.Receive(now, Unmapped(from), buf[:max(n, 0)]); payload != nil {
+			u.in.put(payload)
+		}
+		if u.client.Update(now); u.client.Connected() {
+			connected()
+		}
+		err = u.client.Err()
+		u.mu.Unlock()
+		if err != nil {
+			u.in.end(err)
+			return
+		}
+	}
+}
+
+// Unmapped gives an IPv4 address the one form that tokens have, though it came through an IPv6 socket.
+func Unmapped(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }
+
+// Send sends a packet.
+func (u *UDP) Send(packet []byte) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.client.Send(packet)
+	return nil
+}
+
+// Receive returns the next packet, or nil.
+func (u *UDP) Receive() ([]byte, error) { return u.in.take() }
+
+// Close ends the connection.
+func (u *UDP) Close() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.client.Disconnect()
+	return u.socket.Close()
+}

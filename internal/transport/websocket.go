@@ -1,0 +1,97 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/throng/throng/internal/netcode"
+)
+
+// lingerTime is how long a closing WebSocket has to deliver its last packets.
+const lingerTime = time.Second
+
+// WebSocket carries one packet in each binary message. The client's first message is its connect token.
+type WebSocket struct {
+	conn    *websocket.Conn
+	in, out *queue
+	written chan struct{}
+}
+
+// NewWebSocket wraps either end of a connection.
+func NewWebSocket(conn *websocket.Conn) *WebSocket {
+	conn.SetReadLimit(netcode.TokenBytes)
+	w := &WebSocket{conn: conn, in: newQueue(), out: newQueue(), written: make(chan struct{})}
+	go w.write()
+	return w
+}
+
+// DialWebSocket connects to a server with a connect token.
+func DialWebSocket(ctx context.Context, url string, token []byte) (*WebSocket, error) {
+	conn, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // the library closes it
+	if err != nil {
+		return nil, err
+	}
+	w := NewWebSocket(conn)
+	w.out.put(token)
+	go func() {
+		for {
+			packet, err := w.Read(context.Background())
+			if err != nil {
+				w.in.end(fmt.Errorf("the WebSocket ended: %w", err))
+				return
+			}
+			w.in.put(packet)
+		}
+	}()
+	return w, nil
+}
+
+// Read waits for the next message. It is for the server's end.
+func (w *WebSocket) Read(ctx context.Context) ([]byte, error) {
+	kind, data, err := w.conn.Read(ctx)
+	if err == nil && kind != websocket.MessageBinary {
+		return nil, errors.New("a message is not binary")
+	}
+	return data, err
+}
+
+func (w *WebSocket) write() {
+	defer close(w.written)
+	defer w.conn.Close(websocket.StatusNormalClosure, "") //nolint:errcheck // nothing is left to save
+	for {
+		var packet []byte
+		select {
+		case packet = <-w.out.packets:
+		case <-w.out.done:
+			packet = w.out.poll()
+		}
+		if packet == nil || w.conn.Write(context.Background(), websocket.MessageBinary, packet) != nil {
+			return
+		}
+	}
+}
+
+// Send queues a packet.
+func (w *WebSocket) Send(packet []byte) error {
+	w.out.put(packet)
+	return nil
+}
+
+// Receive returns the next packet, or nil. It is for the client's end.
+func (w *WebSocket) Receive() ([]byte, error) { return w.in.take() }
+
+// Close closes the connection after what is queued, and waits a little for that.
+func (w *WebSocket) Close() error {
+	w.out.end(net.ErrClosed)
+	select {
+	case <-w.written:
+	case <-time.After(lingerTime):
+		_ = w.conn.CloseNow() // the other end has stopped reading
+	}
+	return nil
+}

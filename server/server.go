@@ -1,0 +1,54 @@
+// Package server runs a game on real sockets. Most games need only [Main].
+package server
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Main is the whole of a game's binary: it runs the command line, such as `serve`, and exits.
+func Main(game *throng.Game) {
+	short := "The server of " + worker.DefinitionOf(game).Schema.Game
+	cli.Main(cli.Root(filepath.Base(os.Args[0]), short, func() *throng.Game { return game }))
+}
+
+// Config sets up a server that runs inside another program, such as a test.
+type Config struct {
+	// Listen is the address for clients, in TCP and UDP, and Admin the one for operators.
+	// Each defaults to a free port on loopback.
+	Listen, Admin string
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+}
+
+// Server is a running world.
+type Server struct{ host *host.Host }
+
+// Start starts a game, and returns once clients can join. ctx limits only that wait.
+func Start(ctx context.Context, game *throng.Game, config Config) (*Server, error) {
+	const anyPort = "127.0.0.1:0"
+	h, err := host.Start(ctx, worker.DefinitionOf(game), host.Config{
+		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), Logger: config.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Server{h}, nil
+}
+
+// Address returns the address that clients dial.
+func (s *Server) Address() string { return s.host.Address() }
+
+// AdminAddress returns the address for operators.
+func (s *Server) AdminAddress() string { return s.host.AdminAddress() }
+
+// Close says goodbye to the clients and stops the world.
+func (s *Server) Close() error { return s.host.Close() }
