@@ -10,11 +10,9 @@ import (
 
 // Entity is embedded in each kind's struct. Its methods work only in that entity's own hooks and handlers.
 type Entity struct {
-	entityMark
+	_    schema.Base
 	core *worker.Entity
 }
-
-type entityMark = schema.Base
 
 func (e *Entity) entity() *Entity { return e }
 

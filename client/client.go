@@ -122,7 +122,7 @@ func (c *Client) Update(now time.Time) error {
 	if err == nil && c.conn.Silence(c.now) > time.Duration(c.welcome.TimeoutMillis)*time.Millisecond {
 		err = ErrTimedOut
 	}
-	if err == nil && c.err == nil {
+	if err == nil && !c.over() {
 		err = c.send()
 	}
 	if err != nil {
@@ -134,8 +134,10 @@ func (c *Client) Update(now time.Time) error {
 // Close leaves the world.
 func (c *Client) Close() error { return c.end(ErrClosed) }
 
+func (c *Client) over() bool { return c.err != nil }
+
 func (c *Client) end(cause error) error {
-	if c.err != nil {
+	if c.over() {
 		return nil
 	}
 	c.err = cause

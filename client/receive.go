@@ -14,7 +14,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-func (c *Client) paused() bool { return c.err != nil || c.pausing && c.Joined() }
+func (c *Client) paused() bool { return c.over() || c.pausing && c.Joined() }
 
 func (c *Client) receive() error {
 	newest := c.clock.newest

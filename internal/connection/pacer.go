@@ -11,11 +11,11 @@ const (
 	// judgeEvery is the least time over which the link is judged.
 	judgeEvery = 200 * time.Millisecond
 	// queueDelay is the rise in round trip that is taken for a queue building up.
-	queueDelay = 100 * time.Millisecond
+	queueDelay = 75 * time.Millisecond
 	// baseLife is how long the least round trip is remembered, since routes change.
 	baseLife = 10 * time.Second
-	// wariness is how long after congestion the rate grows slowly.
-	wariness = 3 * time.Second
+	// The rate grows slowly for this long after a queue, which shows the link's capacity, and after heavy loss.
+	waryOfQueue, waryOfLoss = 30 * time.Second, time.Second
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -85,11 +85,12 @@ func (p *pacer) judge(now, span time.Duration) float64 {
 		// An outage says nothing about capacity, so the way back up stays quick.
 		return p.rate * 0.7
 	case p.quickest != never && p.quickest-p.base > queueDelay:
-		p.waryUntil = now + wariness
-		return max(p.rate/2, min(p.rate, goodput)*0.85)
+		// The longer the queue, the further below capacity it takes to drain it.
+		p.waryUntil = now + waryOfQueue
+		return max(p.rate/4, goodput*max(0.5, 1-(p.quickest-p.base).Seconds()))
 	case p.lost*3 > p.arrived+p.lost:
 		// Radio links lose a fifth of their packets at any rate. A third is more likely our doing.
-		p.waryUntil = now + wariness
+		p.waryUntil = max(p.waryUntil, now+waryOfLoss)
 		return max(p.rate/2, p.rate*float64(p.delivered)/float64(p.delivered+p.dropped))
 	case now < p.waryUntil:
 		return p.rate * 1.08

@@ -37,7 +37,7 @@ func For(t reflect.Type) (*Codec, error) {
 // Bind matches a Go type to a layout, which may come from another program. Struct fields match by
 // name, and may be missing on either side. Any other difference is an error that names its path.
 func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
-	if own := shallow(t); cure(t) != "" && !isEntityStruct(t) || own.Sort != layout.Sort || own.Bits != layout.Bits || own.Len != layout.Len {
+	if own := shallow(t); cure(t) != "" && !isEntity(t) || own.Sort != layout.Sort || own.Bits != layout.Bits || own.Len != layout.Len {
 		return nil, fmt.Errorf("%s is sent as %v, which cannot be read as %v", path, layout, t)
 	}
 	c = &Codec{Type: layout}
@@ -54,10 +54,6 @@ func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
 	default:
 	}
 	return c, err
-}
-
-func isEntityStruct(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t.Implements(entityType)
 }
 
 func bindFields(fields []Field, t reflect.Type, path string) ([]boundField, error) {

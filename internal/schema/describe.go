@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -25,15 +26,16 @@ type Member struct {
 	Audience Audience
 }
 
-// Base marks the struct that makes a Go type an entity, by being embedded in that struct.
+// Base, as its first field, marks the struct that entities embed.
 type Base struct{}
 
-func (Base) isEntity() {}
-
-var (
-	entityType = reflect.TypeFor[interface{ isEntity() }]()
-	timeType   = reflect.TypeFor[time.Time]()
-)
+// isEntity reports whether t is that struct, or embeds it.
+func isEntity(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Type == reflect.TypeFor[Base]() })
+}
 
 // isBase reports whether t is the struct that entities embed.
 func isBase(t reflect.Type) bool {
@@ -86,7 +88,7 @@ func describeParts(t reflect.Type, path string, depth int) (d *Type, err error) 
 
 // cure says what to use in place of a type that cannot be carried, or nothing if it can be.
 func cure(t reflect.Type) string {
-	if t.Implements(entityType) {
+	if isEntity(t) || t.Kind() == reflect.Pointer && isEntity(t.Elem()) {
 		return "refer to an entity by its throng.ID"
 	}
 	switch t.Kind() {
@@ -128,7 +130,7 @@ func shallow(t reflect.Type) *Type {
 	default:
 	}
 	switch {
-	case t == timeType:
+	case t == reflect.TypeFor[time.Time]():
 		return &Type{Sort: Time}
 	case isMap(t):
 		return &Type{Sort: Map}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -30,7 +29,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // Decode returns a file's text as UTF-8, with no byte order mark and with \n after each line.
 // The file may be UTF-8, or UTF-16 with or without a mark. Bytes that are neither become U+FFFD.
 func Decode(data []byte) string {
-	var fallback encoding.Encoding = unicode.UTF8
+	fallback := unicode.UTF8
 	if zero := bytes.IndexByte(data[:min(len(data), 2)], 0); zero == 0 {
 		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	} else if zero == 1 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,12 @@ import (
 // maxMetres is well within what a position can be.
 const maxMetres = 10_000_000
 
+var (
+	comment = regexp.MustCompile("^\\s*(#|//|```)")
+	// spreadsheetError is a cell such as #N/A or #DIV/0!, which only looks like a comment.
+	spreadsheetError = regexp.MustCompile(`^\s*#(N/A|[A-Z/0]+[!?])`)
+)
+
 // table reads the lines of one file, and holds what the earlier ones have shown of its form.
 type table struct {
 	columns []int // of frame, id, x and z; nil unless a header names them
@@ -26,7 +33,7 @@ type table struct {
 
 // row reads one line. The id is empty for a line with no data: a blank, a comment, a title or a header.
 func (t *table) row(line string) (id string, s Sample, err error) {
-	if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") {
+	if comment.MatchString(line) && !spreadsheetError.MatchString(line) {
 		return "", s, nil
 	}
 	cells := split(line)

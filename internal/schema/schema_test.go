@@ -1,0 +1,77 @@
+package schema_test
+
+import (
+	"bytes"
+	"reflect"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
+
+func codecFor[T any](t rapid.TB) *schema.Codec {
+	c, err := schema.For(reflect.TypeFor[T]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestPatchUndoesDiff(t *testing.T) {
+	c := codecFor[throng.Map[int, string]](t)
+	encoded := rapid.Map(rapid.MapOf(rapid.IntRange(-200, 200), rapid.StringN(0, 1, 4)), func(rows map[int]string) []byte {
+		var m throng.Map[int, string]
+		for key, value := range rows {
+			m.Set(key, value)
+		}
+		return c.Append(nil, reflect.ValueOf(m))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := encoded.Draw(t, "before"), encoded.Draw(t, "after")
+		delta := wire.NewReader(c.Type.Diff(before, after))
+		if got := c.Type.Patch(before, &delta); !bytes.Equal(got, after) || delta.End() != nil {
+			t.Fatalf("got %v, with error %v", got, delta.Err())
+		}
+	})
+}
+
+type sample struct {
+	Flag bool
+	N    int8
+	F    float32
+	When time.Time
+	Pair [2]uint16
+	Rows throng.Map[string, [][]byte]
+}
+
+// Whatever Check lets through must decode, and encode again to something that it lets through.
+func FuzzCheckedBytesDecode(f *testing.F) {
+	c, seed := codecFor[sample](f), sample{true, -3, 1.5, time.Unix(1e9, 5), [2]uint16{1, 300}, throng.Map[string, [][]byte]{}}
+	seed.Rows.Set("a", [][]byte{{1}, nil})
+	seed.Rows.Set("b", nil)
+	whole := c.Append(nil, reflect.ValueOf(seed))
+	for n := range len(whole) + 1 {
+		f.Add(whole[:n])
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := c.Type.Check(data); err != nil {
+			if bytes.Equal(data, whole) {
+				t.Fatal(err)
+			}
+			return
+		}
+		var v sample
+		r := wire.NewReader(data)
+		c.Type.Value(&r)
+		if err := c.Decode(data, reflect.ValueOf(&v).Elem()); err != nil || r.End() != nil {
+			t.Fatal(err, r.Err())
+		}
+		if err := c.Type.Check(c.Append(nil, reflect.ValueOf(v))); err != nil {
+			t.Fatal(err)
+		}
+	})
+}

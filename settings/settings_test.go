@@ -1,0 +1,25 @@
+package settings_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/throng/throng/settings"
+)
+
+func Example() {
+	s := settings.Default()
+	s.TickRate, s.SendRate = 30, 60
+	fmt.Println(s.InterpolationTicks(), s.Validate())
+	// Output: 2 send_rate is 60; it must be from 0 to 30
+}
+
+func TestTicksSurviveATripThroughDuration(t *testing.T) {
+	for s := settings.Default(); s.TickRate <= 128; s.TickRate++ {
+		for _, ticks := range []int64{0, 1, 7, 255, 1_000_003} {
+			if got := s.Ticks(s.Duration(ticks)); got != ticks {
+				t.Errorf("at %d Hz, %d ticks came back as %d", s.TickRate, ticks, got)
+			}
+		}
+	}
+}
