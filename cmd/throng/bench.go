@@ -61,7 +61,7 @@ func benchPlaza() *cobra.Command {
 	cmd := benchmark("plaza", "CPU and bandwidth when everyone sees everyone, beside the floor", "plaza --players 2000",
 		func([]string) (bench.PlazaResult, error) { return bench.Plaza(options) })
 	cli.CountVar(cmd, &options.Players, "players", 1000, 2, 10_000, "players, each a client")
-	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the most runs to take the median of, within 25 s")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the most runs to take the median of, within 30 s")
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func benchWorker() *cobra.Command {
 	cmd := benchmark("worker", "What an entity costs to run, beside a bare loop", "worker --json",
 		func([]string) (bench.WorkerResult, error) { return bench.Worker(options) })
 	cli.CountVar(cmd, &options.Sleepers, "sleepers", 1_000_000, 1000, 3_000_000, "sleepers in the fourth case; the fifth has a tenth as many walkers")
-	cli.CountVar(cmd, &options.Repeats, "repeats", 11, 1, 100, "the most runs to take the median of, within 25 s")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 11, 1, 100, "the most runs to take the median of, within 30 s")
 	return cmd
 }
 

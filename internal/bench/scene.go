@@ -122,12 +122,12 @@ func (m *meter) measure(work func()) {
 	m.allocs += after.Mallocs - before.Mallocs
 }
 
-// repeats yields up to n times, but stops early on a slow machine, so as to end within about 25 s of start.
+// repeats yields up to n times, but stops early on a slow machine, so as to end within 28 s of start.
 func repeats(start time.Time, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range n {
 			began := time.Now()
-			if !yield(i) || time.Since(start)+time.Since(began) > 25*time.Second {
+			if !yield(i) || time.Since(start)+time.Since(began) > 28*time.Second {
 				return
 			}
 		}

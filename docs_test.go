@@ -1,0 +1,50 @@
+package throng_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func readAll(t *testing.T, suffix string) map[string]string {
+	files := map[string]string{}
+	must(t, filepath.WalkDir(".", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() && path != "." && strings.HasPrefix(d.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err == nil && strings.HasSuffix(path, suffix) {
+			var data []byte
+			data, err = os.ReadFile(path)
+			files[path] = strings.ReplaceAll(string(data), "\r\n", "\n")
+		}
+		return err
+	}))
+	return files
+}
+
+// A snippet that is a quotation from the source is compiled, and cannot go stale.
+func TestDocsQuoteRealCodeAndLinkToRealFiles(t *testing.T) {
+	var source strings.Builder
+	for _, text := range readAll(t, ".go") {
+		source.WriteString(text)
+	}
+	snippets := 0
+	for page, text := range readAll(t, ".md") {
+		for _, snippet := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			if snippets++; !strings.Contains(source.String(), snippet[1]) {
+				t.Errorf("%s has code that no Go file has:\n%s", page, snippet[1])
+			}
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+	if snippets == 0 {
+		t.Error("no snippet was found")
+	}
+}
