@@ -115,3 +115,45 @@ func TestAShoveBetweenRunsIsNotTakenForSpeed(t *testing.T) {
 	}
 	same(t, "at the end", held.Pose().Position.X, 5)
 }
+
+func TestAnOutageLeavesNoLastingError(t *testing.T) {
+	w := throngtest.New(t, newGame(throng.Kind{}))
+	c, steady := w.Join("", slow), w.Join("", slow)
+	id := spawn(w, at(0), Thing{Pace: at(2)})
+	w.Run(time.Second)
+	c.SetLink(throngtest.Link{Loss: 1})
+	change(w, id, func(x *Thing) { x.Pace = at(-2) })
+	w.Run(5 * time.Second)
+	c.SetLink(slow)
+	w.Run(time.Second)
+	near(t, "metres off", c.Entity(id).Pose().Position.Distance(steady.Entity(id).Pose().Position), 0, 0.1)
+}
+
+func TestVelocityIsRightWhateverElseHappensInAnInterval(t *testing.T) {
+	game := newGame(throng.Kind{UpdateInterval: 30})
+	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, at(0), Thing{Pace: at(5)}) })
+	w := throngtest.New(t, game)
+	c, vehicle := play(w, "", perfect)
+	must(t, c.SetInput(Steer{}))
+	mob := spawn(w, at(0), Thing{})
+	w.Step(70)
+	change(w, mob, func(x *Thing) { x.Pace, x.logic = at(5), func(x *Thing, _ *throng.Tick) { x.SetUpdateInterval(1) } })
+	w.Until("the mob moves", func() bool { return view(t, w, mob).Position().X > 0 })
+	for range 70 {
+		near(t, "a mob that sped up its logic", view(t, w, mob).Velocity().X, 5, 0.02)
+		near(t, "a vehicle that gets input between runs", view(t, w, vehicle).Velocity().X, 5, 0.02)
+		w.Step(1)
+	}
+}
+
+func TestSpaceAndPoseChangeTogether(t *testing.T) {
+	w := throngtest.New(t, playerGame())
+	c, avatar := play(w, "", slow)
+	w.Do(func(w *throng.World) { w.OpenSpace("cave") })
+	change(w, avatar, func(x *Thing) { must(t, x.TeleportTo("cave", at(900))) })
+	for range 100 {
+		w.Frame(frame)
+		same(t, "in the cave", c.Avatar().Space() == "cave", c.Avatar().Pose().Position.X == 900)
+	}
+	same(t, "space", c.Avatar().Space(), "cave")
+}

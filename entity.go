@@ -136,8 +136,8 @@ func (e *Entity) After(delay time.Duration, message any) Timer {
 // Cancel stops a timer, and reports whether it was still to fire.
 func (e *Entity) Cancel(timer Timer) bool { return e.own().Cancel(uint32(timer)) }
 
-// Emit sends an event to each client that holds the entity: once, in order, and after this tick's changes.
-// An event may take 256 KiB.
+// Emit sends an event to each client that holds the entity: once, in order, and after this tick's changes
+// unless that client is falling behind. An event may take 256 KiB.
 func (e *Entity) Emit(event any) error { return e.own().Emit(0, event) }
 
 // EmitTo is [Entity.Emit] for one client, such as the entity's owner, if that client holds the entity.

@@ -276,3 +276,19 @@ func TestCountersWrapAndAnIdleEntityChangesAfterHours(t *testing.T) {
 	near(t, "count", float64(decoded(t, c.Entity(busy)).Count), 70_018, 5)
 	near(t, "metres of input", view(t, w, avatar).Position().X, 7.002, 0.001)
 }
+
+func TestManyOwnEntitiesStarveNeitherEachOtherNorTheRest(t *testing.T) {
+	game := playerGame()
+	game.Settings().ClientBandwidth = 64
+	w := throngtest.New(t, game)
+	c, _ := play(w, "", slow)
+	restless := Thing{logic: func(x *Thing, _ *throng.Tick) { x.SetPosition(x.Rand().InDisc(20)) }}
+	w.Do(func(w *throng.World) {
+		for range 100 {
+			throng.SpawnFor(w, c.ID(), at(0), restless)
+		}
+		throng.Spawn(w, at(0), restless)
+	})
+	w.Run(3 * time.Second)
+	same(t, "entities heard of", len(countUpdates(w, c, 300)), 101)
+}

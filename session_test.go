@@ -219,3 +219,26 @@ func TestAFrozenClientHarmsNobodyAndReturnsToThePresent(t *testing.T) {
 	}
 	near(t, "metres run since", view(t, w, avatar).Position().X, 6, 0.7)
 }
+
+func TestAKickedClientGetsItsLastEventAndCloseEndsCallbacks(t *testing.T) {
+	w := throngtest.New(t, playerGame())
+	kicked, _ := play(w, "", slow)
+	log := record(t, kicked)
+	w.Do(func(w *throng.World) {
+		must(t, errors.Join(w.Send(kicked.ID(), Shout{N: 1}), w.Kick(kicked.ID(), "bye")))
+	})
+	w.Run(time.Second)
+	same(t, "log and error", []any{*log, kicked.Err}, "[[shout 1] dropped by the server: bye]")
+
+	c, _ := play(w, "", slow)
+	spawn(w, at(1), Thing{Pace: at(1)})
+	spawn(w, at(1), Thing{Pace: at(1)})
+	w.Run(time.Second)
+	calls := 0
+	c.OnMove = func(*client.Entity) {
+		calls++
+		must(t, c.Close())
+	}
+	w.Step(5)
+	same(t, "callbacks", calls, 1)
+}

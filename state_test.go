@@ -320,3 +320,49 @@ func TestClientAndServerDisagreeOnAField(t *testing.T) {
 	w.Step(3)
 	same(t, "a field that the client lacks", view(t, w, avatar).State().Diary, []string{"add 0"})
 }
+
+func TestTeleportingOutOfSightKeepsEventsAndShowsNothing(t *testing.T) {
+	w := throngtest.New(t, playerGame())
+	witness, _ := play(w, "witness", perfect)
+	stranger, strangers := play(w, "stranger", perfect)
+	change(w, strangers, func(x *Thing) { x.Teleport(at(3000)) })
+	w.Do(func(w *throng.World) { w.OpenSpace("cave") })
+	boss := spawn(w, at(1), Thing{Name: "boss"})
+	w.Step(30)
+	seen, unseen := record(t, witness), record(t, stranger)
+	change(w, boss, func(x *Thing) { must(t, errors.Join(x.Emit(Shout{N: 1}), x.TeleportTo("cave", at(3000)))) })
+	w.Step(30)
+	same(t, "logs", []any{*seen, *unseen}, "[[shout 1 leave boss] []]")
+}
+
+func TestALargeBusyFieldStarvesNothingAndDropsNobody(t *testing.T) {
+	for _, size := range []int{1200, 4000} {
+		w := throngtest.New(t, playerGame())
+		c, avatar := play(w, "", slow)
+		neighbour := spawn(w, at(1), Thing{})
+		change(w, avatar, func(x *Thing) {
+			x.Blob, x.logic = make([]byte, size), func(x *Thing, _ *throng.Tick) {
+				x.Blob[0]++
+				must(t, x.Emit(Shout{}))
+			}
+		})
+		w.Run(20 * time.Second)
+		change(w, neighbour, func(x *Thing) { x.Count = 7 })
+		newcomer := spawn(w, at(2), Thing{})
+		w.Run(time.Second)
+		same(t, "error, change and enter", []any{c.Err, c.Entity(neighbour).Field("Count"), c.Entity(newcomer) != nil}, []any{nil, 7, true})
+	}
+}
+
+func TestAMassSpawnWaitsItsTurnDespiteAnEvent(t *testing.T) {
+	w := throngtest.New(t, playerGame())
+	c, avatar := play(w, "", perfect)
+	throngtest.With(w, avatar, func(x *Thing, tick *throng.Tick) {
+		for range 5000 {
+			throng.Spawn(tick, at(1), Thing{Blob: make([]byte, 450)})
+		}
+		must(t, x.Emit(Shout{}))
+	})
+	w.Step(5)
+	same(t, "error, and a short queue", []any{c.Err, w.Stats().Queued < 20_000}, []any{nil, true})
+}

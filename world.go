@@ -66,7 +66,7 @@ func (w *World) Send(client Client, event any) error {
 	return w.core.Send(wire.ClientID(client), event)
 }
 
-// Kick ends a client's connection, and tells it the reason.
+// Kick ends a client's connection, once it has what was sent to it or a second has passed, and tells it the reason.
 func (w *World) Kick(client Client, reason string) error {
 	return w.core.Kick(wire.ClientID(client), reason)
 }

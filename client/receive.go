@@ -75,7 +75,7 @@ func (c *Client) readPacket(data []byte) error {
 // that packet would have the server build on an update that the client lacks.
 func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
 	e := c.at(u.Slot)
-	if e == nil || tick < e.entered {
+	if e == nil || tick < e.entered || c.over() {
 		return true // it has left, or its enter is still on the way
 	}
 	tick -= wire.Tick(u.Lag)
@@ -157,7 +157,7 @@ func (c *Client) readWelcome(r *wire.Reader) {
 
 func (c *Client) readEnter(r *wire.Reader) {
 	var m protocol.Enter
-	if m.Read(r, len(c.welcome.Schema.Kinds)); c.at(m.Slot) != nil || c.byID[throng.ID(m.ID)] != nil {
+	if m.Read(r, c.tick, len(c.welcome.Schema.Kinds)); c.at(m.Slot) != nil || c.byID[throng.ID(m.ID)] != nil {
 		r.Fail(fmt.Errorf("entity %d, or its slot, is held already", m.ID))
 	}
 	if r.Err() != nil {
@@ -166,7 +166,7 @@ func (c *Client) readEnter(r *wire.Reader) {
 	kind := &c.welcome.Schema.Kinds[m.Kind]
 	e := &Entity{
 		client: c, id: throng.ID(m.ID), kind: kind, owned: m.Owned, space: throng.Space(m.Space), entered: c.tick,
-		track:  pose.NewTrack(&c.pacing, pose.Update{Tick: c.tick - m.Lag, Pose: m.Pose}, m.Gap, c.clock.time()),
+		track:  pose.NewTrack(&c.pacing, m.Update, m.Gap, c.clock.time()),
 		fields: make([][]byte, len(kind.Fields)),
 	}
 	for i, f := range kind.Fields {
@@ -203,6 +203,7 @@ func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
 		e.track.SetGap(protocol.ReadGap(r))
 	case protocol.MsgSpace:
 		e.space = throng.Space(r.Text())
+		e.track.Restart(protocol.ReadUpdate(r, c.tick))
 	default:
 		c.readEvent(e, r)
 	}
@@ -230,7 +231,7 @@ func (c *Client) readFields(e *Entity, r *wire.Reader) {
 		}
 	}
 	for _, name := range changed {
-		if c.OnChange != nil {
+		if c.OnChange != nil && !c.over() {
 			c.OnChange(e, name)
 		}
 	}

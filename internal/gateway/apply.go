@@ -105,8 +105,8 @@ func (g *Gateway) applyToClient(op stream.Op, r *wire.Reader) {
 		g.tellResult(m)
 	case stream.OpKick:
 		var m stream.Kick
-		if m.Read(r); g.byID[m.Client] != nil {
-			g.byID[m.Client].close("kicked", m.Reason)
+		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
+			g.byID[m.Client].kicked, g.byID[m.Client].kickedAt = &closing{"kicked", m.Reason}, g.now
 		}
 	default:
 		r.Fail(fmt.Errorf("unknown record %d", op))

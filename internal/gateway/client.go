@@ -30,6 +30,9 @@ type Client struct {
 	since   time.Duration
 	joined  bool // it has said hello, and the worker has been told
 	closing *closing
+	// A kicked client has kickGrace to get what the game last told it, and is not obeyed meanwhile.
+	kicked   *closing
+	kickedAt time.Duration
 
 	nextInput   protocol.InputNumber
 	inputAckDue bool
@@ -48,6 +51,8 @@ type Client struct {
 
 // closing is why a connection is ending: a reason to count it under, and words for the client.
 type closing struct{ reason, words string }
+
+const kickGrace = time.Second
 
 // The refusals of Connect.
 var (
@@ -155,10 +160,14 @@ func (g *Gateway) read(now time.Duration, c *Client, data []byte) error {
 		if err != nil {
 			return err
 		}
-		if message == nil {
-			return g.readInputs(c, packet.Payload)
+		switch {
+		case c.kicked != nil:
+		case message == nil:
+			err = g.readInputs(c, packet.Payload)
+		default:
+			err = g.readMessage(now, c, message)
 		}
-		if err := g.readMessage(now, c, message); err != nil {
+		if message == nil || err != nil {
 			return err
 		}
 	}

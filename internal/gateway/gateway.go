@@ -122,6 +122,7 @@ type lane struct {
 	cells   []stream.Cell
 	keys    []cellKey
 	leaving []int
+	room    int64 // the present client's, for reliable messages that can wait
 
 	bytes, packets, updates uint64
 	faults                  map[string]uint64
@@ -142,7 +143,7 @@ func (l *lane) serveClient(c *Client) {
 	}
 	if c.joined && c.closing == nil {
 		l.settle(c)
-		l.leaving = l.leaving[:0]
+		l.leaving, l.room = l.leaving[:0], c.room()
 		l.reconsider(c)
 		l.readNews(c)
 		l.catchUp(c)
@@ -154,6 +155,9 @@ func (l *lane) serveClient(c *Client) {
 	}
 	if c.closing == nil {
 		l.send(c)
+	}
+	if c.kicked != nil && (c.conn.Undelivered() == 0 || l.now > c.kickedAt+kickGrace) {
+		c.close(c.kicked.reason, c.kicked.words)
 	}
 }
 

@@ -29,7 +29,13 @@ func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pendi
 	if last := len(c.spare) - 1; last >= 0 {
 		p.runs, c.spare = c.spare[last], c.spare[:last]
 	}
-	for _, i := range c.own {
+	// Its own take turns too, and only in half of the packet, or they would starve the rest and each other.
+	for n := 0; n < len(c.own) && p.Len() <= p.room/2; n++ {
+		i := c.own[0]
+		if n > 0 {
+			c.nextOwn = c.nextOwn%(len(c.own)-1) + 1
+			i = c.own[c.nextOwn]
+		}
 		l.pack(c, &p, i, i+1)
 	}
 	stop := l.pack(c, &p, c.cursor, len(c.slots))

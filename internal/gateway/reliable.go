@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/binary"
+	"iter"
 	"time"
 
 	"github.com/throng/throng/internal/connection"
@@ -58,31 +59,27 @@ func (l *lane) write(c *Client, message []byte) {
 	c.conn.Write(message)
 }
 
-// allowance returns the place in the reliable channel up to which things that can wait may be written.
-// Keeping that queue short is what lets a newer value replace an older one.
-func (c *Client) allowance() int64 {
+// room returns the bytes that may be queued of things that can wait. Keeping that queue short is what
+// lets a newer value replace an older one.
+func (c *Client) room() int64 {
 	const ahead = 50 * time.Millisecond
-	room := max(connection.MaxPacket, int(float64(c.conn.Rate())*ahead.Seconds()))
-	return c.conn.Written() + int64(room-c.conn.Unsent())
+	return int64(max(connection.MaxPacket, int(float64(c.conn.Rate())*ahead.Seconds())) - c.conn.Unsent())
 }
 
-// catchUp sends the changes that there is room for, going round the slots so that none starves.
-// It leaves half of the room to enters, if any wait.
+// catchUp sends the changes that there is room for: the avatar's, and then the others in turn. While
+// there is any room, each of those and the enters get at least one, so that none starves another.
 func (l *lane) catchUp(c *Client) {
 	if expected := c.toldClock.UTC.Add(l.settings.Duration(int64(l.tick - c.toldClock.Tick))); l.utc.Sub(expected).Abs() > clockDrift {
 		c.toldClock = stream.Tick{Tick: l.tick, UTC: l.utc}
 		l.write(c, binary.AppendVarint(append(l.message[:0], protocol.MsgClock), l.utc.UnixMicro()))
 	}
-	until := c.allowance()
-	if len(c.waiting) > 0 {
-		until = (until + c.conn.Written()) / 2
+	if l.room <= 0 {
+		return
 	}
-	for _, i := range c.own {
-		if c.conn.Written() < until {
-			l.sync(c, i)
-		}
+	if len(c.own) > 0 {
+		l.sync(c, c.own[0])
 	}
-	for c.conn.Written() < until {
+	for until := c.conn.Written() + l.room/2; c.conn.Written() <= until; {
 		i := c.dirty.next(c.nextDirty)
 		if i < 0 {
 			if i = c.dirty.next(0); i < 0 {
@@ -115,7 +112,8 @@ func (l *lane) sync(c *Client, i int) {
 	if s.flags&leaving == 0 {
 		if in := l.places[s.entity].space; in != told.space {
 			told.space = in
-			l.write(c, wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value()))
+			l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value())
+			l.write(c, protocol.AppendUpdate(l.message, l.entities[s.entity].history.latest(), l.tick))
 		}
 		if gap := l.gap(s); gap != told.gap {
 			told.gap = gap
@@ -141,37 +139,56 @@ func (l *lane) sync(c *Client, i int) {
 
 // notify sends this Step's events and results, in the order in which the game made them.
 func (l *lane) notify(c *Client) {
-	admitted := false
-	deliver := func(n *notice) {
-		if n.entity != 0 && !c.held.has(int(n.entity)) && l.news[n.entity]&sudden == 0 {
-			return
-		}
-		if !admitted {
-			l.admitSudden(c)
-			admitted = true
-		}
-		if n.entity == 0 {
-			// A reply should find the changes that its command made.
-			for _, i := range c.own {
-				l.sync(c, i)
-			}
-			l.write(c, n.message)
-		} else if slot, held := c.slotOf[n.entity]; held {
-			l.sync(c, int(slot))
-			l.message = append(protocol.Begin(l.message, protocol.MsgEvent, slot), n.message...)
-			l.write(c, l.message)
-		}
-	}
 	next := 0
 	for i := range c.notices {
 		for ; next < c.notices[i].after; next++ {
-			deliver(&l.events[next])
+			l.deliver(c, &l.events[next])
 		}
-		deliver(&c.notices[i])
+		l.deliver(c, &c.notices[i])
 	}
 	for ; next < len(l.events); next++ {
-		deliver(&l.events[next])
+		l.deliver(c, &l.events[next])
 	}
 	clear(c.notices)
 	c.notices = c.notices[:0]
+}
+
+// deliver sends a notice after the enters that it speaks of. The changes made with it go first too, unless
+// the client is behind, when sending them for every event would stop them from merging.
+func (l *lane) deliver(c *Client, n *notice) {
+	if n.entity != 0 && l.news[n.entity]&sudden != 0 {
+		l.admitNow(c, n.entity)
+	}
+	if n.entity != 0 && !c.held.has(int(n.entity)) {
+		return
+	}
+	for id := range idsIn(n.message) {
+		if at := l.index[id]; at != 0 {
+			l.admitNow(c, at)
+		}
+	}
+	if n.entity == 0 {
+		for i := 0; l.room > 0 && i < len(c.own); i++ {
+			l.sync(c, c.own[i])
+		}
+		l.write(c, n.message)
+		return
+	}
+	slot := c.slotOf[n.entity]
+	if l.room > 0 {
+		l.sync(c, int(slot))
+	}
+	l.message = append(protocol.Begin(l.message, protocol.MsgEvent, slot), n.message...)
+	l.write(c, l.message)
+}
+
+// idsIn yields every long varint in a message, and so every entity id in it. One that is no id does no harm.
+func idsIn(message []byte) iter.Seq[wire.EntityID] {
+	return func(yield func(wire.EntityID) bool) {
+		for i := range message {
+			if v, n := binary.Uvarint(message[i:]); n > 0 && v>>wire.CountBits != 0 && !yield(wire.EntityID(v)) {
+				return
+			}
+		}
+	}
 }

@@ -114,23 +114,16 @@ func (l *lane) admit(c *Client) {
 		l.enter(c, at)
 	}
 	c.gained = c.gained[:0]
-	for until := c.allowance(); len(c.waiting) > 0 && c.conn.Written() < until; {
+	for until := c.conn.Written() + l.room/2; len(c.waiting) > 0 && l.room > 0 && c.conn.Written() <= until; {
 		last := len(c.waiting) - 1
 		l.enterCandidate(c, c.waiting[last])
 		c.waiting = c.waiting[:last]
 	}
 }
 
-// admitSudden lets in all that have just spawned, room or no room, since an event may name them.
-func (l *lane) admitSudden(c *Client) {
-	if len(l.arrivals) == 0 {
-		return
-	}
-	for _, candidate := range slices.Backward(c.waiting) {
-		if l.news[candidate.at]&sudden != 0 {
-			l.enterCandidate(c, candidate)
-		}
-	}
+// admitNow lets in an entity that a notice speaks of, if it is in range, room or no room.
+func (l *lane) admitNow(c *Client, at ref) {
+	l.enterCandidate(c, candidate{at: at, id: l.entities[at].id})
 }
 
 func (l *lane) enterCandidate(c *Client, candidate candidate) {
@@ -161,9 +154,9 @@ func (l *lane) enter(c *Client, at ref) {
 
 	m := protocol.Enter{
 		Slot: protocol.Slot(i), ID: e.id, Kind: e.number, Owned: e.owner == c.id, Space: p.space.Value(),
-		Gap: c.details[i].gap, Lag: l.tick - latest.Tick, Pose: latest.Pose,
+		Gap: c.details[i].gap, Update: *latest,
 	}
-	l.message = m.Append(l.message)
+	l.message = m.Append(l.message, l.tick)
 	for f := range e.fields {
 		if m.Owned || !e.kind.Fields[f].Owner {
 			l.message = append(l.message, e.fields[f].value...)

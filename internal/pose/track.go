@@ -76,12 +76,14 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 	if found {
 		return false
 	}
-	before, slide := t.Drawn(), max(t.pacing.Slide, t.gap())
+	before, slide := t.Drawn(), max(t.pacing.Slide, min(t.gap(), t.promised))
 	if last := t.Latest(); i == len(t.updates) {
 		if t.stale {
 			t.from, t.frozen, t.stale, slide = u.Tick, 0, t.promised == 0, t.pacing.Slide
 		} else if !last.Still() {
-			t.gaps = [2]int{int(min(u.Tick-last.Tick, MaxAge)), t.gaps[0]}
+			// A longer gap is an outage, which says nothing of the next.
+			longest := max(2*t.promised, t.pacing.Delay+t.pacing.MaxExtra)
+			t.gaps = [2]int{int(min(u.Tick-last.Tick, wire.Tick(longest))), t.gaps[0]}
 		}
 	}
 	t.updates = slices.Insert(t.updates, i, u)
@@ -90,6 +92,12 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 	}
 	t.blendFrom(before, slide)
 	return true
+}
+
+// Restart draws the entity from an update on, at once, with nothing of where it was before.
+func (t *Track) Restart(u Update) {
+	t.Add(u, t.updates[0].Tick)
+	t.from, t.offset, t.blend = u.Tick, [4]int64{}, 0
 }
 
 // SetGap takes the server's word on the longest gap to expect; 0 means that the entity is quiet.

@@ -15,23 +15,30 @@ type Enter struct {
 	Owned bool
 	Space string
 	// Gap is the most ticks to expect between updates while the entity moves; 0 is quiet.
-	Gap int
-	// Lag is the age of Pose, in ticks.
-	Lag  wire.Tick
-	Pose pose.Pose
+	Gap    int
+	Update pose.Update
 }
 
 // Append starts the message.
-func (m *Enter) Append(b []byte) []byte {
+func (m *Enter) Append(b []byte, now wire.Tick) []byte {
 	b = binary.AppendUvarint(wire.AppendID(Begin(b, MsgEnter, m.Slot), m.ID), uint64(m.Kind))
 	b = wire.AppendBlob(wire.AppendBool(b, m.Owned), m.Space)
-	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(m.Gap)), uint64(m.Lag))
-	return pose.AppendWhole(b, &m.Pose)
+	return AppendUpdate(binary.AppendUvarint(b, uint64(m.Gap)), &m.Update, now)
 }
 
 // Read reads the start of the message, after its first byte, for a game with the given number of kinds.
-func (m *Enter) Read(r *wire.Reader, kinds int) {
-	*m = Enter{ReadSlot(r), r.EntityID(), r.Below(kinds), r.Bool(), r.Text(), ReadGap(r), wire.Tick(r.Uvarint() & (1<<48 - 1)), pose.ReadWhole(r)}
+func (m *Enter) Read(r *wire.Reader, now wire.Tick, kinds int) {
+	*m = Enter{ReadSlot(r), r.EntityID(), r.Below(kinds), r.Bool(), r.Text(), ReadGap(r), ReadUpdate(r, now)}
+}
+
+// AppendUpdate writes a whole pose and its age, for a reliable message of the given tick.
+func AppendUpdate(b []byte, u *pose.Update, now wire.Tick) []byte {
+	return pose.AppendWhole(binary.AppendUvarint(b, uint64(now-u.Tick)), &u.Pose)
+}
+
+// ReadUpdate reads what AppendUpdate wrote.
+func ReadUpdate(r *wire.Reader, now wire.Tick) pose.Update {
+	return pose.Update{Tick: now - wire.Tick(r.Uvarint()&(1<<48-1)), Pose: pose.ReadWhole(r)}
 }
 
 // ReadGap reads a gap.

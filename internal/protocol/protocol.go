@@ -49,7 +49,7 @@ const (
 	MsgLeave   = 5  // slot
 	MsgFields  = 6  // slot, and see AppendField
 	MsgGap     = 7  // slot, ticks
-	MsgSpace   = 8  // slot, name
+	MsgSpace   = 8  // slot, name, and see AppendUpdate
 	MsgEvent   = 9  // slot, message
 	MsgNotice  = 10 // message: an event of no entity
 	MsgAvatar  = 11 // entity, or 0

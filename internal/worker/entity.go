@@ -61,9 +61,11 @@ type Entity struct {
 	owner  *session
 
 	life                life
-	touched, ran        bool // this tick
-	turned, teleported  bool // since its pose was last sampled
-	moving              bool // its last pose was not a final one
+	touched, steered    bool  // this tick
+	ranFor              uint8 // the ticks that its logic simulated this tick
+	movedByInput        bool  // its last move came between two runs of its logic
+	turned, teleported  bool  // since its pose was last sampled
+	moving              bool  // its last pose was not a final one
 	rateChanged         bool
 	sleep, settledSleep sleep
 	priority            relevance.Priority
@@ -93,6 +95,7 @@ type rare struct {
 	stamps    []schema.Stamp
 	timers    []*timer
 	lastTimer uint32
+	parting   []*link // gateways that lose sight of it this tick, after its events
 }
 
 func (e *Entity) more() *rare {

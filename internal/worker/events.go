@@ -50,8 +50,10 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 func (w *Worker) publishNotices() {
 	for _, n := range w.notices {
 		audience := w.links
-		if n.entity != nil {
-			audience = w.audience(n.entity, 0)
+		if e := n.entity; e != nil {
+			if audience = w.audience(e, 0); e.rare != nil && len(e.rare.parting) > 0 {
+				audience = slices.Concat(audience, e.rare.parting)
+			}
 		}
 		for _, l := range audience {
 			if n.link == nil || n.link == l {

@@ -98,7 +98,8 @@ func (e *Entity) SetRotation(q geom.Quat) {
 // samplePose works out the entity's pose at the end of a tick. It reports whether there is an update to
 // send, and whether that is final: one that every holder must get.
 func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
-	moved := e.turned || e.position != e.sampled
+	moved, ran := e.turned || e.position != e.sampled, e.ranFor > 0
+	paced := ran || e.steered || e.interval == 1
 	switch {
 	case e.cell == nil:
 		final = true
@@ -109,26 +110,23 @@ func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
 		if final = true; !moved && !e.moving {
 			return false, false
 		}
-	case moved && (e.ran || e.interval == 1):
-		span := w.tick - e.sampledAt
-		if !e.moving {
-			span = min(span, wire.Tick(e.interval))
+	case moved && paced:
+		span := max(1, w.tick-e.sampledAt)
+		if e.movedByInput = e.steered && !ran; !e.moving {
+			span = max(1, wire.Tick(e.ranFor))
 		}
 		p.Velocity = pose.Round(e.position.Sub(e.sampled), e.kind.perStep*pose.VelocityScale/float64(span))
 	case moved:
 		// A shove between two runs is no speed: carried on for a whole interval, it would overshoot.
-	case e.moving && e.ran && !w.awaitsInput(e):
+	case e.moving && (ran || e.steered && e.movedByInput) && !w.awaitsInput(e):
 		final = true
 	default:
-		if e.ran && !e.moving {
-			e.sampledAt = w.tick
-		}
 		return false, false
 	}
 	if final {
 		p.Velocity = [3]int32{}
 	}
-	if final || e.ran || e.interval == 1 {
+	if final || paced || !e.moving {
 		e.sampledAt = w.tick
 	}
 	p.Position = pose.Round(e.position, e.kind.perStep)

@@ -18,7 +18,7 @@ func (w *Worker) publishAll() {
 		if e.life != broken {
 			w.publish(e)
 		}
-		if e.touched, e.ran = false, false; e.life != alive {
+		if e.touched, e.steered, e.ranFor = false, false, 0; e.life != alive {
 			ended = append(ended, e)
 		} else if e.sleep == untilWatched && len(e.channel().watchers) > 0 {
 			roused = append(roused, e)
@@ -26,6 +26,12 @@ func (w *Worker) publishAll() {
 	}
 	w.touched = slices.Delete(w.touched, 0, len(w.touched))
 	w.publishNotices()
+	for _, e := range w.parting {
+		w.record = stream.AppendDrop(w.record[:0], e.id)
+		w.tell(e.rare.parting)
+		e.rare.parting = e.rare.parting[:0]
+	}
+	w.parting = slices.Delete(w.parting, 0, len(w.parting))
 	for _, e := range ended {
 		w.record = stream.AppendDrop(w.record[:0], e.id)
 		w.tell(w.audience(e, 0))
@@ -41,13 +47,6 @@ func (w *Worker) publishAll() {
 
 func (w *Worker) publish(e *Entity) {
 	w.record = w.record[:0]
-	move := stream.Move{ID: e.id, Pose: e.update.Pose}
-	moved, final := w.samplePose(e, &move.Pose)
-	if moved {
-		move.Final = final
-		w.record = move.Append(w.record, &e.update.Pose)
-		e.update.Tick, e.update.Pose = w.tick, move.Pose
-	}
 	if len(e.kind.sent) > 0 && w.fieldsChanged(e) {
 		w.running = e // for the report
 		_ = w.encodeFields(e)
@@ -56,35 +55,43 @@ func (w *Worker) publish(e *Entity) {
 	if e.rateChanged {
 		w.record, e.rateChanged = e.rate().Append(w.record), false
 	}
+	move := stream.Move{ID: e.id, Pose: e.update.Pose}
+	moved, final := w.samplePose(e, &move.Pose)
+	relocating := moved && (e.cell == nil || e.teleported || stream.CellAt(e.position) != e.cell.at)
+	if move.Final = final; moved && !relocating {
+		w.record = move.Append(w.record, &e.update.Pose)
+	}
 	if len(w.record) > 0 {
 		w.tell(w.audience(e, 0))
 	}
-	if moved && (e.cell == nil || e.teleported || stream.CellAt(e.position) != e.cell.at) {
-		w.relocate(e)
+	if relocating {
+		w.relocate(e, &move)
+	} else if moved {
+		e.update.Tick, e.update.Pose = w.tick, move.Pose
 	}
 	w.schedule(e)
 }
 
-// relocate moves an entity to the cell that it is now in, and squares that with the gateways.
-func (w *Worker) relocate(e *Entity) {
-	sudden, otherSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space != e.space
-	e.teleported = false
-	before := w.audience(e, 0)
+// relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is not told where to.
+func (w *Worker) relocate(e *Entity, move *stream.Move) {
+	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
+	previous, before := e.update.Pose, w.audience(e, 0)
+	e.update.Tick, e.update.Pose, e.teleported = w.tick, move.Pose, false
 	w.leaveCell(e)
 	w.enterCell(e)
 	after := w.audience(e, 1)
 	for _, l := range before {
 		if !slices.Contains(after, l) {
-			l.out = stream.AppendDrop(l.out, e.id)
+			if e.more().parting = append(e.more().parting, l); len(e.rare.parting) == 1 {
+				w.parting = append(w.parting, e)
+			}
 		}
 	}
-	w.record = w.record[:0]
 	for _, l := range after {
-		if otherSpace || !slices.Contains(before, l) {
-			if len(w.record) == 0 {
-				w.record = w.appendSnapshot(w.record, e, sudden)
-			}
-			l.out = append(l.out, w.record...)
+		if sameSpace && slices.Contains(before, l) {
+			l.out = move.Append(l.out, &previous)
+		} else {
+			l.out = w.appendSnapshot(l.out, e, sudden)
 		}
 	}
 }

@@ -177,7 +177,7 @@ func (w *Worker) runInput(s *session) {
 		return
 	}
 	s.credit--
-	s.lastInput, e.ran = w.tick, true
+	s.lastInput, e.steered = w.tick, true
 	if _, err := w.deliver(e, Input, input); err != nil {
 		w.stats.Faults["input refused"]++
 	}

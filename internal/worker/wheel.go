@@ -1,6 +1,9 @@
 package worker
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // wheel holds the entities that run, by interval and by tick within the interval. An entity keeps its
 // place from run to run, so a tick costs only what is due.
@@ -69,9 +72,12 @@ func (w *Worker) runEach(due []*Entity) (n int) {
 		if e.life != alive || e.settledSleep != awake {
 			continue
 		}
-		w.running, e.ran = e, true
+		ticks := w.tick - e.lastRun
+		w.running, e.ranFor = e, uint8(max(1, min(ticks, math.MaxUint8)))
 		w.touch(e)
-		if ticks := w.tick - e.lastRun; e.kind.Tick != nil && ticks > 0 {
+		if e.kind.Tick == nil {
+			e.ranFor = 1
+		} else if ticks > 0 {
 			e.kind.Tick(e, float64(ticks)*perTick)
 			w.stats.Runs++
 		}

@@ -57,6 +57,7 @@ type Worker struct {
 	running *Entity
 	touched []*Entity // all that may have changed this tick
 	notices []notice
+	parting []*Entity
 
 	// Buffers that save the steady tick from allocating.
 	decoded       []any
