@@ -12,7 +12,7 @@
 //	Name  string `net:"all"`   // every client that holds the entity
 //	Gold  int    `net:"owner"` // its owner alone
 //	Goal  Vec3                 // no client
-//	cache *Path  `net:"local"` // not even the server's own copies; it may be of any type
+//	cache *Path  `net:"local"` // not even another worker or the store; it may be of any type
 //
 // A field that cannot be carried stops the server at start-up, by name.
 //
@@ -25,18 +25,21 @@
 //	OnDespawn(t *Tick)
 //	OnSleep(t *Tick)
 //	OnWake(t *Tick, slept time.Duration)
+//	OnAuthorityGained(t *Tick)                 // it has come from another worker or the store
+//	OnAuthorityLost(t *Tick)                   // it is about to go to one
 //	OnCallFailed(t *Tick, failure CallFailure)
 //
 // # An entity writes only to itself
 //
-// All game code runs on one goroutine. It gets a pointer to the one entity whose hook or handler is
+// A worker's game code runs on one goroutine, and several workers may run at once, so keep state in
+// entities and not in variables of the package. It gets a pointer to the one entity whose hook or handler is
 // running, and read-only views of others, from [Near] and [Find]. To change another, use [World.Call].
 //
 // # Mistakes
 //
 // Whatever is refused, such as a position that is NaN or an event that is too large, changes nothing,
 // and is logged and counted, so an error may be ignored by a game that has no better answer to it.
-// A panic removes the entity that was running, and the tick goes on.
+// A panic sets aside the entity that was running, and the tick goes on.
 package throng
 
 import (
@@ -77,6 +80,7 @@ const (
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
 	ErrGone     = worker.ErrGone     // the entity that was called has despawned
+	ErrUnknown  = worker.ErrUnknown  // a worker was lost, and the call may or may not have run
 	ErrNoClient = worker.ErrNoClient // the client is not connected
 	ErrNoSpace  = worker.ErrNoSpace  // the space is not open
 	ErrOwned    = worker.ErrOwned    // an entity that a client owns cannot sleep

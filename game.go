@@ -2,7 +2,6 @@ package throng
 
 import (
 	"github.com/throng/throng/internal/schema"
-	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
 )
@@ -37,17 +36,25 @@ type Session struct {
 	Client Client
 	// Name is what the client calls itself: up to 64 bytes of UTF-8, which nothing vouches for.
 	Name string
+	// Account is what its entities are stored under while it is away. It is empty for a guest, whose despawn.
+	Account string
 }
 
 // OnJoin sets the hook that gives a new client its avatar, with [SpawnFor], or its focus, with
-// [World.SetFocus]. Without one, each client is a spectator at the origin.
+// [World.SetFocus]. Without one, each client is a spectator at the origin. It does not run for an account
+// whose entities have come back from the store.
 func (g *Game) OnJoin(hook func(*World, Session)) { worker.DefinitionOf(g).Join = sessionHook(hook) }
 
-// OnLeave sets the hook that runs when a client has gone. Its entities despawn right afterwards.
+// OnReturn sets the hook that runs in place of the join hook when an account's entities have come back.
+func (g *Game) OnReturn(hook func(*World, Session)) {
+	worker.DefinitionOf(g).Return = sessionHook(hook)
+}
+
+// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards.
 func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
 
-func sessionHook(hook func(*World, Session)) func(*worker.Worker, wire.ClientID, string) {
-	return func(w *worker.Worker, client wire.ClientID, name string) {
-		hook(&tickOf(w, 0).World, Session{Client(client), name})
+func sessionHook(hook func(*World, Session)) func(*worker.Worker, worker.Session) {
+	return func(w *worker.Worker, s worker.Session) {
+		hook(&tickOf(w, 0).World, Session{Client(s.Client), s.Name, s.Account})
 	}
 }

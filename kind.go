@@ -15,7 +15,7 @@ import (
 
 // Kind holds the choices for one kind of entity. The zero value is a good start.
 type Kind struct {
-	// Name is what clients know the kind by. It defaults to the name of the Go type.
+	// Name is what clients and the store know the kind by. It defaults to the name of the Go type.
 	Name string
 
 	// UpdateInterval is the ticks between two runs of an entity's Tick: 1 to 255, and 1 by default.
@@ -24,6 +24,9 @@ type Kind struct {
 	UpdateRate float64
 	// SleepWhenUnobserved, if set, is how long a server-owned entity stays awake with no client near.
 	SleepWhenUnobserved time.Duration
+
+	// Transient kinds, such as projectiles, are never saved.
+	Transient bool
 
 	// Priority decides how often an entity is sent at each distance.
 	Priority Priority
@@ -74,7 +77,7 @@ type Embeds[T any] interface {
 // Register makes T a kind of entity. Its mistakes are reported by [Game.Check].
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	k := &worker.Kind{Type: t, Kind: options.describe(t), Defaults: worker.Defaults{
+	k := &worker.Kind{Type: t, Transient: options.Transient, Kind: options.describe(t), Defaults: worker.Defaults{
 		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
 		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}}
@@ -87,6 +90,7 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 		both.core.State = &both.state
 		return &both.core
 	}
+	k.Bind = func(e *worker.Entity) { stateOf[T, P](e) }
 	if err := options.check(); err != nil {
 		game.Fail(fmt.Errorf("%s: %w", k.Name, err))
 	}
@@ -141,6 +145,7 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 		return func(e *worker.Entity) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
 	}
 	k.Spawned, k.Despawned, k.Slept = plain("OnSpawn"), plain("OnDespawn"), plain("OnSleep")
+	k.Gained, k.Lost = plain("OnAuthorityGained"), plain("OnAuthorityLost")
 	if method[func(*T, *Tick)](k, "Tick", &errs) != nil {
 		k.Tick = func(e *worker.Entity, delta float64) {
 			any(stateOf[T, P](e)).(interface{ Tick(*Tick) }).Tick(tickOf(e.Worker(), delta))

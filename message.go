@@ -41,11 +41,11 @@ func RegisterEvent[E any](g *Game) {
 	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
 }
 
-// CallFailure is a call that did not run, as its sender's OnCallFailed hook gets it.
+// CallFailure is a call or a transaction that did not run, as its sender's OnCallFailed hook gets it.
 type CallFailure struct {
 	Target  ID
 	Message any
-	// Err is [ErrGone] if the target has despawned.
+	// Err is [ErrGone] if the target has despawned or is stored, [ErrUnknown] after a crash, or a transaction's own.
 	Err error
 }
 

@@ -21,10 +21,11 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 	}
 }
 
-// Find returns a view of the entity with an id, if it lives and is a T. Find[Entity] accepts every kind.
+// Find returns a view of the entity with an id, if it is a T and [Near] could find it: one that is far away
+// may be on another worker. Find[Entity] accepts every kind.
 func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	w, _ := in.scope()
-	e, k := w.Find(wire.EntityID(id)), kindOf[T](w)
+	e, k := w.See(wire.EntityID(id)), kindOf[T](w)
 	if e == nil || k != nil && e.Kind() != k {
 		return View[T]{}, false
 	}
@@ -66,8 +67,8 @@ func (v View[T]) Asleep() bool { return v.core.Asleep() }
 // State returns a copy of the entity's fields, less the local ones. Changing the copy changes nothing else.
 func (v View[T]) State() T {
 	var state T
-	if from, ok := v.core.State.(*T); ok {
-		v.core.Kind().Copy(&state, from)
+	if v.core.Kind().Type == reflect.TypeFor[T]() {
+		v.core.CopyState(&state)
 	}
 	return state
 }

@@ -37,14 +37,19 @@ func (w *World) Time() time.Time { return w.core.UTC() }
 // Rand returns the running entity's random generator, or in a hook of the game, the world's.
 func (w *World) Rand() *Rand { return (*Rand)(w.core.Seed()) }
 
-// Call has another entity handle a message on the next tick, with its [OnCall] handler. Calls from one
-// sender run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook.
+// Call has another entity handle a message with its [OnCall] handler: on the next tick if it is near, and a
+// few later if it must be looked for on other workers. Calls from one sender to one target
+// run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook.
 func (w *World) Call(target ID, message any) error {
 	return w.core.Call(wire.EntityID(target), message)
 }
 
-// OpenSpace makes a space. Opening one that is open does nothing.
-func (w *World) OpenSpace(space Space) { w.core.OpenSpace(string(space)) }
+// OpenSpace makes a space whose entities are always there. Opening one that is open changes nothing else.
+func (w *World) OpenSpace(space Space) { w.core.OpenSpace(string(space), false) }
+
+// OpenSpaceOnDemand makes a space, or changes one, so that its cells are loaded when a client comes near and
+// retired when none has been for a while. See [Game.OnLoad].
+func (w *World) OpenSpaceOnDemand(space Space) { w.core.OpenSpace(string(space), true) }
 
 // CloseSpace despawns a space's server-owned entities, and moves any others to the overworld's origin.
 func (w *World) CloseSpace(space Space) error { return w.core.CloseSpace(string(space)) }
@@ -58,7 +63,7 @@ func (w *World) SetFocus(client Client, space Space, points ...Vec3) error {
 }
 
 // Avatar returns the entity that takes a client's input and that it looks from, or 0. That is the oldest
-// of its entities with an input handler, or else its oldest, as of the end of the last tick.
+// of its entities with an input handler, or else its oldest, as of a tick or two ago.
 func (w *World) Avatar(client Client) ID { return ID(w.core.Avatar(wire.ClientID(client))) }
 
 // Send sends a client an event that belongs to no entity.
@@ -98,7 +103,7 @@ func (s spaceScope) scope() (*worker.Worker, string) { return s.core, string(s.s
 // Its OnSpawn hook runs later in this tick, and others see it from the end of the tick.
 func Spawn[T any, P Embeds[T]](in Scope, at Vec3, state T) ID { return spawn[T, P](in, 0, at, &state) }
 
-// SpawnFor is [Spawn] for an entity that belongs to a client, and lasts while the client does.
+// SpawnFor is [Spawn] for an entity that belongs to a client, and is in the world while the client is.
 func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
 	if owner == 0 {
 		return 0

@@ -20,6 +20,8 @@ import (
 type Options struct {
 	// Name is passed to the game's join hook.
 	Name string
+	// Account, if set, has the client's entities stored when it leaves, and brought back when it returns.
+	Account string
 	// Transport is [UDP], [WebSocket], or empty to try UDP and fall back to WebSocket.
 	Transport string
 }
@@ -66,14 +68,14 @@ func connect(ctx context.Context, joinURL string, options Options) (Transport, e
 	case "":
 		hurried, cancel := context.WithTimeout(ctx, udpPatience)
 		defer cancel()
-		if t, err := connect(hurried, joinURL, Options{options.Name, UDP}); err == nil {
+		if t, err := connect(hurried, joinURL, Options{options.Name, options.Account, UDP}); err == nil {
 			return t, nil
 		}
-		return connect(ctx, joinURL, Options{options.Name, WebSocket})
+		return connect(ctx, joinURL, Options{options.Name, options.Account, WebSocket})
 	default:
 		return nil, fmt.Errorf("there is no transport %q; use %q or %q", options.Transport, UDP, WebSocket)
 	}
-	answer, from, err := join(ctx, joinURL, options.Name)
+	answer, from, err := join(ctx, joinURL, protocol.JoinRequest{Name: options.Name, Account: options.Account})
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +89,7 @@ func connect(ctx context.Context, joinURL string, options Options) (Transport, e
 	return transport.DialWebSocket(ctx, socketURL.String(), answer.Token)
 }
 
-func join(ctx context.Context, joinURL, name string) (answer protocol.JoinResponse, from *url.URL, err error) {
-	ask := protocol.JoinRequest{Name: name}
+func join(ctx context.Context, joinURL string, ask protocol.JoinRequest) (answer protocol.JoinResponse, from *url.URL, err error) {
 	if err := ask.Check(); err != nil {
 		return answer, nil, err
 	}

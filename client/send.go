@@ -26,7 +26,7 @@ const (
 	pingEvery = time.Second
 )
 
-// ErrUnknown is wrapped by the result of a command whose connection ended first. It may or may not have run.
+// ErrUnknown is wrapped by the result of a command whose connection ended first, or whose worker crashed. It may or may not have run.
 var ErrUnknown = errors.New("the command's outcome is unknown")
 
 // RefusedError is the result of a command that the server or the game would not run.
@@ -110,7 +110,8 @@ func (c *Client) encode(noun string, messages []schema.Message, value any, limit
 }
 
 func (c *Client) readResult(r *wire.Reader) {
-	number, refused := r.Uvarint(), r.Bool()
+	const refused, unknown = 1, 2
+	number, outcome := r.Uvarint(), r.Below(unknown+1)
 	pending, found := c.results[number]
 	if !found {
 		r.Fail(fmt.Errorf("command %d awaits no result", number))
@@ -118,7 +119,9 @@ func (c *Client) readResult(r *wire.Reader) {
 	}
 	var reply Payload
 	var err error
-	if refused {
+	if outcome == unknown {
+		err = fmt.Errorf("%w: %s", ErrUnknown, r.Rest())
+	} else if outcome == refused {
 		err = &RefusedError{string(r.Rest())}
 	} else if m := pending.command; m.Reply != nil {
 		reply = Payload{c.codecs, "the reply to " + m.Name, m.Reply, bytes.Clone(m.Reply.Take(r))}

@@ -25,6 +25,10 @@ type Config struct {
 	// Listen is the address for clients, in TCP and UDP, and Admin the one for operators.
 	// Each defaults to a free port on loopback.
 	Listen, Admin string
+	// Workers is how many run the entities; 1 by default.
+	Workers int
+	// Data is the folder in which the world is kept. With none, nothing is.
+	Data string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
@@ -36,7 +40,7 @@ type Server struct{ host *host.Host }
 func Start(ctx context.Context, game *throng.Game, config Config) (*Server, error) {
 	const anyPort = "127.0.0.1:0"
 	h, err := host.Start(ctx, worker.DefinitionOf(game), host.Config{
-		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), Logger: config.Logger,
+		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err
@@ -50,5 +54,5 @@ func (s *Server) Address() string { return s.host.Address() }
 // AdminAddress returns the address for operators.
 func (s *Server) AdminAddress() string { return s.host.AdminAddress() }
 
-// Close says goodbye to the clients and stops the world.
+// Close says goodbye to the clients, saves the world and stops it.
 func (s *Server) Close() error { return s.host.Close() }

@@ -33,6 +33,14 @@ type Settings struct {
 	// CommandsPerSecond limits a client's commands. It may send one second's worth at once.
 	CommandsPerSecond int
 
+	// GhostBand is how far beyond its own cells, in metres, a worker can search. It widens by itself, up to
+	// 256, after a query has reached further.
+	GhostBand int
+	// CheckpointInterval is how often a worker saves what has changed.
+	CheckpointInterval time.Duration
+	// RetireAfter is how long a cell that is loaded on demand stays once nobody watches it.
+	RetireAfter time.Duration
+
 	// RescheduleTicks is how often a gateway decides again what each client holds.
 	RescheduleTicks int
 	// Interest is the policy of range and rate.
@@ -51,6 +59,9 @@ func Default() Settings {
 		SlowUpdateMaxDelayTicks: 30,
 		InputQueueTicks:         2,
 		CommandsPerSecond:       200,
+		GhostBand:               16,
+		CheckpointInterval:      time.Second,
+		RetireAfter:             30 * time.Second,
 		RescheduleTicks:         15,
 		Interest:                relevance.DefaultInterest(),
 	}
@@ -69,6 +80,9 @@ func (s *Settings) Validate() error {
 		within("slow_update_max_delay_ticks", s.SlowUpdateMaxDelayTicks, 0, 120),
 		within("input_queue_ticks", s.InputQueueTicks, 0, 16),
 		within("commands_per_second", s.CommandsPerSecond, 1, 100_000),
+		within("ghost_band", s.GhostBand, 4, 256),
+		within("checkpoint_interval", s.CheckpointInterval, 100*time.Millisecond, time.Minute),
+		within("retire_after", s.RetireAfter, time.Second, 24*time.Hour),
 		within("observer.reschedule_ticks", s.RescheduleTicks, 1, 600),
 		s.Interest.Validate(),
 	)

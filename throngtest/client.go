@@ -31,7 +31,20 @@ type Client struct {
 // Connect adds a client, and runs no tick, so that its callbacks can be set before anything enters.
 func (w *World) Connect(name string, link Link) *Client {
 	w.t.Helper()
-	end, err := w.sim.Connect(name, sim.Link(link))
+	return w.connect(name, "", link)
+}
+
+// LogIn is [World.Join] for a client with an account, which is also its name.
+func (w *World) LogIn(account string, link Link) *Client {
+	w.t.Helper()
+	c := w.connect(account, account, link)
+	w.Until(account+" has joined", c.Joined)
+	return c
+}
+
+func (w *World) connect(name, account string, link Link) *Client {
+	w.t.Helper()
+	end, err := w.sim.Connect(name, account, sim.Link(link))
 	if err != nil {
 		w.t.Fatalf("%s cannot connect: %v", name, err)
 	}

@@ -11,12 +11,12 @@ package throngtest
 
 import (
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -34,6 +34,11 @@ type Options struct {
 	Seed uint64
 	// FirstTick is where the count of ticks begins.
 	FirstTick int64
+	// Workers and Gateways are 1 by default.
+	Workers, Gateways int
+	// Churn hands every entity to another worker on every tick, which finds state that a game has kept in local
+	// fields, pointers or variables of the package. It needs, and by default has, at least two workers.
+	Churn bool
 	// OnMistake, if set, gets the game's mistakes, which then do not fail the test.
 	OnMistake func(error)
 }
@@ -42,10 +47,11 @@ type Options struct {
 type World struct {
 	t       T
 	sim     *sim.World
+	config  sim.Config
 	clients []*Client
 }
 
-// New starts a game with the default options, and runs its first tick.
+// New starts a game with the default options, and runs it until clients can join.
 func New(t T, game *throng.Game) *World {
 	t.Helper()
 	return NewWith(t, game, Options{})
@@ -57,23 +63,63 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 	if options.OnMistake == nil {
 		options.OnMistake = func(err error) { t.Errorf("a mistake in the game: %v", err) }
 	}
-	s, err := sim.New(worker.DefinitionOf(game), sim.Config{
-		Seed: options.Seed, FirstTick: wire.Tick(options.FirstTick),
-		Report: func(_ string, err error) { options.OnMistake(err) },
-	})
-	if err != nil {
-		t.Fatalf("the game cannot start: %v", err)
+	if options.Churn {
+		options.Workers = max(2, options.Workers)
 	}
-	w := &World{t: t, sim: s}
-	w.Step(1)
+	w := &World{t: t, config: sim.Config{
+		Seed: options.Seed, FirstTick: wire.Tick(options.FirstTick), Workers: options.Workers, Gateways: options.Gateways,
+		Churn: options.Churn, Database: &store.Memory{}, Report: func(_ string, err error) { options.OnMistake(err) },
+	}}
+	w.start(game)
 	return w
 }
+
+func (w *World) start(game *throng.Game) {
+	w.t.Helper()
+	var err error
+	if w.sim, err = sim.New(worker.DefinitionOf(game), w.config); err != nil {
+		w.t.Fatalf("the game cannot start: %v", err)
+	}
+	w.clients = nil
+	w.Until("the world has started", w.sim.Ready)
+}
+
+// Restart stops the world cleanly, and after some time starts a game from its store: the same one, or a later
+// build of it. The clients are gone.
+func (w *World) Restart(game *throng.Game, after time.Duration) {
+	w.t.Helper()
+	w.sim.Stop()
+	w.Until("everything is saved", w.sim.Idle)
+	w.Crash(game, after)
+}
+
+// Crash is [World.Restart] with no warning, so that what was not yet saved is lost.
+func (w *World) Crash(game *throng.Game, after time.Duration) {
+	w.t.Helper()
+	w.config.Start = w.Now().Add(after)
+	w.start(game)
+}
+
+// CrashWorker kills the worker that has an entity. The others take over its cells two seconds later.
+func (w *World) CrashWorker(id throng.ID) {
+	for _, n := range w.sim.Workers {
+		if n.Worker.Find(wire.EntityID(id)) != nil {
+			w.sim.Crash(n)
+			return
+		}
+	}
+	w.t.Helper()
+	w.t.Fatalf("no worker has entity %d at this moment", id)
+}
+
+// FailStore makes every write to the store fail, or work again.
+func (w *World) FailStore(failing bool) { w.sim.StoreDown = failing }
 
 // Now returns the time on the fake clock.
 func (w *World) Now() time.Time { return w.sim.Now() }
 
 // Tick returns the number of the last tick.
-func (w *World) Tick() int64 { return int64(w.sim.Worker.Tick()) }
+func (w *World) Tick() int64 { return int64(w.sim.Tick()) }
 
 // Step runs some ticks, and updates the clients after each.
 func (w *World) Step(ticks int) {
@@ -86,7 +132,7 @@ func (w *World) Step(ticks int) {
 // Run is [World.Step] for the ticks that a duration takes.
 func (w *World) Run(d time.Duration) {
 	w.t.Helper()
-	w.Step(int(w.sim.Worker.Settings().Ticks(d)))
+	w.Step(int(w.sim.Settings.Ticks(d)))
 }
 
 // Frame moves the clock on by any time, runs the ticks that fall due, and updates the clients once.
@@ -108,33 +154,43 @@ func (w *World) Until(what string, condition func() bool) {
 // Do runs one tick, with a hook in it that may spawn, call and search.
 func (w *World) Do(hook func(*throng.World)) {
 	w.t.Helper()
-	w.finish(w.sim.Step(func() { hook(&w.tick().World) }))
+	done := false
+	w.finish(w.sim.Step(func(core *worker.Worker) {
+		if !done {
+			done = true
+			hook(&tickOf(core).World)
+		}
+	}))
 }
 
 // With runs one tick, with a hook in it that may read and change an entity as its own code would.
 func With[K any, P throng.Embeds[K]](w *World, id throng.ID, hook func(P, *throng.Tick)) {
 	w.t.Helper()
 	found := false
-	w.Do(func(*throng.World) {
-		if e := w.sim.Worker.Find(wire.EntityID(id)); e != nil {
+	w.finish(w.sim.Step(func(core *worker.Worker) {
+		if e := core.Find(wire.EntityID(id)); e != nil {
 			var state *K
 			if state, found = e.State.(*K); found {
-				w.sim.Worker.Run(e, func() { hook(state, w.tick()) })
+				e.Kind().Bind(e)
+				core.Run(e, func() { hook(state, tickOf(core)) })
 			}
 		}
-	})
+	}))
 	if !found {
 		w.t.Fatalf("there is no %T with id %d", P(nil), id)
 	}
 }
 
 // Find returns a view of an entity between ticks, if it lives and is a K.
-func Find[K any, P throng.Embeds[K]](w *World, id throng.ID) (throng.View[K], bool) {
-	return throng.Find[K, P](w.tick(), id)
+func Find[K any, P throng.Embeds[K]](w *World, id throng.ID) (view throng.View[K], found bool) {
+	if e := w.sim.See(wire.EntityID(id)); e != nil {
+		return throng.Find[K, P](tickOf(e.Worker()), id)
+	}
+	return view, false
 }
 
-func (w *World) tick() *throng.Tick {
-	t := w.sim.Worker.Context.(*throng.Tick)
+func tickOf(core *worker.Worker) *throng.Tick {
+	t := core.Context.(*throng.Tick)
 	t.Delta = 0
 	return t
 }
@@ -157,6 +213,9 @@ func (w *World) finish(err error) {
 // Stats is what the server has and has done.
 type Stats struct {
 	Entities, Asleep, Clients int
+	// PerWorker is the entities of each live worker, and Handovers how many they have sent each other.
+	PerWorker []int
+	Handovers int
 	// Queued is the reliable bytes that clients are not yet known to have.
 	Queued int
 	// Runs counts the runs of entities' Tick methods.
@@ -167,10 +226,25 @@ type Stats struct {
 
 // Stats returns the server's counts.
 func (w *World) Stats() Stats {
-	ws, gs := w.sim.Worker.Stats(), w.sim.Gateway.Stats()
-	s := Stats{Entities: ws.Entities, Asleep: ws.Asleep, Clients: gs.Clients, Queued: gs.Queued, Runs: ws.Runs, Faults: maps.Clone(ws.Faults)}
-	for reason, n := range gs.Faults {
-		s.Faults[reason] += n
+	s, all := Stats{Faults: map[string]uint64{}}, map[wire.Node]worker.Stats{}
+	count := func(faults map[string]uint64) {
+		for reason, n := range faults {
+			s.Faults[reason] += n
+		}
 	}
+	for _, n := range w.sim.Workers {
+		all[n.ID] = n.Worker.Stats()
+	}
+	for _, n := range w.sim.Workers {
+		ws, entities := all[n.ID], worker.Population(n.ID, all)
+		s.Entities, s.PerWorker, s.Asleep, s.Runs = s.Entities+entities, append(s.PerWorker, entities), s.Asleep+ws.Asleep, s.Runs+ws.Runs
+		count(ws.Faults)
+	}
+	for _, n := range w.sim.Gateways {
+		gs := n.Gateway.Stats()
+		s.Clients, s.Queued = s.Clients+gs.Clients, s.Queued+gs.Queued
+		count(gs.Faults)
+	}
+	s.Handovers = w.sim.Handovers()
 	return s
 }

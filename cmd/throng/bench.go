@@ -13,31 +13,20 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth())
+	group.AddCommand(benchCrowd(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchSeams())
 	return group
 }
 
-// benchmark returns a command that prints what run measures. Ctrl-C abandons the run.
+// benchmark returns a command that prints what run measures.
 func benchmark[R any](use, short, example string, run func(args []string) (R, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  throng bench " + example, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var result R
-			done := make(chan error, 1)
-			go func() {
-				var err error
-				result, err = run(args)
-				done <- err
-			}()
-			select {
-			case <-cmd.Context().Done():
-				return errors.New("interrupted")
-			case err := <-done:
-				if err != nil {
-					return err
-				}
-				return cli.Print(cmd, result)
+			result, err := interruptible(cmd, func() (R, error) { return run(args) })
+			if err != nil {
+				return err
 			}
+			return cli.Print(cmd, result)
 		},
 	}
 }
@@ -71,6 +60,15 @@ func benchWorker() *cobra.Command {
 		func([]string) (bench.WorkerResult, error) { return bench.Worker(options) })
 	cli.CountVar(cmd, &options.Sleepers, "sleepers", 1_000_000, 1000, 3_000_000, "sleepers in the fourth case; the fifth has a tenth as many walkers")
 	cli.CountVar(cmd, &options.Repeats, "repeats", 11, 1, 100, "the most runs to take the median of, within 30 s")
+	return cmd
+}
+
+func benchSeams() *cobra.Command {
+	var options bench.SeamsOptions
+	cmd := benchmark("seams", "What it costs to run one world on 1, 2, 4 and 16 workers", "seams --json",
+		func([]string) (bench.SeamsResult, error) { return bench.Seams(options) })
+	cli.CountVar(cmd, &options.Walkers, "walkers", 20_000, 1000, 1_000_000, "walkers; there is a client for every 200")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the most runs to take the median of, within 30 s")
 	return cmd
 }
 

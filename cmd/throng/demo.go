@@ -25,7 +25,7 @@ func demoCommand(game func() *throng.Game) *cobra.Command {
 	}
 	options := bots.Options{Transport: client.UDP}
 	cli.CountVar(cmd, &options.Count, "bots", 20, 0, 4096, "how many bots play")
-	cli.Serving(cmd, game, func(ctx context.Context, h *host.Host) error {
+	cli.Serving(cmd, game, true, func(ctx context.Context, h *host.Host) error {
 		if err := cli.PrintAddresses(cmd, h); err != nil {
 			return err
 		}

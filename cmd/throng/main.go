@@ -2,6 +2,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng"
@@ -16,11 +18,28 @@ func root() *cobra.Command {
 	game := func() *throng.Game { return town.New(walkers) }
 	root := cli.Root("throng", "Throng's example town, its bots and the benchmarks", game)
 	root.Example = "  throng demo"
-	root.AddCommand(demoCommand(game), botsCommand(), benchCommand())
+	root.AddCommand(demoCommand(game), botsCommand(), simulateCommand(), benchCommand())
 	for _, cmd := range root.Commands() {
 		if cmd.Flags().Lookup("listen") != nil {
 			cli.CountVar(cmd, &walkers, "walkers", 5000, 0, 3_000_000, "how many walkers the town has")
 		}
 	}
 	return root
+}
+
+// interruptible runs work that cannot be stopped, and abandons it on Ctrl-C.
+func interruptible[R any](cmd *cobra.Command, work func() (R, error)) (none R, _ error) {
+	var result R
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return none, errors.New("interrupted")
+	case err := <-done:
+		return result, err
+	}
 }

@@ -92,7 +92,7 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	if s, err = newScene(game); err != nil {
 		return r, err
 	}
-	s.run(1)
+	s.start()
 	c := s.join(usualLink())
 	for range warmUp * rate {
 		if s.run(1); r.JoinKbytes == 0 && c.Len() == len(s.tracked) {

@@ -96,7 +96,7 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 	if s, err = newScene(plazaGame(func(id throng.ID) { s.track(id) })); err != nil {
 		return r, err
 	}
-	s.run(1)
+	s.start()
 	var others []*acknowledger
 	for i := range players {
 		link := usualLink()
@@ -149,7 +149,7 @@ type acknowledger struct {
 }
 
 func newAcknowledger(s *scene, link sim.Link) *acknowledger {
-	end, err := s.Connect("", link)
+	end, err := s.Connect("", "", link)
 	s.fail(err)
 	a := &acknowledger{end: end, conn: connection.New(connection.Config{Bandwidth: 1 << 20, Period: halfTick, MaxMessage: protocol.MaxServerMessage}, 0)}
 	a.conn.Write(protocol.AppendHello(nil))

@@ -7,6 +7,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/tracks"
+	"github.com/throng/throng/internal/worker"
 )
 
 const (
@@ -65,7 +66,7 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	if err != nil {
 		return r, err
 	}
-	s.run(1)
+	s.start()
 	c := s.join(usualLink())
 	c.OnLeave = func(e *client.Entity) { delete(s.tracked, e.ID()) }
 	s.run(replayRate / 2)
@@ -74,7 +75,7 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	var ticks, entityTicks int
 	for ; s.err == nil && (len(waiting) > 0 || s.Worker.Stats().Entities > 0); ticks++ {
 		frame := first + float64(ticks)*frameRate/replayRate
-		s.fail(s.Step(func() {
+		s.fail(s.Step(func(*worker.Worker) {
 			for ; len(waiting) > 0 && waiting[0][0].Frame <= frame; waiting = waiting[1:] {
 				s.track(throng.Spawn(world, waiting[0].At(frame), Follower{track: waiting[0], frame: frame, frameRate: frameRate}))
 			}

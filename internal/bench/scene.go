@@ -14,6 +14,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cputime"
+	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -28,6 +29,9 @@ const truthTicks = 256
 // scene is a running game with clients that check what they decode.
 type scene struct {
 	*sim.World
+	// Worker and Gateway are the first, and usually the only ones.
+	Worker  *worker.Worker
+	Gateway *gateway.Gateway
 	clients []*client.Client
 	err     error
 
@@ -38,9 +42,16 @@ type scene struct {
 }
 
 func newScene(game *throng.Game) (*scene, error) {
+	return newSceneWith(game, sim.Config{Ephemeral: true})
+}
+
+func newSceneWith(game *throng.Game, config sim.Config) (*scene, error) {
 	s := &scene{tracked: map[throng.ID]*[truthTicks]throng.Vec3{}}
 	var err error
-	s.World, err = sim.New(worker.DefinitionOf(game), sim.Config{Seed: 1, Report: func(_ string, err error) { s.fail(err) }})
+	config.Seed, config.Report = 1, func(_ string, err error) { s.fail(err) }
+	if s.World, err = sim.New(worker.DefinitionOf(game), config); err == nil {
+		s.Worker, s.Gateway = s.Workers[0].Worker, s.Gateways[0].Gateway
+	}
 	return s, err
 }
 
@@ -54,7 +65,7 @@ func (s *scene) track(id throng.ID) { s.tracked[id] = new([truthTicks]throng.Vec
 
 // join adds a real client, which checks every pose of a tracked entity.
 func (s *scene) join(link sim.Link) *client.Client {
-	end, err := s.Connect("", link)
+	end, err := s.Connect("", "", link)
 	s.fail(err)
 	c := client.New(end)
 	c.OnEnter, c.OnMove = s.check, s.check
@@ -76,12 +87,19 @@ func (s *scene) compare(decoded, truth throng.Vec3) {
 // observe notes the truth of the last tick, and updates the clients.
 func (s *scene) observe() {
 	for id, truth := range s.tracked {
-		if e := s.Worker.Find(wire.EntityID(id)); e != nil {
-			truth[s.Worker.Tick()%truthTicks] = e.Position()
+		if e := s.See(wire.EntityID(id)); e != nil {
+			truth[s.Tick()%truthTicks] = e.Position()
 		}
 	}
 	for _, c := range s.clients {
 		s.fail(c.Update(s.Now()))
+	}
+}
+
+// start runs the world until clients can join.
+func (s *scene) start() {
+	for s.err == nil && !s.Ready() {
+		s.run(1)
 	}
 }
 
@@ -120,6 +138,13 @@ func (m *meter) measure(work func()) {
 	m.cpu += cputime.Used() - start
 	runtime.ReadMemStats(&after)
 	m.allocs += after.Mallocs - before.Mallocs
+}
+
+// time adds up work that is too short for the processor's clock, by the wall's. It must not wait or spawn goroutines.
+func (m *meter) time(work func()) {
+	start := time.Now()
+	work()
+	m.cpu += time.Since(start)
 }
 
 // repeats yields up to n times, but stops early on a slow machine, so as to end within 28 s of start.

@@ -73,11 +73,13 @@ func smoothCast() []Pacer {
 func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 	const frameRate = 144
 	var s *scene
+	var born int64
 	cast := map[throng.ID]*Pacer{}
 	game := throng.NewGame("smooth")
 	useCrowdTiers(&game.Settings().Interest)
 	throng.Register[Pacer](game, throng.Kind{Axes: throng.X | throng.Z})
 	game.OnStart(func(w *throng.World) {
+		born = w.TickNumber()
 		for _, p := range smoothCast() {
 			position, _ := p.at(0)
 			id := throng.Spawn(w, position, p)
@@ -97,7 +99,7 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 		for e := range c.Entities() {
 			drawn, p := e.Pose().Position, cast[e.ID()]
 			if before, seen := last[e]; seen {
-				_, heading := p.at((e.DrawnTick() - 1) / float64(c.TickRate()))
+				_, heading := p.at((e.DrawnTick() - float64(born)) / float64(c.TickRate()))
 				r.judge(drawn.Sub(before), heading, p.Speed/frameRate)
 			}
 			last[e] = drawn

@@ -29,6 +29,7 @@ type WorkerResult struct {
 	MillionAsleepRatio float64      `json:"million_asleep_ratio"`
 	BytesPerEntity     float64      `json:"bytes_per_entity"`
 	AllocsPerTick      float64      `json:"allocs_per_tick"`
+	CheckpointOverhead float64      `json:"checkpoint_overhead"`
 }
 
 type group struct {
@@ -42,6 +43,8 @@ type population struct {
 	name   string
 	groups []group
 	batch  int
+	saved  bool
+	meter  meter // of its worker alone
 
 	*scene
 	bytesPerEntity float64
@@ -50,7 +53,7 @@ type population struct {
 
 const firstCase = 1650
 
-// Worker times five populations and the bare loop by turns, and gives the medians.
+// Worker times six populations and the bare loop by turns, and gives the medians.
 func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	start := time.Now()
 	busy, asleep := group{150, Plan{Interval: 6}}, Plan{Interval: 60, Asleep: true}
@@ -60,9 +63,10 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		{name: "150 at 6, 1500 asleep", groups: []group{busy, {1500, asleep}}, batch: 3000},
 		{name: fmt.Sprintf("150 at 6, %d asleep", options.Sleepers), groups: []group{busy, {options.Sleepers, asleep}}, batch: 3000},
 		{name: fmt.Sprintf("%d at 60", options.Sleepers/10), groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120},
+		{name: "the same, with checkpoints", groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120, saved: true},
 	}
 	for _, p := range cases {
-		if err := p.start(); err != nil {
+		if err := p.populate(); err != nil {
 			return r, err
 		}
 	}
@@ -77,7 +81,9 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		for _, p := range cases {
 			m := p.runBatch()
 			p.millis = append(p.millis, m.cpu.Seconds()*1000/float64(p.batch))
-			allocs, ticks = allocs+float64(m.allocs), ticks+float64(p.batch)
+			if !p.saved {
+				allocs, ticks = allocs+float64(m.allocs), ticks+float64(p.batch)
+			}
 		}
 		// The checks come after all the timing, so that their garbage is not collected during it.
 		for _, p := range cases {
@@ -93,6 +99,7 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	}
 	r.NanosPerUpdate, r.BareNanosPerUpdate = round(median(cases[0].millis)*1e6/firstCase), round(median(bare))
 	r.OverBareLoop, r.MillionAsleepRatio = round(r.NanosPerUpdate/r.BareNanosPerUpdate), round(median(cases[3].millis)/median(cases[2].millis))
+	r.CheckpointOverhead = round(median(cases[5].millis) / median(cases[4].millis))
 	r.BytesPerEntity, r.AllocsPerTick = round(cases[4].bytesPerEntity), round(allocs/ticks)
 	return r, nil
 }
@@ -104,7 +111,7 @@ func heap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-func (p *population) start() (err error) {
+func (p *population) populate() (err error) {
 	total := 0
 	for _, g := range p.groups {
 		total += g.count
@@ -122,10 +129,10 @@ func (p *population) start() (err error) {
 		}
 	})
 	before := heap()
-	if p.scene, err = newScene(game); err != nil {
+	if p.scene, err = newSceneWith(game, sim.Config{Ephemeral: !p.saved, Measure: func(_ *sim.Node, step func()) { p.meter.time(step) }}); err != nil {
 		return err
 	}
-	p.run(1)
+	p.start()
 	p.bytesPerEntity = (heap() - before) / float64(total)
 	p.join(sim.Link{})
 	p.run(30)
@@ -138,11 +145,13 @@ func (p *population) start() (err error) {
 }
 
 func (p *population) runBatch() (m meter) {
+	p.Gateways[0].Stalled, p.meter = true, meter{}
 	m.measure(func() {
 		for range p.batch {
-			p.fail(p.StepWorker())
+			p.fail(p.Step())
 		}
 	})
+	p.Gateways[0].Stalled, m.cpu = false, p.meter.cpu
 	return m
 }
 

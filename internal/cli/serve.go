@@ -14,9 +14,9 @@ import (
 func serve(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the whole world in this process", Args: cobra.NoArgs,
-		Example: "  " + name + " serve --listen 127.0.0.1:7777",
+		Example: "  " + name + " serve --workers 4 --data throng-data",
 	}
-	Serving(cmd, game, func(ctx context.Context, h *host.Host) error {
+	Serving(cmd, game, false, func(ctx context.Context, h *host.Host) error {
 		err := PrintAddresses(cmd, h)
 		<-ctx.Done()
 		return err
@@ -26,11 +26,21 @@ func serve(name string, game func() *throng.Game) *cobra.Command {
 
 // Serving makes a command run a world, with the flags for that, for as long as while runs. while's context
 // ends on Ctrl-C, or if the world fails.
-func Serving(cmd *cobra.Command, game func() *throng.Game, while func(context.Context, *host.Host) error) {
+func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, while func(context.Context, *host.Host) error) {
 	var config host.Config
 	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for /join and WebSocket, and the same port in UDP")
-	AddressVar(cmd, &config.Admin, "admin", "127.0.0.1:7778", "the address for /healthz, /readyz, /api/stats and pprof")
+	AddressVar(cmd, &config.Admin, "admin", "127.0.0.1:7778", "the address for /healthz, /readyz, /api/world, /api/stats and pprof")
+	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
+	dataFlag(cmd, &config.Data)
+	ephemeral := cmd.Flags().Bool("ephemeral", keepsNothing, "keep nothing on disk")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// Naming a folder overrides a default of keeping nothing.
+		switch named := cmd.Flags().Changed("data"); {
+		case config.Data == "":
+			return Badf("--data must name a folder; --ephemeral keeps nothing")
+		case *ephemeral && (!named || cmd.Flags().Changed("ephemeral")):
+			config.Data = ""
+		}
 		g := game()
 		if err := g.Check(); err != nil {
 			return BadInput{err}

@@ -2,8 +2,8 @@ package gateway
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 	"unique"
 
@@ -14,85 +14,94 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Apply takes the records of one or more whole ticks from the worker. An error means that they are corrupt.
-func (g *Gateway) Apply(records []byte) error {
-	r := wire.NewReader(records)
+// Apply takes the records of one or more whole ticks from a worker. An error means that they are corrupt.
+func (g *Gateway) Apply(worker wire.Node, records []byte) error {
+	if g.view.Gone(worker) {
+		return nil
+	}
+	from, r := g.meet(worker), wire.NewReader(records)
 	for r.Len() > 0 {
+		record := r.Peek()
 		switch op := stream.Op(r.Byte()); op {
-		case stream.OpFlatMove, stream.OpMove:
-			if at := g.known(&r, stream.ReadID(&r)); at != 0 {
-				m := stream.Move{Pose: g.entities[at].raw}
-				m.Read(&r, op)
-				g.move(at, &pose.Update{Tick: g.tick, Pose: m.Pose}, m.Final)
-			}
 		case stream.OpTick:
-			var m stream.Tick
-			m.Read(&r)
-			g.tick, g.utc, g.ticking = m.Tick, m.UTC, true
+			if from.latest.Read(&r); from.latest.Tick > g.tick {
+				g.tick, g.utc = from.latest.Tick, from.latest.UTC
+			}
 		case stream.OpSnapshot:
 			var m stream.Snapshot
 			if m.Read(&r, len(g.config.Schema.Kinds)); r.Err() == nil {
-				g.applySnapshot(&m)
+				g.beginStay(from, &m, record[:len(record)-r.Len()])
 			}
-		case stream.OpRate, stream.OpField, stream.OpDrop, stream.OpEvent:
-			g.applyToEntity(op, &r)
+		case stream.OpFlatMove, stream.OpMove, stream.OpRate, stream.OpField, stream.OpDrop, stream.OpHanded, stream.OpEvent:
+			peek := r
+			id := stream.ReadID(&peek)
+			at, early := g.route(worker, id)
+			if g.applyToEntity(op, &r, at, from.latest.Tick); early != nil {
+				early.add(from.latest.Tick, record[:len(record)-r.Len()])
+			} else if op == stream.OpHanded && len(g.stays) > 0 {
+				g.startStay(id)
+			}
 		default:
-			g.applyToClient(op, &r)
+			g.applyToClient(worker, op, &r)
 		}
 	}
 	if err := r.Err(); err != nil {
-		return fmt.Errorf("the stream from the worker: %w", err)
+		return fmt.Errorf("the stream from worker %d: %w", worker, err)
 	}
 	return nil
 }
 
-func (g *Gateway) known(r *wire.Reader, id wire.EntityID) ref {
-	at := g.index[id]
-	if at == 0 {
-		r.Fail(fmt.Errorf("entity %d was never introduced", id))
-	}
-	return at
-}
-
-func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader) {
+// applyToEntity reads a record, and applies it unless at is 0.
+func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.Tick) {
+	e := g.entities[at]
 	switch op {
+	case stream.OpFlatMove, stream.OpMove:
+		m := stream.Move{ID: stream.ReadID(r)}
+		if e != nil {
+			m.Pose = e.raw
+		}
+		if m.Read(r, op); e != nil {
+			g.move(at, &pose.Update{Tick: tick, Pose: m.Pose}, m.Final)
+		}
 	case stream.OpRate:
 		var m stream.Rate
 		m.Read(r)
-		g.setRate(g.known(r, m.ID), m)
+		g.setRate(at, m)
 	case stream.OpField:
 		var m stream.Field
-		m.Read(r)
-		if at := g.known(r, m.ID); at != 0 && m.Index < len(g.entities[at].fields) {
+		if m.Read(r); e != nil && m.Index < len(e.fields) {
 			g.setField(at, m.Index, m.Value)
 		}
 	case stream.OpDrop:
-		if at := g.known(r, stream.ReadID(r)); at != 0 {
+		if stream.ReadID(r); e != nil {
 			g.mark(at, gone)
+		}
+	case stream.OpHanded:
+		var m stream.Handed
+		if m.Read(r); e != nil {
+			e.sender, e.worker, e.generation = e.worker, m.To, m.Generation
+			g.resendInputs(e, m.NextInput)
 		}
 	default:
 		var m stream.Event
-		m.Read(r)
-		switch {
+		switch m.Read(r); {
 		case m.ID == 0:
 			g.tell(m.To, notice{message: append([]byte{protocol.MsgNotice}, m.Message...)})
+		case e == nil:
 		case m.To == 0:
-			g.events = append(g.events, notice{entity: g.known(r, m.ID), message: bytes.Clone(m.Message)})
+			g.events = append(g.events, notice{entity: at, message: bytes.Clone(m.Message)})
 		default:
-			g.tell(m.To, notice{entity: g.known(r, m.ID), message: bytes.Clone(m.Message)})
+			g.tell(m.To, notice{entity: at, message: bytes.Clone(m.Message)})
 		}
 	}
 }
 
 // applyToClient ignores records for a client that has gone, which the worker may not know yet.
-func (g *Gateway) applyToClient(op stream.Op, r *wire.Reader) {
+func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) {
 	switch op {
-	case stream.OpAvatar:
-		var m stream.Avatar
-		if m.Read(r); g.byID[m.Client] != nil {
-			c := g.byID[m.Client]
-			c.avatar, c.displaced = m.ID, true
-			g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, m.ID)})
+	case stream.OpJoined:
+		if c := g.byID[stream.ReadClient(r)]; c != nil {
+			c.greeted = true
 		}
 	case stream.OpFocus:
 		var m stream.Focus
@@ -102,7 +111,7 @@ func (g *Gateway) applyToClient(op stream.Op, r *wire.Reader) {
 	case stream.OpResult:
 		var m stream.Result
 		m.Read(r)
-		g.tellResult(m)
+		g.takeResult(worker, m)
 	case stream.OpKick:
 		var m stream.Kick
 		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
@@ -114,13 +123,12 @@ func (g *Gateway) applyToClient(op stream.Op, r *wire.Reader) {
 }
 
 func (g *Gateway) tellResult(m stream.Result) {
-	message := wire.AppendBool(binary.AppendUvarint([]byte{protocol.MsgResult}, m.Number), m.Refused)
+	message := wire.AppendUvarints([]byte{protocol.MsgResult}, m.Number, uint64(m.Outcome))
 	g.tell(m.Client, notice{message: append(message, m.Data...)})
 }
 
-// applySnapshot adds an entity. One that is known, even if dropped since the last Step, is brought up
-// to date instead, so that no client ever has two copies.
-func (g *Gateway) applySnapshot(m *stream.Snapshot) {
+// applySnapshot adds an entity. One that is known is brought up to date instead, so its clients see no break.
+func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 	at, in := g.index[m.ID], unique.Make(m.Space)
 	if at == 0 {
 		kind := &g.config.Schema.Kinds[m.Kind]
@@ -132,7 +140,7 @@ func (g *Gateway) applySnapshot(m *stream.Snapshot) {
 		g.places[at] = place{space: in, sight: kind.Sight(g.settings.Interest.Range)}
 		g.motions[at] = motion{tick: -1, phase: m.Phase}
 		if c := g.byID[m.Owner]; c != nil {
-			c.gained = append(c.gained, at)
+			c.gained, c.owns = append(c.gained, at), append(c.owns, at)
 		}
 	}
 	if g.places[at].space != in {
@@ -148,7 +156,15 @@ func (g *Gateway) applySnapshot(m *stream.Snapshot) {
 	for i := range g.entities[at].fields {
 		g.setField(at, i, fields.Blob())
 	}
-	g.news[at] = g.news[at]&^gone | rerated
+	// The inputs that a crash has undone are not run again.
+	e, next := g.entities[at], uint64(0)
+	if m.From == 0 {
+		next = math.MaxUint64
+	}
+	if moved := e.worker != worker || e.sender != 0 || e.generation != m.Generation; moved {
+		e.worker, e.sender, e.generation = worker, 0, m.Generation
+		g.resendInputs(e, next)
+	}
 }
 
 func (g *Gateway) setRate(at ref, m stream.Rate) {
@@ -177,7 +193,7 @@ func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
 		}
 	}
 	// A move that is too small to show, or is along an axis that is not sent, says nothing new.
-	if !first && e.history.latest().Pose == u.Pose && (u.Tick == m.tick || u.Still() && !isFinal) {
+	if u.Tick < m.tick || !first && e.history.latest().Pose == u.Pose && (u.Tick == m.tick || u.Still() && !isFinal) {
 		return
 	}
 	e.history.add(u)

@@ -22,23 +22,25 @@ type Peer interface {
 
 // Client is one connection, and all that the gateway knows of it.
 type Client struct {
-	id   wire.ClientID
-	name string
-	peer Peer
-	conn *connection.Conn
+	id            wire.ClientID
+	name, account string
+	peer          Peer
+	conn          *connection.Conn
 
-	since   time.Duration
-	joined  bool // it has said hello, and the worker has been told
-	closing *closing
+	since    time.Duration
+	joinedAt wire.Tick
+	joined   bool // it has said hello, and the worker has been told
+	closing  *closing
 	// A kicked client has kickGrace to get what the game last told it, and is not obeyed meanwhile.
 	kicked   *closing
 	kickedAt time.Duration
 
-	nextInput   protocol.InputNumber
-	inputAckDue bool
-	nextCommand uint64
-	commands    *rate.Limiter
+	// host is the worker that is to tell the game of it, until greeted.
+	host              wire.Node
+	greeted, bereaved bool  // bereaved says that a crash has taken one of its entities
+	owns              []ref // oldest first
 
+	inbound
 	sight
 	view
 	sender
@@ -63,7 +65,7 @@ var (
 // Admits returns why a client would be refused now, or nil.
 func (g *Gateway) Admits() error {
 	switch {
-	case !g.ticking:
+	case !g.Ready():
 		return ErrNotReady
 	case len(g.clients) >= g.settings.MaxClients:
 		g.stats.Faults["server full"]++
@@ -73,26 +75,22 @@ func (g *Gateway) Admits() error {
 }
 
 // Connect adds a client. It joins the world once it has said hello.
-func (g *Gateway) Connect(now time.Duration, name string, peer Peer) (*Client, error) {
+func (g *Gateway) Connect(now time.Duration, name, account string, peer Peer) (*Client, error) {
 	if err := g.Admits(); err != nil {
 		return nil, err
 	}
-	g.lastClient++
 	s := g.settings
 	c := &Client{
-		id: g.lastClient, name: name, peer: peer, since: now,
+		name: name, account: account, peer: peer, since: now,
 		conn: connection.New(connection.Config{
 			Bandwidth: s.ClientBandwidth * 1000 / 8, Period: time.Second / time.Duration(g.sendRate()), MaxMessage: protocol.MaxClientMessage,
 		}, now),
-		commands: rate.NewLimiter(rate.Limit(s.CommandsPerSecond), s.CommandsPerSecond),
-		view:     view{slotOf: map[ref]protocol.Slot{}},
+		inbound: inbound{limiter: rate.NewLimiter(rate.Limit(s.CommandsPerSecond), s.CommandsPerSecond)},
+		view:    view{slotOf: map[ref]protocol.Slot{}},
 	}
-	g.clients, g.byID[c.id] = append(g.clients, c), c
+	g.clients = append(g.clients, c)
 	return c, nil
 }
-
-// ID returns the client's id.
-func (c *Client) ID() wire.ClientID { return c.id }
 
 // Close ends the connection at the next Step, and tells the client why.
 func (c *Client) Close(why string) { c.close("closed", why) }
@@ -129,7 +127,7 @@ func (g *Gateway) reap(c *Client) bool {
 	c.peer.Close(c.closing.words)
 	g.stats.Faults["client "+c.closing.reason]++
 	if c.joined {
-		g.out = stream.AppendLeave(g.out, c.id)
+		g.announceLeave(c)
 	}
 	g.rewatch(c, nil)
 	delete(g.byID, c.id)
@@ -147,6 +145,7 @@ func (g *Gateway) Receive(now time.Duration, c *Client, data []byte) {
 	} else if err != nil {
 		c.close("broke the protocol", "bad packet: "+err.Error())
 	}
+	g.sendCommands(c)
 }
 
 func (g *Gateway) read(now time.Duration, c *Client, data []byte) error {
@@ -190,6 +189,8 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 
 func (g *Gateway) welcome(c *Client) error {
 	s := g.settings
+	g.lastClient++
+	c.id, g.byID[g.lastClient] = g.lastClient, c
 	welcome := protocol.Welcome{
 		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
 		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
@@ -201,6 +202,7 @@ func (g *Gateway) welcome(c *Client) error {
 	}
 	c.conn.Write(message)
 	c.joined, c.toldTick, c.toldClock = true, g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
-	g.out = stream.Join{Client: c.id, Name: c.name}.Append(g.out)
+	c.joinedAt = g.tick
+	g.announceJoin(c)
 	return nil
 }

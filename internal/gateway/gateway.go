@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -14,7 +15,7 @@ import (
 
 // Config sets up a gateway.
 type Config struct {
-	ID       stream.GatewayID
+	ID       wire.Node
 	Schema   *schema.Schema
 	Settings settings.Settings
 	// Lanes is how many shares a Step's clients are cut into, and Parallel runs work once for each,
@@ -44,7 +45,10 @@ type Gateway struct {
 
 	replica
 	watches watches
-	out     []byte // records for the worker
+	workers
+	// stays holds, for each entity, those of its stays that have come before their turn.
+	stays  map[wire.EntityID][]*stay
+	record []byte
 
 	clients    []*Client // in order of connecting
 	byID       map[wire.ClientID]*Client
@@ -64,7 +68,7 @@ func New(config Config) *Gateway {
 		config.Lanes, config.Parallel = 1, func(work func(int)) { work(0) }
 	}
 	g := &Gateway{
-		config: config, replica: newReplica(), watches: newWatches(),
+		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}}, stays: map[wire.EntityID][]*stay{},
 		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		stats: Stats{Faults: map[string]uint64{}},
 	}
@@ -79,8 +83,8 @@ func New(config Config) *Gateway {
 	return g
 }
 
-// Ready reports whether the gateway has heard from a worker, and so can take clients.
-func (g *Gateway) Ready() bool { return g.ticking }
+// Ready reports whether the world has started, and so can take clients.
+func (g *Gateway) Ready() bool { return g.settled > 0 }
 
 // Stats returns the counts. Its map stays the gateway's.
 func (g *Gateway) Stats() Stats {
@@ -92,18 +96,16 @@ func (g *Gateway) Stats() Stats {
 	return s
 }
 
-// Output returns the records made for the worker since the last call. They are valid until any other call.
-func (g *Gateway) Output() []byte {
-	out := g.out
-	g.out = out[:0]
-	return out
-}
-
 // Step brings every client up to date with what has been applied. Call it after each tick's records,
 // and also, if those stop, often enough to keep connections alive.
 func (g *Gateway) Step(now time.Duration) {
 	g.now = now
 	g.steps++
+	g.recover()
+	for _, c := range g.clients {
+		g.chooseAvatar(c)
+		g.sendCommands(c)
+	}
 	g.config.Parallel(g.serve)
 	for _, l := range g.lanes {
 		l.report(&g.stats)
@@ -111,6 +113,7 @@ func (g *Gateway) Step(now time.Duration) {
 	g.clients = slices.DeleteFunc(g.clients, g.reap)
 	g.updateWatches()
 	g.forgetNews()
+	g.startStays()
 }
 
 // lane is one share of a Step. It reads the gateway, and writes only to itself and to its own clients.

@@ -1,9 +1,13 @@
 package gateway
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
@@ -11,7 +15,30 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
+const (
+	// maxCommands limits those of a client that wait for a worker.
+	maxCommands = 1024
+	// keptInputs is how many of a client's newest are kept, to send again after a handover.
+	keptInputs = 2 * protocol.MaxInputs
+)
+
 var errTooFast = errors.New("too many commands a second")
+
+// inbound is a client's inputs and commands, on their way to whichever worker has its entities.
+type inbound struct {
+	nextInput   protocol.InputNumber
+	inputAckDue bool
+	// The inputs for the present avatar are numbered from firstKept up to forwarded.
+	kept                 [keptInputs][]byte
+	firstKept, forwarded uint64
+
+	nextCommand uint64
+	limiter     *rate.Limiter
+	commands    []stream.Command
+	// unanswered of them are with the worker sentTo. One batch at a time keeps their order, wherever they run.
+	unanswered int
+	sentTo     wire.Node
+}
 
 // check tests a client's message against the schema. A value that an honest client could send by
 // mistake is refused; bytes that none would send are malformed.
@@ -29,22 +56,92 @@ func check(messages []schema.Message, message []byte) (refusal, malformed error)
 }
 
 func (g *Gateway) readCommand(now time.Duration, c *Client, r *wire.Reader) error {
-	m := stream.Command{Client: c.id, Number: c.nextCommand, Target: r.EntityID(), Message: r.Rest()}
+	m := stream.Command{Client: c.id, Number: c.nextCommand, Target: r.EntityID(), Message: bytes.Clone(r.Rest())}
 	c.nextCommand++
 	refusal, malformed := check(g.config.Schema.Commands, m.Message)
-	if refusal == nil && !c.commands.AllowN(time.Unix(0, 0).Add(now), 1) {
+	if refusal == nil && (len(c.commands) == maxCommands || !c.limiter.AllowN(time.Unix(0, 0).Add(now), 1)) {
 		refusal = errTooFast
 	}
 	switch {
 	case malformed != nil:
 		return malformed
 	case refusal != nil:
-		g.stats.Faults["command refused"]++
-		g.tellResult(stream.Result{Client: c.id, Number: m.Number, Refused: true, Data: []byte(refusal.Error())})
+		g.endCommand(&m, stream.Refused, refusal.Error())
 	default:
-		g.out = m.Append(g.out)
+		c.commands = append(c.commands, m)
 	}
 	return nil
+}
+
+func (g *Gateway) endCommand(m *stream.Command, outcome stream.Outcome, reason string) {
+	g.stats.Faults["command refused"]++
+	g.tellResult(stream.Result{Client: m.Client, Number: m.Number, Outcome: outcome, Data: []byte(reason)})
+}
+
+// sendCommands sends the next batch: the oldest commands, as far as their targets are on one worker.
+func (g *Gateway) sendCommands(c *Client) {
+	if c.unanswered > 0 && !g.view.Gone(c.sentTo) {
+		return
+	}
+	for ; c.unanswered > 0; c.unanswered-- {
+		g.endCommand(&c.commands[0], stream.Unknown, "a worker was lost")
+		c.commands = slices.Delete(c.commands, 0, 1)
+	}
+	for c.unanswered < len(c.commands) {
+		m := &c.commands[c.unanswered]
+		at := g.index[m.Target]
+		if e := g.entities[at]; e != nil && e.owner == c.id && g.news[at]&gone == 0 {
+			to := g.source(e.worker)
+			if m.First = c.unanswered == 0; to == nil || !m.First && e.worker != c.sentTo {
+				return
+			}
+			to.out, c.sentTo, c.unanswered = m.Append(to.out), e.worker, c.unanswered+1
+			continue
+		} else if c.unanswered > 0 {
+			return
+		} else if e != nil && e.owner != c.id {
+			g.endCommand(m, stream.Refused, "the entity is not yours")
+		} else {
+			g.endCommand(m, stream.Refused, "the entity is gone")
+		}
+		c.commands = slices.Delete(c.commands, 0, 1)
+	}
+}
+
+// takeResult leaves a command that missed its target in the queue, for the next batch.
+func (g *Gateway) takeResult(from wire.Node, m stream.Result) {
+	c := g.byID[m.Client]
+	if c == nil || c.unanswered == 0 || c.sentTo != from {
+		return
+	}
+	if c.unanswered--; m.Outcome != stream.Missed {
+		c.commands = slices.Delete(c.commands, 0, 1)
+		g.tellResult(m)
+	}
+}
+
+func (g *Gateway) forwardInput(c *Client, input []byte) {
+	if e := g.entities[g.index[c.avatar]]; e != nil {
+		kept := &c.kept[c.forwarded%keptInputs]
+		*kept = append((*kept)[:0], input...)
+		if to := g.source(e.worker); to != nil {
+			to.out = stream.Input{ID: e.id, Number: c.forwarded, Message: input}.Append(to.out)
+		}
+		c.forwarded++
+		c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs
+	}
+}
+
+// resendInputs follows an avatar to another worker, with the inputs from next on.
+func (g *Gateway) resendInputs(e *entity, next uint64) {
+	c, to := g.byID[e.owner], g.source(e.worker)
+	if c == nil || c.avatar != e.id || to == nil {
+		return
+	}
+	c.firstKept = max(c.firstKept, min(next, c.forwarded))
+	for n := c.firstKept; n < c.forwarded; n++ {
+		to.out = stream.Input{ID: e.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
+	}
 }
 
 // readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
@@ -65,7 +162,7 @@ func (g *Gateway) readInputs(c *Client, payload []byte) error {
 		case refusal != nil:
 			g.stats.Faults["input refused"]++
 		default:
-			g.out = stream.Input{Client: c.id, Message: input}.Append(g.out)
+			g.forwardInput(c, input)
 		}
 	}
 	return nil

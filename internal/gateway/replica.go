@@ -39,9 +39,8 @@ const (
 // replica is the entities in watched cells. What every client reads on every tick is in slices of its
 // own, so that it stays in the processor's cache.
 type replica struct {
-	tick    wire.Tick
-	utc     time.Time
-	ticking bool
+	tick wire.Tick
+	utc  time.Time
 
 	news     []news
 	motions  []motion
@@ -83,6 +82,10 @@ type entity struct {
 	raw     pose.Pose // on all axes
 	history history   // on its kind's
 	fields  []field
+
+	// worker has the entity in this generation. If sender is set, that worker has only been sent it so far.
+	worker, sender wire.Node
+	generation     wire.Generation
 
 	key    cellKey
 	member int // its index among the cell's members; −1 for none

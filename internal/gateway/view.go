@@ -75,7 +75,7 @@ func (l *lane) readNews(c *Client) {
 			switch n := news[s.entity]; {
 			case n == 0:
 			// The commonest case needs no more of the send rule than this.
-			case n == moved && s.interval == 1 && s.flags&justEntered == 0, l.due(c, word*64+i, n):
+			case n == moved && s.interval == 1 && s.flags&justEntered == 0, l.takeNews(c, word*64+i, n):
 				due |= 1 << (i & 63)
 			}
 		}
@@ -83,8 +83,8 @@ func (l *lane) readNews(c *Client) {
 	}
 }
 
-// due handles one entity's news, and reports whether its pose should be sent.
-func (l *lane) due(c *Client, i int, n news) bool {
+// takeNews handles one entity's news, and reports whether its pose should be sent.
+func (l *lane) takeNews(c *Client, i int, n news) bool {
 	s := &c.slots[i]
 	if n&(changed|rerated|respaced) != 0 {
 		c.dirty.set(i)

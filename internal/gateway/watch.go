@@ -8,7 +8,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// watches is what the worker has been told of where this gateway's clients are.
+// watches is what every worker has been told of where this gateway's clients are.
 type watches struct {
 	wanting   map[cellKey]int // how many clients want each cell
 	onlookers []onlookers
@@ -42,13 +42,13 @@ func (g *Gateway) rewatch(c *Client, cells []cellKey) {
 	wanting := g.watches.wanting
 	for _, key := range cells {
 		if wanting[key]++; wanting[key] == 1 {
-			g.out = stream.Watch{Space: key.space.Value(), Cell: key.cell, On: true}.Append(g.out)
+			g.broadcast(stream.Watch{Space: key.space.Value(), Cell: key.cell, On: true}.Append(g.record[:0]))
 		}
 	}
 	for _, key := range c.watched {
 		if wanting[key]--; wanting[key] == 0 {
 			delete(wanting, key)
-			g.out = stream.Watch{Space: key.space.Value(), Cell: key.cell}.Append(g.out)
+			g.broadcast(stream.Watch{Space: key.space.Value(), Cell: key.cell}.Append(g.record[:0]))
 		}
 	}
 	c.watched, c.rewatch = append(c.watched[:0], cells...), false
@@ -71,7 +71,7 @@ func (g *Gateway) reportOnlookers() {
 		}
 	}
 	for _, o := range w.onlookers {
-		g.out = stream.Onlookers{Space: o.space.Value(), Points: o.points}.Append(g.out)
+		g.broadcast(stream.Onlookers{Space: o.space.Value(), Points: o.points}.Append(g.record[:0]))
 	}
 	w.onlookers = slices.DeleteFunc(w.onlookers, func(o onlookers) bool { return len(o.points) == 0 })
 }

@@ -18,6 +18,10 @@ func (h *Host) adminRoutes() http.Handler {
 		}
 	})
 	mux.HandleFunc("GET /api/stats", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, h.Stats()) })
+	mux.HandleFunc("GET /api/world", func(w http.ResponseWriter, _ *http.Request) {
+		s := h.Stats()
+		writeJSON(w, http.StatusOK, map[string]any{"entities": s.Entities, "clients": s.Clients, "workers": s.Workers})
+	})
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -26,7 +27,7 @@ type front struct {
 	log      *slog.Logger
 	settings settings.Settings
 	socket   *net.UDPConn
-	in, out  *mailbox
+	crew     *crew
 	key      netcode.Key
 	start    time.Time
 	ready    chan struct{}
@@ -41,14 +42,14 @@ type front struct {
 	dropped uint64 // packets, because the worker was not taking its records
 }
 
-func newFront(game *worker.Definition, socket *net.UDPConn, in, out *mailbox, log *slog.Logger) *front {
+func newFront(game *worker.Definition, socket *net.UDPConn, crew *crew, log *slog.Logger) *front {
 	f := &front{
-		log: log, settings: game.Settings, socket: socket, in: in, out: out,
+		log: log, settings: game.Settings, socket: socket, crew: crew,
 		key: netcode.NewKey(), start: time.Now(), ready: make(chan struct{}),
 	}
 	lanes := runtime.GOMAXPROCS(0)
 	f.gateway = gateway.New(gateway.Config{
-		ID: gatewayID, Schema: &game.Schema, Settings: game.Settings, Lanes: lanes,
+		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
 			for lane := 1; lane < lanes; lane++ {
@@ -74,30 +75,54 @@ func (f *front) run(ctx context.Context) (err error) {
 	becomeReady := sync.OnceFunc(func() { close(f.ready) })
 	ticker := time.NewTicker(housekeeping)
 	defer ticker.Stop()
+	// A Step waits for every worker's tick, so that their updates share packets, but not for long.
+	stragglers, waiting := time.NewTimer(time.Hour), false
+	defer stragglers.Stop()
 	for err == nil {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-f.in.posted:
-			err = f.tick(f.in.take())
-			becomeReady()
+		case <-f.crew.posted:
+			var stepped bool
+			if stepped, err = f.tick(false); stepped {
+				stragglers.Stop()
+			} else if !waiting {
+				stragglers.Reset(f.settings.Duration(1) / 2)
+			}
+			waiting = !stepped
+		case <-stragglers.C:
+			_, err = f.tick(true)
+			waiting = false
 		case <-ticker.C:
 			f.keepHouse()
+		}
+		if f.gateway.Ready() { // only this goroutine changes that
+			becomeReady()
 		}
 	}
 	return err
 }
 
-func (f *front) tick(records []byte) error {
+func (f *front) tick(overdue bool) (stepped bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	start := time.Now()
-	err := f.gateway.Apply(records)
-	if err == nil {
+	start, news := time.Now(), false
+	f.gateway.SetView(f.crew.directory.View())
+	for _, l := range f.crew.loops {
+		records := f.crew.mailbox(l.id, f.crew.gateway).take()
+		err, news = errors.Join(err, f.gateway.Apply(l.id, records)), news || len(records) > 0
+	}
+	if stepped = overdue || f.gateway.Level(); err == nil && stepped && (news || overdue) {
 		f.step()
 	}
 	f.busy += time.Since(start)
-	return err
+	return stepped, err
+}
+
+func (f *front) post() {
+	for _, l := range f.crew.loops {
+		f.crew.mailbox(f.crew.gateway, l.id).post(f.gateway.Output(l.id))
+	}
 }
 
 func (f *front) keepHouse() {
@@ -111,7 +136,7 @@ func (f *front) keepHouse() {
 func (f *front) step() {
 	f.stepped = time.Now()
 	f.gateway.Step(f.stepped.Sub(f.start))
-	f.out.post(f.gateway.Output())
+	f.post()
 }
 
 func (f *front) close() {
@@ -137,9 +162,9 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 	if err := f.admits(); err != nil {
 		return err
 	}
-	name := nameOf(grant)
-	if p.client, err = f.gateway.Connect(time.Since(f.start), name, p); err == nil {
-		p.log = p.log.With("client", uint64(p.client.ID()), "name", name)
+	name, account := identityOf(grant)
+	if p.client, err = f.gateway.Connect(time.Since(f.start), name, account, p); err == nil {
+		p.log = p.log.With("name", name, "account", account)
 		p.log.Debug("a client connected")
 	}
 	return err
@@ -147,12 +172,12 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 
 // receive passes a packet to the gateway. The lock must be held.
 func (f *front) receive(p *peer, packet []byte) {
-	if f.out.full() {
+	if f.crew.congested(f.crew.gateway) {
 		f.dropped++
 		return
 	}
 	f.gateway.Receive(time.Since(f.start), p.client, packet)
-	f.out.post(f.gateway.Output())
+	f.post()
 }
 
 func (f *front) addStats(s *Stats) {

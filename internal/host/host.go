@@ -1,5 +1,5 @@
-// Package host runs a world in real time: it gives a worker and a gateway their goroutines, clocks and
-// sockets. It makes no decision about entities or clients; those are the cores'.
+// Package host runs a world in real time: it gives workers, a gateway and a store their goroutines,
+// clocks and sockets. It makes no decision about entities or clients; those are the cores'.
 package host
 
 import (
@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"sync"
@@ -20,7 +19,10 @@ import (
 type Config struct {
 	// Listen is the TCP and UDP address for clients, and Admin the TCP address for operators.
 	Listen, Admin string
-	Logger        *slog.Logger
+	Workers       int
+	// Data is the folder of the store. With none, nothing is kept.
+	Data   string
+	Logger *slog.Logger
 }
 
 // Host is a running world.
@@ -28,7 +30,7 @@ type Host struct {
 	log    *slog.Logger
 	listen net.Listener
 	admin  net.Listener
-	worker *workerLoop
+	crew   *crew
 	front  *front
 	stop   context.CancelCauseFunc
 	done   chan struct{}
@@ -40,7 +42,7 @@ var errClosed = errors.New("closed")
 // Start starts a game, and returns once clients can join it, or with ctx's error if that comes first.
 func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, error) {
 	h := &Host{log: cmp.Or(config.Logger, slog.Default()), done: make(chan struct{})}
-	w, err := worker.New(game, worker.Config{Epoch: 1, Seed: rand.Uint64(), Report: newMistakeLog(h.log).report})
+	err := game.Check()
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +53,10 @@ func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, 
 	if h.admin, err = listenTCP(config.Admin); err != nil {
 		return nil, errors.Join(err, h.listen.Close(), socket.Close())
 	}
-	toWorker, toGateway := newMailbox(), newMailbox()
-	h.worker = &workerLoop{worker: w, in: toWorker, out: toGateway, log: h.log}
-	h.front = newFront(game, socket, toGateway, toWorker, h.log)
+	if h.crew, err = newCrew(game, config, h.log); err != nil {
+		return nil, errors.Join(err, h.listen.Close(), socket.Close(), h.admin.Close())
+	}
+	h.front = newFront(game, socket, h.crew, h.log)
 
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	h.stop = stop
@@ -72,17 +75,27 @@ func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, 
 func (h *Host) run(ctx context.Context) {
 	defer close(h.done)
 	var parts sync.WaitGroup
+	// The workers stop last, to store the entities of the clients that the gateway has sent away.
+	crewCtx, stopCrew := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopCrew()
+	var unsaved error
 	for _, part := range []func() error{
-		func() error { return h.worker.run(ctx) },
-		func() error { return h.front.run(ctx) },
+		func() error {
+			unsaved = h.crew.run(crewCtx)
+			return unsaved
+		},
+		func() error {
+			defer stopCrew()
+			return h.front.run(ctx)
+		},
 		func() error { return h.serveHTTP(ctx, h.listen, h.front.routes()) },
 		func() error { return h.serveHTTP(ctx, h.admin, h.adminRoutes()) },
 	} {
 		parts.Go(func() { h.stop(part()) })
 	}
 	parts.Wait()
-	if err := context.Cause(ctx); !errors.Is(err, errClosed) {
-		h.err = err
+	if h.err = context.Cause(ctx); errors.Is(h.err, errClosed) {
+		h.err = unsaved
 	}
 }
 
@@ -104,7 +117,8 @@ func (h *Host) AdminAddress() string { return h.admin.Addr().String() }
 // Done is closed once the host has stopped, by Close or by a failure.
 func (h *Host) Done() <-chan struct{} { return h.done }
 
-// Close says goodbye to the clients and stops the world. It returns the failure that stopped it first, if any.
+// Close says goodbye to the clients, saves the world and stops it. It returns the failure that stopped it
+// first or kept it from being saved, if any.
 func (h *Host) Close() error {
 	h.stop(errClosed)
 	<-h.done
@@ -119,18 +133,28 @@ type Stats struct {
 	// Held is the number of pairs of a client and an entity that it holds.
 	Held  int    `json:"held"`
 	Ticks uint64 `json:"ticks"`
-	// WorkerTime and GatewayTime are the time that those have spent in ticks.
+	// WorkerTime and GatewayTime are the time that those have spent in ticks, all workers together.
 	WorkerTime  time.Duration `json:"worker_ns"`
 	GatewayTime time.Duration `json:"gateway_ns"`
-	BytesSent   uint64        `json:"bytes_sent"`
+	// StoreError is why the store is failing, while it is.
+	StoreError string        `json:"store_error,omitempty"`
+	Workers    []WorkerStats `json:"workers"`
+	BytesSent  uint64        `json:"bytes_sent"`
 	// Faults counts refusals, drops and limits reached, by reason.
 	Faults map[string]uint64 `json:"faults"`
+}
+
+// WorkerStats is one worker's share. Cells counts those that hold any of its entities.
+type WorkerStats struct {
+	ID       string `json:"id"`
+	Entities int    `json:"entities"`
+	Cells    int    `json:"cells"`
 }
 
 // Stats may be called from any goroutine.
 func (h *Host) Stats() Stats {
 	s := Stats{Faults: map[string]uint64{}}
-	h.worker.addStats(&s)
+	h.crew.addStats(&s)
 	h.front.addStats(&s)
 	return s
 }

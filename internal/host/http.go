@@ -18,6 +18,7 @@ import (
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/transport"
+	"github.com/throng/throng/internal/wire"
 )
 
 const (
@@ -62,14 +63,17 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	here := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()
 	// The gateway's own timeout comes first, and has a reason to give.
 	grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: f.settings.ClientTimeout + 2*time.Second, Servers: []netip.AddrPort{here}}
-	grant.UserData[0] = byte(copy(grant.UserData[1:], request.Name))
+	copy(grant.UserData[:], wire.AppendBlob(wire.AppendBlob(nil, request.Name), request.Account))
 	now := time.Now()
 	writeJSON(w, http.StatusOK, protocol.JoinResponse{
 		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: protocol.WebSocketPath,
 	})
 }
 
-func nameOf(grant *netcode.Grant) string { return string(grant.UserData[1:][:grant.UserData[0]]) }
+func identityOf(grant *netcode.Grant) (name, account string) {
+	r := wire.NewReader(grant.UserData[:])
+	return r.Text(), r.Text()
+}
 
 func (f *front) check() error {
 	f.mu.Lock()

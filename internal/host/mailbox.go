@@ -7,14 +7,12 @@ const mailboxLimit = 64 << 20
 
 // mailbox carries a stream of records from one goroutine to another. Neither ever waits for the other.
 type mailbox struct {
-	// posted has a value when there may be something to take.
+	// posted, if set, has a value when there may be something to take.
 	posted chan struct{}
 
 	mu             sync.Mutex
 	records, taken []byte
 }
-
-func newMailbox() *mailbox { return &mailbox{posted: make(chan struct{}, 1)} }
 
 func (m *mailbox) post(records []byte) {
 	if len(records) == 0 {

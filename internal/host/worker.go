@@ -2,123 +2,146 @@ package host
 
 import (
 	"context"
-	"log/slog"
-	"maps"
+	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
 
 const (
-	gatewayID = 1
-	// maxBehind is how late the world may run and still catch up. Beyond it, the lost time is let go,
-	// since racing through it would only keep the worker overloaded.
-	maxBehind = 250 * time.Millisecond
+	// stopPatience is how long a stop waits for the store.
+	stopPatience = 10 * time.Second
+	// quietTicks is how long every worker must be idle for nothing to be left between them.
+	quietTicks = 3
+	// startTicks covers the start hook and a restore, which may well take longer than a tick.
+	startTicks = 30
 )
 
-// workerLoop ticks a worker by the clock.
-type workerLoop struct {
-	worker  *worker.Worker
-	in, out *mailbox
-	log     *slog.Logger
+var errUnsaved = errors.New("the store did not take the last checkpoint, so the world will resume from an earlier one")
 
-	mu           sync.Mutex
-	stats        worker.Stats
-	ticks, slips uint64
-	busy         time.Duration
+// workerLoop ticks a worker by the crew's clock.
+type workerLoop struct {
+	crew     *crew
+	id       wire.Node
+	worker   *worker.Worker
+	others   []wire.Node
+	requests chan *store.Request
+	replies  chan store.Reply
+	idle     atomic.Int64 // for how many ticks
+
+	renewed      time.Time
+	renewedAfter time.Duration // of work
+
+	mu    sync.Mutex
+	stats worker.Stats
+	cells int
+	ticks uint64
+	busy  time.Duration
 }
 
-func (l *workerLoop) run(ctx context.Context) error {
-	settings := l.worker.Settings()
-	var warned time.Time
-	origin, timer := time.Now(), time.NewTimer(0)
+// run ticks until stop has ended and all is saved, or until abandoned has.
+func (l *workerLoop) run(stop, abandoned context.Context) error {
+	var deadline time.Time
+	c, timer := l.crew, time.NewTimer(0)
 	defer timer.Stop()
-	for tick := wire.Tick(1); ; {
-		due := origin.Add(settings.Duration(int64(tick)))
-		timer.Reset(time.Until(due))
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-timer.C:
+	for tick := c.firstTick + 1; abandoned.Err() == nil; {
+		due, slipped := c.due(tick)
+		if slipped > 0 && tick > c.firstTick+startTicks {
+			c.warn("world ran slow", "ticks are taking too long, so the world is running slow", "behind", slipped.Round(time.Millisecond))
 		}
-		switch late := time.Since(due); {
-		case l.out.full():
-			origin = origin.Add(late + settings.Duration(1))
-		case late > maxBehind:
-			if origin = origin.Add(late); tick > 2 {
-				l.slipped(late, &warned)
-			}
+		timer.Reset(time.Until(due))
+		if <-timer.C; stop.Err() != nil && deadline.IsZero() {
+			deadline = time.Now().Add(stopPatience)
+			l.worker.Stop()
+		}
+		switch stopping := !deadline.IsZero(); {
+		case stopping && !slices.ContainsFunc(c.loops, func(other *workerLoop) bool { return other.idle.Load() < quietTicks }):
+			return nil
+		case stopping && time.Now().After(deadline):
+			return errUnsaved
+		case !stopping && (c.congested(l.id) || c.mailbox(l.id, c.gateway).full()):
+			time.Sleep(c.settings.Duration(1))
 		default:
 			if err := l.step(tick, due); err != nil {
 				return err
 			}
-			tick++
+			if tick++; !stopping || !l.worker.Idle() {
+				l.idle.Store(0)
+			} else {
+				l.idle.Add(1)
+			}
 		}
 	}
-}
-
-func (l *workerLoop) slipped(late time.Duration, warned *time.Time) {
-	l.mu.Lock()
-	l.slips++
-	l.mu.Unlock()
-	if time.Since(*warned) > 10*time.Second {
-		*warned = time.Now()
-		l.log.Warn("ticks are taking too long, so the world is running slow", "behind", late.Round(time.Millisecond))
-	}
+	return nil
 }
 
 func (l *workerLoop) step(tick wire.Tick, due time.Time) error {
-	start := time.Now()
-	l.worker.Receive(gatewayID, l.in.take())
-	err := l.worker.Step(tick, due.UTC())
-	l.out.post(l.worker.Output(gatewayID))
-
-	stats := l.worker.Stats()
+	c, w, start := l.crew, l.worker, time.Now()
+	for _, other := range l.others {
+		w.Receive(other, c.mailbox(other, l.id).take())
+	}
+	select {
+	case reply := <-l.replies:
+		w.Reply(reply)
+	default:
+	}
+	w.SetView(c.directory.View())
+	settled := w.Settled()
+	err := w.Step(tick, due.UTC())
+	if request := w.Request(); request != nil {
+		l.requests <- request // there is one at a time, so this never waits
+	}
+	// The counts are out before the gateway can say that the world is ready.
+	if start.Sub(l.renewed) >= directory.ReportEvery || w.Settled() != settled {
+		err = errors.Join(err, l.report(start))
+	}
+	for _, other := range l.others {
+		c.mailbox(l.id, other).post(w.Output(other))
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stats.Faults == nil {
-		l.stats.Faults = map[string]uint64{}
-	}
-	maps.Copy(l.stats.Faults, stats.Faults)
-	stats.Faults = l.stats.Faults
-	l.stats, l.ticks, l.busy = stats, l.ticks+1, l.busy+time.Since(start)
+	l.ticks, l.busy = l.ticks+1, l.busy+time.Since(start)
 	return err
 }
 
-func (l *workerLoop) addStats(s *Stats) {
+func (l *workerLoop) report(now time.Time) error {
+	var costs []directory.Cost
+	if len(l.crew.loops) > 1 {
+		costs = l.worker.Costs(l.busy - l.renewedAfter)
+	}
+	stats, cells := l.worker.Stats().Clone(), l.worker.Cells()
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	s.Entities, s.Asleep, s.Ticks, s.WorkerTime = l.stats.Entities, l.stats.Asleep, l.ticks, l.busy
-	if addFaults(s, l.stats.Faults); l.slips > 0 {
-		s.Faults["world ran slow"] = l.slips
+	l.stats, l.cells, l.renewed, l.renewedAfter = stats, cells, now, l.busy
+	l.mu.Unlock()
+	return l.crew.directory.Renew(now.Sub(l.crew.start), l.id, costs)
+}
+
+// write carries the worker's requests to the store, off the tick's path, and repeats each until it succeeds.
+func (l *workerLoop) write(ctx context.Context) {
+	var request *store.Request
+	for pause := time.Duration(0); ; {
+		requests, again := l.requests, (<-chan time.Time)(nil)
+		if request != nil {
+			requests, again = nil, time.After(pause)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case request = <-requests:
+		case <-again:
+		}
+		reply, err := l.crew.store.Apply(request)
+		if l.crew.setStoreError(err); err != nil {
+			pause = min(2*pause+50*time.Millisecond, time.Second)
+		} else {
+			request, pause = nil, 0
+			l.replies <- reply
+		}
 	}
-}
-
-func addFaults(s *Stats, faults map[string]uint64) {
-	for reason, n := range faults {
-		s.Faults[reason] += n
-	}
-}
-
-// mistakeLog logs the game's mistakes, but each reason once a second at most: one can repeat for every
-// entity on every tick.
-type mistakeLog struct {
-	log     *slog.Logger
-	last    map[string]time.Time
-	skipped map[string]int
-}
-
-func newMistakeLog(log *slog.Logger) *mistakeLog {
-	return &mistakeLog{log, map[string]time.Time{}, map[string]int{}}
-}
-
-func (m *mistakeLog) report(reason string, err error) {
-	if time.Since(m.last[reason]) < time.Second {
-		m.skipped[reason]++
-		return
-	}
-	m.log.Error("a mistake in the game", "reason", reason, "error", err, "others_not_logged", m.skipped[reason])
-	m.last[reason], m.skipped[reason] = time.Now(), 0
 }

@@ -20,15 +20,21 @@ const (
 // JoinRequest is the body of a POST to JoinPath. It may be left out.
 type JoinRequest struct {
 	Name string `json:"name"`
+	// Account is what the client's entities are stored under. A guest has none.
+	Account string `json:"account,omitempty"`
 }
 
-// Check refuses a name that could not be shown or logged as it is.
+// Check refuses a name or an account that could not be shown or logged as it is.
 func (j *JoinRequest) Check() error {
+	return errors.Join(checkText("name", j.Name), checkText("account", j.Account))
+}
+
+func checkText(what, text string) error {
 	switch {
-	case len(j.Name) > MaxName:
-		return fmt.Errorf("the name takes %d bytes, and the limit is %d", len(j.Name), MaxName)
-	case !utf8.ValidString(j.Name) || strings.ContainsFunc(j.Name, unicode.IsControl):
-		return errors.New("the name must be text, with no control characters")
+	case len(text) > MaxName:
+		return fmt.Errorf("the %s takes %d bytes, and the limit is %d", what, len(text), MaxName)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
+		return fmt.Errorf("the %s must be text, with no control characters", what)
 	}
 	return nil
 }

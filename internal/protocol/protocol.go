@@ -53,7 +53,7 @@ const (
 	MsgEvent   = 9  // slot, message
 	MsgNotice  = 10 // message: an event of no entity
 	MsgAvatar  = 11 // entity, or 0
-	MsgResult  = 12 // command's number, refused, reply or reason
+	MsgResult  = 12 // command's number, outcome, reply or reason
 )
 
 // Begin starts a reliable message about a slot.

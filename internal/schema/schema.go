@@ -34,6 +34,8 @@ type Kind struct {
 
 	// Range is the kind's own, or 0 for the world's. Clients are not told.
 	Range float64 `json:"-"`
+	// Steered says that the kind handles input.
+	Steered bool `json:"-"`
 }
 
 // Sight returns the distance at which the kind is seen, given the world's range.

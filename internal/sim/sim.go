@@ -1,147 +1,214 @@
-// Package sim drives the real worker and gateway on a fake clock, with a simulated network in front of
-// them. One seed decides everything. Tests and benchmarks share it; it has no clients of its own.
+// Package sim drives the real workers, gateways, directory and store on a fake clock, with a simulated network
+// between them. One seed decides everything. Tests, benchmarks and the fault simulator share it; it has no
+// clients of its own, and makes no faults of its own.
 package sim
 
 import (
+	"cmp"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/settings"
 )
+
+// Lease is how long a worker may go unheard before it is given up.
+const Lease = 2 * time.Second
 
 // Config sets up a world.
 type Config struct {
 	Seed uint64
-	// FirstTick is the number of the tick before the first.
+	// FirstTick is the number of the tick before the first, unless the store has a later one.
 	FirstTick wire.Tick
-	// Report hears of the worker's refusals and panics.
+	// Start is the UTC time at which it begins; the year 2000 by default.
+	Start time.Time
+	// Workers and Gateways are at least 1.
+	Workers, Gateways int
+	Ephemeral, Churn  bool
+	// Database defaults to a new one in memory.
+	Database store.Database
+	// Report hears of the workers' refusals and panics.
 	Report func(reason string, err error)
+	// Measure, if set, is given each worker's ticks to run.
+	Measure func(n *Node, step func())
+	// Faults, if set, decides how the network between nodes, and the store, misbehave.
+	Faults Faults
 }
 
-// World is a worker and a gateway.
+// Faults is what goes wrong, short of crashes and stalls.
+type Faults interface {
+	// Carry returns how long records take from one node to another, and what arrives. A real link gives what
+	// it was given.
+	Carry(from, to *Node, records []byte) (time.Duration, []byte)
+	// Isolated reports whether a node cannot reach the directory and the store.
+	Isolated(n *Node) bool
+	// Write returns how long a request to the store takes, and then whether it takes effect and is answered.
+	Write(n *Node, r *store.Request) (delay time.Duration, applied, answered bool)
+}
+
+// World is a whole server.
 type World struct {
-	Worker  *worker.Worker
-	Gateway *gateway.Gateway
+	// Workers and Gateways are those that have not crashed.
+	Workers, Gateways []*Node
+	Settings          *settings.Settings
+	Directory         *directory.Memory
+	Store             *store.Store
+	// StoreDown fails every write.
+	StoreDown bool
+	// Crashes counts the workers that have crashed or lost their leases.
+	Crashes int
 
-	config Config
-	now    time.Duration
-	ticks  int64
-	ends   []*End
-	made   uint64
-	unread []byte // by the gateway
+	game    *worker.Definition
+	config  Config
+	layouts map[uint64][]byte
+	now     time.Duration
+	ticks   int64
+	made    uint64
+	dead    []*Node
+	err     error
 }
-
-// start is the UTC time at which every simulated world begins.
-func start() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
-
-const gatewayID = 1
 
 // New returns a world that has not yet ticked.
 func New(game *worker.Definition, config Config) (*World, error) {
-	w, err := worker.New(game, worker.Config{Epoch: 1, Seed: config.Seed, Report: config.Report})
+	if err := game.Check(); err != nil {
+		return nil, err
+	}
+	if config.Start.IsZero() {
+		config.Start = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	s, opened, err := store.Open(cmp.Or[store.Database](config.Database, &store.Memory{}), game.Schema.Game, game.Layouts())
 	if err != nil {
 		return nil, err
 	}
-	return &World{
-		Worker: w, config: config,
-		Gateway: gateway.New(gateway.Config{ID: gatewayID, Schema: &game.Schema, Settings: game.Settings}),
-	}, nil
+	config.FirstTick = max(config.FirstTick, opened.Tick)
+	w := &World{Settings: &game.Settings, Directory: directory.NewMemory(Lease), Store: s, game: game, config: config, layouts: opened.Layouts}
+	for range max(1, config.Gateways) {
+		id, err := s.NewGateway()
+		w.fail(err)
+		w.Directory.AddGateway(id)
+		w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: gateway.New(gateway.Config{ID: id, Schema: &game.Schema, Settings: game.Settings})})
+	}
+	for range max(1, config.Workers) {
+		w.AddWorker()
+	}
+	return w, w.err
+}
+
+func (w *World) fail(err error) {
+	if err != nil {
+		w.err = errors.Join(w.err, err)
+	}
+}
+
+// AddWorker starts another worker.
+func (w *World) AddWorker() {
+	id, err := w.Store.NewWorker()
+	w.fail(err)
+	core, err := worker.New(w.game, worker.Config{
+		ID: id, Seed: w.config.Seed, Layouts: w.layouts, Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Report: w.config.Report,
+	})
+	w.fail(err)
+	w.Directory.AddWorker(w.now, id)
+	w.Workers = append(w.Workers, &Node{ID: id, Worker: core, ticks: w.ticks, renewed: w.now})
+}
+
+// Crash stops a worker for good. What it has sent and has not yet arrived is lost, though a write may still land.
+func (w *World) Crash(n *Node) {
+	w.Workers, w.dead, w.Crashes = slices.DeleteFunc(slices.Clone(w.Workers), func(other *Node) bool { return other == n }), append(w.dead, n), w.Crashes+1
+	for _, other := range slices.Concat(w.Workers, w.Gateways) {
+		other.line(n.ID).cut(w.now)
+	}
+}
+
+// Stop begins a clean stop: the clients are sent away, and the workers save.
+func (w *World) Stop() {
+	for _, n := range w.Gateways {
+		n.Gateway.CloseAll("the server is shutting down")
+	}
+	_, _ = w.Step(), w.Step() // an error is kept for the next
+	for _, n := range w.Workers {
+		n.Worker.Stop()
+	}
+}
+
+// Idle reports whether a stop is complete.
+func (w *World) Idle() bool {
+	return !slices.ContainsFunc(w.Workers, func(n *Node) bool { return !n.Worker.Idle() })
+}
+
+// Ready reports whether clients can join.
+func (w *World) Ready() bool {
+	return !slices.ContainsFunc(w.Gateways, func(n *Node) bool { return !n.Gateway.Ready() })
+}
+
+// See returns an entity, or while it is between two workers, the ghost that it has left.
+func (w *World) See(id wire.EntityID) (newest *worker.Entity) {
+	for _, n := range w.Workers {
+		if e := n.Worker.Find(id); e != nil {
+			return e
+		}
+		if e := n.Worker.See(id); e != nil && e.JustLeft() {
+			newest = e
+		}
+	}
+	return newest
+}
+
+// Handovers returns how many there have been.
+func (w *World) Handovers() (total int) {
+	for _, n := range slices.Concat(w.Workers, w.dead) {
+		for _, sent := range n.Worker.Stats().Sent {
+			total += sent
+		}
+	}
+	return total
 }
 
 // Now returns the time on the fake clock.
-func (w *World) Now() time.Time { return start().Add(w.now) }
+func (w *World) Now() time.Time { return w.config.Start.Add(w.now) }
+
+// Tick returns the number of the last tick.
+func (w *World) Tick() wire.Tick { return w.config.FirstTick + wire.Tick(w.ticks) }
 
 // UntilTick returns the time left until the next tick.
-func (w *World) UntilTick() time.Duration { return w.Worker.Settings().Duration(w.ticks+1) - w.now }
+func (w *World) UntilTick() time.Duration { return w.Settings.Duration(w.ticks+1) - w.now }
 
 // Advance moves the clock on, and runs each tick that falls due.
 func (w *World) Advance(d time.Duration) error {
-	for w.UntilTick() <= d {
+	for w.err == nil && w.UntilTick() <= d {
 		d -= w.UntilTick()
-		if err := w.Step(); err != nil {
-			return err
-		}
+		_ = w.Step()
 	}
 	w.now += d
-	return nil
+	return w.err
 }
 
-// Step moves the clock to the next tick and runs it, with do as hooks of the world.
-func (w *World) Step(do ...func()) error {
-	w.now += w.UntilTick()
-	w.ends = slices.DeleteFunc(w.ends, func(e *End) bool { return e.Dropped != "" })
-	for _, e := range w.ends {
-		for p, ok := e.up.receive(w.now); ok; p, ok = e.up.receive(w.now) {
-			w.Gateway.Receive(p.due, e.client, p.data)
-		}
-	}
-	w.Worker.Receive(gatewayID, w.Gateway.Output())
-	err := errors.Join(w.StepWorker(do...), w.Gateway.Apply(w.unread))
-	w.unread = w.unread[:0]
-	w.Gateway.Step(w.now)
-	return err
-}
-
-// StepWorker runs a tick while the gateway is stalled. That gets the records at the next Step.
-func (w *World) StepWorker(do ...func()) error {
+// Step moves the clock to the next tick and runs it, with do as a hook of the world on every worker.
+func (w *World) Step(do ...func(*worker.Worker)) error {
 	w.now += w.UntilTick()
 	w.ticks++
-	err := w.Worker.Step(w.config.FirstTick+wire.Tick(w.ticks), w.Now(), do...)
-	w.unread = append(w.unread, w.Worker.Output(gatewayID)...)
-	return err
-}
-
-// End is a client's end of a simulated link. It is a client.Transport.
-type End struct {
-	// Link may be changed at any time.
-	Link Link
-	// Tap, if set, sees each packet that the server sends, and says whether it goes on its way.
-	Tap func(packet []byte) bool
-	// Dropped is why the server ended the connection, once it has.
-	Dropped string
-
-	world    *World
-	client   *gateway.Client
-	up, down pipe
-}
-
-// Connect opens a link to the gateway.
-func (w *World) Connect(name string, link Link) (e *End, err error) {
-	w.made++
-	e = &End{Link: link, world: w}
-	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
-	if e.client, err = w.Gateway.Connect(w.now, name, (*serverEnd)(e)); err != nil {
-		return nil, err
+	w.Directory.Update(w.now)
+	for _, n := range w.Gateways {
+		w.listen(n)
 	}
-	w.ends = append(w.ends, e)
-	return e, nil
-}
-
-// Send sends a packet to the server.
-func (e *End) Send(packet []byte) error {
-	e.up.send(&e.Link, e.world.now, packet)
-	return nil
-}
-
-// Receive returns the next packet from the server that has arrived, or nil.
-func (e *End) Receive() ([]byte, error) {
-	p, _ := e.down.receive(e.world.now)
-	return p.data, nil
-}
-
-// Close does nothing: the server learns of it from packets, or from their absence.
-func (e *End) Close() error { return nil }
-
-type serverEnd End
-
-func (e *serverEnd) Send(packet []byte) {
-	if e.Tap == nil || e.Tap(packet) {
-		e.down.send(&e.Link, e.world.now, packet)
+	for _, n := range w.Workers {
+		w.stepWorker(n, do)
 	}
+	for _, n := range w.Gateways {
+		w.stepGateway(n)
+	}
+	for _, nodes := range [...][]*Node{w.Workers, w.dead} {
+		for _, n := range nodes {
+			w.write(n)
+		}
+	}
+	if w.ticks%64 == 0 && !w.StoreDown && !w.config.Ephemeral {
+		w.fail(w.Store.Compact(0))
+	}
+	return w.err
 }
-
-func (e *serverEnd) Close(reason string) { e.Dropped = "dropped: " + reason }

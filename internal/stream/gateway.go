@@ -11,58 +11,90 @@ import (
 const (
 	OpJoin Op = iota + 64
 	OpLeave
+	OpAvatar
 	OpInput
 	OpCommand
 	OpWatch
 	OpOnlookers
 )
 
-// Join announces a client.
+// Join announces a client to every worker, in the order of their ids. Host has one of them tell the game.
 type Join struct {
-	Client wire.ClientID
-	Name   string
+	Client        wire.ClientID
+	Name, Account string
+	Tick          wire.Tick
+	Host          bool
 }
 
 // Append writes the record.
-func (m Join) Append(b []byte) []byte { return wire.AppendBlob(begin(b, OpJoin, m.Client), m.Name) }
+func (m Join) Append(b []byte) []byte {
+	b = wire.AppendBlob(wire.AppendBlob(begin(b, OpJoin, m.Client), m.Name), m.Account)
+	return wire.AppendBool(wire.AppendVarints(b, m.Tick), m.Host)
+}
 
 // Read reads the record.
-func (m *Join) Read(r *wire.Reader) { *m = Join{ReadClient(r), r.Text()} }
+func (m *Join) Read(r *wire.Reader) { *m = Join{ReadClient(r), r.Text(), r.Text(), r.Tick(), r.Bool()} }
 
-// AppendLeave says that a client has gone.
-func AppendLeave(b []byte, client wire.ClientID) []byte { return begin(b, OpLeave, client) }
+// Leave tells every worker that a client has gone. Host has one of them tell the game.
+type Leave struct {
+	Client wire.ClientID
+	Host   bool
+}
 
-// Input is a client's next input, which the gateway has checked against the schema.
+// Append writes the record.
+func (m Leave) Append(b []byte) []byte { return wire.AppendBool(begin(b, OpLeave, m.Client), m.Host) }
+
+// Read reads the record.
+func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool()} }
+
+// Avatar names the entity that takes a client's input and that it looks from, or 0.
+type Avatar struct {
+	Client wire.ClientID
+	ID     wire.EntityID
+}
+
+// Append writes the record.
+func (m Avatar) Append(b []byte) []byte { return wire.AppendID(begin(b, OpAvatar, m.Client), m.ID) }
+
+// Read reads the record.
+func (m *Avatar) Read(r *wire.Reader) { *m = Avatar{ReadClient(r), r.EntityID()} }
+
+// Input is an input for an avatar, which the gateway has checked against the schema and numbered without gaps.
 type Input struct {
-	Client  wire.ClientID
+	ID     wire.EntityID
+	Number uint64
+	// Resent says that it follows a handover, and that the gateway has none between it and the last.
+	Resent  bool
 	Message []byte
 }
 
 // Append writes the record.
 func (m Input) Append(b []byte) []byte {
-	return wire.AppendBlob(begin(b, OpInput, m.Client), m.Message)
+	return wire.AppendBlob(wire.AppendBool(binary.AppendUvarint(begin(b, OpInput, m.ID), m.Number), m.Resent), m.Message)
 }
 
 // Read reads the record.
-func (m *Input) Read(r *wire.Reader) { *m = Input{ReadClient(r), r.Blob()} }
+func (m *Input) Read(r *wire.Reader) { *m = Input{ReadID(r), r.Uvarint(), r.Bool(), r.Blob()} }
 
-// Command is a client's command, which the gateway has checked against the schema.
+// Command is a client's command, which the gateway has checked. A client has one batch of them out at a time.
 type Command struct {
-	Client  wire.ClientID
-	Number  uint64
-	Target  wire.EntityID
+	Client wire.ClientID
+	Number uint64
+	Target wire.EntityID
+	// First marks the start of a batch.
+	First   bool
 	Message []byte
 }
 
 // Append writes the record.
 func (m Command) Append(b []byte) []byte {
 	b = binary.AppendUvarint(begin(b, OpCommand, m.Client), m.Number)
-	return wire.AppendBlob(wire.AppendID(b, m.Target), m.Message)
+	return wire.AppendBlob(wire.AppendBool(wire.AppendID(b, m.Target), m.First), m.Message)
 }
 
 // Read reads the record.
 func (m *Command) Read(r *wire.Reader) {
-	*m = Command{ReadClient(r), r.Uvarint(), r.EntityID(), r.Blob()}
+	*m = Command{ReadClient(r), r.Uvarint(), r.EntityID(), r.Bool(), r.Blob()}
 }
 
 // Watch starts or stops the gateway's watch of a cell.

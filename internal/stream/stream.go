@@ -15,9 +15,6 @@ import (
 // Op says which record follows.
 type Op byte
 
-// GatewayID numbers a gateway. It is the upper part of its clients' ids.
-type GatewayID uint32
-
 // CellSize is the side of a cell, in metres.
 const CellSize = 64
 
@@ -62,18 +59,15 @@ func begin[T wire.EntityID | wire.ClientID](b []byte, op Op, id T) []byte {
 func appendPoints(b []byte, points []geom.Vec3) []byte {
 	b = binary.AppendUvarint(b, uint64(len(points)))
 	for _, p := range points {
-		for _, v := range [...]float64{p.X, p.Y, p.Z} {
-			b = le.AppendUint64(b, math.Float64bits(v))
-		}
+		b = wire.AppendFloats(b, p.X, p.Y, p.Z)
 	}
 	return b
 }
 
 func readPoints(r *wire.Reader, points []geom.Vec3) []geom.Vec3 {
-	float := func() float64 { return math.Float64frombits(r.Uint64()) }
 	points = points[:0]
 	for range r.Count() {
-		points = append(points, geom.Vec3{X: float(), Y: float(), Z: float()})
+		points = append(points, geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()})
 	}
 	return points
 }

@@ -20,7 +20,8 @@ const (
 	OpField
 	OpEvent
 	OpDrop
-	OpAvatar
+	OpHanded
+	OpJoined
 	OpFocus
 	OpResult
 	OpKick
@@ -30,19 +31,24 @@ const (
 type Tick struct {
 	Tick wire.Tick
 	UTC  time.Time
+	// Settled is the latest membership after whose change the worker knows all entities to be restored.
+	Settled uint64
 }
 
 // Append writes the record.
 func (m Tick) Append(b []byte) []byte {
-	return binary.AppendVarint(binary.AppendVarint(append(b, byte(OpTick)), int64(m.Tick)), m.UTC.UnixNano())
+	return binary.AppendUvarint(wire.AppendVarints(append(b, byte(OpTick)), int64(m.Tick), m.UTC.UnixNano()), m.Settled)
 }
 
 // Read reads the record.
-func (m *Tick) Read(r *wire.Reader) { *m = Tick{wire.Tick(r.Varint()), time.Unix(0, r.Varint()).UTC()} }
+func (m *Tick) Read(r *wire.Reader) { *m = Tick{r.Tick(), time.Unix(0, r.Varint()).UTC(), r.Uvarint()} }
 
 // Snapshot is all that a gateway knows of an entity. It introduces one, or replaces what was known.
 type Snapshot struct {
 	Rate
+	Generation wire.Generation
+	// From is the worker that told this gateway that it had handed the entity here, if one did.
+	From  wire.Node
 	Kind  int
 	Owner wire.ClientID
 	Space string
@@ -56,7 +62,7 @@ type Snapshot struct {
 
 // Append writes the record.
 func (m *Snapshot) Append(b []byte) []byte {
-	b = binary.AppendUvarint(m.appendAs(b, OpSnapshot), uint64(m.Kind))
+	b = wire.AppendUvarints(m.appendAs(b, OpSnapshot), uint64(m.Generation), uint64(m.From), uint64(m.Kind))
 	b = wire.AppendBlob(wire.AppendID(b, m.Owner), m.Space)
 	b = wire.AppendBool(le.AppendUint16(b, m.Phase), m.Sudden)
 	b = pose.AppendWhole(binary.AppendVarint(b, int64(m.Update.Tick)), &m.Update.Pose)
@@ -66,6 +72,7 @@ func (m *Snapshot) Append(b []byte) []byte {
 // Read reads the record, for a game with the given number of kinds.
 func (m *Snapshot) Read(r *wire.Reader, kinds int) {
 	m.Rate.Read(r)
+	m.Generation, m.From = r.Generation(), r.Node()
 	m.Kind, m.Owner, m.Space, m.Phase, m.Sudden = r.Below(kinds), r.ClientID(), r.Text(), r.Uint16(), r.Bool()
 	m.Update, m.Fields = pose.Update{Tick: wire.Tick(r.Varint()), Pose: pose.ReadWhole(r)}, r.Blob()
 }
@@ -104,10 +111,10 @@ func (m *Move) Read(r *wire.Reader, op Op) {
 	p.Yaw = int32(r.Uint16())
 }
 
-// ReadID reads the entity that a Move or a Drop is about.
+// ReadID reads the entity that a record is about. Each of those has it first.
 func ReadID(r *wire.Reader) wire.EntityID { return wire.EntityID(r.Uint64()) }
 
-// ReadClient reads the client that a Leave is about.
+// ReadClient reads the client that a record is about.
 func ReadClient(r *wire.Reader) wire.ClientID { return wire.ClientID(r.Uint64()) }
 
 // AppendDrop says that an entity has despawned, or is no longer in a cell that the gateway watches.
@@ -162,17 +169,25 @@ func (m Event) Append(b []byte) []byte {
 // Read reads the record.
 func (m *Event) Read(r *wire.Reader) { *m = Event{ReadID(r), r.ClientID(), r.Blob()} }
 
-// Avatar names the entity that takes a client's input and that it looks from, or 0.
-type Avatar struct {
-	Client wire.ClientID
-	ID     wire.EntityID
+// Handed is a worker's last word on an entity that it has sent to another. That one will follow with a Snapshot.
+type Handed struct {
+	ID wire.EntityID
+	To wire.Node
+	// Generation is the one that the Snapshot will have, and NextInput the first that the entity lacks.
+	Generation wire.Generation
+	NextInput  uint64
 }
 
 // Append writes the record.
-func (m Avatar) Append(b []byte) []byte { return wire.AppendID(begin(b, OpAvatar, m.Client), m.ID) }
+func (m Handed) Append(b []byte) []byte {
+	return wire.AppendUvarints(begin(b, OpHanded, m.ID), uint64(m.To), uint64(m.Generation), m.NextInput)
+}
 
 // Read reads the record.
-func (m *Avatar) Read(r *wire.Reader) { *m = Avatar{ReadClient(r), r.EntityID()} }
+func (m *Handed) Read(r *wire.Reader) { *m = Handed{ReadID(r), r.Node(), r.Generation(), r.Uvarint()} }
+
+// AppendJoined says that the game has been told of a client.
+func AppendJoined(b []byte, client wire.ClientID) []byte { return begin(b, OpJoined, client) }
 
 // Focus replaces the points that a client looks from, besides its avatar.
 type Focus struct {
@@ -189,22 +204,35 @@ func (m Focus) Append(b []byte) []byte {
 // Read reads the record.
 func (m *Focus) Read(r *wire.Reader) { *m = Focus{ReadClient(r), r.Text(), readPoints(r, nil)} }
 
-// Result answers a command. Data is the reply, or the reason for a refusal.
+// Outcome is how a command ended. The first three are what clients are told.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Ran Outcome = iota
+	Refused
+	Unknown
+	// Missed says that its target, or that of one before it in its batch, is not on this worker.
+	Missed
+)
+
+// Result answers a command. Data is the reply, or the reason.
 type Result struct {
 	Client  wire.ClientID
 	Number  uint64
-	Refused bool
+	Outcome Outcome
 	Data    []byte
 }
 
 // Append writes the record.
 func (m Result) Append(b []byte) []byte {
-	b = binary.AppendUvarint(begin(b, OpResult, m.Client), m.Number)
-	return wire.AppendBlob(wire.AppendBool(b, m.Refused), m.Data)
+	return wire.AppendBlob(wire.AppendUvarints(begin(b, OpResult, m.Client), m.Number, uint64(m.Outcome)), m.Data)
 }
 
 // Read reads the record.
-func (m *Result) Read(r *wire.Reader) { *m = Result{ReadClient(r), r.Uvarint(), r.Bool(), r.Blob()} }
+func (m *Result) Read(r *wire.Reader) {
+	*m = Result{ReadClient(r), r.Uvarint(), Outcome(r.Below(4)), r.Blob()}
+}
 
 // Kick ends a client's connection.
 type Kick struct {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // ErrShort says that the data ended before the value did.
@@ -140,3 +141,15 @@ func (r *Reader) EntityID() EntityID { return EntityID(r.Uvarint()<<CountBits | 
 
 // ClientID reads what AppendID wrote.
 func (r *Reader) ClientID() ClientID { return ClientID(r.EntityID()) }
+
+// Float reads one of what AppendFloats wrote.
+func (r *Reader) Float() float64 { return math.Float64frombits(r.Uint64()) }
+
+// Node reads a varint as a node.
+func (r *Reader) Node() Node { return Node(r.Uvarint()) }
+
+// Tick reads a signed varint as a tick.
+func (r *Reader) Tick() Tick { return Tick(r.Varint()) }
+
+// Generation reads a varint as a generation.
+func (r *Reader) Generation() Generation { return Generation(r.Uvarint()) }

@@ -2,10 +2,19 @@
 // It knows no message. All fixed-width values are little-endian.
 package wire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Tick is a moment of server time.
 type Tick int64
+
+// Node numbers a worker or a gateway, for one run of it. No number is used twice, so it is also its epoch.
+type Node uint32
+
+// Generation orders an entity's stays on workers. It rises when the entity is sent, accepted or restored.
+type Generation uint64
 
 // EntityID names an entity for its whole life: the spawning worker's epoch, above a count. 0 is none.
 type EntityID uint64
@@ -37,4 +46,31 @@ func AppendBool(b []byte, v bool) []byte {
 // AppendID appends the two parts of an id as varints, since each is usually small.
 func AppendID[T EntityID | ClientID](b []byte, id T) []byte {
 	return binary.AppendUvarint(binary.AppendUvarint(b, uint64(id)>>CountBits), uint64(id)&(1<<CountBits-1))
+}
+
+// Gateway returns the gateway that a client is connected to.
+func (c ClientID) Gateway() Node { return Node(c >> CountBits) }
+
+// AppendFloats appends numbers at full width.
+func AppendFloats(b []byte, floats ...float64) []byte {
+	for _, f := range floats {
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(f))
+	}
+	return b
+}
+
+// AppendVarints appends signed numbers.
+func AppendVarints[T ~int64 | ~int32](b []byte, numbers ...T) []byte {
+	for _, n := range numbers {
+		b = binary.AppendVarint(b, int64(n))
+	}
+	return b
+}
+
+// AppendUvarints appends unsigned numbers.
+func AppendUvarints(b []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		b = binary.AppendUvarint(b, n)
+	}
+	return b
 }

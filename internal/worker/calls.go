@@ -1,86 +1,155 @@
 package worker
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/throng/throng/internal/wire"
 )
 
-// maxCallBytes limits the calls made in one tick, counting each as callOverhead more than its message.
+// maxCallBytes limits the calls that are waiting, counting each as callOverhead more than its message.
 const (
 	maxCallBytes = 64 << 20
-	callOverhead = 48
+	callOverhead = 96
 )
 
-// ErrGone says that the target of a call or a command no longer exists.
-var ErrGone = errors.New("the entity is gone")
+// The ways in which a call fails, besides its target's having no handler for it.
+var (
+	ErrGone    = errors.New("the entity is gone")
+	ErrUnknown = errors.New("a worker was lost, and the call may or may not have run")
+)
 
+// call is a message for an entity, or with a cause, the news that its own call on target failed.
 type call struct {
 	from, to wire.EntityID
 	message  []byte
+	target   wire.EntityID
+	cause    error
 }
 
-// calls are those made this tick, for the next.
+func (c *call) size() int { return len(c.message) + callOverhead }
+
+func (c *call) append(b []byte) []byte {
+	return appendCause(wire.AppendID(wire.AppendBlob(b, c.message), c.target), c.cause)
+}
+
+func readCall(r *wire.Reader, from, to wire.EntityID) call {
+	return call{from, to, bytes.Clone(r.Blob()), r.EntityID(), readCause(r)}
+}
+
+func appendCause(b []byte, cause error) []byte {
+	if cause == nil {
+		return append(b, 0)
+	}
+	return wire.AppendBlob(append(b, 1), cause.Error())
+}
+
+func readCause(r *wire.Reader) error {
+	if !r.Bool() {
+		return nil
+	}
+	text := r.Text()
+	for _, known := range []error{ErrGone, ErrUnknown, errPanicked} {
+		if text == known.Error() {
+			return known
+		}
+	}
+	return errors.New(text)
+}
+
+// calls is those that are on their way.
 type calls struct {
-	queued, spare []call
-	bytes         int
-	caller        wire.EntityID
+	queued, due []call // for entities here: on the next tick, and on this
+	incoming    []batch
+	caller      wire.EntityID
+	// tickBytes is what this tick's calls take, and channelBytes what those in channels do.
+	tickBytes, channelBytes int
+
+	channels  []*channel
+	byPair    map[[2]wire.EntityID]*channel
+	byNumber  map[uint64]*channel
+	lastBatch uint64
 }
 
-// Call queues a message for an entity. It runs on the next tick.
+func newCalls() calls {
+	return calls{byPair: map[[2]wire.EntityID]*channel{}, byNumber: map[uint64]*channel{}}
+}
+
+// Call queues a message for an entity. It runs on the next tick, if the entity is here or next door.
 func (w *Worker) Call(target wire.EntityID, message any) error {
-	data, err := w.encode(Call, message)
-	if err != nil {
-		return err
+	c, err := w.newCall(target, message)
+	if err == nil {
+		w.calls.queued = append(w.calls.queued, c)
 	}
-	if w.calls.bytes+len(data) > maxCallBytes {
-		return w.refuse("too many calls", fmt.Errorf("the calls of one tick may take %d MiB", maxCallBytes>>20))
+	return err
+}
+
+func (w *Worker) newCall(target wire.EntityID, message any) (c call, err error) {
+	if c.message, err = w.encode(Call, message); err != nil {
+		return c, err
 	}
-	c := call{to: target, message: data}
-	if w.running != nil {
+	if w.calls.tickBytes+w.calls.channelBytes+c.size() > maxCallBytes {
+		return c, w.refuse("too many calls", fmt.Errorf("the calls that are waiting may take %d MiB", maxCallBytes>>20))
+	}
+	if c.to = target; w.running != nil {
 		c.from = w.running.id
 	}
-	w.calls.queued = append(w.calls.queued, c)
-	w.calls.bytes += len(data) + callOverhead
-	return nil
+	w.calls.tickBytes += c.size()
+	return c, nil
 }
 
-// Caller returns the entity that made the call now being handled, or 0.
+// Caller returns the entity that made the call or the transaction now being handled, or 0.
 func (w *Worker) Caller() wire.EntityID { return w.calls.caller }
 
 // takeCalls is done before any game code runs, so that no call runs in the tick that made it.
 func (w *Worker) takeCalls() {
 	cs := &w.calls
-	clear(cs.spare)
-	cs.queued, cs.spare, cs.bytes = cs.spare[:0], cs.queued, 0
+	cs.queued, cs.due, cs.tickBytes = slices.Delete(cs.due, 0, len(cs.due)), cs.queued, 0
 }
 
 func (w *Worker) runCalls() {
-	for _, c := range w.calls.spare {
-		err := ErrGone
+	for i := 0; i < len(w.calls.due); i++ {
+		c, err := w.calls.due[i], ErrGone
 		if target := w.Find(c.to); target != nil {
-			w.calls.caller = c.from
-			_, err = w.deliver(target, Call, c.message)
-			w.calls.caller = 0
+			err = w.runCall(target, &c)
 		}
 		if err != nil {
-			w.failCall(c, err)
+			w.failCall(&w.calls.due, c, err)
 		}
 	}
+	for i := range w.calls.incoming {
+		w.runBatch(&w.calls.incoming[i])
+	}
+	w.calls.incoming = slices.Delete(w.calls.incoming, 0, len(w.calls.incoming))
 }
 
-func (w *Worker) failCall(c call, cause error) {
+func (w *Worker) runCall(e *Entity, c *call) (err error) {
+	if c.cause == nil {
+		w.calls.caller = c.from
+		_, err = w.deliver(e, Call, c.message)
+		w.calls.caller = 0
+	} else if e.kind.CallFailed != nil {
+		_, message, _ := w.decode(Call, c.message) // a worker of this game encoded it
+		w.Run(e, func() { e.kind.CallFailed(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
+	}
+	return err
+}
+
+// failCall counts a call that did not run, and queues the news for its sender.
+func (w *Worker) failCall(queue *[]call, c call, cause error) {
+	if c.cause != nil {
+		return
+	}
 	sender := w.Find(c.from)
-	told := sender != nil && sender.kind.CallFailed != nil
-	if told || errors.Is(cause, ErrGone) {
+	if errors.Is(cause, ErrGone) || errors.Is(cause, ErrUnknown) || sender != nil && sender.kind.CallFailed != nil {
 		w.stats.Faults["call refused"]++
 	} else {
 		_ = w.refuse("call refused", cause)
 	}
-	if told {
-		_, message, _ := w.decode(Call, c.message) // this worker encoded it
-		w.Run(sender, func() { sender.kind.CallFailed(sender, c.to, reflect.ValueOf(message).Elem().Interface(), cause) })
+	if sender != nil {
+		*queue = append(*queue, call{to: c.from, message: c.message, target: c.to, cause: cause})
 	}
 }

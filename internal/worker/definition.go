@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/settings"
 )
@@ -19,16 +20,17 @@ type Definition struct {
 	Schema   schema.Schema
 
 	// NewContext makes the value that the hooks find in Worker.Context.
-	NewContext func(*Worker) any
-	Start      func(*Worker)
-	Join       func(w *Worker, client wire.ClientID, name string)
-	Leave      func(w *Worker, client wire.ClientID, name string)
+	NewContext          func(*Worker) any
+	Start               func(*Worker)
+	Join, Return, Leave func(*Worker, Session)
+	Load                func(w *Worker, space string, cell stream.Cell, first bool)
 
-	kinds    []*Kind
-	kindOf   map[reflect.Type]*Kind
-	tables   [sorts]table
-	messages int
-	errs     []error
+	kinds      []*Kind
+	kindOf     map[reflect.Type]*Kind
+	tables     [sorts]table
+	messages   int
+	migrations []migration
+	errs       []error
 }
 
 // Holder, embedded in a public type, lets this module reach its Definition without exporting it.
@@ -57,6 +59,11 @@ func (d *Definition) Check() error {
 			}
 		}
 	}
+	for _, m := range d.migrations {
+		if d.kindOf[m.kind] == nil {
+			errs = append(errs, fmt.Errorf("%s has a migration but is not a kind; pass it to throng.Register", m.kind.Name()))
+		}
+	}
 	for _, k := range d.kinds {
 		if ticks := k.interval(&d.Settings); ticks < 1 || ticks > math.MaxUint8 {
 			errs = append(errs, fmt.Errorf("%s: an update interval of %d ticks is impossible; use 1 to 255", k.Name, ticks))
@@ -70,15 +77,20 @@ type Kind struct {
 	schema.Kind
 	Defaults
 	Type reflect.Type
+	// Transient kinds are never saved.
+	Transient bool
 	// New allocates an entity together with its State.
 	New func() *Entity
+	// Bind makes the methods of an entity's State work, as each hook does for itself.
+	Bind func(*Entity)
 
-	Tick                      func(e *Entity, delta float64)
-	Spawned, Despawned, Slept func(e *Entity)
-	Woke                      func(e *Entity, slept time.Duration)
-	CallFailed                func(e *Entity, target wire.EntityID, message any, cause error)
+	Tick                                    func(e *Entity, delta float64)
+	Spawned, Despawned, Slept, Gained, Lost func(e *Entity)
+	Woke                                    func(e *Entity, slept time.Duration)
+	CallFailed                              func(e *Entity, target wire.EntityID, message any, cause error)
 
 	index         int
+	layout        layout
 	carried, sent []field
 	hasMaps       bool
 	wholeRotation bool
@@ -102,20 +114,23 @@ func (d *Definition) AddKind(k *Kind) {
 	}
 	d.Fail(err)
 	k.Fields = []schema.Field{}
+	saved := &schema.Type{Sort: schema.Struct}
 	for _, m := range members {
 		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
 		d.Fail(err)
+		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type})
 		f := field{m.Index, codec, m.Type.Sort == schema.Map && m.Type.Elem.Flat()}
 		if k.carried = append(k.carried, f); m.Audience != schema.Servers {
 			k.sent, k.Fields, k.hasMaps = append(k.sent, f), append(k.Fields, m.Field), k.hasMaps || f.stamped
 		}
 	}
-	k.index, k.perStep = len(d.kinds), 1/k.Step
+	k.index, k.perStep, k.layout = len(d.kinds), 1/k.Step, newLayout(k.Name, saved)
 	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
 	if d.kindOf == nil {
 		d.kindOf = map[reflect.Type]*Kind{}
 	}
 	d.kinds, d.kindOf[k.Type], d.Schema.Kinds = append(d.kinds, k), k, append(d.Schema.Kinds, k.Kind)
+	d.markSteered()
 }
 
 // KindOf returns the kind of a Go type. An unregistered one is a mistake in game code, and panics.
@@ -127,10 +142,39 @@ func (d *Definition) KindOf(t reflect.Type) *Kind {
 	return k
 }
 
-// Copy copies the carried fields from one of the kind's structs to another, sharing no memory.
-func (k *Kind) Copy(to, from any) {
-	dst, src := reflect.ValueOf(to).Elem(), reflect.ValueOf(from).Elem()
+// markSteered is done after each registration, since kinds and handlers may come in either order.
+func (d *Definition) markSteered() {
+	for i, k := range d.kinds {
+		d.Schema.Kinds[i].Steered = slices.ContainsFunc(d.tables[Input].list, func(m *message) bool { return m.handlers[k.Type] != nil })
+	}
+}
+
+// appendCarried appends all the carried fields of one of the kind's structs.
+func (k *Kind) appendCarried(b []byte, state any) []byte {
+	v := reflect.ValueOf(state).Elem()
+	for i := range k.carried {
+		b = k.carried[i].codec.Append(b, v.FieldByIndex(k.carried[i].index))
+	}
+	return b
+}
+
+// readCarried undoes appendCarried.
+func (k *Kind) readCarried(data []byte, state any) error {
+	r, v := wire.NewReader(data), reflect.ValueOf(state).Elem()
 	for _, f := range k.carried {
+		f.codec.Read(&r, v.FieldByIndex(f.index))
+	}
+	return r.End()
+}
+
+// CopyState copies the carried fields of an entity or a ghost to one of its kind's structs, sharing no memory.
+func (e *Entity) CopyState(to any) {
+	if e.life == ghost {
+		_ = e.kind.readCarried(e.published, to) // another worker of this game encoded it
+		return
+	}
+	dst, src := reflect.ValueOf(to).Elem(), reflect.ValueOf(e.State).Elem()
+	for _, f := range e.kind.carried {
 		f.codec.Copy(dst.FieldByIndex(f.index), src.FieldByIndex(f.index))
 	}
 }

@@ -44,8 +44,13 @@ const (
 	alive
 	stillborn  // its spawn hook and its despawn hook are due
 	despawning // its despawn hook is due
+	parking    // it is being put away, and its lost-authority hook is due
 	despawned
+	parked
 	broken // its code panicked
+	undone // the transaction that spawned it failed
+	handed // another worker has it
+	ghost  // it is a read-only copy of another worker's
 )
 
 // Entity is the worker's part of an entity. The fields that every run needs come first.
@@ -58,7 +63,7 @@ type Entity struct {
 	id     wire.EntityID
 	cell   *cell // nil until the end of its first tick
 	space  *space
-	owner  *session
+	owner  wire.ClientID
 
 	life                life
 	touched, steered    bool  // this tick
@@ -67,6 +72,10 @@ type Entity struct {
 	turned, teleported  bool  // since its pose was last sampled
 	moving              bool  // its last pose was not a final one
 	rateChanged         bool
+	haunting            bool // other workers have ghosts of it
+	restless            bool // it is among those that may belong on another worker
+	dirty, listed       bool // it has changed since it was last logged; it is in the saver's list
+	logged              bool // the store may have a record of it
 	sleep, settledSleep sleep
 	priority            relevance.Priority
 	interval, onWheel   uint8 // what it should have, and has; 0 is off the wheel
@@ -80,13 +89,16 @@ type Entity struct {
 	sampled   geom.Vec3 // its position at the end of the last tick
 	sampledAt wire.Tick // when its logic last put it there
 	update    pose.Update
-	published []byte // a blob for each replicated field
+	published []byte // a blob for each replicated field; in a ghost, all its carried fields
 
 	// observedAt is when it was last in a watched cell or, while it sleeps, when it fell asleep.
 	observedAt wire.Tick
 	chance     chance
 	phase      uint32
-	rare       *rare
+	generation wire.Generation
+	// pinned is the request to the store that must be durable before it may leave this worker.
+	pinned uint32
+	rare   *rare
 }
 
 // rare holds what most entities lack.
@@ -96,6 +108,17 @@ type rare struct {
 	timers    []*timer
 	lastTimer uint32
 	parting   []*link // gateways that lose sight of it this tick, after its events
+
+	account   string // the one that it is stored under while its client is away
+	inputs    *inputQueue
+	channels  []*channel // its calls on entities elsewhere
+	haunts    []*link    // the workers that have ghosts of it
+	haunted   []byte     // its carried fields, as they have them
+	hauntedIn *space
+	lock      *transaction
+	lendTo    wire.Node // a worker whose transaction wants it
+	stayUntil wire.Tick // a call is on its way here; in a ghost, when it fades
+	holder    wire.Node // in a ghost, the worker that has the entity
 }
 
 func (e *Entity) more() *rare {
@@ -108,8 +131,11 @@ func (e *Entity) more() *rare {
 // Worker returns the worker that runs the entity.
 func (e *Entity) Worker() *Worker { return e.worker }
 
-// Writable reports whether the entity's own code is running.
-func (e *Entity) Writable() bool { return e.worker.running == e }
+// Writable reports whether the entity's own code is running, or a transaction that has it.
+func (e *Entity) Writable() bool {
+	w := e.worker
+	return w.running == e || w.transacting != nil && e.rare != nil && e.rare.lock == w.transacting
+}
 
 // Kind returns the entity's kind.
 func (e *Entity) Kind() *Kind { return e.kind }
@@ -118,12 +144,7 @@ func (e *Entity) Kind() *Kind { return e.kind }
 func (e *Entity) ID() wire.EntityID { return e.id }
 
 // Owner returns the client that owns it, or 0.
-func (e *Entity) Owner() wire.ClientID {
-	if e.owner == nil {
-		return 0
-	}
-	return e.owner.id
-}
+func (e *Entity) Owner() wire.ClientID { return e.owner }
 
 // Seed returns the state of its random generator.
 func (e *Entity) Seed() *uint64 { return &e.chance.seed }

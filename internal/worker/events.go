@@ -49,7 +49,7 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 
 func (w *Worker) publishNotices() {
 	for _, n := range w.notices {
-		audience := w.links
+		audience := w.gateways
 		if e := n.entity; e != nil {
 			if audience = w.audience(e, 0); e.rare != nil && len(e.rare.parting) > 0 {
 				audience = slices.Concat(audience, e.rare.parting)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -52,10 +53,13 @@ func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner
 	case len(w.entities) >= w.settings.MaxEntities:
 		return 0, w.refuse("too many entities", fmt.Errorf("spawning a %s: there are already max_entities, %d", k.Name, len(w.entities)))
 	}
+	var account string
 	if owner != 0 {
-		if e.owner, err = w.session(owner); err != nil {
+		session, err := w.session(owner)
+		if err != nil {
 			return 0, err
 		}
+		account = session.Account
 	}
 	e.worker, e.kind = w, k
 	if err := w.encodeFields(e); err != nil {
@@ -75,14 +79,41 @@ func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner
 	e.phase = parent.nextPhase()
 	e.chance.seed = NextRandom(&parent.seed)
 	e.chance.children = uint32(e.chance.seed)
-	if e.owner != nil {
-		e.owner.owned = append(e.owner.owned, e)
-	} else {
+	if e.owner = owner; owner == 0 {
 		e.sleepAfter = w.sleepTicks(k.SleepWhenUnobserved)
 	}
-	w.entities[e.id] = e
-	w.touch(e)
+	w.add(e)
+	if account != "" && !k.Transient {
+		e.more().account = account
+		w.changeKey(store.Bind, store.AccountKey(account), store.Record{ID: e.id})
+		w.pin(e)
+	}
+	if w.atomic {
+		w.pin(e)
+	}
 	return e.id, nil
+}
+
+func (w *Worker) add(e *Entity) {
+	if w.entities[e.id] = e; e.owner != 0 {
+		w.owned[e.owner] = append(w.owned[e.owner], e)
+	}
+	w.touch(e)
+}
+
+// park puts a persistent entity away, and ends a transient one.
+func (w *Worker) park(e *Entity) {
+	if e.kind.Transient || e.owner != 0 && e.more().account == "" {
+		e.Despawn()
+		return
+	}
+	if e.life == unborn {
+		w.Run(e, func() {})
+	}
+	if e.life == alive {
+		e.life = parking
+		w.touch(e)
+	}
 }
 
 // Despawn ends the entity, once the code that is running has returned.
@@ -120,6 +151,8 @@ func (w *Worker) settle(e *Entity) {
 			e.life, hook = despawning, e.kind.Spawned
 		case e.life == despawning:
 			e.life, hook = despawned, e.kind.Despawned
+		case e.life == parking:
+			e.life, hook = parked, e.kind.Lost
 		default:
 			w.settleSleep(e)
 		}
@@ -129,7 +162,7 @@ func (w *Worker) settle(e *Entity) {
 	}
 }
 
-// remove forgets an entity whose life is over.
+// remove forgets an entity whose life is over, or has gone on elsewhere.
 func (w *Worker) remove(e *Entity) {
 	w.wheel.place(e, 0)
 	w.leaveCell(e)
@@ -139,11 +172,13 @@ func (w *Worker) remove(e *Entity) {
 	if e.settledSleep != awake {
 		w.stats.Asleep--
 	}
-	if s := e.owner; s != nil {
-		if e.life == broken && s.avatar == e {
-			w.kick(s, "the server could not go on running your avatar")
+	if e.owner != 0 {
+		if w.owned[e.owner] = slices.DeleteFunc(w.owned[e.owner], func(other *Entity) bool { return other == e }); len(w.owned[e.owner]) == 0 {
+			delete(w.owned, e.owner)
 		}
-		s.owned = slices.DeleteFunc(s.owned, func(other *Entity) bool { return other == e })
+	}
+	if s := w.sessions[e.owner]; s != nil && e.life == broken && (s.avatar == e.id || s.avatar == 0) {
+		w.kick(s, "the server could not go on running your avatar")
 	}
 	delete(w.entities, e.id)
 }

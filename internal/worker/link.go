@@ -9,53 +9,80 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// link is the worker's end of the two streams to and from one gateway.
+// link is the worker's end of the two streams to and from a gateway or another worker. A stream loses
+// nothing and keeps its order for as long as both ends live.
 type link struct {
-	gateway stream.GatewayID
+	node    wire.Node
 	in, out []byte
+	reader  wire.Reader
+	// lastClient is the highest that a gateway has spoken of.
+	lastClient wire.ClientID
 }
 
-func (w *Worker) link(gateway stream.GatewayID) *link {
-	for _, l := range w.links {
-		if l.gateway == gateway {
+func find(links []*link, n wire.Node) *link {
+	for _, l := range links {
+		if l.node == n {
 			return l
 		}
 	}
-	w.links = append(w.links, &link{gateway: gateway})
-	return w.links[len(w.links)-1]
+	return nil
 }
 
-// Receive takes whole records from a gateway, for the next Step. The first call, even with none, makes
-// the gateway known.
-func (w *Worker) Receive(from stream.GatewayID, records []byte) {
-	l := w.link(from)
-	l.in = append(l.in, records...)
+func (w *Worker) link(n wire.Node) *link {
+	if w.links[n] == nil {
+		w.links[n] = &link{node: n}
+	}
+	return w.links[n]
 }
 
-// Output returns the last Step's records for a gateway. They are valid until the next.
-func (w *Worker) Output(to stream.GatewayID) []byte { return w.link(to).out }
+// Receive takes whole ticks' records from another node, for the next Step. Those of a node that the view has
+// yet to admit wait for it, and those of one that is gone are ignored.
+func (w *Worker) Receive(from wire.Node, records []byte) {
+	if !w.view.Gone(from) {
+		l := w.link(from)
+		l.in = append(l.in, records...)
+	}
+}
 
-func (w *Worker) readLinks() (err error) {
-	for _, l := range w.links {
-		r := wire.NewReader(l.in)
-		for r.Len() > 0 {
-			w.readRecord(l, &r)
+// Output returns the last Step's records for another node. They are valid until the next.
+func (w *Worker) Output(to wire.Node) []byte {
+	if l := w.links[to]; l != nil {
+		return l.out
+	}
+	return nil
+}
+
+// readLinks reads each link's records, until read says that the rest must wait.
+func readLinks(links []*link, read func(*link, *wire.Reader) bool) (err error) {
+	for _, l := range links {
+		if len(l.in) == 0 {
+			continue
 		}
-		if l.in = l.in[:0]; r.Err() != nil {
-			err = errors.Join(err, fmt.Errorf("the stream from gateway %d: %w", l.gateway, r.Err()))
+		r := &l.reader
+		for *r = wire.NewReader(l.in); r.Len() > 0 && read(l, r); {
+		}
+		if l.in = l.in[:copy(l.in, r.Peek())]; r.Err() != nil {
+			err = errors.Join(err, fmt.Errorf("the stream from node %d: %w", l.node, r.Err()))
 		}
 	}
 	return err
 }
 
-func (w *Worker) readRecord(l *link, r *wire.Reader) {
+func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 	switch op := stream.Op(r.Byte()); op {
 	case stream.OpJoin:
 		var m stream.Join
 		m.Read(r)
 		w.join(l, m)
 	case stream.OpLeave:
-		w.leave(stream.ReadClient(r))
+		var m stream.Leave
+		m.Read(r)
+		w.leave(l, m)
+	case stream.OpAvatar:
+		var m stream.Avatar
+		if m.Read(r); w.sessions[m.Client] != nil {
+			w.sessions[m.Client].avatar = m.ID
+		}
 	case stream.OpInput:
 		var m stream.Input
 		m.Read(r)
@@ -74,11 +101,11 @@ func (w *Worker) readRecord(l *link, r *wire.Reader) {
 		s.onlookers[l] = append(s.onlookers[l][:0], w.onlookers.Points...)
 		if s.looked++; len(w.onlookers.Points) == 0 {
 			delete(s.onlookers, l)
-			w.prune(&s.wide)
 		}
 	default:
 		r.Fail(fmt.Errorf("unknown record %d", op))
 	}
+	return true
 }
 
 // watch gives a gateway a cell's entities, or takes them away.
@@ -89,7 +116,7 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 	case m.On == slices.Contains(c.watchers, l):
 		return
 	case m.On:
-		c.watchers = append(c.watchers, l)
+		c.watchers, w.demandChanged = append(c.watchers, l), w.demandChanged || c.space.OnDemand
 	default:
 		c.watchers, c.unwatchedAt = slices.DeleteFunc(c.watchers, func(other *link) bool { return other == l }), w.tick
 	}
@@ -109,9 +136,9 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 func (w *Worker) introduce(l *link, entities []*Entity, known bool) {
 	for _, e := range entities {
 		switch {
-		case e.owner != nil && e.owner.link == l: // its owner's gateway always knows it
+		case e.owner.Gateway() == l.node: // its owner's gateway always knows it
 		case known:
-			l.out = w.appendSnapshot(l.out, e, false)
+			l.out = w.appendSnapshot(l.out, e, false, 0)
 			w.rouse(e)
 		default:
 			l.out = stream.AppendDrop(l.out, e.id)

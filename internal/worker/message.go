@@ -25,7 +25,7 @@ const (
 
 var sortWords = [sorts]struct{ noun, cure string }{
 	{"an input", "throng.OnInput"}, {"a command", "throng.OnCommand"},
-	{"an event", "throng.RegisterEvent"}, {"a call or a timer", "throng.OnCall"},
+	{"an event", "throng.RegisterEvent"}, {"a call, a timer or a transaction", "throng.OnCall or throng.OnTransaction"},
 }
 
 // Handler runs a message, given as a pointer, on an entity. Only a command has a reply or an error.
@@ -36,6 +36,8 @@ type message struct {
 	codec, reply      *schema.Codec
 	number            int // within its sort
 	place             int // among all messages
+	layout            layout
+	transaction       func(w *Worker, message any) error
 	handlers          map[reflect.Type]Handler
 	handled           []reflect.Type // the keys of handlers, in order
 }
@@ -63,6 +65,7 @@ func (d *Definition) AddMessage(sort Sort, t, reply, kind reflect.Type, handler 
 		d.Fail(fmt.Errorf("%s has two handlers for %s; remove one", kind.Name(), t.Name()))
 	case handler != nil:
 		m.handlers[kind], m.handled = handler, append(m.handled, kind)
+		d.markSteered()
 	}
 }
 
@@ -75,6 +78,7 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 	if m.codec, err = schema.For(t); err != nil {
 		return nil, err
 	}
+	m.layout = newLayout(t.Name(), m.codec.Type)
 	described := schema.Message{Name: t.Name(), Type: m.codec.Type}
 	if reply != nil {
 		if m.reply, err = schema.For(reply); err != nil {

@@ -19,6 +19,9 @@ func (e *Entity) Position() geom.Vec3 { return e.position }
 // Sampled returns where it was at the end of the last tick.
 func (e *Entity) Sampled() geom.Vec3 { return e.sampled }
 
+// PoseTick returns the tick of its latest update.
+func (e *Entity) PoseTick() wire.Tick { return e.update.Tick }
+
 // Velocity returns its velocity over its last run, in metres a second.
 func (e *Entity) Velocity() geom.Vec3 {
 	return pose.Vector(e.update.Velocity, e.kind.Step*float64(e.worker.settings.TickRate)/pose.VelocityScale)
@@ -45,7 +48,7 @@ func (k *Kind) unreachable(p geom.Vec3) error {
 }
 
 // Space returns the name of the entity's space.
-func (e *Entity) Space() string { return e.space.name }
+func (e *Entity) Space() string { return e.space.Name }
 
 // Teleport moves the entity with no path between the two places.
 func (e *Entity) Teleport(spaceName string, p geom.Vec3) error {
@@ -141,6 +144,9 @@ func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
 
 // awaitsInput reports whether an entity has stood still only because its client's input is late.
 func (w *Worker) awaitsInput(e *Entity) bool {
-	s := e.owner
-	return s != nil && s.avatar == e && s.lastInput < w.tick && w.tick-s.lastInput <= inputGrace
+	if e.rare == nil || e.rare.inputs == nil {
+		return false
+	}
+	since := w.tick - e.rare.inputs.last
+	return since > 0 && since <= inputGrace
 }

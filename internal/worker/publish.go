@@ -4,18 +4,24 @@ import (
 	"slices"
 
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
 )
 
 // publishAll ends the tick. It finds what changed in each touched entity, encodes that once, and copies
 // it to the gateways that know the entity. Changes come first, then events, then despawns.
 func (w *Worker) publishAll() {
-	var ended, roused []*Entity
-	var rehoused []*session
-	for _, e := range w.touched {
-		if e.owner != nil && (e.cell == nil || e.life != alive) {
-			rehoused = append(rehoused, e.owner)
+	// The list grows while hooks spawn.
+	for i := 0; i < len(w.touched); i++ {
+		if e := w.touched[i]; e.unsettled() {
+			w.Run(e, func() {})
 		}
-		if e.life != broken {
+	}
+	var ended, roused []*Entity
+	for _, e := range w.touched {
+		if e.life == handed {
+			continue
+		}
+		if e.life < broken {
 			w.publish(e)
 		}
 		if e.touched, e.steered, e.ranFor = false, false, 0; e.life != alive {
@@ -35,10 +41,9 @@ func (w *Worker) publishAll() {
 	for _, e := range ended {
 		w.record = stream.AppendDrop(w.record[:0], e.id)
 		w.tell(w.audience(e, 0))
+		w.unhaunt(e, 0)
+		w.logEnd(e)
 		w.remove(e)
-	}
-	for _, s := range rehoused {
-		w.chooseAvatar(s)
 	}
 	for _, e := range roused {
 		w.rouse(e)
@@ -70,6 +75,10 @@ func (w *Worker) publish(e *Entity) {
 		e.update.Tick, e.update.Pose = w.tick, move.Pose
 	}
 	w.schedule(e)
+	w.noteChange(e)
+	if len(w.peers) > 0 && e.life == alive {
+		w.mindSeams(e)
+	}
 }
 
 // relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is not told where to.
@@ -91,7 +100,7 @@ func (w *Worker) relocate(e *Entity, move *stream.Move) {
 		if sameSpace && slices.Contains(before, l) {
 			l.out = move.Append(l.out, &previous)
 		} else {
-			l.out = w.appendSnapshot(l.out, e, sudden)
+			l.out = w.appendSnapshot(l.out, e, sudden, 0)
 		}
 	}
 }
@@ -103,8 +112,11 @@ func (w *Worker) audience(e *Entity, buffer int) []*link {
 		return nil
 	}
 	links := e.channel().watchers
-	if e.owner != nil && !slices.Contains(links, e.owner.link) {
-		links = append(append(w.audiences[buffer][:0], links...), e.owner.link)
+	if e.owner == 0 {
+		return links
+	}
+	if l := find(w.gateways, e.owner.Gateway()); l != nil && !slices.Contains(links, l) {
+		links = append(append(w.audiences[buffer][:0], links...), l)
 		w.audiences[buffer] = links
 	}
 	return links
@@ -120,9 +132,9 @@ func (e *Entity) rate() stream.Rate {
 	return stream.Rate{ID: e.id, Priority: e.priority, UpdateInterval: e.interval}
 }
 
-func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool) []byte {
+func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool, from wire.Node) []byte {
 	m := stream.Snapshot{
-		Rate: e.rate(), Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.name,
+		Rate: e.rate(), Generation: e.generation, From: from, Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.Name,
 		// The wheel uses the phase's high bits. Other bits keep a window from starting with a run.
 		Phase: uint16(e.phase >> 8), Sudden: sudden, Update: e.update, Fields: e.published,
 	}

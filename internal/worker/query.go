@@ -14,15 +14,20 @@ func (w *Worker) Near(k *Kind, spaceName string, centre geom.Vec3, radius float6
 	if s == nil || !centre.Finite() || !(radius >= 0) {
 		return
 	}
+	if e := w.running; e != nil && e.space == s {
+		w.widenBand(radius + math.Sqrt(planeSquared(centre, e.position)))
+	}
 	search := func(c *cell) bool {
-		lists := c.byKind
-		if k != nil {
-			lists = lists[k.index : k.index+1]
-		}
-		for _, list := range lists {
-			for _, e := range list {
-				if d := e.sampled.Sub(centre); d.Dot(d) <= radius*radius && e != w.running && e.life == alive && !yield(e) {
-					return false
+		for _, lists := range [...][][]*Entity{c.byKind, c.ghosts} {
+			if k != nil {
+				lists = lists[k.index : k.index+1]
+			}
+			for _, list := range lists {
+				for _, e := range list {
+					d := e.sampled.Sub(centre)
+					if d.Dot(d) <= radius*radius && e != w.running && (e.life == alive || e.life == ghost) && !yield(e) {
+						return false
+					}
 				}
 			}
 		}

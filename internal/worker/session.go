@@ -3,49 +3,45 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
-	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
 
 const (
-	// maxInputs limits a client's queued inputs. Beyond it the oldest is dropped.
-	maxInputs = 2 * protocol.MaxInputs
-	// maxCredit is the most ticks without input that a client may make up for later.
-	maxCredit = 8
 	// maxFocuses limits the points that the game gives one client to look from.
 	maxFocuses = 16
 	// maxFocusMetres keeps a focus among the cells that entities can reach.
 	maxFocusMetres = float64(pose.MaxSteps)
+	// accountPatience is how long a client waits for an account that is in use.
+	accountPatience = 30 * time.Second
 )
 
 // ErrNoClient says that a client is not connected.
 var ErrNoClient = errors.New("the client is not connected")
 
-// session is a client, as the worker knows it.
-type session struct {
-	id     wire.ClientID
-	name   string
-	link   *link
-	owned  []*Entity // oldest first
-	avatar *Entity
-
-	inputs    [][]byte // oldest first; the buffers beyond its length are reused
-	credit    int      // how many inputs the time passed has paid for
-	lastInput wire.Tick
+// Session is a client, as the game's hooks see it.
+type Session struct {
+	Client        wire.ClientID
+	Name, Account string
 }
 
-type sessions struct {
-	list []*session // in order of joining
-	byID map[wire.ClientID]*session
+// session is a client. Every worker knows every one.
+type session struct {
+	Session
+	link   *link
+	joined wire.Tick
+	avatar wire.EntityID
 }
 
 func (w *Worker) session(client wire.ClientID) (*session, error) {
-	if s := w.sessions.byID[client]; s != nil {
+	if s := w.sessions[client]; s != nil {
 		return s, nil
 	}
 	// Clients go at any moment, so this is counted but is no mistake of the game's.
@@ -53,28 +49,103 @@ func (w *Worker) session(client wire.ClientID) (*session, error) {
 	return nil, ErrNoClient
 }
 
+// hasLeft is false for a client that this worker has yet to hear of.
+func (w *Worker) hasLeft(client wire.ClientID) bool {
+	l := w.links[client.Gateway()]
+	return w.sessions[client] == nil && (w.view.Gone(client.Gateway()) || l != nil && client <= l.lastClient)
+}
+
 func (w *Worker) join(l *link, m stream.Join) {
-	s := &session{id: m.Client, name: m.Name, link: l, lastInput: w.tick - inputGrace - 1}
-	w.sessions.list, w.sessions.byID[s.id] = append(w.sessions.list, s), s
-	if w.game.Join == nil {
-		l.out = stream.Focus{Client: s.id, Points: []geom.Vec3{{}}}.Append(l.out)
-	} else if !w.guard(func() { w.game.Join(w, s.id, s.name) }) {
-		w.kick(s, "the server could not let you in")
+	s := w.sessions[m.Client]
+	if s == nil {
+		s = &session{Session: Session{m.Client, m.Name, m.Account}, link: l, joined: m.Tick}
+		w.sessions[m.Client], l.lastClient = s, max(l.lastClient, m.Client)
+	}
+	switch {
+	case !m.Host:
+	case s.Account == "":
+		w.greet(s, w.game.Join)
+	default:
+		w.claimAccount(s, w.tick, w.tick+wire.Tick(w.settings.Ticks(accountPatience)))
 	}
 }
 
-func (w *Worker) leave(client wire.ClientID) {
-	s := w.sessions.byID[client]
-	if s == nil {
-		return
+func (w *Worker) greet(s *session, hook func(*Worker, Session)) {
+	if w.game.Join == nil {
+		s.link.out = stream.Focus{Client: s.Client, Points: []geom.Vec3{{}}}.Append(s.link.out)
 	}
-	delete(w.sessions.byID, client)
-	w.sessions.list = slices.DeleteFunc(w.sessions.list, func(other *session) bool { return other == s })
-	if w.game.Leave != nil {
-		w.guard(func() { w.game.Leave(w, s.id, s.name) })
+	if hook != nil && !w.guard(func() { hook(w, s.Session) }) {
+		w.kick(s, "the server could not let you in")
 	}
-	for _, e := range s.owned {
-		e.Despawn()
+	w.notices = append(w.notices, notice{link: s.link, record: stream.AppendJoined(nil, s.Client)})
+}
+
+// claimAccount brings a client's entities back. If they are still in the world, the client that has them must go.
+func (w *Worker) claimAccount(s *session, at, deadline wire.Tick) {
+	key := store.AccountKey(s.Account)
+	w.claim(key, at, func(c store.Claim) {
+		switch {
+		case c.Busy && w.tick > deadline:
+			w.kick(s, "the account is in use")
+		case c.Busy && w.sessions[s.Client] != nil:
+			w.kickEarlier(s)
+			w.claimAccount(s, w.tick+claimRetry, deadline)
+		case !c.Busy:
+			w.enterAccount(s, c.Records)
+			w.changeKey(store.Release, key, store.Record{})
+		}
+	})
+}
+
+func (w *Worker) kickEarlier(s *session) {
+	for _, id := range slices.Sorted(maps.Keys(w.sessions)) {
+		if other := w.sessions[id]; other.Account == s.Account && (other.joined < s.joined || other.joined == s.joined && id < s.Client) {
+			w.kick(other, "the account has joined from somewhere else")
+		}
+	}
+}
+
+func (w *Worker) enterAccount(s *session, records []store.Record) {
+	whole := true
+	for _, record := range records {
+		whole = w.restore(record, store.AccountKey(s.Account), s.Client) && whole
+	}
+	switch {
+	case w.sessions[s.Client] == nil:
+	case !whole:
+		// A fresh start would hide the loss from the player, and tangle the repair.
+		w.kick(s, "your saved game cannot be read by this server; it has been kept")
+	case len(records) > 0:
+		w.greet(s, w.game.Return)
+	default:
+		w.greet(s, w.game.Join)
+	}
+}
+
+func (w *Worker) leave(l *link, m stream.Leave) {
+	s := w.sessions[m.Client]
+	delete(w.sessions, m.Client)
+	if l.lastClient = max(l.lastClient, m.Client); s != nil && m.Host && w.game.Leave != nil {
+		w.guard(func() { w.game.Leave(w, s.Session) })
+	}
+	for _, e := range w.owned[m.Client] {
+		w.park(e)
+	}
+}
+
+// dismissLeft finds the entities of clients whose leaving this worker never heard of.
+func (w *Worker) dismissLeft() {
+	var left []wire.ClientID
+	for client := range w.owned {
+		if w.hasLeft(client) {
+			left = append(left, client)
+		}
+	}
+	slices.Sort(left)
+	for _, client := range left {
+		for _, e := range w.owned[client] {
+			w.park(e)
+		}
 	}
 }
 
@@ -88,7 +159,7 @@ func (w *Worker) Kick(client wire.ClientID, reason string) error {
 }
 
 func (w *Worker) kick(s *session, reason string) {
-	s.link.out = stream.Kick{Client: s.id, Reason: reason}.Append(s.link.out)
+	s.link.out = stream.Kick{Client: s.Client, Reason: reason}.Append(s.link.out)
 }
 
 // SetFocus replaces the points that a client looks from, besides its avatar.
@@ -109,97 +180,8 @@ func (w *Worker) SetFocus(client wire.ClientID, spaceName string, points []geom.
 
 // Avatar returns the entity that takes a client's input, or 0.
 func (w *Worker) Avatar(client wire.ClientID) wire.EntityID {
-	if s := w.sessions.byID[client]; s != nil && s.avatar != nil {
-		return s.avatar.id
+	if s := w.sessions[client]; s != nil {
+		return s.avatar
 	}
 	return 0
-}
-
-// chooseAvatar picks the oldest of a client's entities that handles input, or else the oldest.
-func (w *Worker) chooseAvatar(s *session) {
-	var id wire.EntityID
-	i := slices.IndexFunc(s.owned, func(e *Entity) bool {
-		return slices.ContainsFunc(w.game.tables[Input].list, func(m *message) bool { return m.handlers[e.kind.Type] != nil })
-	})
-	was := s.avatar
-	if s.avatar = nil; len(s.owned) > 0 {
-		s.avatar = s.owned[max(i, 0)]
-		id = s.avatar.id
-	}
-	if s.avatar != was {
-		s.link.out = stream.Avatar{Client: s.id, ID: id}.Append(s.link.out)
-	}
-}
-
-func (w *Worker) queueInput(m stream.Input) {
-	s := w.sessions.byID[m.Client]
-	if s == nil || s.avatar == nil {
-		return
-	}
-	if len(s.inputs) == maxInputs {
-		w.stats.Faults["input queue full"]++
-		s.popInput()
-	}
-	n := len(s.inputs)
-	s.inputs = slices.Grow(s.inputs, 1)[:n+1]
-	s.inputs[n] = append(s.inputs[n][:0], m.Message...)
-}
-
-// popInput returns the oldest input, which is valid until the next is queued.
-func (s *session) popInput() []byte {
-	input, last := s.inputs[0], len(s.inputs)-1
-	copy(s.inputs, s.inputs[1:])
-	s.inputs[last], s.inputs = input, s.inputs[:last]
-	return input
-}
-
-// runInputs runs one input for each client, and a second while its queue is long and it has time in hand.
-func (w *Worker) runInputs() {
-	for _, s := range w.sessions.list {
-		s.credit = min(s.credit+1, maxCredit)
-		if len(s.inputs) > 0 {
-			w.runInput(s)
-		}
-		if len(s.inputs) > w.settings.InputQueueTicks && s.credit > 0 {
-			w.runInput(s)
-		}
-		// With no time in hand a long queue would never shorten, and would be felt as lag for ever.
-		if len(s.inputs) > w.settings.InputQueueTicks+maxCredit {
-			w.stats.Faults["input queue full"]++
-			s.popInput()
-		}
-	}
-}
-
-func (w *Worker) runInput(s *session) {
-	input, e := s.popInput(), s.avatar
-	if e == nil || e.life != alive {
-		return
-	}
-	s.credit--
-	s.lastInput, e.steered = w.tick, true
-	if _, err := w.deliver(e, Input, input); err != nil {
-		w.stats.Faults["input refused"]++
-	}
-}
-
-var errNotYours = errors.New("the entity is not yours")
-
-func (w *Worker) runCommand(l *link, m stream.Command) {
-	result := stream.Result{Client: m.Client, Number: m.Number}
-	var err error
-	switch e := w.Find(m.Target); {
-	case e == nil:
-		err = ErrGone
-	case e.Owner() != m.Client:
-		err = errNotYours
-	default:
-		result.Data, err = w.deliver(e, Command, m.Message)
-	}
-	if err != nil {
-		w.stats.Faults["command refused"]++
-		reason := err.Error()
-		result.Refused, result.Data = true, []byte(reason[:min(len(reason), protocol.MaxValue)])
-	}
-	w.notices = append(w.notices, notice{link: l, record: result.Append(nil)})
 }

@@ -23,7 +23,7 @@ func (e *Entity) Asleep() bool { return e.sleep != awake }
 
 // Sleep stops the entity's logic until Wake, or if wakeWhenWatched is set, until its cell is watched.
 func (e *Entity) Sleep(wakeWhenWatched bool) error {
-	if e.owner != nil {
+	if e.owner != 0 {
 		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
 	}
 	if e.sleep = untilWoken; wakeWhenWatched {
@@ -37,7 +37,7 @@ func (e *Entity) Wake() { e.sleep = awake }
 
 // SleepWhenUnobserved sets how long the entity stays awake in an unwatched cell; 0 is for ever.
 func (e *Entity) SleepWhenUnobserved(d time.Duration) error {
-	if e.owner != nil && d > 0 {
+	if e.owner != 0 && d > 0 {
 		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
 	}
 	if e.sleepAfter == 0 && e.settledSleep == awake {

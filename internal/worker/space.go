@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -16,10 +18,9 @@ import (
 // ErrNoSpace says that a space is not open.
 var ErrNoSpace = errors.New("no such space is open")
 
-// space is kept while it is open, and after that while anything is in it or watches it.
+// space is one plane of the world, as far as this worker has to do with it.
 type space struct {
-	name  string
-	open  bool
+	store.Space
 	cells map[stream.Cell]*cell
 	wide  cell // holds no entities: only the watchers of the kinds that are seen from afar
 
@@ -34,7 +35,17 @@ type cell struct {
 	watchers    []*link
 	unwatchedAt wire.Tick
 	byKind      [][]*Entity
-	count       int
+	ghosts      [][]*Entity // by kind
+	count       int         // of both
+
+	place directory.Place
+	runs  int // since its cost was last reported
+	cost  float64
+	// As of the survey with this number: its owner, and the cells of other workers within the ghost band.
+	surveyed uint32
+	owner    wire.Node
+	seams    []seam
+	loading  loading
 
 	near   []geom.Vec3 // the onlookers that are nearest to some point of the cell
 	looked uint32      // the space's, when near was made
@@ -43,7 +54,7 @@ type cell struct {
 func (w *Worker) space(name string) *space {
 	s := w.spaces[name]
 	if s == nil {
-		s = &space{name: name, cells: map[stream.Cell]*cell{}, onlookers: map[*link][]geom.Vec3{}}
+		s = &space{Space: store.Space{Name: name}, cells: map[stream.Cell]*cell{}, onlookers: map[*link][]geom.Vec3{}}
 		s.wide = cell{space: s, at: stream.Wide}
 		w.spaces[name] = s
 	}
@@ -58,38 +69,85 @@ func (w *Worker) openSpace(name string) (*space, error) {
 }
 
 // SpaceOpen reports whether a space is open.
-func (w *Worker) SpaceOpen(name string) bool { return w.spaces[name] != nil && w.spaces[name].open }
+func (w *Worker) SpaceOpen(name string) bool { return w.spaces[name] != nil && w.spaces[name].Open }
 
-// OpenSpace makes a space, if it is not open already.
-func (w *Worker) OpenSpace(name string) { w.space(name).open = true }
+// OpenSpace makes a space, or changes whether it is loaded on demand.
+func (w *Worker) OpenSpace(name string, onDemand bool) {
+	if s := w.space(name); !s.Open || s.OnDemand != onDemand {
+		w.announceSpace(store.Space{Name: name, Open: true, OnDemand: onDemand})
+	}
+}
 
 // CloseSpace despawns a space's server-owned entities, and moves the others to the overworld's origin.
 func (w *Worker) CloseSpace(name string) error {
-	s, err := w.openSpace(name)
-	if err != nil {
+	if _, err := w.openSpace(name); err != nil {
 		return err
 	}
 	if name == "" {
 		return w.refuse("no such space", errors.New("the overworld cannot be closed"))
 	}
-	s.open = false
+	w.announceSpace(store.Space{Name: name})
+	return nil
+}
+
+func (w *Worker) announceSpace(state store.Space) {
+	was := w.space(state.Name).Stamp
+	if state.Stamp = (store.Stamp{Tick: w.tick, Worker: w.config.ID}); was.Tick >= w.tick {
+		state.Stamp.Tick, state.Stamp.Count = was.Tick, was.Count+1
+	}
+	w.mergeSpace(state)
+	for _, p := range w.peers {
+		p.out = appendSpace(w.begin(p, opSpace), &state)
+	}
+}
+
+func appendSpace(b []byte, s *store.Space) []byte {
+	b = wire.AppendBool(wire.AppendBool(wire.AppendBlob(b, s.Name), s.Open), s.OnDemand)
+	return wire.AppendUvarints(wire.AppendVarints(b, s.Stamp.Tick), uint64(s.Stamp.Count), uint64(s.Stamp.Worker))
+}
+
+func readSpace(r *wire.Reader) store.Space {
+	return store.Space{Name: r.Text(), Open: r.Bool(), OnDemand: r.Bool(), Stamp: store.Stamp{Tick: r.Tick(), Count: uint32(r.Uvarint()), Worker: r.Node()}}
+}
+
+// mergeSpace takes the state of a space if it is the newer. Each worker saves it too, so that no entity is
+// ever saved in a space that is not.
+func (w *Worker) mergeSpace(state store.Space) {
+	s := w.space(state.Name)
+	if !state.Stamp.After(s.Stamp) {
+		return
+	}
+	s.Space, w.saver.next.Spaces, w.demandChanged = state, append(w.saver.next.Spaces, state), true
+	if !s.Open {
+		w.empty(s)
+	}
+}
+
+func (w *Worker) empty(s *space) {
 	// Those that arrived this tick are in no cell of it yet.
 	inside := slices.Clone(w.touched)
 	for _, c := range s.sortedCells() {
-		inside = slices.AppendSeq(inside, c.entities())
+		inside, c.loading = slices.AppendSeq(inside, c.entities()), unloaded
 	}
 	for _, e := range inside {
-		switch {
-		case e.space != s:
-		case e.owner == nil:
-			e.Despawn()
-		default:
-			e.space, e.position, e.teleported = w.spaces[""], geom.Vec3{}, true
-			w.touch(e)
+		if e.space == s {
+			w.evict(e)
 		}
 	}
-	w.prune(&s.wide)
-	return nil
+}
+
+// evict gets an entity out of a space that has closed.
+func (w *Worker) evict(e *Entity) {
+	if e.owner == 0 {
+		e.Despawn()
+		return
+	}
+	e.space, e.position, e.teleported = w.spaces[""], geom.Vec3{}, true
+	w.touch(e)
+}
+
+func (w *Worker) sortedSpaces() []*space {
+	return slices.SortedFunc(maps.Values(w.spaces), func(a, b *space) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (s *space) sortedCells() []*cell {
@@ -116,33 +174,43 @@ func (w *Worker) cell(s *space, at stream.Cell) *cell {
 	}
 	c := s.cells[at]
 	if c == nil {
-		c = &cell{space: s, at: at, byKind: make([][]*Entity, len(w.game.kinds))}
+		kinds := len(w.game.kinds)
+		lists := make([][]*Entity, 2*kinds)
+		c = &cell{space: s, at: at, byKind: lists[:kinds], ghosts: lists[kinds:], place: directory.PlaceOf(s.Name, at)}
 		s.cells[at] = c
 	}
 	return c
 }
 
-// prune forgets a cell, and its space, once nothing needs them.
+// prune forgets a cell once nothing needs it.
 func (w *Worker) prune(c *cell) {
-	s := c.space
-	if c.count == 0 && len(c.watchers) == 0 {
-		delete(s.cells, c.at)
+	if c.count == 0 && len(c.watchers) == 0 && c.loading == unloaded {
+		delete(c.space.cells, c.at)
 	}
-	if !s.open && len(s.cells)+len(s.wide.watchers)+len(s.onlookers) == 0 && w.spaces[s.name] == s {
-		delete(w.spaces, s.name)
+}
+
+// forgotten reports whether nothing needs a space, not even the memory that it was closed.
+func (w *Worker) forgotten(s *space) bool {
+	return !s.Open && len(s.cells)+len(s.wide.watchers)+len(s.onlookers) == 0 && w.tick-s.Stamp.Tick > store.ClosedSpaceTicks
+}
+
+func (c *cell) listOf(e *Entity) *[]*Entity {
+	if e.life == ghost {
+		return &c.ghosts[e.kind.index]
 	}
+	return &c.byKind[e.kind.index]
 }
 
 func (w *Worker) enterCell(e *Entity) {
 	c := w.cell(e.space, stream.CellAt(e.position))
-	list := &c.byKind[e.kind.index]
+	list := c.listOf(e)
 	e.cell, e.cellIndex, *list = c, int32(len(*list)), append(*list, e)
 	c.count++
 }
 
 func (w *Worker) leaveCell(e *Entity) {
 	if c := e.cell; c != nil {
-		swapOut(&c.byKind[e.kind.index], e.cellIndex).cellIndex = e.cellIndex
+		swapOut(c.listOf(e), e.cellIndex).cellIndex = e.cellIndex
 		c.count--
 		w.prune(c)
 		e.cell = nil

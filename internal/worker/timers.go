@@ -92,12 +92,36 @@ func (e *Entity) Cancel(number uint32) bool {
 
 func (w *Worker) runTimers() {
 	for len(w.timers) > 0 && w.timers[0].due <= w.tick {
-		t := w.timers[0]
-		if w.timers.remove(t); t.entity.life != alive {
-			continue
+		w.fire(w.timers[0])
+	}
+}
+
+func (w *Worker) fire(t *timer) {
+	if w.timers.remove(t); t.entity.life != alive {
+		// One that is being put away keeps its timers.
+		if t.entity.life == parking || t.entity.life == parked {
+			t.due, t.entity.rare.timers = w.tick+1, append(t.entity.rare.timers, t)
+			heap.Push(&w.timers, t)
 		}
-		if _, err := w.deliver(t.entity, Call, t.message); err != nil && !errors.Is(err, errPanicked) {
-			_ = w.refuse("timer refused", err)
+		return
+	}
+	if _, err := w.deliver(t.entity, Call, t.message); err != nil && !errors.Is(err, errPanicked) {
+		_ = w.refuse("timer refused", err)
+	}
+}
+
+// resumeTimers schedules the timers that an entity has come with.
+func (w *Worker) resumeTimers(e *Entity) {
+	for i := 0; e.rare != nil && i < len(e.rare.timers); i++ {
+		heap.Push(&w.timers, e.rare.timers[i])
+	}
+}
+
+func (e *Entity) nextTimer() (next *timer) {
+	for i := 0; e.rare != nil && i < len(e.rare.timers); i++ {
+		if t := e.rare.timers[i]; next == nil || t.due < next.due {
+			next = t
 		}
 	}
+	return next
 }

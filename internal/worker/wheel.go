@@ -3,6 +3,8 @@ package worker
 import (
 	"math"
 	"slices"
+
+	"github.com/throng/throng/internal/wire"
 )
 
 // wheel holds the entities that run, by interval and by tick within the interval. An entity keeps its
@@ -20,6 +22,11 @@ func (wh *wheel) slot(e *Entity, interval uint8) *[]*Entity {
 		wh.intervals = slices.Insert(wh.intervals, at, interval)
 	}
 	return &wh.rings[interval][uint64(e.phase)*uint64(interval)>>32]
+}
+
+// dueOn reports whether e's logic runs on a tick.
+func (e *Entity) dueOn(tick wire.Tick) bool {
+	return uint64(tick)%uint64(e.interval) == uint64(e.phase)*uint64(e.interval)>>32
 }
 
 // place gives e an interval on the wheel; 0 takes it off.
@@ -80,6 +87,7 @@ func (w *Worker) runEach(due []*Entity) (n int) {
 		} else if ticks > 0 {
 			e.kind.Tick(e, float64(ticks)*perTick)
 			w.stats.Runs++
+			e.cell.runs++
 		}
 		if e.lastRun = w.tick; e.sleepAfter > 0 {
 			w.drowse(e)

@@ -1,11 +1,15 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"runtime/debug"
 	"time"
 
+	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/settings"
@@ -13,21 +17,45 @@ import (
 
 // Config sets up a worker.
 type Config struct {
-	// Epoch goes into each id that the worker makes, and must never be used for another worker.
-	Epoch uint32
+	// ID is from the store. It goes into each id that the worker makes.
+	ID wire.Node
 	// Seed starts the world's random generator.
 	Seed uint64
+	// Layouts are those that the store has.
+	Layouts map[uint64][]byte
+	// Ephemeral saves the work of checkpoints, in a world that ends if any worker does.
+	Ephemeral bool
+	// Churn hands every entity to the next worker on every tick.
+	Churn bool
 	// Report hears of each refusal and each panic, with the reason that it is counted under.
 	Report func(reason string, err error)
 }
 
 // Stats counts what a worker has and has done.
 type Stats struct {
-	Entities, Asleep int
+	Entities, Asleep, Ghosts int
+	// Sent and Accepted count handovers, by the other worker.
+	Sent, Accepted map[wire.Node]int
 	// Runs counts the runs of entities' own logic.
 	Runs uint64
 	// Faults counts refusals, panics and limits reached, by reason.
 	Faults map[string]uint64
+}
+
+// Clone returns a copy that shares nothing.
+func (s Stats) Clone() Stats {
+	s.Sent, s.Accepted, s.Faults = maps.Clone(s.Sent), maps.Clone(s.Accepted), maps.Clone(s.Faults)
+	return s
+}
+
+// Population returns a worker's entities, with those on their way to it. The sum over all workers is right
+// even if their counts are from different ticks.
+func Population(n wire.Node, all map[wire.Node]Stats) int {
+	count := all[n].Entities
+	for other, s := range all {
+		count += s.Sent[n] - all[n].Accepted[other]
+	}
+	return count
 }
 
 // Worker runs the entities of a world. All its methods belong to one goroutine.
@@ -40,29 +68,45 @@ type Worker struct {
 	config   Config
 	stats    Stats
 
-	tick    wire.Tick
-	utc     time.Time
-	started bool
+	tick wire.Tick
+	utc  time.Time
 
-	entities map[wire.EntityID]*Entity
-	lastID   wire.EntityID
-	chance   chance
-	spaces   map[string]*space
-	wheel    wheel
-	timers   timers
-	calls    calls
-	links    []*link
-	sessions sessions
+	view, nextView  *directory.View
+	links           map[wire.Node]*link
+	gateways, peers []*link
+	membership
 
-	running *Entity
-	touched []*Entity // all that may have changed this tick
-	notices []notice
-	parting []*Entity
+	entities, ghosts map[wire.EntityID]*Entity
+	lastID           wire.EntityID
+	chance           chance
+	spaces           map[string]*space
+	wheel            wheel
+	timers           timers
+	calls            calls
+	finder           finder
+	seams
+	saver                   saver
+	readers                 map[uint64]*reader // by the hash of a layout
+	transactions            []*transaction
+	demandChanged, stopping bool
+
+	sessions map[wire.ClientID]*session
+	owned    map[wire.ClientID][]*Entity
+	steered  []*Entity // those with a queue of inputs
+	missing  bool      // a command of this batch has missed its target
+
+	// atomic says that what is spawned now must become durable together with what spawned it.
+	atomic      bool
+	transacting *transaction
+	running     *Entity
+	touched     []*Entity // all that may have changed this tick
+	notices     []notice
+	parting     []*Entity
 
 	// Buffers that save the steady tick from allocating.
 	decoded       []any
 	record, value []byte
-	fields        []byte
+	fields, saved []byte
 	audiences     [2][]*link
 	onlookers     stream.Onlookers
 }
@@ -74,48 +118,73 @@ func New(game *Definition, config Config) (*Worker, error) {
 	}
 	w := &Worker{
 		game: game, settings: game.Settings, config: config,
-		stats:    Stats{Faults: map[string]uint64{}},
-		entities: map[wire.EntityID]*Entity{},
-		lastID:   wire.EntityID(config.Epoch) << wire.CountBits,
-		chance:   chance{seed: config.Seed},
-		spaces:   map[string]*space{},
-		sessions: sessions{byID: map[wire.ClientID]*session{}},
-		decoded:  make([]any, game.messages),
+		stats: Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
+		view:  &directory.View{}, links: map[wire.Node]*link{},
+		entities: map[wire.EntityID]*Entity{}, ghosts: map[wire.EntityID]*Entity{},
+		lastID: wire.EntityID(config.ID) << wire.CountBits,
+		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
+		spaces: map[string]*space{}, readers: map[uint64]*reader{},
+		sessions: map[wire.ClientID]*session{}, owned: map[wire.ClientID][]*Entity{},
+		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
+		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1},
+		decoded: make([]any, game.messages),
 	}
-	w.OpenSpace("")
+	w.space("").Open = true
 	w.Context = game.NewContext(w)
 	return w, nil
 }
 
 // Step runs one tick, which must be the one after the last. Each of do runs as a hook of the world.
-// An error means that a gateway's stream is corrupt.
+// An error means that another node's stream is corrupt.
 func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
 	w.tick, w.utc = tick, utc
-	for _, l := range w.links {
-		l.out = stream.Tick{Tick: tick, UTC: utc}.Append(l.out[:0])
+	for _, l := range w.peers {
+		l.out = l.out[:0]
+	}
+	w.applyView()
+	for _, l := range w.gateways {
+		l.out = stream.Tick{Tick: tick, UTC: utc, Settled: w.settled}.Append(l.out[:0])
 	}
 	w.takeCalls()
-	if !w.started && w.game.Start != nil {
-		w.guard(func() { w.game.Start(w) })
-	}
-	w.started = true
-	err := w.readLinks()
+	w.takeReply()
+	err := readLinks(w.peers, w.readPeer)
+	w.answerSearches()
+	w.flushChannels(&w.calls.due)
+	err = errors.Join(err, readLinks(w.gateways, w.readGateway))
 	for _, hook := range do {
 		w.guard(hook)
 	}
-	w.runInputs()
 	w.runCalls()
-	w.runTimers()
-	w.runDue()
-	// The list grows while hooks spawn.
-	for i := 0; i < len(w.touched); i++ {
-		if e := w.touched[i]; e.unsettled() {
-			w.Run(e, func() {})
-		}
+	w.runTransactions()
+	if !w.stopping {
+		w.runInputs()
+		w.runTimers()
+		w.runDue()
 	}
+	w.keepHouse()
 	w.publishAll()
+	w.handOver()
+	w.flushChannels(&w.calls.queued)
+	w.checkpoint()
 	return err
 }
+
+// keepHouse does what need not be done on every tick.
+func (w *Worker) keepHouse() {
+	const every = 32
+	w.fadeGhosts()
+	if w.tick%every == 0 || w.demandChanged {
+		w.meetDemand()
+	}
+	if w.tick%every == 0 {
+		w.finder.forget(w.tick)
+		w.dismissLeft()
+		maps.DeleteFunc(w.spaces, func(_ string, s *space) bool { return w.forgotten(s) })
+	}
+}
+
+// ID returns the worker's number.
+func (w *Worker) ID() wire.Node { return w.config.ID }
 
 // Game returns the game that the worker runs.
 func (w *Worker) Game() *Definition { return w.game }
@@ -129,9 +198,9 @@ func (w *Worker) Tick() wire.Tick { return w.tick }
 // UTC returns the time of the present tick.
 func (w *Worker) UTC() time.Time { return w.utc }
 
-// Stats returns the counts. Its map stays the worker's.
+// Stats returns the counts. Its maps stay the worker's.
 func (w *Worker) Stats() Stats {
-	w.stats.Entities = len(w.entities)
+	w.stats.Entities, w.stats.Ghosts = len(w.entities), len(w.ghosts)
 	return w.stats
 }
 
@@ -145,6 +214,12 @@ func (w *Worker) Find(id wire.EntityID) *Entity {
 	}
 	return nil
 }
+
+// See returns a live entity or a ghost, or nil.
+func (w *Worker) See(id wire.EntityID) *Entity { return cmp.Or(w.Find(id), w.ghosts[id]) }
+
+// Entities yields the entities that the worker runs, in no order.
+func (w *Worker) Entities() iter.Seq[*Entity] { return maps.Values(w.entities) }
 
 // Run runs game code with the right to change e, and then the hooks that it has made due.
 func (w *Worker) Run(e *Entity, code func()) {

@@ -1,0 +1,116 @@
+package directory
+
+import (
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// Cost is what one cell has cost its worker, in nanoseconds a tick.
+type Cost struct {
+	Place Place
+	Nanos float64
+}
+
+const (
+	// ReportEvery is how often a worker renews its lease and reports its costs.
+	ReportEvery = 250 * time.Millisecond
+	// A plan is taken only if it would take worthwhile off the busiest worker's cost, has looked that good
+	// for patience, and comes a rest after the last. Together these keep cells from flapping.
+	worthwhile = 0.15
+	patience   = time.Second
+	rest       = 5 * time.Second
+)
+
+// placer cuts the curve into stretches of equal cost.
+type placer struct {
+	costs map[wire.Node][]Cost
+	// next is when it looks again, and tempted how many looks in a row have found a better plan.
+	next    time.Duration
+	tempted int
+}
+
+// plan returns new stretches, or nil to keep the present ones.
+func (p *placer) plan(now time.Duration, v *View) []Stretch {
+	if now < p.next || len(v.Workers) < 2 || len(p.costs) < len(v.Workers) {
+		return nil
+	}
+	p.next = now + ReportEvery
+	var costs []Cost
+	for _, n := range v.Workers {
+		costs = append(costs, p.costs[n]...)
+	}
+	slices.SortStableFunc(costs, func(a, b Cost) int { return a.Place.Compare(b.Place) })
+	better := share(costs, inOrder(v))
+	if busiest(costs, better) >= (1-worthwhile)*busiest(costs, v.Stretches) {
+		p.tempted = 0
+		return nil
+	}
+	// A world that one worker has all of has nothing to flap back to.
+	if p.tempted++; len(v.Stretches) > 1 && time.Duration(p.tempted)*ReportEvery < patience {
+		return nil
+	}
+	p.next, p.tempted = now+rest, 0
+	return better
+}
+
+// inOrder returns the workers as they lie along the curve, so that each keeps most of what it has.
+func inOrder(v *View) (workers []wire.Node) {
+	for _, s := range v.Stretches {
+		workers = append(workers, s.Owner)
+	}
+	for _, n := range v.Workers {
+		if !slices.Contains(workers, n) {
+			workers = append(workers, n)
+		}
+	}
+	return workers
+}
+
+// share gives each worker in turn cells up to an equal part of what is left.
+func share(costs []Cost, workers []wire.Node) []Stretch {
+	var left, taken float64
+	for _, c := range costs {
+		left += c.Nanos
+	}
+	stretches := []Stretch{{Owner: workers[0]}}
+	for i, c := range costs {
+		if others := len(workers) - len(stretches); others > 0 && taken > 0 && c.Place != costs[i-1].Place && taken+c.Nanos/2 > left/float64(others+1) {
+			stretches = append(stretches, Stretch{c.Place, workers[len(stretches)]})
+			left, taken = left-taken, 0
+		}
+		taken += c.Nanos
+	}
+	return stretches
+}
+
+func busiest(costs []Cost, stretches []Stretch) (most float64) {
+	sums := map[wire.Node]float64{}
+	for _, c := range costs {
+		owner := ownerAt(stretches, c.Place)
+		sums[owner] += c.Nanos
+		most = max(most, sums[owner])
+	}
+	return most
+}
+
+// without gives a lost worker's cells to one that has none, or else to its neighbour on the curve.
+func without(stretches []Stretch, lost wire.Node, workers []wire.Node) []Stretch {
+	owns := func(n wire.Node) func(Stretch) bool { return func(s Stretch) bool { return s.Owner == n } }
+	i := slices.IndexFunc(stretches, owns(lost))
+	if i < 0 {
+		return stretches
+	}
+	stretches = slices.Clone(stretches)
+	for _, n := range workers {
+		if !slices.ContainsFunc(stretches, owns(n)) {
+			stretches[i].Owner = n
+			return stretches
+		}
+	}
+	if stretches = slices.Delete(stretches, i, i+1); len(stretches) > 0 {
+		stretches[0].From = Place{}
+	}
+	return stretches
+}

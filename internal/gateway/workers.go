@@ -1,0 +1,157 @@
+package gateway
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// workers is the gateway's side of its streams. Every worker is told of every client and every watch, so
+// that nothing need be said when an entity or a cell changes hands.
+type workers struct {
+	view    *directory.View
+	sources []*source
+	// settled is the latest membership after which the gateway has heard of all that was restored.
+	settled uint64
+}
+
+type source struct {
+	node   wire.Node
+	latest stream.Tick
+	out    []byte
+}
+
+// SetView gives the gateway the directory's latest view.
+func (g *Gateway) SetView(v *directory.View) {
+	if v.Version <= g.view.Version {
+		return
+	}
+	g.view, g.sources = v, slices.DeleteFunc(g.sources, func(s *source) bool { return v.Gone(s.node) })
+	for _, n := range v.Workers {
+		g.meet(n)
+	}
+}
+
+func (w *workers) source(n wire.Node) *source {
+	for _, s := range w.sources {
+		if s.node == n {
+			return s
+		}
+	}
+	return nil
+}
+
+// meet tells a worker that is new all that the others have been told.
+func (g *Gateway) meet(n wire.Node) *source {
+	if s := g.source(n); s != nil {
+		return s
+	}
+	s := &source{node: n}
+	for _, id := range slices.Sorted(maps.Keys(g.byID)) {
+		s.out = stream.Avatar{Client: id, ID: g.byID[id].avatar}.Append(g.byID[id].join(false).Append(s.out))
+	}
+	if g.byID[g.lastClient] == nil {
+		s.out = stream.Leave{Client: g.lastClient}.Append(s.out)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(g.watches.wanting), func(a, b cellKey) int {
+		return cmp.Or(cmp.Compare(a.space.Value(), b.space.Value()), cmp.Compare(a.cell.Z, b.cell.Z), cmp.Compare(a.cell.X, b.cell.X))
+	}) {
+		s.out = stream.Watch{Space: key.space.Value(), Cell: key.cell, On: true}.Append(s.out)
+	}
+	g.sources = append(g.sources, s)
+	return s
+}
+
+// Output returns the records made for a worker since the last call. They are valid until any other call.
+func (g *Gateway) Output(worker wire.Node) (out []byte) {
+	if s := g.source(worker); s != nil {
+		out, s.out = s.out, s.out[:0]
+	}
+	return out
+}
+
+// Level reports whether every worker's records have come for the newest tick.
+func (g *Gateway) Level() bool {
+	return !slices.ContainsFunc(g.sources, func(s *source) bool { return s.latest.Tick < g.tick })
+}
+
+func (g *Gateway) broadcast(record []byte) {
+	g.record = record
+	for _, s := range g.sources {
+		s.out = append(s.out, record...)
+	}
+}
+
+func (c *Client) join(host bool) stream.Join {
+	return stream.Join{Client: c.id, Name: c.name, Account: c.account, Tick: c.joinedAt, Host: host}
+}
+
+// anyWorker spreads clients over the workers that have taken part in a start or a recovery.
+func (g *Gateway) anyWorker(c *Client) wire.Node {
+	for i := range g.sources {
+		if s := g.sources[(int(c.id%1024)+i)%len(g.sources)]; s.latest.Settled > 0 {
+			return s.node
+		}
+	}
+	return 0
+}
+
+func (g *Gateway) announceJoin(c *Client) {
+	c.host, c.greeted = g.anyWorker(c), false
+	for _, s := range g.sources {
+		s.out = c.join(s.node == c.host).Append(s.out)
+	}
+}
+
+func (g *Gateway) announceLeave(c *Client) {
+	host := g.anyWorker(c)
+	if e := g.entities[g.index[c.avatar]]; e != nil && g.source(e.worker) != nil {
+		host = e.worker
+	}
+	for _, s := range g.sources {
+		s.out = stream.Leave{Client: c.id, Host: s.node == host}.Append(s.out)
+	}
+}
+
+// chooseAvatar picks the oldest of a client's entities that handles input, or else the oldest.
+func (g *Gateway) chooseAvatar(c *Client) {
+	var id wire.EntityID
+	if c.owns = slices.DeleteFunc(c.owns, func(at ref) bool { return g.news[at]&gone != 0 }); len(c.owns) > 0 {
+		id = g.entities[c.owns[max(0, slices.IndexFunc(c.owns, func(at ref) bool { return g.entities[at].kind.Steered }))]].id
+	}
+	if id != c.avatar {
+		c.avatar, c.displaced, c.firstKept = id, true, c.forwarded
+		g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, id)})
+		g.broadcast(stream.Avatar{Client: c.id, ID: id}.Append(g.record[:0]))
+	}
+}
+
+// recover acts once every worker has reported all that was restored after a change of workers. Until then a
+// lost worker's entities stand still on clients. Those that have not come back now never will, and a client
+// that is left with nothing joins the game again.
+func (g *Gateway) recover() {
+	if g.settled == g.view.Membership || slices.ContainsFunc(g.sources, func(s *source) bool { return s.latest.Settled != g.view.Membership }) {
+		return
+	}
+	g.settled = g.view.Membership
+	g.startStays()
+	for at, e := range g.entities {
+		if e != nil && (g.view.Gone(e.worker) || e.sender != 0 && g.view.Gone(e.sender)) {
+			if g.mark(ref(at), gone); g.byID[e.owner] != nil {
+				g.byID[e.owner].bereaved = true
+			}
+		}
+	}
+	for _, c := range g.clients {
+		g.chooseAvatar(c)
+		if c.joined && len(c.owns) == 0 && (c.bereaved || !c.greeted && g.source(c.host) == nil) {
+			g.announceJoin(c)
+		}
+		c.bereaved = false
+	}
+}

@@ -1,0 +1,59 @@
+package sim
+
+import (
+	"math/rand/v2"
+
+	"github.com/throng/throng/internal/gateway"
+)
+
+// End is a client's end of a simulated link. It is a client.Transport.
+type End struct {
+	// Link may be changed at any time.
+	Link Link
+	// Tap, if set, sees each packet that the server sends, and says whether it goes on its way.
+	Tap func(packet []byte) bool
+	// Dropped is why the server ended the connection, once it has.
+	Dropped string
+
+	world    *World
+	client   *gateway.Client
+	up, down pipe
+}
+
+// Connect opens a link to the next gateway in turn.
+func (w *World) Connect(name, account string, link Link) (e *End, err error) {
+	n := w.Gateways[w.made%uint64(len(w.Gateways))]
+	w.made++
+	e = &End{Link: link, world: w}
+	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
+	if e.client, err = n.Gateway.Connect(w.now, name, account, (*serverEnd)(e)); err != nil {
+		return nil, err
+	}
+	n.ends = append(n.ends, e)
+	return e, nil
+}
+
+// Send sends a packet to the server.
+func (e *End) Send(packet []byte) error {
+	e.up.send(&e.Link, e.world.now, packet)
+	return nil
+}
+
+// Receive returns the next packet from the server that has arrived, or nil.
+func (e *End) Receive() ([]byte, error) {
+	p, _ := e.down.receive(e.world.now)
+	return p.data, nil
+}
+
+// Close does nothing: the server learns of it from packets, or from their absence.
+func (e *End) Close() error { return nil }
+
+type serverEnd End
+
+func (e *serverEnd) Send(packet []byte) {
+	if e.Tap == nil || e.Tap(packet) {
+		e.down.send(&e.Link, e.world.now, packet)
+	}
+}
+
+func (e *serverEnd) Close(reason string) { e.Dropped = "dropped: " + reason }

@@ -1,0 +1,210 @@
+package sim
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Node is a worker or a gateway.
+type Node struct {
+	ID      wire.Node
+	Worker  *worker.Worker
+	Gateway *gateway.Gateway
+	// Stalled stops it, as a long pause would. A worker makes up the ticks afterwards, if its lease has lasted.
+	Stalled bool
+
+	lines []*line
+	ends  []*End
+	ticks int64
+	// renewed is when a worker last renewed its lease.
+	renewed time.Duration
+	step    func()
+	hooks   []func()
+
+	request           *store.Request
+	writeEnds         time.Duration
+	writing           bool
+	applied, answered bool
+}
+
+// line is the records on their way to a node from one other.
+type line struct {
+	from  wire.Node
+	data  []byte
+	marks []mark
+}
+
+type mark struct {
+	due time.Duration
+	end int
+}
+
+func (n *Node) line(from wire.Node) *line {
+	for _, l := range n.lines {
+		if l.from == from {
+			return l
+		}
+	}
+	n.lines = append(n.lines, &line{from: from})
+	return n.lines[len(n.lines)-1]
+}
+
+// due returns how many marks have arrived, and where they end. None overtakes another.
+func (l *line) due(now time.Duration) (marks, end int) {
+	for ; marks < len(l.marks) && l.marks[marks].due <= now; marks++ {
+		end = l.marks[marks].end
+	}
+	return marks, end
+}
+
+func (l *line) cut(now time.Duration) {
+	marks, end := l.due(now)
+	l.marks, l.data = l.marks[:marks], l.data[:end]
+}
+
+func (l *line) deliver(now time.Duration, to func(wire.Node, []byte)) {
+	if marks, end := l.due(now); marks > 0 {
+		to(l.from, l.data[:end])
+		l.data, l.marks = l.data[:copy(l.data, l.data[end:])], slices.Delete(l.marks, 0, marks)
+		for i := range l.marks {
+			l.marks[i].end -= end
+		}
+	}
+}
+
+func (w *World) carry(from, to *Node, records []byte) {
+	var delay time.Duration
+	if len(records) == 0 {
+		return
+	}
+	if w.config.Faults != nil {
+		delay, records = w.config.Faults.Carry(from, to, records)
+	}
+	l := to.line(from.ID)
+	l.data = append(l.data, records...)
+	l.marks = append(l.marks, mark{w.now + delay, len(l.data)})
+}
+
+func (w *World) isolated(n *Node) bool { return w.config.Faults != nil && w.config.Faults.Isolated(n) }
+
+// listen gives a gateway its clients' packets, and the workers what comes of them.
+func (w *World) listen(n *Node) {
+	if n.Stalled {
+		return
+	}
+	if !w.isolated(n) {
+		n.Gateway.SetView(w.Directory.View())
+	}
+	n.ends = slices.DeleteFunc(n.ends, func(e *End) bool { return e.Dropped != "" })
+	for _, e := range n.ends {
+		for p, ok := e.up.receive(w.now); ok; p, ok = e.up.receive(w.now) {
+			n.Gateway.Receive(p.due, e.client, p.data)
+		}
+	}
+	for _, to := range w.Workers {
+		w.carry(n, to, n.Gateway.Output(to.ID))
+	}
+}
+
+func (w *World) stepGateway(n *Node) {
+	if n.Stalled {
+		return
+	}
+	for _, l := range n.lines {
+		l.deliver(w.now, func(from wire.Node, records []byte) { w.fail(n.Gateway.Apply(from, records)) })
+	}
+	n.Gateway.Step(w.now)
+}
+
+func (w *World) stepWorker(n *Node, do []func(*worker.Worker)) {
+	if w.now-n.renewed >= Lease {
+		w.Crash(n)
+		return
+	}
+	if n.Stalled {
+		return
+	}
+	if !w.isolated(n) {
+		if w.now-n.renewed >= directory.ReportEvery {
+			var costs []directory.Cost
+			if len(w.Workers) > 1 {
+				costs = n.Worker.Costs(0)
+			}
+			w.fail(w.Directory.Renew(w.now, n.ID, costs))
+			n.renewed = w.now
+		}
+		n.Worker.SetView(w.Directory.View())
+	}
+	n.hooks = n.hooks[:0]
+	for _, hook := range do {
+		n.hooks = append(n.hooks, func() { hook(n.Worker) })
+	}
+	if n.step == nil {
+		n.step = func() { w.tickWorker(n) }
+	}
+	for ; n.ticks < w.ticks; n.hooks = n.hooks[:0] {
+		if n.ticks++; w.config.Measure != nil {
+			w.config.Measure(n, n.step)
+		} else {
+			n.step()
+		}
+		for _, nodes := range [...][]*Node{w.Workers, w.Gateways} {
+			for _, to := range nodes {
+				w.carry(n, to, n.Worker.Output(to.ID))
+			}
+		}
+	}
+}
+
+func (w *World) tickWorker(n *Node) {
+	for _, l := range n.lines {
+		l.deliver(w.now, n.Worker.Receive)
+	}
+	w.fail(n.Worker.Step(w.config.FirstTick+wire.Tick(n.ticks), w.config.Start.Add(w.Settings.Duration(n.ticks)), n.hooks...))
+}
+
+// write moves a worker's request to the store along, and repeats it until it is answered.
+func (w *World) write(n *Node) {
+	if n.request == nil {
+		if n.request = n.Worker.Request(); n.request == nil {
+			return
+		}
+	}
+	if !n.writing {
+		if slices.Contains(w.dead, n) || n.Stalled {
+			return
+		}
+		var delay time.Duration
+		if n.applied, n.answered = true, true; w.config.Faults != nil {
+			delay, n.applied, n.answered = w.config.Faults.Write(n, n.request)
+		}
+		n.writing, n.writeEnds = true, w.now+delay
+	}
+	if w.now < n.writeEnds {
+		return
+	}
+	if n.writing = false; w.StoreDown || w.isolated(n) {
+		return
+	}
+	var reply store.Reply
+	if n.applied {
+		var err error
+		if reply, err = w.Store.Apply(n.request); err != nil {
+			if !errors.Is(err, store.ErrFenced) || !slices.Contains(w.dead, n) {
+				w.fail(err)
+			}
+			return
+		}
+	}
+	if n.answered {
+		n.Worker.Reply(reply)
+		n.request = nil
+	}
+}

@@ -1,0 +1,216 @@
+package simulate
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/throng/throng"
+)
+
+const (
+	traders, goldEach = 24, 100
+	// The fair is a few cells across, so that seams are never far away.
+	fairRadius = 110
+	wild       = throng.Space("wild")
+	kbitLimit  = 64
+)
+
+// Trader roams the fair, and does one thing or another every so often. A player is one with an owner.
+type Trader struct {
+	throng.Entity
+	Gold    int                  `net:"all"`
+	Age     int                  `net:"all"`
+	Marks   throng.Map[int, int] `net:"all"`
+	Purse   string               `net:"owner"`
+	Secret  string
+	Account string
+	Others  []throng.ID
+	Target  throng.Vec3
+	Shouts  int
+	Resting bool
+}
+
+// Tick roams.
+func (x *Trader) Tick(t *throng.Tick) {
+	if x.Owner() == 0 && !x.Resting && x.MoveTowards(x.Target, 15*t.Delta) {
+		x.Target = x.Rand().InDisc(fairRadius)
+	}
+}
+
+// OnSpawn starts the timer that it acts by.
+func (x *Trader) OnSpawn(*throng.Tick) { x.After(0, Act{}) }
+
+// OnCallFailed passes the news on to the ledger, by way of a timer.
+func (x *Trader) OnCallFailed(_ *throng.Tick, f throng.CallFailure) {
+	if poke, ok := f.Message.(Poke); ok {
+		x.After(0, Failed{poke.Token, errors.Is(f.Err, throng.ErrUnknown)})
+	}
+}
+
+// Coins is gold that a transaction has dropped, until another picks it up.
+type Coins struct {
+	throng.Entity
+	Gold int `net:"all"`
+}
+
+// Spark is transient. It makes one call, and is gone before the answer.
+type Spark struct {
+	throng.Entity
+	Target throng.ID
+}
+
+// OnSpawn lights it.
+func (s *Spark) OnSpawn(*throng.Tick) { s.After(200*time.Millisecond, Act{}) }
+
+// Deer lives in the wild. Each cell gets one, once.
+type Deer struct{ throng.Entity }
+
+// The messages.
+type (
+	Act   struct{}
+	Steer struct{ X, Z float32 }
+	// Poke is a call and Bid a command. The ledger follows each by its token.
+	Poke   struct{ Token int }
+	Bid    struct{ Token int }
+	Failed struct {
+		Token   int
+		Unknown bool
+	}
+	Saved struct{ Age int }
+	Shout struct{ N int }
+	// Trade moves gold from one to another, and may drop some on the way. PickUp ends a drop.
+	Trade struct {
+		From, To     throng.ID
+		Amount, Drop int
+	}
+	PickUp struct{ By, Coins throng.ID }
+)
+
+func (r *run) newGame() *throng.Game {
+	game := throng.NewGame("fair")
+	s := game.Settings()
+	s.TickRate, s.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
+	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
+	throng.Register[Trader](game, throng.Kind{})
+	throng.Register[Coins](game, throng.Kind{})
+	throng.Register[Spark](game, throng.Kind{Transient: true})
+	throng.Register[Deer](game, throng.Kind{})
+	throng.RegisterEvent[Shout](game)
+	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) {
+		x.SetPosition(x.Position().Add(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Scale(t.Delta)).Limit(fairRadius))
+	})
+	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) { r.ran(b.Token) })
+	throng.OnCall(game, r.act)
+	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
+	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, f Failed) { r.failed(f.Token, f.Unknown) })
+	throng.OnCall(game, func(x *Trader, _ *throng.Tick, s Saved) { r.saved[x.ID()] = max(r.saved[x.ID()], s.Age) })
+	throng.OnCall(game, func(s *Spark, t *throng.Tick, _ Act) {
+		_ = t.Call(s.Target, Poke{r.send(uint64(s.ID()), s.Target)})
+		s.Despawn()
+	})
+	throng.OnTransaction(game, r.trade)
+	throng.OnTransaction(game, pickUp)
+
+	game.OnStart(func(w *throng.World) {
+		w.OpenSpaceOnDemand(wild)
+		// Each knows those before it. The first of them are its company for good.
+		var others []throng.ID
+		for range traders {
+			at := w.Rand().InDisc(fairRadius)
+			others = append(others, throng.Spawn(w, at, Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others}))
+		}
+	})
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		throng.SpawnFor(w, s.Client, w.Rand().InDisc(fairRadius), Trader{Account: s.Account, Purse: purseOf(s.Account), Secret: "secret"})
+	})
+	game.OnLoad(func(w *throng.World, c throng.Cell) {
+		if c.First {
+			throng.Spawn(w.In(c.Space), c.Min.Add(c.Max).Scale(0.5), Deer{})
+		}
+	})
+	return game
+}
+
+func purseOf(account string) string { return fmt.Sprintf("purse<%s>", account) }
+
+func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
+	random := x.Rand()
+	x.After(time.Duration(random.Between(50, 600))*time.Millisecond, Act{})
+	if x.Resting = r.still(); x.Resting {
+		return
+	}
+	x.Age++
+	switch roll := random.IntN(16); {
+	case roll < 3 && len(x.Others) > 0:
+		for target := x.Others[random.IntN(len(x.Others))]; roll >= 0; roll-- {
+			_ = t.Call(target, Poke{r.send(uint64(x.ID()), target)})
+		}
+	case roll < 6 && len(x.Others) > 0:
+		other := x.Others[random.IntN(len(x.Others))]
+		_ = t.Transact(Trade{x.ID(), other, random.IntN(40), random.IntN(2) * random.IntN(5)}, x.ID(), other)
+	case roll < 8 && (x.Owner() == 0 || x.Account != ""):
+		tradeNearby(x, t)
+	case roll == 8:
+		_ = x.Save(Saved{x.Age})
+	case roll == 9 && len(x.Others) > 0:
+		throng.Spawn(t, random.InDisc(fairRadius), Spark{Target: x.Others[0]})
+	case roll == 10 && x.Owner() != 0:
+		if space := []throng.Space{throng.Overworld, wild}[random.IntN(2)]; t.SpaceOpen(space) {
+			_ = x.TeleportTo(space, random.InDisc(fairRadius))
+		}
+	case roll == 11 && x.Owner() == 0:
+		if x.SetUpdateInterval(1 + random.IntN(6)); x.Asleep() || random.IntN(2) == 0 {
+			x.Wake()
+		} else {
+			_ = x.Sleep()
+		}
+	default:
+		x.Shouts++
+		x.Marks.Set(random.IntN(6), x.Age)
+		x.Marks.Delete(random.IntN(6))
+		_ = x.Emit(Shout{x.Shouts})
+	}
+}
+
+func tradeNearby(x *Trader, t *throng.Tick) {
+	for coins := range throng.Near[Coins](t, x.Position(), 40) {
+		_ = t.Transact(PickUp{x.ID(), coins.ID()}, x.ID(), coins.ID())
+		return
+	}
+	for other := range throng.Near[Trader](t, x.Position(), 40) {
+		if other.Owner() == 0 {
+			_ = t.Transact(Trade{From: other.ID(), To: x.ID(), Amount: other.State().Gold / 4}, x.ID(), other.ID())
+			return
+		}
+	}
+}
+
+func (r *run) trade(t *throng.Transaction, m Trade) error {
+	from, errFrom := throng.Member[Trader](t, m.From)
+	to, errTo := throng.Member[Trader](t, m.To)
+	if err := errors.Join(errFrom, errTo); err != nil {
+		return err
+	}
+	// It checks last, so that a failure has something to undo.
+	if from.Gold, to.Gold = from.Gold-m.Amount-m.Drop, to.Gold+m.Amount; m.Drop > 0 {
+		throng.Spawn(t, from.Rand().InDisc(fairRadius), Coins{Gold: m.Drop})
+	}
+	if from.Gold < 0 {
+		return errors.New("not enough gold")
+	}
+	r.trades++
+	_, _ = fmt.Fprint(r.digest, m)
+	return nil
+}
+
+func pickUp(t *throng.Transaction, m PickUp) error {
+	by, errBy := throng.Member[Trader](t, m.By)
+	coins, errCoins := throng.Member[Coins](t, m.Coins)
+	if err := errors.Join(errBy, errCoins); err != nil {
+		return err
+	}
+	by.Gold += coins.Gold
+	coins.Despawn()
+	return nil
+}

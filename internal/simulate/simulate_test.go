@@ -1,0 +1,89 @@
+package simulate_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/simulate"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
+	result, violations := simulate.Run(1, 6, simulate.Sabotage{})
+	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 {
+		t.Errorf("%+v: %+v", result, violations)
+	}
+	again, _ := simulate.Run(1, 6, simulate.Sabotage{})
+	other, _ := simulate.Run(2, 1, simulate.Sabotage{})
+	if again != result || other.Digest == result.Digest {
+		t.Errorf("seeds 1, 1 and 2 gave %+v, %+v and %+v", result, again, other)
+	}
+}
+
+// links tampers with what goes from one sort of node to another.
+func links(fromWorker, toWorker bool, tamper func(n int, records []byte) []byte) simulate.Sabotage {
+	n := 0
+	return simulate.Sabotage{Records: func(from, to *sim.Node, records []byte) []byte {
+		if fromWorker != (from.Worker != nil) || toWorker != (to.Worker != nil) {
+			return records
+		}
+		n++
+		return tamper(n, records)
+	}}
+}
+
+func twice(_ int, records []byte) []byte { return slices.Concat(records, records) }
+
+func sometimesLost(n int, records []byte) []byte {
+	if n%7 == 0 {
+		return nil
+	}
+	return records
+}
+
+// withoutEveryThird loses a part of each checkpoint.
+func withoutEveryThird(request *store.Request) {
+	var kept []byte
+	for r := wire.NewReader(request.Log); r.Len() > 0; {
+		if record := store.ReadRecord(&r); record.ID%3 != 0 || request.Started {
+			kept = record.Append(kept)
+		}
+	}
+	request.Log = kept
+}
+
+func TestEachCheckCanFail(t *testing.T) {
+	for _, c := range []struct {
+		invariant, fault string
+		sabotage         simulate.Sabotage
+	}{
+		{simulate.Convergence, "a gateway misses records", links(true, false, sometimesLost)},
+		{simulate.Order, "a gateway gets records twice", links(true, false, twice)},
+		{simulate.Authority, "handovers are lost", links(true, true, sometimesLost)},
+		{simulate.Authority, "handovers are doubled", links(true, true, twice)},
+		{simulate.Once, "a worker gets commands twice", links(false, true, twice)},
+		{simulate.Durability, "the store drops records", simulate.Sabotage{Request: withoutEveryThird}},
+		{simulate.Gold, "the store keeps half of a trade", simulate.Sabotage{Request: withoutEveryThird}},
+		{simulate.Secrecy, "the owner's fields go to all", simulate.Sabotage{Game: func(game *worker.Definition) {
+			for i := range game.Schema.Kinds[0].Fields {
+				game.Schema.Kinds[0].Fields[i].Owner = false
+			}
+		}}},
+		{simulate.Bounds, "packets are padded past the budget", simulate.Sabotage{Game: func(game *worker.Definition) {
+			game.Settings.ClientBandwidth, game.Schema.Game = 10_000, string(make([]byte, 5000))
+		}}},
+	} {
+		t.Run(c.fault, func(t *testing.T) {
+			for seed := range uint64(10) {
+				_, violations := simulate.Run(seed, 1, c.sabotage)
+				if slices.ContainsFunc(violations, func(v simulate.Violation) bool { return v.Invariant == c.invariant }) {
+					return
+				}
+			}
+			t.Errorf("no run broke %s", c.invariant)
+		})
+	}
+}

@@ -1,0 +1,165 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/store/sqlite"
+	"github.com/throng/throng/internal/wire"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// rig is a store with the workers 1, 2 and 3.
+type rig struct {
+	*testing.T
+	db       store.Database
+	store    *store.Store
+	requests uint64
+}
+
+func each(t *testing.T, test func(*rig)) {
+	file, err := sqlite.Open(filepath.Join(t.TempDir(), "odd ?name#%20"))
+	must(t, err)
+	for name, db := range map[string]store.Database{"memory": &store.Memory{}, "sqlite": file} {
+		t.Run(name, func(t *testing.T) {
+			s, _, err := store.Open(db, "game", nil)
+			must(t, err)
+			for range 3 {
+				_, err := s.NewWorker()
+				must(t, err)
+			}
+			test(&rig{T: t, db: db, store: s})
+			must(t, s.Close())
+		})
+	}
+}
+
+func (r *rig) apply(request store.Request, records ...store.Record) store.Reply {
+	r.Helper()
+	r.requests++
+	for _, record := range records {
+		request.Log = record.Append(request.Log)
+	}
+	request.Number = r.requests
+	reply, err := r.store.Apply(&request)
+	must(r.T, err)
+	// A worker repeats a request whose answer it did not get.
+	again, err := r.store.Apply(&request)
+	must(r.T, err)
+	r.expect(show(again), show(reply))
+	return reply
+}
+
+func show(reply store.Reply) (s string) {
+	list := func(records []store.Record) {
+		for _, record := range records {
+			s += " " + string(record.Data)
+		}
+	}
+	for _, c := range reply.Claims {
+		s += fmt.Sprintf("busy=%v first=%v adopted=%v", c.Busy, c.First, c.Adopted)
+		list(c.Records)
+	}
+	if reply.Recovered != nil {
+		s += fmt.Sprint("recovered ", reply.Recovered.Damaged)
+		list(reply.Recovered.Records)
+	}
+	return s
+}
+
+func (r *rig) expect(got, want string) {
+	r.Helper()
+	if got != want {
+		r.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func record(id wire.EntityID, generation wire.Generation, writer, holder wire.Node, data string) store.Record {
+	return store.Record{ID: id, Generation: generation, Tick: 5, Writer: writer, Holder: holder, Data: []byte(data)}
+}
+
+func TestRecoveryRestoresWhatOnlyTheLostWorkerHad(t *testing.T) {
+	each(t, func(r *rig) {
+		r.apply(store.Request{Worker: 3}, record(1, 0, 3, 3, "old"), record(1, 0, 3, 3, "its-own"), record(2, 1, 3, 1, "never-arrived"),
+			record(3, 1, 3, 1, "arrived"), record(4, 0, 3, 3, "despawned-elsewhere"))
+		r.apply(store.Request{Worker: 1}, record(3, 2, 1, 1, "safe"), record(4, 3, 1, 1, ""), record(5, 1, 1, 3, "sent-to-it"))
+		must(r.T, r.store.Compact(0))
+		ask := store.Request{Worker: 1, Whole: true, Membership: 9, Recover: &store.Members{Membership: 9, Workers: []wire.Node{1, 2}, Newest: 3}}
+		r.expect(show(r.apply(ask)), "")
+		if _, err := r.store.Apply(&store.Request{Worker: 3, Number: 99}); !errors.Is(err, store.ErrFenced) {
+			r.Errorf("the lost worker's write gave %v", err)
+		}
+		r.apply(store.Request{Worker: 2, Whole: true, Membership: 9})
+		r.expect(show(r.apply(ask)), "recovered [] its-own never-arrived sent-to-it")
+		r.expect(show(r.apply(ask)), "recovered []")
+	})
+}
+
+func TestATombstoneOutlastsASlowWorker(t *testing.T) {
+	each(t, func(r *rig) {
+		r.apply(store.Request{Worker: 1, Whole: true, Tick: 100, Membership: 9}, record(1, 3, 1, 1, ""))
+		must(r.T, r.store.Compact(0))
+		r.apply(store.Request{Worker: 2}, record(1, 0, 2, 2, "stale"))
+		r.expect(show(r.apply(store.Request{Worker: 1, Recover: &store.Members{Membership: 9, Workers: []wire.Node{1}, Newest: 3}})), "recovered []")
+	})
+}
+
+func TestAKeyIsWithOneClaimantAtATime(t *testing.T) {
+	each(t, func(r *rig) {
+		key := store.AccountKey("a'; DROP TABLE throng;\x00")
+		claim := func(by wire.Node, changes ...store.Change) string {
+			return show(r.apply(store.Request{Worker: by, Changes: changes, Claims: []store.Key{key}}))
+		}
+		const busy = "busy=true first=false adopted=false"
+		r.expect(claim(1), "busy=false first=true adopted=false")
+		r.expect(claim(2), busy)
+		r.expect(claim(1, store.Change{Op: store.Bind, Key: key, Record: store.Record{ID: 7}}, store.Change{Op: store.Release, Key: key}), busy)
+		r.expect(claim(2, store.Change{Op: store.Park, Key: key, Record: record(7, 4, 2, 2, "hero")}), "busy=false first=false adopted=false hero")
+
+		key = store.CellKey("cave", 1, -1)
+		r.expect(claim(1), "busy=false first=true adopted=false")
+		r.apply(store.Request{Worker: 1, Changes: []store.Change{{Op: store.Settle, Key: key}}})
+		r.expect(claim(2), "busy=false first=false adopted=true")
+		r.apply(store.Request{Worker: 2, Changes: []store.Change{{Op: store.Park, Key: key, Record: record(8, 0, 2, 2, "bat")}}, Spaces: []store.Space{{Name: "cave"}}})
+		r.expect(claim(3), "busy=false first=true adopted=false")
+	})
+}
+
+func TestDamageIsKeptAndNamedAndStrangersAreRefused(t *testing.T) {
+	each(t, func(r *rig) {
+		r.apply(store.Request{Worker: 2}, record(1, 0, 2, 2, "earlier"))
+		r.apply(store.Request{Worker: 2}, record(1, 0, 2, 2, "later"))
+		must(r.T, r.db.Update(func(tx store.Tx) error {
+			row := tx.Scan("log")[1]
+			tx.Put("log", row.Key, append(row.Value[:len(row.Value):len(row.Value)], 0))
+			return nil
+		}))
+		ask := store.Request{Worker: 1, Whole: true, Recover: &store.Members{Workers: []wire.Node{1}, Newest: 3}}
+		r.expect(show(r.apply(ask)), "recovered [2] earlier")
+
+		_, _, err := store.Open(r.db, "another", nil)
+		r.expect(fmt.Sprint(err), `it holds a world of the game "game", and this is "another"`)
+		newer := func(fail error) error {
+			return r.db.Update(func(tx store.Tx) error {
+				tx.Put("world", "", []byte(`{"format": 2, "tick": "unlike today's"}`))
+				return fail
+			})
+		}
+		r.expect(fmt.Sprint(newer(errors.New("undone"))), "undone")
+		_, _, err = store.Open(r.db, "game", nil)
+		must(r.T, errors.Join(err, newer(nil)))
+		if _, _, err = store.Open(r.db, "game", nil); err == nil || !strings.Contains(err.Error(), "format version 2") {
+			r.Errorf("a newer store gave %v", err)
+		}
+	})
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Memory is a Database that lasts as long as the process. The zero value is empty and ready.
+type Memory struct {
+	mu      sync.Mutex
+	buckets map[string]map[string][]byte
+	undo    []func()
+}
+
+// Update implements Database.
+func (m *Memory) Update(work func(Tx) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := work((*memoryTx)(m))
+	for i := len(m.undo) - 1; err != nil && i >= 0; i-- {
+		m.undo[i]()
+	}
+	m.undo = nil
+	return err
+}
+
+// Close implements Database. The content stays, so that a test can open it again.
+func (*Memory) Close() error { return nil }
+
+type memoryTx Memory
+
+func (m *memoryTx) Get(bucket, key string) []byte { return m.buckets[bucket][key] }
+
+func (m *memoryTx) Put(bucket, key string, value []byte) {
+	was := m.Get(bucket, key)
+	m.undo = append(m.undo, func() { m.set(bucket, key, was) })
+	m.set(bucket, key, value)
+}
+
+func (m *memoryTx) Delete(bucket, key string) { m.Put(bucket, key, nil) }
+
+func (m *memoryTx) set(bucket, key string, value []byte) {
+	if value == nil {
+		if delete(m.buckets[bucket], key); len(m.buckets[bucket]) == 0 {
+			delete(m.buckets, bucket)
+		}
+		return
+	}
+	if m.buckets == nil {
+		m.buckets = map[string]map[string][]byte{}
+	}
+	if m.buckets[bucket] == nil {
+		m.buckets[bucket] = map[string][]byte{}
+	}
+	m.buckets[bucket][key] = value
+}
+
+func (m *memoryTx) Scan(bucket string) (rows []Row) {
+	for _, key := range slices.Sorted(maps.Keys(m.buckets[bucket])) {
+		rows = append(rows, Row{key, m.buckets[bucket][key]})
+	}
+	return rows
+}

@@ -1,0 +1,181 @@
+// Package sqlite keeps a store in a folder, as one SQLite file.
+package sqlite
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/throng/throng/internal/store"
+)
+
+// File is the name of the database in its folder.
+const File = "world.db"
+
+// ErrInUse refuses a folder that another server has open.
+var ErrInUse = errors.New("another server is using it")
+
+// Database is a store.Database.
+type Database struct{ db, lock *sql.DB }
+
+func open(path string, query url.Values) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// As a URI, so that no character of the path is taken for an option.
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	db, err := sql.Open("sqlite", uri.String())
+	if err == nil {
+		db.SetMaxOpenConns(1)
+	}
+	return db, err
+}
+
+// Open opens the database in a folder, and makes both if need be.
+func Open(dir string) (*Database, error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	lock, err := takeLock(dir)
+	if err != nil {
+		return nil, err
+	}
+	// synchronous FULL makes a commit survive a power cut as well as a crash.
+	db, err := open(filepath.Join(dir, File), url.Values{
+		"_txlock": {"immediate"},
+		"_pragma": {"busy_timeout(5000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
+	})
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	d := &Database{db, lock}
+	if _, err := db.Exec(`CREATE TABLE IF NOT EXISTS throng (bucket BLOB NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, UNIQUE (bucket, key))`); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// takeLock holds an empty database exclusively. That works wherever SQLite does, ends with the process
+// however that ends, and leaves the world's own file open to a backup.
+func takeLock(dir string) (*sql.DB, error) {
+	lock, err := open(filepath.Join(dir, "lock"), url.Values{"_pragma": {"locking_mode(EXCLUSIVE)", "journal_mode(OFF)"}})
+	if err != nil {
+		return nil, err
+	}
+	if _, err = lock.Exec(`BEGIN EXCLUSIVE; COMMIT`); err == nil {
+		return lock, nil
+	}
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == codes.SQLITE_BUSY {
+		err = ErrInUse
+	}
+	return nil, errors.Join(err, lock.Close())
+}
+
+// Close implements store.Database.
+func (d *Database) Close() error { return errors.Join(d.db.Close(), d.lock.Close()) }
+
+// Update implements store.Database.
+func (d *Database) Update(work func(store.Tx) error) error {
+	sqlTx, err := d.db.Begin()
+	if err != nil {
+		return err
+	}
+	t := &tx{tx: sqlTx}
+	// The database's failure comes first: after it, work saw rows as absent that were not.
+	if err = work(t); t.err != nil {
+		err = t.err
+	}
+	if err == nil {
+		return sqlTx.Commit()
+	}
+	_ = sqlTx.Rollback() // SQLite may have done so already
+	return err
+}
+
+type tx struct {
+	tx  *sql.Tx
+	err error
+}
+
+// blob is never nil, which would be NULL.
+func blob(s string) []byte { return append([]byte{}, s...) }
+
+func (t *tx) exec(query string, args ...any) {
+	if t.err == nil {
+		_, t.err = t.tx.Exec(query, args...)
+	}
+}
+
+func (t *tx) Put(bucket, key string, value []byte) {
+	t.exec(`INSERT OR REPLACE INTO throng VALUES (?, ?, ?)`, blob(bucket), blob(key), value)
+}
+
+func (t *tx) Delete(bucket, key string) {
+	t.exec(`DELETE FROM throng WHERE bucket = ? AND key = ?`, blob(bucket), blob(key))
+}
+
+func (t *tx) Get(bucket, key string) []byte {
+	for _, row := range t.query(`SELECT key, value FROM throng WHERE bucket = ? AND key = ?`, blob(bucket), blob(key)) {
+		return row.Value
+	}
+	return nil
+}
+
+func (t *tx) Scan(bucket string) []store.Row {
+	return t.query(`SELECT key, value FROM throng WHERE bucket = ? ORDER BY key`, blob(bucket))
+}
+
+func (t *tx) query(query string, args ...any) (all []store.Row) {
+	if t.err != nil {
+		return nil
+	}
+	rows, err := t.tx.Query(query, args...)
+	if t.err = err; err != nil {
+		return nil
+	}
+	for t.err == nil && rows.Next() {
+		var key, value []byte
+		t.err = rows.Scan(&key, &value)
+		all = append(all, store.Row{Key: string(key), Value: value})
+	}
+	t.err = errors.Join(t.err, rows.Err(), rows.Close())
+	return all
+}
+
+// Backup writes a consistent copy of the database in a folder, which a server may be using, to a new file.
+func Backup(dir, file string) error {
+	source := filepath.Join(dir, File)
+	if _, err := os.Stat(source); err != nil {
+		return fmt.Errorf("there is no world in %s: %w", dir, err)
+	}
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s: %w", file, os.ErrExist)
+	}
+	// The copy gets its name only once it is whole.
+	partial, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".partial-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = partial.Close(), os.Remove(partial.Name()) }()
+	target, err := filepath.Abs(partial.Name())
+	if err != nil {
+		return err
+	}
+	db, err := open(source, url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)"}})
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(`VACUUM INTO ?`, target)
+	if err := errors.Join(err, db.Close(), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(target, file)
+}

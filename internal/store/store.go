@@ -1,0 +1,215 @@
+// Package store keeps a world: a log of its live entities, and rows for those that are put away.
+// It decides what a checkpoint, a claim and a recovery do, over any transactional Database. It does not
+// look inside an entity, and knows workers only by number. docs/storage.md has the format.
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// Format is the version of what is stored.
+const Format = 1
+
+// Database is rows of bytes, by bucket and key.
+type Database interface {
+	// Update runs work in a transaction, alone. If that returns nil, all its writes are durable.
+	Update(work func(Tx) error) error
+	Close() error
+}
+
+// Tx is a transaction. After a failure its methods do nothing, and Update returns that failure.
+// Values are never changed by either side once they have been passed.
+type Tx interface {
+	// Get returns nil for a row that is absent.
+	Get(bucket, key string) []byte
+	Put(bucket, key string, value []byte)
+	Delete(bucket, key string)
+	// Scan returns a bucket's rows, in the order of their keys.
+	Scan(bucket string) []Row
+}
+
+// Row is one key of a bucket.
+type Row struct {
+	Key   string
+	Value []byte
+}
+
+// The buckets. The locks and the members of keys have a bucket for each group and each key.
+const (
+	worldBucket   = "world"
+	workersBucket = "workers"
+	repliesBucket = "replies"
+	logBucket     = "log"
+	damagedBucket = "damaged"
+	layoutsBucket = "layouts"
+	spacesBucket  = "spaces"
+)
+
+// ErrFenced refuses a worker that has been given up. It must stop.
+var ErrFenced = errors.New("the worker has been fenced off from the store")
+
+// Store is a world's store. It is safe for concurrent use.
+type Store struct{ db Database }
+
+// world is the one row that describes the rest.
+type world struct {
+	Format  int       `json:"format"`
+	Game    string    `json:"game"`
+	Started bool      `json:"started"`
+	Tick    wire.Tick `json:"tick"`
+	// Epoch is the last number given to a node or a recovery, and Blob the last key in the log.
+	Epoch wire.Node `json:"epoch"`
+	Blob  uint64    `json:"blob"`
+	// LogBytes is the size of the log, and Compacted what that was after the last compaction.
+	LogBytes  int `json:"log_bytes"`
+	Compacted int `json:"compacted"`
+}
+
+// worker is the row of one that has not been fenced.
+type worker struct {
+	Request uint64 `json:"request"`
+	// Tick and Membership are those of its last whole checkpoint.
+	Tick       wire.Tick `json:"tick"`
+	Membership uint64    `json:"membership"`
+}
+
+// Opened is what a world starts from.
+type Opened struct {
+	// Resumed says that the world's start hook has run before.
+	Resumed bool
+	// Tick is the latest that was saved.
+	Tick wire.Tick
+	// Layouts describe the kinds and messages of every build that has written here, by their hashes.
+	Layouts map[uint64][]byte
+}
+
+// Open opens or creates a game's store, and files the layouts that this build will write with.
+func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, error) {
+	s, opened := &Store{db}, Opened{Layouts: map[uint64][]byte{}}
+	err := s.update(func(t *txn) error {
+		switch w := &t.world; {
+		case w.Format == 0:
+			w.Format, w.Game = Format, game
+		case w.Game != game:
+			return fmt.Errorf("it holds a world of the game %q, and this is %q", w.Game, game)
+		}
+		for hash, layout := range layouts {
+			t.Put(layoutsBucket, number(hash), layout)
+		}
+		for _, row := range t.Scan(layoutsBucket) {
+			opened.Layouts[parseNumber(row.Key)] = row.Value
+		}
+		opened.Resumed, opened.Tick = t.world.Started, t.world.Tick
+		return nil
+	})
+	return s, opened, err
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+// NewGateway returns a number that no node has had.
+func (s *Store) NewGateway() (wire.Node, error) { return s.newNode(false) }
+
+// NewWorker returns a number that no node has had, and lets its bearer write.
+func (s *Store) NewWorker() (wire.Node, error) { return s.newNode(true) }
+
+func (s *Store) newNode(writes bool) (n wire.Node, err error) {
+	err = s.update(func(t *txn) error {
+		if n = t.newEpoch(); writes {
+			t.put(workersBucket, number(uint64(n)), worker{Tick: t.world.Tick})
+		}
+		return nil
+	})
+	return n, err
+}
+
+// Request is all that a worker asks of the store at one time. It takes effect whole or not at all, and in
+// the order of its fields. A worker has one outstanding, and repeats it until it succeeds.
+type Request struct {
+	Worker wire.Node
+	// Number rises with each new request, so that a repeat of one that did succeed changes nothing.
+	Number uint64
+	Tick   wire.Tick
+	// Whole says that the log now has every change that the worker made up to Tick. By then it had
+	// stopped listening to all who were gone at that Membership.
+	Whole      bool
+	Membership uint64
+
+	Started bool
+	Log     []byte // Records
+	Spaces  []Space
+	Changes []Change
+	Claims  []Key
+	Recover *Members
+}
+
+// Reply answers a request.
+type Reply struct {
+	Claims []Claim
+	// Recovered is nil if none was asked for, or if some survivor has yet to write its checkpoint.
+	Recovered *Recovered
+}
+
+// Apply carries out a request.
+func (s *Store) Apply(r *Request) (reply Reply, err error) {
+	err = s.update(func(t *txn) error {
+		var w worker
+		name := number(uint64(r.Worker))
+		if !t.get(workersBucket, name, &w) {
+			return ErrFenced
+		}
+		if w.Request == r.Number {
+			if saved := t.Get(repliesBucket, name); saved != nil {
+				return gob.NewDecoder(bytes.NewReader(saved)).Decode(&reply)
+			}
+			return nil
+		}
+		if w.Request = r.Number; r.Whole {
+			w.Tick, w.Membership = r.Tick, r.Membership
+		}
+		t.put(workersBucket, name, w)
+		t.world.Tick, t.world.Started = max(t.world.Tick, r.Tick), t.world.Started || r.Started
+		reply = t.apply(r)
+		if t.Delete(repliesBucket, name); reply.Claims == nil && reply.Recovered == nil {
+			return nil
+		}
+		var saved bytes.Buffer
+		err := gob.NewEncoder(&saved).Encode(reply)
+		t.Put(repliesBucket, name, saved.Bytes())
+		return err
+	})
+	return reply, err
+}
+
+func (t *txn) apply(r *Request) (reply Reply) {
+	t.appendLog(r.Log)
+	for _, c := range r.Changes {
+		t.change(r.Worker, &c)
+	}
+	for _, space := range r.Spaces {
+		t.setSpace(space)
+	}
+	for _, key := range r.Claims {
+		reply.Claims = append(reply.Claims, t.claim(r, key))
+	}
+	if r.Recover != nil {
+		reply.Recovered = t.recover(r)
+	}
+	return reply
+}
+
+// number makes a key that sorts as the number does.
+func number(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, n)) }
+
+func parseNumber(key string) uint64 {
+	var b [8]byte
+	copy(b[:], key)
+	return binary.BigEndian.Uint64(b[:])
+}

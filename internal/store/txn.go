@@ -1,0 +1,62 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// txn is a transaction, with the world's row at hand. The small rows are JSON.
+type txn struct {
+	Tx
+	world world
+	err   error
+}
+
+func (s *Store) update(work func(*txn) error) error {
+	return s.db.Update(func(tx Tx) error {
+		t := &txn{Tx: tx}
+		// A later format may have changed everything else about this row.
+		var version struct{ Format int }
+		if t.get(worldBucket, "", &version); version.Format > Format {
+			return fmt.Errorf("it has format version %d, and this build reads up to %d; run a newer build", version.Format, Format)
+		}
+		if t.get(worldBucket, "", &t.world); t.err != nil {
+			return t.err
+		}
+		before := t.world
+		err := work(t)
+		if t.world != before {
+			t.put(worldBucket, "", t.world)
+		}
+		return errors.Join(err, t.err)
+	})
+}
+
+func (t *txn) get(bucket, key string, v any) (found bool) {
+	return t.decode(bucket, t.Get(bucket, key), v)
+}
+
+func (t *txn) decode(bucket string, value []byte, v any) (found bool) {
+	if value == nil {
+		return false
+	}
+	if err := json.Unmarshal(value, v); err != nil && t.err == nil {
+		t.err = fmt.Errorf("a row of %q is damaged: %w", bucket, err)
+	}
+	return true
+}
+
+func (t *txn) put(bucket, key string, v any) {
+	value, _ := json.Marshal(v) // these are plain structs
+	t.Put(bucket, key, value)
+}
+
+func (t *txn) newEpoch() wire.Node {
+	t.world.Epoch++
+	return t.world.Epoch
+}
+
+func (t *txn) fenced(n wire.Node) bool { return t.Get(workersBucket, number(uint64(n))) == nil }

@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"slices"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+const (
+	// maxInputs limits an avatar's queued inputs. Beyond it the oldest is dropped.
+	maxInputs = 2 * protocol.MaxInputs
+	// maxCredit is the most ticks without input that a client may make up for later.
+	maxCredit = 8
+)
+
+// inputQueue is an avatar's inputs. It goes wherever the avatar does.
+type inputQueue struct {
+	waiting [][]byte // oldest first; the buffers beyond its length are reused
+	next    uint64   // the number that is wanted
+	credit  int      // how many inputs the time passed has paid for
+	last    wire.Tick
+}
+
+func (q *inputQueue) push(input []byte) {
+	n := len(q.waiting)
+	q.waiting = slices.Grow(q.waiting, 1)[:n+1]
+	q.waiting[n] = append(q.waiting[n][:0], input...)
+}
+
+// pop returns the oldest input, which is valid until the next push.
+func (q *inputQueue) pop() []byte {
+	input, last := q.waiting[0], len(q.waiting)-1
+	copy(q.waiting, q.waiting[1:])
+	q.waiting[last], q.waiting = input, q.waiting[:last]
+	return input
+}
+
+func (w *Worker) steer(e *Entity, q *inputQueue) {
+	e.more().inputs, w.steered = q, append(w.steered, e)
+}
+
+// queueInput ignores one that missed the avatar or follows one that did: the gateway sends those again.
+func (w *Worker) queueInput(m stream.Input) {
+	e := w.Find(m.ID)
+	if e == nil {
+		return
+	}
+	if e.more().inputs == nil {
+		w.steer(e, &inputQueue{next: m.Number, last: w.tick - inputGrace - 1})
+	}
+	q := e.rare.inputs
+	if m.Number < q.next || m.Number > q.next && !m.Resent {
+		return
+	}
+	if q.next = m.Number + 1; len(q.waiting) == maxInputs {
+		w.stats.Faults["input queue full"]++
+		q.pop()
+	}
+	q.push(m.Message)
+}
+
+// runInputs runs one input for each avatar, and a second while its queue is long and it has time in hand.
+func (w *Worker) runInputs() {
+	w.steered = slices.DeleteFunc(w.steered, func(e *Entity) bool { return e.life > alive })
+	for _, e := range w.steered {
+		q := e.rare.inputs
+		if q.credit = min(q.credit+1, maxCredit); len(q.waiting) > 0 {
+			w.runInput(e, q)
+		}
+		if len(q.waiting) > w.settings.InputQueueTicks && q.credit > 0 {
+			w.runInput(e, q)
+		}
+		// With no time in hand a long queue would never shorten, and would be felt as lag for ever.
+		if len(q.waiting) > w.settings.InputQueueTicks+maxCredit {
+			w.stats.Faults["input queue full"]++
+			q.pop()
+		}
+	}
+}
+
+func (w *Worker) runInput(e *Entity, q *inputQueue) {
+	q.credit, q.last, e.steered = q.credit-1, w.tick, true
+	if _, err := w.deliver(e, Input, q.pop()); err != nil {
+		w.stats.Faults["input refused"]++
+	}
+}
+
+func (w *Worker) runCommand(l *link, m stream.Command) {
+	result, e := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}, w.Find(m.Target)
+	if w.missing = w.missing && !m.First || e == nil; !w.missing {
+		var err error
+		if result.Data, err = w.deliver(e, Command, m.Message); err == nil {
+			result.Outcome = stream.Ran
+		} else {
+			w.stats.Faults["command refused"]++
+			reason := err.Error()
+			result.Outcome, result.Data = stream.Refused, []byte(reason[:min(len(reason), protocol.MaxValue)])
+		}
+	}
+	w.notices = append(w.notices, notice{link: l, record: result.Append(nil)})
+}

@@ -1,0 +1,194 @@
+package worker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// membership is how far a worker has come with the last change of workers. Each such change, a world's
+// start among them, is followed by the same steps: every worker stops listening to those that are gone
+// and writes a whole checkpoint; the oldest has the store restore what they left, and tells the others.
+type membership struct {
+	// recovered is the latest membership known to be restored, and settled that as of the last tick, by when
+	// the gateways have been told of all that it brought.
+	recovered, settled uint64
+	started            bool
+	recoverAt          wire.Tick
+	costedAt           wire.Tick
+}
+
+// SetView gives the worker the directory's latest view, for its next Step.
+func (w *Worker) SetView(v *directory.View) { w.nextView = v }
+
+func (w *Worker) isSettled() bool { return w.settled == w.view.Membership }
+
+func (w *Worker) applyView() {
+	if v := w.nextView; v != nil && v.Version > w.view.Version {
+		changed := v.Membership != w.view.Membership
+		w.view = v
+		w.relink()
+		if w.resurvey(); changed {
+			w.loseWorkers()
+		}
+	}
+	// News of a recovery can outrun the view that it is for.
+	if w.recovered <= w.view.Membership && w.settled != w.recovered {
+		w.settled, w.demandChanged = w.recovered, true
+	}
+}
+
+func (w *Worker) relink() {
+	for _, l := range w.gateways {
+		if w.view.Gone(l.node) {
+			w.loseGateway(l)
+		}
+	}
+	maps.DeleteFunc(w.links, func(n wire.Node, _ *link) bool { return w.view.Gone(n) })
+	w.gateways, w.peers = nil, nil
+	for _, n := range w.view.Gateways {
+		w.gateways = append(w.gateways, w.link(n))
+	}
+	for _, n := range w.view.Workers {
+		if n != w.config.ID {
+			w.peers = append(w.peers, w.link(n))
+		}
+	}
+}
+
+func (w *Worker) loseGateway(l *link) {
+	maps.DeleteFunc(w.sessions, func(_ wire.ClientID, s *session) bool { return s.link == l })
+	for _, s := range w.sortedSpaces() {
+		for _, c := range append(s.sortedCells(), &s.wide) {
+			w.watch(l, stream.Watch{Space: s.Name, Cell: c.at})
+		}
+		delete(s.onlookers, l)
+		s.looked++
+	}
+}
+
+func (w *Worker) loseWorkers() {
+	w.saver.wantWhole = true
+	clear(w.finder.searches)
+	clear(w.finder.found)
+	for id, t := range w.finder.trails {
+		if t.until == never && w.view.Gone(t.at) {
+			t.until = w.tick + trailTicks
+			w.finder.trails[id] = t
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
+		if g := w.ghosts[id]; w.view.Gone(g.rare.holder) {
+			w.removeGhost(g)
+		}
+	}
+	for _, p := range w.peers {
+		p.out = wire.AppendFloats(w.begin(p, opBand), w.band)
+	}
+}
+
+// wantsRecovery reports whether it falls to this worker to ask the store for one now.
+func (w *Worker) wantsRecovery() bool {
+	return w.recovered < w.view.Membership && w.view.Workers[0] == w.config.ID && w.tick >= w.recoverAt
+}
+
+func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
+	if r == nil {
+		w.recoverAt = w.tick + 2
+		return
+	}
+	for _, space := range r.Spaces {
+		w.mergeSpace(space)
+	}
+	for _, row := range r.Damaged {
+		_ = w.refuse("damaged log", fmt.Errorf("row %d of the store's log is damaged, and has been kept; its entities are as they were before it", row))
+	}
+	for _, record := range r.Records {
+		w.restore(record, store.AsideKey(), 0)
+	}
+	if w.recovered == 0 {
+		w.retryAside()
+	}
+	if !r.Started && !w.started {
+		w.chance, w.saver.next.Started, w.saver.wantNow = chance{seed: w.config.Seed}, true, true
+		if w.game.Start != nil {
+			w.atomically(func() { w.game.Start(w) })
+		}
+	}
+	w.started, w.recovered = true, members.Membership
+	for _, p := range w.peers {
+		for _, s := range w.sortedSpaces() {
+			p.out = appendSpace(w.begin(p, opSpace), &s.Space)
+		}
+		p.out = wire.AppendUvarints(w.begin(p, opRecovered), w.recovered)
+	}
+}
+
+// retryAside gives what an earlier build could not read or run another chance.
+func (w *Worker) retryAside() {
+	key := store.AsideKey()
+	w.claim(key, w.tick, func(c store.Claim) {
+		for _, record := range c.Records {
+			w.restore(record, key, 0)
+		}
+		w.changeKey(store.Release, key, store.Record{})
+	})
+}
+
+// atomically runs a hook whose spawns become durable together, or not at all.
+func (w *Worker) atomically(hook func()) {
+	w.atomic = true
+	w.guard(hook)
+	w.atomic = false
+}
+
+// Costs returns what each cell has cost since the last call, over which the worker was busy for the given time.
+// Runs are counted, and timed only when they take enough of the tick for a clock to be worth trusting.
+func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
+	const nanosPerRun, runsPerEntity = 500, 0.01
+	ticks := max(1, min(w.tick-w.costedAt, wire.Tick(w.settings.TickRate)))
+	w.costedAt = w.tick
+	var total float64
+	for _, s := range w.sortedSpaces() {
+		for _, c := range s.sortedCells() {
+			entities := 0
+			for _, list := range c.byKind {
+				entities += len(list)
+			}
+			now := (float64(c.runs)/float64(ticks) + runsPerEntity*float64(entities)) * nanosPerRun
+			if c.runs = 0; c.cost == 0 || entities == 0 {
+				c.cost = now
+			}
+			if c.cost += (now - c.cost) / 4; c.cost > 0 {
+				costs, total = append(costs, directory.Cost{Place: c.place, Nanos: c.cost}), total+c.cost
+			}
+		}
+	}
+	if busy > w.settings.Duration(int64(ticks))/10 {
+		for i := range costs {
+			costs[i].Nanos *= max(1, float64(busy)/float64(ticks)/total)
+		}
+	}
+	return costs
+}
+
+// Cells returns the number of cells that hold any of the worker's entities.
+func (w *Worker) Cells() (n int) {
+	for _, s := range w.spaces {
+		for _, c := range s.cells {
+			if slices.ContainsFunc(c.byKind, func(list []*Entity) bool { return len(list) > 0 }) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// Settled returns the latest membership after which the worker knows everything to have been restored.
+func (w *Worker) Settled() (membership uint64) { return w.settled }

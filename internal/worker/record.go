@@ -1,0 +1,147 @@
+package worker
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// appendEntity appends all of an entity that is saved, in the form that docs/storage.md describes.
+func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
+	var none rare
+	rare := e.rare
+	if rare == nil {
+		rare = &none
+	}
+	le := binary.LittleEndian
+	b = wire.AppendBlob(wire.AppendID(wire.AppendBlob(le.AppendUint64(b, e.kind.layout.hash), rare.account), e.owner), e.space.Name)
+	b = wire.AppendVarints(b, int64(w.tick), w.utc.UnixMilli(), int64(w.settings.TickRate), int64(w.tick-e.observedAt), int64(e.sleepAfter))
+	b = append(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.interval, byte(e.priority), byte(e.sleep), byte(e.settledSleep))
+	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, e.chance.seed), e.chance.children), e.phase)
+	if b = wire.AppendBool(b, rare.rotation != geom.Quat{}); rare.rotation != (geom.Quat{}) {
+		b = wire.AppendFloats(b, rare.rotation.X, rare.rotation.Y, rare.rotation.Z, rare.rotation.W)
+	}
+	b = wire.AppendUvarints(b, uint64(rare.lastTimer), uint64(len(rare.timers)))
+	for _, t := range rare.timers {
+		b = w.appendMessage(wire.AppendVarints(b, t.due-w.tick, wire.Tick(t.number)), t.message)
+	}
+	for i := 0; withCalls && i < len(rare.channels); i++ {
+		for _, list := range [...][]call{rare.channels[i].sent, rare.channels[i].queued} {
+			for _, c := range list {
+				b = w.appendMessage(wire.AppendID(append(b, 1), c.to), c.message)
+			}
+		}
+	}
+	return e.kind.appendCarried(append(b, 0), e.State)
+}
+
+// appendMessage names a call's type by its layout, since its number may be another's in a later build.
+func (w *Worker) appendMessage(b, message []byte) []byte {
+	number, n := binary.Uvarint(message)
+	return wire.AppendBlob(binary.LittleEndian.AppendUint64(b, w.game.tables[Call].list[number].layout.hash), message[n:])
+}
+
+// saved is an entity that has been read, and is not yet part of the world.
+type saved struct {
+	entity  *Entity
+	account string
+	tick    wire.Tick
+	calls   []call // that it had made, and that had not yet run
+}
+
+// readEntity undoes appendEntity. For one that was stored, its times go by the calendar instead of by ticks.
+func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved, err error) {
+	r := wire.NewReader(data)
+	hash := r.Uint64()
+	s.account = r.Text()
+	reader, err := w.readerOf(hash)
+	if err != nil {
+		return s, err
+	}
+	if reader.kind == nil {
+		return s, fmt.Errorf("the game has no kind %s", reader.name)
+	}
+	e := reader.kind.New()
+	e.worker, e.kind, e.id, e.life, e.owner, e.space = w, reader.kind, id, alive, r.ClientID(), w.space(r.Text())
+	s.entity, s.tick = e, r.Tick()
+	utc, rate := time.UnixMilli(r.Varint()), max(1, r.Varint())
+	scaled := func(ticks int64) wire.Tick {
+		return wire.Tick(math.Round(float64(ticks) * float64(w.settings.TickRate) / float64(rate)))
+	}
+	then := s.tick
+	if stored {
+		then = w.tick - wire.Tick(math.Round(max(0, w.utc.Sub(utc).Seconds())*float64(w.settings.TickRate)))
+	}
+	e.observedAt, e.sleepAfter = then-scaled(r.Varint()), int32(scaled(r.Varint()))
+	e.position, e.yaw = geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float()
+	e.interval, e.priority, e.sleep, e.settledSleep = max(1, r.Byte()), relevance.Priority(r.Byte()&3), sleep(r.Below(3)), sleep(r.Below(3))
+	if e.sampled, e.chance, e.phase = e.position, (chance{r.Uint64(), r.Uint32()}), r.Uint32(); r.Bool() {
+		e.more().rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
+	}
+	if lastTimer := uint32(r.Uvarint()); lastTimer > 0 || s.account != "" {
+		e.more().lastTimer, e.more().account = lastTimer, s.account
+	}
+	for range r.Count() {
+		t := &timer{due: then + scaled(r.Varint()), entity: e, number: uint32(r.Varint())}
+		if t.message = w.readMessage(&r); t.message != nil {
+			e.more().timers = append(e.more().timers, t)
+		}
+	}
+	for r.Bool() {
+		if c := (call{from: id, to: r.EntityID(), message: w.readMessage(&r)}); c.message != nil {
+			s.calls = append(s.calls, c)
+		}
+	}
+	if r.Err() == nil && !e.kind.reaches(e.position) {
+		r.Fail(e.kind.unreachable(e.position))
+	}
+	if fields := r.Rest(); r.Err() == nil {
+		if err := w.readFields(reader, fields, e); err != nil {
+			r.Fail(err)
+		}
+	}
+	if r.Err() != nil {
+		return s, fmt.Errorf("a %s: %w", reader.name, r.Err())
+	}
+	return s, nil
+}
+
+// restore brings an entity back from the store, for a client if one is given. One that cannot be read is put
+// away again untouched, under its account or else the given key.
+func (w *Worker) restore(record store.Record, key store.Key, owner wire.ClientID) (ok bool) {
+	s, err := w.readEntity(record.ID, record.Data, true)
+	if err != nil {
+		if s.account != "" {
+			key = store.AccountKey(s.account)
+		}
+		w.changeKey(store.Park, key, record)
+		w.logTombstone(record.ID, record.Generation)
+		_ = w.refuse("unreadable record", errors.Join(fmt.Errorf("entity %d cannot be read, and is kept as it was", record.ID), err))
+		return false
+	}
+	e := s.entity
+	if e.generation, e.logged, e.lastRun = record.Generation, true, w.tick; e.settledSleep != awake {
+		e.lastRun = e.observedAt
+	} else {
+		e.observedAt = w.tick
+	}
+	if owner != 0 {
+		e.owner = owner
+		w.pin(e) // so that no recovery gives it to the client that it had before
+	}
+	// Clients may hold it at a place that a crash has undone.
+	e.update.Jumps = uint8(record.Generation>>32)*37 + 128
+	w.install(e)
+	for _, c := range s.calls {
+		w.failCall(&w.calls.due, c, ErrUnknown)
+	}
+	w.gain(e, w.tick)
+	return true
+}

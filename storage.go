@@ -1,0 +1,78 @@
+package throng
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Save has the entity handle a message, with its [OnCall] handler, once its present state will survive any
+// crash. Entities are saved about once a second without it. While the store fails, the message waits.
+func (e *Entity) Save(then any) error { return e.own().Save(then) }
+
+// Transaction is the World as a transaction's handler gets it.
+type Transaction struct{ World }
+
+// Caller returns the entity that began the transaction, or 0.
+func (t *Transaction) Caller() ID { return ID(t.core.Caller()) }
+
+// OnTransaction makes M a transaction: a change to several entities of which no crash keeps half. The handler
+// gets them with [Member]. If it returns an error or panics, they are as they were, its spawns, events
+// and calls do not happen, and the entity that began it gets the error in its OnCallFailed hook.
+func OnTransaction[M any](g *Game, handler func(*Transaction, M) error) {
+	worker.DefinitionOf(g).AddTransaction(reflect.TypeFor[M](), func(w *worker.Worker, message any) error {
+		return handler(&Transaction{World{w}}, *message.(*M))
+	})
+}
+
+// Transact begins a transaction on up to 64 entities, wherever they are. It runs once they have been brought
+// together: on the next tick if they are all near. It fails with [ErrGone] if one of them is.
+func (w *World) Transact(message any, members ...ID) error {
+	ids := make([]wire.EntityID, len(members))
+	for i, id := range members {
+		ids[i] = wire.EntityID(id)
+	}
+	return w.core.Transact(message, ids)
+}
+
+// Member returns one of a transaction's entities, to read and change as its own code would. It is an error
+// if the transaction did not name it, or if it is not a T.
+func Member[T any, P Embeds[T]](t *Transaction, id ID) (P, error) {
+	e := t.core.Member(wire.EntityID(id))
+	if e == nil || e.Kind().Type != reflect.TypeFor[T]() {
+		return nil, fmt.Errorf("the transaction has no %s with id %d", reflect.TypeFor[T]().Name(), id)
+	}
+	return stateOf[T, P](e), nil
+}
+
+// Cell is a square of a space that is being loaded.
+type Cell struct {
+	Space Space
+	// Min and Max are its opposite corners, on the ground.
+	Min, Max Vec3
+	// First says that it has never been loaded before. Otherwise its persistent entities have just come back.
+	First bool
+}
+
+// OnLoad sets the hook that fills a cell of an on-demand space each time that it is loaded: with everything
+// the first time, and after that with its transient entities.
+func (g *Game) OnLoad(hook func(*World, Cell)) {
+	worker.DefinitionOf(g).Load = func(w *worker.Worker, space string, cell stream.Cell, first bool) {
+		corner := Vec3{X: float64(cell.X), Z: float64(cell.Z)}.Scale(stream.CellSize)
+		hook(&tickOf(w, 0).World, Cell{Space(space), corner, corner.Add(Vec3{X: stream.CellSize, Z: stream.CellSize}), first})
+	}
+}
+
+// Migrate says how to read a T that was stored before one of its fields was renamed or changed type. Old is a
+// struct of those fields as they were. The function runs for each record that has them all, once the fields
+// that need no help have been read. Adding, removing and reordering fields need no migration.
+//
+//	throng.Migrate(game, func(old struct{ Coins int32 }, p *Player) { p.Gold = int64(old.Coins) })
+func Migrate[Old, T any, P Embeds[T]](g *Game, migrate func(Old, P)) {
+	worker.DefinitionOf(g).AddMigration(reflect.TypeFor[T](), reflect.TypeFor[Old](), func(old, state any) {
+		migrate(*old.(*Old), state.(*T))
+	})
+}
