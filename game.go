@@ -36,7 +36,7 @@ type Session struct {
 	Client Client
 	// Name is what the client calls itself: up to 64 bytes of UTF-8, which nothing vouches for.
 	Name string
-	// Account is what its entities are stored under while it is away. It is empty for a guest, whose despawn.
+	// Account is what its entities are stored under while it is away. It is empty for a guest, whose entities despawn.
 	Account string
 }
 

@@ -59,7 +59,7 @@ func benchWorker() *cobra.Command {
 	cmd := benchmark("worker", "What an entity costs to run, beside a bare loop", "worker --json",
 		func([]string) (bench.WorkerResult, error) { return bench.Worker(options) })
 	cli.CountVar(cmd, &options.Sleepers, "sleepers", 1_000_000, 1000, 3_000_000, "sleepers in the fourth case; the fifth has a tenth as many walkers")
-	cli.CountVar(cmd, &options.Repeats, "repeats", 11, 1, 100, "the most runs to take the median of, within 30 s")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 7, 1, 100, "the most runs to take the median of, within 30 s")
 	return cmd
 }
 
@@ -68,7 +68,7 @@ func benchSeams() *cobra.Command {
 	cmd := benchmark("seams", "What it costs to run one world on 1, 2, 4 and 16 workers", "seams --json",
 		func([]string) (bench.SeamsResult, error) { return bench.Seams(options) })
 	cli.CountVar(cmd, &options.Walkers, "walkers", 20_000, 1000, 1_000_000, "walkers; there is a client for every 200")
-	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the most runs to take the median of, within 30 s")
+	cli.CountVar(cmd, &options.Repeats, "repeats", 9, 1, 100, "the most runs to take the median of, within 30 s")
 	return cmd
 }
 

@@ -152,7 +152,7 @@ func repeats(start time.Time, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range n {
 			began := time.Now()
-			if !yield(i) || time.Since(start)+time.Since(began) > 28*time.Second {
+			if !yield(i) || time.Since(start)+time.Since(began) > 27*time.Second {
 				return
 			}
 		}

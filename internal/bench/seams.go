@@ -39,7 +39,7 @@ type SeamsResult struct {
 const (
 	seamsSide     = 1024
 	seamsInterval = 6
-	seamsBatch    = 120
+	seamsBatch    = 60
 )
 
 // seamed is the scene on some number of workers.

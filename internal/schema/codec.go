@@ -105,8 +105,10 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 		for i, f := range c.fields {
 			if f.codec == nil {
 				b = c.Type.Fields[i].Type.appendZero(b)
+			} else if field := v.FieldByIndex(f.index); f.codec.Type.Sort == Float && f.codec.Type.Bits == 64 {
+				b = wire.AppendFloats(b, field.Float()) // vectors are most of most entities
 			} else {
-				b = f.codec.Append(b, v.FieldByIndex(f.index))
+				b = f.codec.Append(b, field)
 			}
 		}
 	case Map:

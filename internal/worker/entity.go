@@ -73,6 +73,7 @@ type Entity struct {
 	moving              bool  // its last pose was not a final one
 	rateChanged         bool
 	haunting            bool // other workers have ghosts of it
+	fading              bool // it is a ghost whose entity has changed workers
 	restless            bool // it is among those that may belong on another worker
 	dirty, listed       bool // it has changed since it was last logged; it is in the saver's list
 	logged              bool // the store may have a record of it
@@ -80,6 +81,7 @@ type Entity struct {
 	priority            relevance.Priority
 	interval, onWheel   uint8 // what it should have, and has; 0 is off the wheel
 
+	holder                wire.Node // in a ghost, the worker that has the entity
 	wheelIndex, cellIndex int32
 	sleepAfter            int32 // ticks unobserved; 0 is never
 
@@ -103,6 +105,12 @@ type Entity struct {
 
 // rare holds what most entities lack.
 type rare struct {
+	// haunts are the workers that have ghosts of it. They are kept in fewHaunts while they fit, to be near at hand.
+	haunts    []*link
+	fewHaunts [3]*link
+	hauntedIn *space
+	haunted   uint64 // the hash of its carried fields, as they have them
+
 	rotation  geom.Quat // zero when yaw says it all
 	stamps    []schema.Stamp
 	timers    []*timer
@@ -112,13 +120,9 @@ type rare struct {
 	account   string // the one that it is stored under while its client is away
 	inputs    *inputQueue
 	channels  []*channel // its calls on entities elsewhere
-	haunts    []*link    // the workers that have ghosts of it
-	haunted   []byte     // its carried fields, as they have them
-	hauntedIn *space
 	lock      *transaction
 	lendTo    wire.Node // a worker whose transaction wants it
 	stayUntil wire.Tick // a call is on its way here; in a ghost, when it fades
-	holder    wire.Node // in a ghost, the worker that has the entity
 }
 
 func (e *Entity) more() *rare {

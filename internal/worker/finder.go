@@ -72,7 +72,7 @@ func (w *Worker) locate(id wire.EntityID) (at wire.Node, gone bool) {
 			return 0, true
 		}
 	} else if g := w.ghosts[id]; g != nil {
-		at = g.rare.holder
+		at = g.holder
 	} else {
 		at = w.finder.trails[id].at
 	}

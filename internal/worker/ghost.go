@@ -1,8 +1,8 @@
 package worker
 
 import (
-	"bytes"
 	"encoding/binary"
+	"hash/maphash"
 	"iter"
 	"maps"
 	"slices"
@@ -31,17 +31,18 @@ func (w *Worker) haunt(e *Entity, haunts []*link) {
 		}
 	}
 	var flags byte
-	if w.saved = e.kind.appendCarried(w.saved[:0], e.State); !bytes.Equal(w.saved, rare.haunted) {
-		flags, rare.haunted = ghostFields, append(rare.haunted[:0], w.saved...)
+	w.saved = e.kind.appendCarried(w.saved[:0], e.State)
+	if hash := maphash.Bytes(w.hashSeed, w.saved); hash != rare.haunted {
+		flags, rare.haunted = ghostFields, hash
 	}
 	for _, p := range haunts {
 		if slices.Contains(rare.haunts, p) && rare.hauntedIn == e.space {
-			p.out = e.appendGhost(w.begin(p, opGhost), flags)
+			p.out = e.appendGhost(w.begin(p, opGhost), flags, w.saved)
 		} else {
-			p.out = e.appendGhost(w.begin(p, opGhost), ghostFields|ghostWhole)
+			p.out = e.appendGhost(w.begin(p, opGhost), ghostFields|ghostWhole, w.saved)
 		}
 	}
-	rare.haunts, rare.hauntedIn, e.haunting = append(rare.haunts[:0], haunts...), e.space, len(haunts) > 0
+	rare.haunts, rare.hauntedIn, e.haunting = append(rare.fewHaunts[:0], haunts...), e.space, len(haunts) > 0
 }
 
 // unhaunt takes away an entity's ghosts: at once, or if it has gone to a worker, unless that takes them over.
@@ -57,14 +58,14 @@ func (w *Worker) sendUnghost(p *link, e *Entity, to wire.Node) {
 	p.out = wire.AppendUvarints(wire.AppendID(w.begin(p, opUnghost), e.id), uint64(e.generation), uint64(to))
 }
 
-func (e *Entity) appendGhost(b []byte, flags byte) []byte {
+func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	if e.sleep != awake {
 		flags |= ghostAsleep
 	}
 	b = append(binary.LittleEndian.AppendUint64(b, uint64(e.id)), flags)
 	b = wire.AppendVarints(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.update.Velocity[:]...)
 	if flags&ghostFields != 0 {
-		b = wire.AppendBlob(b, e.rare.haunted)
+		b = wire.AppendBlob(b, fields)
 	}
 	if flags&ghostWhole != 0 {
 		b = wire.AppendBlob(wire.AppendID(wire.AppendUvarints(b, uint64(e.generation), uint64(e.kind.index)), e.owner), e.space.Name)
@@ -90,13 +91,14 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 		g = w.newGhost(id, w.game.kinds[kind], generation, l.node)
 		g.owner, g.space = owner, w.space(space)
 	}
-	if g == nil || g.rare.holder != l.node || g.rare.stayUntil != 0 {
+	if g == nil || g.holder != l.node || g.fading {
 		return
 	}
 	if g.yaw, g.update.Velocity, g.sleep = yaw, velocity, sleep(flags&ghostAsleep); flags&ghostFields != 0 {
 		g.published = append(g.published[:0], fields...)
 	}
-	if g.position, g.sampled = position, position; g.cell == nil || g.cell.at != stream.CellAt(position) {
+	was := stream.CellAt(g.position)
+	if g.position, g.sampled = position, position; g.cell == nil || was != stream.CellAt(position) {
 		w.leaveCell(g)
 		w.enterCell(g)
 	}
@@ -106,7 +108,7 @@ func (w *Worker) newGhost(id wire.EntityID, k *Kind, generation wire.Generation,
 	if old := w.ghosts[id]; old != nil {
 		w.removeGhost(old)
 	}
-	w.ghosts[id] = &Entity{worker: w, kind: k, id: id, life: ghost, generation: generation, rare: &rare{holder: holder}}
+	w.ghosts[id] = &Entity{worker: w, kind: k, id: id, life: ghost, generation: generation, holder: holder}
 	return w.ghosts[id]
 }
 
@@ -130,7 +132,7 @@ func (w *Worker) readUnghost(r *wire.Reader) {
 }
 
 func (w *Worker) fade(g *Entity, to wire.Node) {
-	g.rare.holder, g.rare.stayUntil, w.fading = to, w.tick+fadeTicks, append(w.fading, g)
+	g.holder, g.fading, g.more().stayUntil, w.fading = to, true, w.tick+fadeTicks, append(w.fading, g)
 }
 
 func (w *Worker) fadeGhosts() {
@@ -150,7 +152,7 @@ func (w *Worker) removeGhost(g *Entity) {
 // JustLeft reports whether this is the ghost of an entity that its worker handed over in its last tick.
 func (e *Entity) JustLeft() bool {
 	w := e.worker
-	return e.life == ghost && e.rare.stayUntil == w.tick+fadeTicks && w.finder.trails[e.id].generation == e.generation+2
+	return e.fading && e.rare.stayUntil == w.tick+fadeTicks && w.finder.trails[e.id].generation == e.generation+2
 }
 
 // EntitiesAndGhosts yields both, in no order.

@@ -84,7 +84,7 @@ func (w *Worker) loseWorkers() {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
-		if g := w.ghosts[id]; w.view.Gone(g.rare.holder) {
+		if g := w.ghosts[id]; w.view.Gone(g.holder) {
 			w.removeGhost(g)
 		}
 	}

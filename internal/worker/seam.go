@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 
@@ -25,6 +26,7 @@ type seams struct {
 	borrows  []question
 	fading   []*Entity // ghosts
 	haunts   []*link
+	hashSeed maphash.Seed
 }
 
 // seam is a cell near another, with a different owner from this worker.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"iter"
 	"maps"
 	"runtime/debug"
@@ -126,7 +127,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 		spaces: map[string]*space{}, readers: map[uint64]*reader{},
 		sessions: map[wire.ClientID]*session{}, owned: map[wire.ClientID][]*Entity{},
 		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
-		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1},
+		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1, hashSeed: maphash.MakeSeed()},
 		decoded: make([]any, game.messages),
 	}
 	w.space("").Open = true
