@@ -80,6 +80,7 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 		var m stream.Handed
 		if m.Read(r); e != nil {
 			e.sender, e.worker, e.generation = e.worker, m.To, m.Generation
+			g.awaited = append(g.awaited, awaited{m.ID, m.Generation, g.now})
 			g.resendInputs(e, m.NextInput)
 		}
 	default:

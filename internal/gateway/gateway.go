@@ -47,8 +47,9 @@ type Gateway struct {
 	watches watches
 	workers
 	// stays holds, for each entity, those of its stays that have come before their turn.
-	stays  map[wire.EntityID][]*stay
-	record []byte
+	stays   map[wire.EntityID][]*stay
+	awaited []awaited
+	record  []byte
 
 	clients    []*Client // in order of connecting
 	byID       map[wire.ClientID]*Client
@@ -102,6 +103,7 @@ func (g *Gateway) Step(now time.Duration) {
 	g.now = now
 	g.steps++
 	g.recover()
+	g.dropAbandoned()
 	for _, c := range g.clients {
 		g.chooseAvatar(c)
 		g.sendCommands(c)

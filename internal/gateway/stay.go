@@ -79,12 +79,15 @@ func (g *Gateway) due(id wire.EntityID, s *stay) bool {
 		// Its clients must hear that it left before they hear that it is back.
 		return false
 	}
-	follows := e.sender != 0 && (s.generation == e.generation || s.from == 0 && g.view.Gone(e.sender))
-	if !follows && !waited && !g.view.Gone(e.worker) {
+	// With a lost worker in between, there may be no word of the stay before. If that was on a live one, there will be.
+	follows := e.sender != 0 && s.generation == e.generation
+	if !follows && !waited && (!g.orphaned(e) || s.from != 0 && !g.view.Gone(s.from)) {
 		return false
 	}
 	if e.owner != s.owner {
+		// A crash has undone the login that brought it back.
 		g.mark(at, gone)
+		g.bereave(e.owner)
 	}
 	return e.owner == s.owner
 }
@@ -98,6 +101,7 @@ func (g *Gateway) startStay(id wire.EntityID) {
 			return
 		}
 		if g.stays[id] = g.stays[id][1:]; stale {
+			g.bereave(s.owner)
 			continue
 		}
 		for _, record := range s.records {
@@ -112,6 +116,41 @@ func (g *Gateway) startStay(id wire.EntityID) {
 		}
 	}
 	delete(g.stays, id)
+}
+
+// orphaned reports whether the worker that has an entity, or that was sending it, is gone.
+func (g *Gateway) orphaned(e *entity) bool {
+	return g.view.Gone(e.worker) || e.sender != 0 && g.view.Gone(e.sender)
+}
+
+// awaited is a handover whose next stay may not have come.
+type awaited struct {
+	id         wire.EntityID
+	generation wire.Generation
+	since      time.Duration
+}
+
+// dropAbandoned drops the entities whose next stay will never come, because it came first and was thrown away.
+func (g *Gateway) dropAbandoned() {
+	g.awaited = slices.DeleteFunc(g.awaited, func(a awaited) bool {
+		at := g.index[a.id]
+		e := g.entities[at]
+		waiting, overdue := e != nil && e.sender != 0 && e.generation == a.generation, g.now-a.since > stayPatience
+		if waiting && overdue && !g.orphaned(e) {
+			g.mark(at, gone)
+		}
+		return !waiting || overdue
+	})
+}
+
+// ownsOrAwaits reports whether a client has any entity, or will once a waiting stay starts.
+func (g *Gateway) ownsOrAwaits(c *Client) bool {
+	for _, stays := range g.stays {
+		if slices.ContainsFunc(stays, func(s *stay) bool { return s.owner == c.id }) {
+			return true
+		}
+	}
+	return len(c.owns) > 0
 }
 
 func (g *Gateway) startStays() {

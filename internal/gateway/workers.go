@@ -131,6 +131,12 @@ func (g *Gateway) chooseAvatar(c *Client) {
 	}
 }
 
+func (g *Gateway) bereave(owner wire.ClientID) {
+	if c := g.byID[owner]; c != nil {
+		c.bereaved = true
+	}
+}
+
 // recover acts once every worker has reported all that was restored after a change of workers. Until then a
 // lost worker's entities stand still on clients. Those that have not come back now never will, and a client
 // that is left with nothing joins the game again.
@@ -141,15 +147,14 @@ func (g *Gateway) recover() {
 	g.settled = g.view.Membership
 	g.startStays()
 	for at, e := range g.entities {
-		if e != nil && (g.view.Gone(e.worker) || e.sender != 0 && g.view.Gone(e.sender)) {
-			if g.mark(ref(at), gone); g.byID[e.owner] != nil {
-				g.byID[e.owner].bereaved = true
-			}
+		if e != nil && g.orphaned(e) {
+			g.mark(ref(at), gone)
+			g.bereave(e.owner)
 		}
 	}
 	for _, c := range g.clients {
 		g.chooseAvatar(c)
-		if c.joined && len(c.owns) == 0 && (c.bereaved || !c.greeted && g.source(c.host) == nil) {
+		if c.joined && (c.bereaved || !c.greeted && g.source(c.host) == nil) && !g.ownsOrAwaits(c) {
 			g.announceJoin(c)
 		}
 		c.bereaved = false

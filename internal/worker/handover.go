@@ -147,7 +147,10 @@ func (w *Worker) install(e *Entity) {
 	if g := w.ghosts[e.id]; g != nil {
 		w.removeGhost(g)
 	}
-	delete(w.finder.trails, e.id)
+	if delete(w.finder.trails, e.id); w.finder.searches[e.id] != nil {
+		delete(w.finder.searches, e.id)
+		e.more().stayUntil = w.tick + stayTicks
+	}
 	if w.add(e); e.settledSleep != awake {
 		w.stats.Asleep++
 	}
