@@ -105,6 +105,28 @@ func TestAnAccountsEntityIsStoredAndComesBack(t *testing.T) {
 	same(t, "after a crash", []any{third.Avatar().ID(), third.Avatar().Field("Purse"), returns}, []any{id, "full", 2})
 }
 
+func TestALoginThatACrashUndoesIsDoneAgain(t *testing.T) {
+	var w *throngtest.World
+	game, returns := playerGame(), 0
+	game.OnReturn(func(*throng.World, throng.Session) {
+		returns++
+		w.FailStore(returns == 1)
+	})
+	w = throngtest.NewWith(t, game, throngtest.Options{Workers: 2})
+	first := w.LogIn("ada", perfect)
+	w.Run(time.Second)
+	id := first.Avatar().ID()
+	must(t, first.Close())
+	w.Run(time.Second)
+	c := w.LogIn("ada", perfect)
+	hold(w, c, id)
+	w.CrashWorker(id)
+	w.Run(time.Second)
+	w.FailStore(false)
+	w.Run(5 * time.Second)
+	same(t, "returns, avatar and entities", []any{returns, c.Entity(id) != nil && c.Avatar() == c.Entity(id), w.Stats().Entities}, "[2 true 1]")
+}
+
 type Give struct {
 	From, To throng.ID
 	N        int

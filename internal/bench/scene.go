@@ -166,6 +166,15 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// ratio compares each turn with its own baseline, since the machine's speed drifts between turns.
+func ratio(times, baselines []float64) float64 {
+	var ratios []float64
+	for turn := range times {
+		ratios = append(ratios, times[turn]/baselines[turn])
+	}
+	return round(median(ratios))
+}
+
 // round keeps four significant digits.
 func round(v float64) float64 {
 	if v == 0 || v*0 != 0 {

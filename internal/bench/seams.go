@@ -66,8 +66,9 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		cases = append(cases, s)
 	}
 	for range repeats(start, options.Repeats) {
-		for _, s := range cases {
-			s.timeBatch()
+		// The two that are compared run back to back.
+		for _, i := range []int{0, 3, 1, 2} {
+			cases[i].timeBatch()
 		}
 	}
 	for _, s := range cases {
@@ -80,7 +81,7 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		}
 		r.Cases, r.Handovers = append(r.Cases, c), r.Handovers+s.Handovers()
 	}
-	r.CPU16Over1, r.BusiestShare16 = round(r.Cases[3].MillisPerTick/r.Cases[0].MillisPerTick), r.Cases[3].BusiestShare
+	r.CPU16Over1, r.BusiestShare16 = ratio(cases[3].millis, cases[0].millis), r.Cases[3].BusiestShare
 	return r, nil
 }
 

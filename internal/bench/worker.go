@@ -59,9 +59,9 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	busy, asleep := group{150, Plan{Interval: 6}}, Plan{Interval: 60, Asleep: true}
 	cases := []*population{
 		{name: "1650 at interval 1", groups: []group{{firstCase, Plan{Interval: 1}}}, batch: 120},
-		{name: "150 at 6, 1500 at 60", groups: []group{busy, {1500, Plan{Interval: 60}}}, batch: 3000},
-		{name: "150 at 6, 1500 asleep", groups: []group{busy, {1500, asleep}}, batch: 3000},
-		{name: fmt.Sprintf("150 at 6, %d asleep", options.Sleepers), groups: []group{busy, {options.Sleepers, asleep}}, batch: 3000},
+		{name: "150 at 6, 1500 at 60", groups: []group{busy, {1500, Plan{Interval: 60}}}, batch: 600},
+		{name: "150 at 6, 1500 asleep", groups: []group{busy, {1500, asleep}}, batch: 600},
+		{name: fmt.Sprintf("150 at 6, %d asleep", options.Sleepers), groups: []group{busy, {options.Sleepers, asleep}}, batch: 600},
 		{name: fmt.Sprintf("%d at 60", options.Sleepers/10), groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120},
 		{name: "the same, with checkpoints", groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120, saved: true},
 	}
@@ -78,7 +78,9 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		var m meter
 		m.measure(func() { loop.run(cases[0].batch) })
 		bare = append(bare, float64(m.cpu)/float64(firstCase*cases[0].batch))
-		for _, p := range cases {
+		// The third and the fourth are short, and are compared with each other, so they take many turns.
+		for _, i := range []int{0, 1, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 4, 5} {
+			p := cases[i]
 			m := p.runBatch()
 			p.millis = append(p.millis, m.cpu.Seconds()*1000/float64(p.batch))
 			if !p.saved {
@@ -98,8 +100,8 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		r.Cases = append(r.Cases, WorkerCase{p.name, round(median(p.millis))})
 	}
 	r.NanosPerUpdate, r.BareNanosPerUpdate = round(median(cases[0].millis)*1e6/firstCase), round(median(bare))
-	r.OverBareLoop, r.MillionAsleepRatio = round(r.NanosPerUpdate/r.BareNanosPerUpdate), round(median(cases[3].millis)/median(cases[2].millis))
-	r.CheckpointOverhead = round(median(cases[5].millis) / median(cases[4].millis))
+	r.OverBareLoop, r.MillionAsleepRatio = round(r.NanosPerUpdate/r.BareNanosPerUpdate), ratio(cases[3].millis, cases[2].millis)
+	r.CheckpointOverhead = ratio(cases[5].millis, cases[4].millis)
 	r.BytesPerEntity, r.AllocsPerTick = round(cases[4].bytesPerEntity), round(allocs/ticks)
 	return r, nil
 }

@@ -1,6 +1,8 @@
 package directory
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -21,6 +23,8 @@ const (
 	worthwhile = 0.15
 	patience   = time.Second
 	rest       = 5 * time.Second
+	// leeway is how far a share may be from equal, for the sake of a shorter seam.
+	leeway = 0.08
 )
 
 // placer cuts the curve into stretches of equal cost.
@@ -68,21 +72,43 @@ func inOrder(v *View) (workers []wire.Node) {
 	return workers
 }
 
-// share gives each worker in turn cells up to an equal part of what is left.
+// share gives each worker in turn cells up to about an equal part of what is left.
 func share(costs []Cost, workers []wire.Node) []Stretch {
-	var left, taken float64
+	var left float64
 	for _, c := range costs {
 		left += c.Nanos
 	}
 	stretches := []Stretch{{Owner: workers[0]}}
-	for i, c := range costs {
-		if others := len(workers) - len(stretches); others > 0 && taken > 0 && c.Place != costs[i-1].Place && taken+c.Nanos/2 > left/float64(others+1) {
-			stretches = append(stretches, Stretch{c.Place, workers[len(stretches)]})
-			left, taken = left-taken, 0
+	for _, next := range workers[1:] {
+		at, taken := cut(costs, left/float64(len(workers)-len(stretches)+1))
+		if at == 0 {
+			break
 		}
-		taken += c.Nanos
+		stretches, costs, left = append(stretches, Stretch{costs[at].Place, next}), costs[at:], left-taken
 	}
 	return stretches
+}
+
+// cut returns where to part the cells so that the first cost about want, or 0 if they cannot be parted.
+// Of the cuts within leeway it takes the one between the largest blocks of the curve, since stretches of
+// whole blocks have the shortest seams, and so the fewest ghosts.
+func cut(costs []Cost, want float64) (at int, taken float64) {
+	var sum float64
+	bestBlock, bestMiss := -1, math.Inf(1)
+	for i := 1; i < len(costs) && (at == 0 || sum <= want*(1+leeway)); i++ {
+		before, after := costs[i-1].Place, costs[i].Place
+		sum += costs[i-1].Nanos
+		block, miss := 0, math.Abs(sum-want)
+		if miss <= want*leeway {
+			if block = (bits.Len64(before.Curve^after.Curve) + 1) / 2; before.Space != after.Space {
+				block = math.MaxInt
+			}
+		}
+		if before != after && (block > bestBlock || block == bestBlock && miss < bestMiss) {
+			at, taken, bestBlock, bestMiss = i, sum, block, miss
+		}
+	}
+	return at, taken
 }
 
 func busiest(costs []Cost, stretches []Stretch) (most float64) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -16,7 +17,9 @@ import (
 type Codec struct {
 	Type      *Type
 	key, elem *Codec
-	fields    []boundField // one for each of Type.Fields
+	// vector marks a geom.Vec3 in its own layout. Those are most of most entities, and so have a short cut.
+	vector bool
+	fields []boundField // one for each of Type.Fields
 }
 
 // boundField has no codec when the Go struct lacks the field, which is then skipped or written as zero.
@@ -51,6 +54,7 @@ func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
 		}
 	case Struct:
 		c.fields, err = bindFields(layout.Fields, t, path)
+		c.vector = t == reflect.TypeFor[geom.Vec3]() && layout.String() == "struct{X; Y; Z}"
 	default:
 	}
 	return c, err
@@ -102,13 +106,15 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 			b = c.elem.Append(b, v.Index(i))
 		}
 	case Struct:
+		if c.vector && v.CanAddr() {
+			p, _ := reflect.TypeAssert[*geom.Vec3](v.Addr())
+			return wire.AppendFloats(b, p.X, p.Y, p.Z)
+		}
 		for i, f := range c.fields {
 			if f.codec == nil {
 				b = c.Type.Fields[i].Type.appendZero(b)
-			} else if field := v.FieldByIndex(f.index); f.codec.Type.Sort == Float && f.codec.Type.Bits == 64 {
-				b = wire.AppendFloats(b, field.Float()) // vectors are most of most entities
 			} else {
-				b = f.codec.Append(b, field)
+				b = f.codec.Append(b, v.FieldByIndex(f.index))
 			}
 		}
 	case Map:

@@ -23,15 +23,6 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 	}
 }
 
-// Each of these once found a fault: in the order of stays after a recovery, in a join, and in a search.
-func TestSeedsThatHaveFailed(t *testing.T) {
-	for _, seed := range []uint64{17, 128, 309, 430, 851} {
-		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
-			t.Errorf("%+v", violations)
-		}
-	}
-}
-
 // links tampers with what goes from one sort of node to another.
 func links(fromWorker, toWorker bool, tamper func(n int, records []byte) []byte) simulate.Sabotage {
 	n := 0

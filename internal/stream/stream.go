@@ -32,8 +32,16 @@ func CellAt(p geom.Vec3) Cell {
 // DistanceSquared returns the square of the distance, on the plane, from p to the nearest point of c.
 func (c Cell) DistanceSquared(p geom.Vec3) float64 {
 	x, z := p.X-float64(c.X)*CellSize, p.Z-float64(c.Z)*CellSize
-	dx, dz := max(-x, 0, x-CellSize), max(-z, 0, z-CellSize)
+	dx, dz := outside(x), outside(z)
 	return dx*dx + dz*dz
+}
+
+// outside returns how far an offset lies outside a cell. The built-in max is slow for floats, because of NaN.
+func outside(offset float64) float64 {
+	if d := math.Abs(offset-CellSize/2) - CellSize/2; d > 0 {
+		return d
+	}
+	return 0
 }
 
 // AppendCells appends the cells that come within radius of p, row by row.
