@@ -90,18 +90,19 @@ func (g *Gateway) sendCommands(c *Client) {
 	for c.unanswered < len(c.commands) {
 		m := &c.commands[c.unanswered]
 		at := g.index[m.Target]
-		if e := g.entities[at]; e != nil && e.owner == c.id && g.news[at]&gone == 0 {
+		switch e := g.entities[at]; {
+		case e != nil && e.owner == c.id && g.news[at]&gone == 0:
 			to := g.source(e.worker)
 			if m.First = c.unanswered == 0; to == nil || !m.First && e.worker != c.sentTo {
 				return
 			}
 			to.out, c.sentTo, c.unanswered = m.Append(to.out), e.worker, c.unanswered+1
 			continue
-		} else if c.unanswered > 0 {
-			return
-		} else if e != nil && e.owner != c.id {
+		case c.unanswered > 0:
+			return // its refusal waits until it is the oldest
+		case e != nil && e.owner != c.id:
 			g.endCommand(m, stream.Refused, "the entity is not yours")
-		} else {
+		default:
 			g.endCommand(m, stream.Refused, "the entity is gone")
 		}
 		c.commands = slices.Delete(c.commands, 0, 1)

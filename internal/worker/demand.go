@@ -25,15 +25,13 @@ func (w *Worker) meetDemand() {
 	var spaces []*space
 	for _, s := range w.spaces {
 		if s.Open && s.OnDemand && !w.stopping {
-			spaces = w.sortedSpaces()
-			break
+			spaces = append(spaces, s)
 		}
 	}
+	slices.SortFunc(spaces, byName)
 	for _, s := range spaces {
-		if s.Open && s.OnDemand {
-			for _, c := range s.sortedCells() {
-				w.tend(c)
-			}
+		for _, c := range s.sortedCells() {
+			w.tend(c)
 		}
 	}
 }

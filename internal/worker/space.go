@@ -146,9 +146,9 @@ func (w *Worker) evict(e *Entity) {
 	w.touch(e)
 }
 
-func (w *Worker) sortedSpaces() []*space {
-	return slices.SortedFunc(maps.Values(w.spaces), func(a, b *space) int { return cmp.Compare(a.Name, b.Name) })
-}
+func (w *Worker) sortedSpaces() []*space { return slices.SortedFunc(maps.Values(w.spaces), byName) }
+
+func byName(a, b *space) int { return cmp.Compare(a.Name, b.Name) }
 
 func (s *space) sortedCells() []*cell {
 	return slices.SortedFunc(maps.Values(s.cells), func(a, b *cell) int {
