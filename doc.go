@@ -14,6 +14,9 @@
 //	Goal  Vec3                 // no client
 //	cache *Path  `net:"local"` // not even another worker or the store; it may be of any type
 //
+// With `net:"all,rated"`, only a field's latest value matters, and it is sent as often as the entity's pose is.
+// A [Stream] is a field that the game encodes itself. A [Standing] field says who holds the entity in a crowd.
+//
 // A field that cannot be carried stops the server at start-up, by name.
 //
 // # Hooks

@@ -1,6 +1,8 @@
 package throng
 
 import (
+	"reflect"
+
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
@@ -16,6 +18,7 @@ func NewGame(name string) *Game {
 	return &Game{worker.Hold(&worker.Definition{
 		Settings:   settings.Default(),
 		Schema:     schema.Schema{Game: name},
+		Standing:   worker.Beacon{Type: reflect.TypeFor[Standing](), Encode: appendStanding},
 		NewContext: func(w *worker.Worker) any { return &Tick{World: World{w}} },
 	})}
 }
@@ -25,6 +28,11 @@ func (g *Game) Settings() *settings.Settings { return &worker.DefinitionOf(g).Se
 
 // Check returns every mistake in the game's kinds, messages and settings. A server does this at start-up.
 func (g *Game) Check() error { return worker.DefinitionOf(g).Check() }
+
+// SetBudget limits how many entities of a class each client holds; 0 is no limit. An operator can override it.
+func (g *Game) SetBudget(class string, perClient int) {
+	worker.DefinitionOf(g).SetBudget(class, perClient)
+}
 
 // OnStart sets the hook that runs once in a world's life, before any client joins.
 func (g *Game) OnStart(hook func(*World)) {

@@ -71,6 +71,22 @@ func TestMistakesAreNamedAtStartUp(t *testing.T) {
 		{func(g *throng.Game) { throng.OnCommand(g, (*notARegular).Add) }, []string{"notARegular", "throng.Register"}},
 		{func(g *throng.Game) { throng.OnCommand(g, (*Thing).Add) }, []string{"Thing", "two handlers", "Add"}},
 		{throng.RegisterEvent[unexported], []string{"unexported", "throng.ID"}},
+		{func(g *throng.Game) { g.SetBudget("ghoul", 3) }, []string{"ghoul", "no kind"}},
+		{func(g *throng.Game) {
+			throng.Register[Hero](g, throng.Kind{Character: true})
+			throng.Register[Hive](g, throng.Kind{Class: "HERO"})
+		}, []string{"Hive is not a character"}},
+		{func(g *throng.Game) {
+			throng.OnFilter(g, func(_, _ throng.Subject[Aura]) throng.Verdict { return throng.Allow })
+		}, []string{"Aura", "no kind has a field"}},
+		{func(g *throng.Game) {
+			type Twice struct {
+				throng.Entity
+				A, B throng.Standing
+				Raw  []byte `net:"all,stream"`
+			}
+			throng.Register[Twice](g, throng.Kind{})
+		}, []string{"2 fields of type throng.Standing", "Twice.Raw", "throng.Stream"}},
 		{func(g *throng.Game) { g.Settings().TickRate = 500 }, []string{"tick_rate", "10 to 128"}},
 		{func(g *throng.Game) { g.Settings().Interest.NearRadius = 90 }, []string{"interest.near_radius", "beyond"}},
 		{func(g *throng.Game) { g.Settings().Interest.LowTiers = &relevance.Tiers{FarDivisor: -1} }, []string{"interest.low_tiers.far_divisor"}},

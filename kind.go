@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/throng/throng/internal/schema"
@@ -34,6 +35,12 @@ type Kind struct {
 	// [Everywhere]. A kind seen from further than the world's range counts as observed while any
 	// client looks at its space.
 	Range float64
+
+	// Class names the budget that the kind counts against, whatever its case. It defaults to the kind's Name.
+	Class string
+	// Character marks a class of things that fight. Those are ranked, share a budget unless they have their own, and
+	// come at full rate when they matter most. See [Standing].
+	Character bool
 
 	// Axes are those of its position that are sent.
 	Axes Axes
@@ -81,6 +88,7 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
 		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}}
+	k.ClassName, k.Character = cmp.Or(options.Class, k.Name), options.Character
 	k.New = func() *worker.Entity {
 		// One allocation keeps all that a run touches together.
 		both := new(struct {
@@ -115,6 +123,8 @@ func (k *Kind) check() error {
 	switch {
 	case k.UpdateInterval != 0 && k.UpdateRate != 0:
 		return errors.New("both UpdateInterval and UpdateRate are set; choose one")
+	case strings.ContainsAny(k.Class, ".,: "):
+		return fmt.Errorf("the Class %q could not be named in a setting; leave out dots, commas, colons and spaces", k.Class)
 	case k.SleepWhenUnobserved < 0:
 		return errors.New("SleepWhenUnobserved is negative")
 	case k.Priority > Background || k.Rotation > WholeRotation || k.Axes > X|Y|Z:

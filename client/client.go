@@ -48,6 +48,7 @@ type Client struct {
 	// The callbacks may be nil. They run inside Update, and for each entity in this order.
 	OnEnter  func(e *Entity)
 	OnChange func(e *Entity, field string)
+	OnChunk  func(chunk Chunk)
 	OnMove   func(e *Entity) // a newer pose has arrived
 	OnEvent  func(event Event)
 	OnLeave  func(e *Entity)

@@ -26,6 +26,9 @@ func Example() {
 		log.Fatal(err)
 	}
 	c.OnEnter = func(e *client.Entity) {
+		if !e.Owned() {
+			return
+		}
 		var player struct{ Name string }
 		_ = e.Decode(&player)
 		fmt.Println(e.Kind(), player.Name, "enters")
@@ -88,7 +91,7 @@ func FuzzDamagedPackets(f *testing.F) {
 				_, _ = e.Pose(), e.Field("Name")
 			}
 		}
-		if len(damage) == 0 && (err != nil || c.Len() != 21) {
+		if len(damage) == 0 && (err != nil || c.Len() != 21+town.Fixtures) {
 			t.Errorf("undamaged, it holds %d entities, with error %v", c.Len(), err)
 		}
 	})

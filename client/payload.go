@@ -20,6 +20,16 @@ type Event struct {
 	Payload
 }
 
+// Chunk is a piece of one of an entity's streams. The first of each is a keyframe, just after the entity enters.
+type Chunk struct {
+	Entity *Entity
+	// Stream is the name of the field on the server.
+	Stream string
+	// Keyframe says that Data is the whole state. Otherwise it is a change to what the chunk before left.
+	Keyframe bool
+	Data     []byte
+}
+
 // Payload is the content of an event or a reply.
 type Payload struct {
 	codecs codecs

@@ -137,7 +137,7 @@ func (c *Client) readMessage(kind byte, r *wire.Reader) {
 		c.readEvent(nil, r)
 	case protocol.MsgResult:
 		c.readResult(r)
-	case protocol.MsgLeave, protocol.MsgFields, protocol.MsgGap, protocol.MsgSpace, protocol.MsgEvent:
+	case protocol.MsgLeave, protocol.MsgFields, protocol.MsgGap, protocol.MsgSpace, protocol.MsgEvent, protocol.MsgChunk:
 		c.readAboutSlot(kind, protocol.ReadSlot(r), r)
 	default:
 		r.Rest() // a later server may say more than this client needs
@@ -199,6 +199,11 @@ func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
 		}
 	case protocol.MsgFields:
 		c.readFields(e, r)
+	case protocol.MsgChunk:
+		if i, keyframe := protocol.ReadField(r, len(e.kind.Streams)); r.Err() == nil && c.OnChunk != nil {
+			c.OnChunk(Chunk{Entity: e, Stream: e.kind.Streams[i].Name, Keyframe: keyframe, Data: bytes.Clone(r.Peek())})
+		}
+		r.Rest()
 	case protocol.MsgGap:
 		e.track.SetGap(protocol.ReadGap(r))
 	case protocol.MsgSpace:

@@ -1,11 +1,6 @@
 package relevance
 
-import (
-	"errors"
-	"fmt"
-	"math"
-	"time"
-)
+import "time"
 
 // Interest is the policy of range and rate. Distances are in metres.
 type Interest struct {
@@ -36,49 +31,4 @@ func DefaultInterest() Interest {
 		NearRadius: 30, FarRadius: 80, MidDivisor: 4, FarDivisor: 12,
 		MaxTravelPerUpdate: 4,
 	}
-}
-
-// maxReach keeps the cells that one client makes its gateway watch to about a thousand.
-const maxReach = 1200
-
-// Enters reports whether an entity that is seen within sight enters the view from distance.
-func (*Interest) Enters(distance, sight float64) bool { return distance <= sight }
-
-// Beyond reports whether a held entity is far enough away for its Linger to run.
-func (p *Interest) Beyond(distance, sight float64) bool { return distance > sight+p.ExitMargin }
-
-// Leaves reports whether a held entity leaves the view, having been Beyond for the given time.
-func (p *Interest) Leaves(distance, sight float64, beyondFor time.Duration) bool {
-	return p.Beyond(distance, sight) && beyondFor >= p.Linger
-}
-
-// WatchRadius returns the distance from a client's focus within which its gateway watches cells.
-func (p *Interest) WatchRadius() float64 { return p.Range + p.ExitMargin + p.SubscribeMargin }
-
-// Validate names each impossible value by its key.
-func (p *Interest) Validate() error {
-	errs := []error{
-		checkDistance("interest.range", p.Range),
-		checkDistance("interest.exit_margin", p.ExitMargin),
-		checkDistance("interest.subscribe_margin", p.SubscribeMargin),
-		checkDistance("interest.max_travel_per_update", p.MaxTravelPerUpdate),
-		p.Tiers(Normal).validate("interest"),
-		p.HighTiers.validateOverride("interest.high_tiers"),
-		p.LowTiers.validateOverride("interest.low_tiers"),
-		p.BackgroundTiers.validateOverride("interest.background_tiers"),
-	}
-	if p.Linger < 0 {
-		errs = append(errs, fmt.Errorf("interest.linger is %v; it cannot be negative", p.Linger))
-	}
-	if p.WatchRadius() > maxReach {
-		errs = append(errs, fmt.Errorf("interest.range and its margins add up to %v m, and the limit is %d; give the kinds that are seen from further a range of their own", p.WatchRadius(), maxReach))
-	}
-	return errors.Join(errs...)
-}
-
-func checkDistance(key string, metres float64) error {
-	if metres >= 0 && !math.IsInf(metres, 0) {
-		return nil
-	}
-	return fmt.Errorf("%s is %v; it must be a distance of 0 or more", key, metres)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"testing"
-	"time"
 
 	"github.com/throng/throng/relevance"
 )
@@ -98,13 +97,5 @@ func TestSendRule(t *testing.T) {
 		if got := relevance.Send(c.update, c.holder); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
-	}
-}
-
-func TestRange(t *testing.T) {
-	p := relevance.DefaultInterest()
-	got := fmt.Sprint(p.Enters(120, 120), p.Enters(120.01, 120), p.Leaves(136, 120, time.Hour), p.Leaves(137, 120, time.Second-1), p.Leaves(137, 120, time.Second))
-	if want := "true false false false true"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

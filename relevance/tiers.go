@@ -1,7 +1,6 @@
 package relevance
 
 import (
-	"errors"
 	"fmt"
 	"math"
 )
@@ -92,31 +91,3 @@ func (p *Interest) SpeedCap(speed float64, tickRate int) Interval {
 
 // Capped returns the interval lowered to a [Interest.SpeedCap]. Quiet stays quiet.
 func (i Interval) Capped(speedCap Interval) Interval { return min(i, speedCap) }
-
-func (t *Tiers) validateOverride(table string) error {
-	if t == nil {
-		return nil
-	}
-	return t.validate(table)
-}
-
-func (t Tiers) validate(table string) error {
-	errs := []error{
-		checkDistance(table+".near_radius", t.NearRadius),
-		checkDistance(table+".far_radius", t.FarRadius),
-		checkDivisor(table+".near_divisor", t.NearDivisor),
-		checkDivisor(table+".mid_divisor", t.MidDivisor),
-		checkDivisor(table+".far_divisor", t.FarDivisor),
-	}
-	if t.NearRadius > t.FarRadius {
-		errs = append(errs, fmt.Errorf("%s.near_radius is %v, beyond the far_radius of %v", table, t.NearRadius, t.FarRadius))
-	}
-	return errors.Join(errs...)
-}
-
-func checkDivisor(key string, divisor Interval) error {
-	if divisor < Quiet || divisor > MaxInterval {
-		return fmt.Errorf("%s is %d; it must be from 0 to %d", key, divisor, MaxInterval)
-	}
-	return nil
-}

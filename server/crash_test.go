@@ -121,7 +121,7 @@ func TestKillingTheServerLosesNoAcknowledgedSave(t *testing.T) {
 			t.Fatalf("round %d: %d were acknowledged to entity %d, and entity %d has %d", round, acknowledged, id, c.Avatar().ID(), state().Count)
 		}
 		id = c.Avatar().ID()
-		must(t, until(t, func() bool { return p.world(t).Entities == walkers+1 }, c))
+		must(t, until(t, func() bool { return p.world(t).Entities == walkers+town.Fixtures+1 }, c))
 		more := acknowledged + 1 + rand.IntN(120)
 		must(t, until(t, func() bool {
 			_ = c.Command(id, Deposit{}, nil)
@@ -149,7 +149,7 @@ func TestASecondServerIsRefusedAndABackupOpens(t *testing.T) {
 				return false
 			}
 		}
-		return state().Saved == 1 && len(w.Workers) == 4 && w.Entities == walkers+1 && w.Clients == 1
+		return state().Saved == 1 && len(w.Workers) == 4 && w.Entities == walkers+town.Fixtures+1 && w.Clients == 1
 	}, c))
 	backup := []string{"backup", filepath.Join(restored, "world.db"), "--data", data}
 	must(t, command(t, backup...).Run())

@@ -12,6 +12,7 @@ import (
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/host"
 	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/settings"
 )
 
 // Main is the whole of a game's binary: it runs the command line, such as `serve`, and exits.
@@ -53,6 +54,14 @@ func (s *Server) Address() string { return s.host.Address() }
 
 // AdminAddress returns the address for operators.
 func (s *Server) AdminAddress() string { return s.host.AdminAddress() }
+
+// Settings returns a copy of the settings in force.
+func (s *Server) Settings() settings.Settings { return s.host.Settings() }
+
+// Change changes relevance settings while the world runs: all of them, or with an error, none.
+func (s *Server) Change(changes ...settings.Change) (warnings []string, err error) {
+	return s.host.Change(nil, changes...)
+}
 
 // Close says goodbye to the clients, saves the world and stops it.
 func (s *Server) Close() error { return s.host.Close() }

@@ -1,10 +1,11 @@
-// Package settings holds the numbers that tune a world, with their defaults and limits.
+// Package settings holds the numbers that tune a world, with their keys, defaults and limits, and reads them
+// from files, the environment and flags. docs/settings.md lists the keys.
 package settings
 
 import (
-	"errors"
-	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/throng/throng/relevance"
@@ -32,6 +33,10 @@ type Settings struct {
 	InputQueueTicks int
 	// CommandsPerSecond limits a client's commands. It may send one second's worth at once.
 	CommandsPerSecond int
+	// KeyframeTicks is how often a stream makes a keyframe while it changes.
+	KeyframeTicks int
+	// SettleTicks is how long after its last change rated state is sent to the holders that still lack it.
+	SettleTicks int
 
 	// GhostBand is how far beyond its own cells, in metres, a worker can search. It widens by itself, up to
 	// 256, after a query has reached further.
@@ -41,10 +46,12 @@ type Settings struct {
 	// RetireAfter is how long a cell that is loaded on demand stays once nobody watches it.
 	RetireAfter time.Duration
 
-	// RescheduleTicks is how often a gateway decides again what each client holds.
-	RescheduleTicks int
+	// HandoverMargin is how far, in metres, an entity goes into another worker's cell before it is handed over.
+	HandoverMargin float64
 	// Interest is the policy of range and rate.
 	Interest relevance.Interest
+	// Observer is the policy of order and budgets.
+	Observer relevance.Observer
 }
 
 // Default returns the settings that a game starts with.
@@ -62,37 +69,24 @@ func Default() Settings {
 		GhostBand:               16,
 		CheckpointInterval:      time.Second,
 		RetireAfter:             30 * time.Second,
-		RescheduleTicks:         15,
+		HandoverMargin:          0.35,
+		KeyframeTicks:           30,
+		SettleTicks:             30,
+		Observer:                relevance.DefaultObserver(),
 		Interest:                relevance.DefaultInterest(),
 	}
 }
 
-// Validate names each impossible value by its key.
-func (s *Settings) Validate() error {
-	return errors.Join(
-		within("tick_rate", s.TickRate, 10, 128),
-		within("send_rate", s.SendRate, 0, s.TickRate),
-		within("client_bandwidth", s.ClientBandwidth, 16, 100_000),
-		within("client_timeout", s.ClientTimeout, time.Second, 2*time.Minute),
-		within("max_clients", s.MaxClients, 1, 1<<20),
-		within("max_entities", s.MaxEntities, 1, 1<<30),
-		within("interpolation_delay", s.InterpolationDelay, 0, 500*time.Millisecond),
-		within("slow_update_max_delay_ticks", s.SlowUpdateMaxDelayTicks, 0, 120),
-		within("input_queue_ticks", s.InputQueueTicks, 0, 16),
-		within("commands_per_second", s.CommandsPerSecond, 1, 100_000),
-		within("ghost_band", s.GhostBand, 4, 256),
-		within("checkpoint_interval", s.CheckpointInterval, 100*time.Millisecond, time.Minute),
-		within("retire_after", s.RetireAfter, time.Second, 24*time.Hour),
-		within("observer.reschedule_ticks", s.RescheduleTicks, 1, 600),
-		s.Interest.Validate(),
-	)
-}
-
-func within[T int | time.Duration](key string, value, low, high T) error {
-	if value < low || value > high {
-		return fmt.Errorf("%s is %v; it must be from %v to %v", key, value, low, high)
+// Clone returns a copy that shares nothing.
+func (s *Settings) Clone() Settings {
+	c := *s
+	c.Observer.VisibilityBudgets, c.Observer.LODBands = maps.Clone(s.Observer.VisibilityBudgets), slices.Clone(s.Observer.LODBands)
+	for _, table := range tierTables {
+		if own := table.of(&c); *own != nil {
+			*own = new(**own)
+		}
 	}
-	return nil
+	return c
 }
 
 // Ticks returns the whole number of ticks that d takes, rounded up.

@@ -11,7 +11,7 @@ func Example() {
 	s := settings.Default()
 	s.TickRate, s.SendRate = 30, 60
 	fmt.Println(s.InterpolationTicks(), s.Validate())
-	// Output: 2 send_rate is 60; it must be from 0 to 30
+	// Output: 2 send_rate is 60, beyond tick_rate, which is 30
 }
 
 func TestTicksSurviveATripThroughDuration(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/throng/throng"
 	"github.com/throng/throng/internal/bench"
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/tracks"
@@ -13,7 +14,7 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchSeams())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchSeams())
 	return group
 }
 
@@ -41,7 +42,24 @@ func benchCrowd() *cobra.Command {
 		return bench.Crowd(options)
 	})
 	cmd.Flags().StringVar(&tiers, "tiers", "crowd", "crowd or default")
+	cmd.Flags().BoolVar(&options.Swarms, "swarms", false, "add 20 swarms, each with 200 bytes of rated state")
+	options.Configure = configurer(cmd)
 	cli.CountVar(cmd, &options.Seconds, "seconds", 30, 1, 3600, "simulated seconds to measure")
+	return cmd
+}
+
+func configurer(cmd *cobra.Command) func(*throng.Game) error {
+	sources := cli.SettingsFlags(cmd)
+	return func(game *throng.Game) error { return sources.Apply(game) }
+}
+
+func benchSquare() *cobra.Command {
+	var options bench.SquareOptions
+	cmd := benchmark("square", "Bandwidth and ranking for a crowd of characters", "square --set observer.visibility_budget=20",
+		func([]string) (bench.SquareResult, error) { return bench.Square(options) })
+	cli.CountVar(cmd, &options.Players, "players", 500, 2, 4000, "players, each a client")
+	cli.CountVar(cmd, &options.Seconds, "seconds", 10, 1, 3600, "simulated seconds to measure")
+	options.Configure = configurer(cmd)
 	return cmd
 }
 

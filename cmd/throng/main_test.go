@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/internal/cli"
 )
 
@@ -97,17 +99,17 @@ func TestDemoShowsItsFiguresAndStopsCleanly(t *testing.T) {
 	p := serve(t, "demo", "--walkers", "600", "--bots", "3")
 	for seen := false; !seen; {
 		if !p.stderr.Scan() {
-			t.Fatal("no row showed 603 awake and 3 clients")
+			t.Fatal("no row showed all awake and 3 clients")
 		}
 		row := strings.Fields(p.stderr.Text())
-		seen = len(row) == 7 && row[2] == "603" && row[4] == "3" && row[6] != "0.0"
+		seen = len(row) == 7 && row[2] == fmt.Sprint(603+town.Fixtures) && row[4] == "3" && row[6] != "0.0"
 	}
 	for _, transport := range []string{"udp", "websocket"} {
 		got := figures(t, "bots", "--connect", p.Listen, "--count", "4", "--for", "1s", "--transport", transport)
 		within(t, got, "connected", 4, 4)
 		within(t, got, "disconnects", 0, 0)
 		within(t, got, "decode_errors", 0, 0)
-		within(t, got, "mean_in_view", 1, 607)
+		within(t, got, "mean_in_view", 1, 607+town.Fixtures)
 		within(t, got, "kbit_per_client", 1, 540)
 	}
 	p.interrupt(t)
@@ -166,6 +168,10 @@ func TestBandwidthAndSmoothnessMeetTheirTargets(t *testing.T) {
 	crowd := figures(t, "bench", "crowd")
 	within(t, crowd, "kbit_per_client", 1, 18)
 	within(t, crowd, "updates_per_second", 300, 380)
+	within(t, figures(t, "bench", "crowd", "--swarms"), "kbit_per_client", 55, 70)
+	square := figures(t, "bench", "square", "--players", "150", "--seconds", "2")
+	within(t, square, "mean_in_view", 41, 55)
+	within(t, square, "busiest_tick_over_mean", 1, 8)
 	smooth := figures(t, "bench", "smooth")
 	within(t, smooth, "backward_frames", 0, 0)
 	within(t, smooth, "rough_percent", 0, 0.099)

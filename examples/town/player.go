@@ -10,9 +10,11 @@ const (
 // Player is a client's avatar.
 type Player struct {
 	throng.Entity
-	Name string `net:"all"`
+	Name  string `net:"all"`
+	Party uint32 `net:"all"`
 	// Greeted counts the townspeople who have waved back.
-	Greeted int `net:"owner"`
+	Greeted  int `net:"owner"`
+	Standing throng.Standing
 }
 
 // Steer is the input: the way to run, of length 1 at most.

@@ -24,19 +24,47 @@ func New(walkers int) *throng.Game {
 	throng.Register[Ambient](game, throng.Kind{
 		Axes: ground, Priority: throng.Background, UpdateInterval: ambientInterval, SleepWhenUnobserved: 10 * time.Second,
 	})
-	throng.Register[Player](game, throng.Kind{Axes: ground})
+	throng.Register[Player](game, throng.Kind{Axes: ground, Character: true})
+	throng.Register[Guard](game, throng.Kind{Axes: ground, Character: true, UpdateInterval: 3})
+	throng.Register[Monster](game, throng.Kind{Axes: ground, Character: true, UpdateInterval: 3, SleepWhenUnobserved: 10 * time.Second})
+	throng.Register[Banker](game, throng.Kind{Axes: ground})
+	throng.Register[Swarm](game, throng.Kind{Axes: ground, Priority: throng.Low, UpdateInterval: 6, SleepWhenUnobserved: 10 * time.Second})
 	throng.OnInput(game, (*Player).Steer)
 	throng.OnCommand(game, (*Player).Wave)
+	throng.OnCommand(game, (*Player).JoinParty)
+	throng.OnCommand(game, (*Player).Select)
 	throng.OnCall(game, (*Townsperson).Greet)
 	throng.OnCall(game, (*Townsperson).WalkOn)
 	throng.OnCall(game, (*Player).Greet)
 	throng.RegisterEvent[Waved](game)
 
-	game.OnStart(func(w *throng.World) { populate(w, walkers) })
+	game.OnStart(func(w *throng.World) {
+		populate(w, walkers)
+		fillSquare(w)
+	})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
 		throng.SpawnFor(w, s.Client, w.Rand().InDisc(SquareRadius), Player{Name: s.Name})
 	})
 	return game
+}
+
+// The square's own, whatever the size of the town.
+const guards, monsters, swarms = 8, 24, 3
+
+// Fixtures is how many entities the town has besides its walkers and players.
+const Fixtures = 1 + guards + monsters + swarms
+
+func fillSquare(w *throng.World) {
+	ring := func(count int, radius float64, spawn func(Stroll)) {
+		for i := range count {
+			x, z := math.Sincos(2 * math.Pi * float64(i) / float64(count))
+			spawn(strollAt(throng.Vec3{X: x * radius, Z: z * radius}))
+		}
+	}
+	throng.Spawn(w, throng.Vec3{}, Banker{})
+	ring(swarms, SquareRadius/2, func(s Stroll) { throng.Spawn(w, s.Home, Swarm{Stroll: s}) })
+	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Post: s}) })
+	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Lair: s}) })
 }
 
 // populate keeps the density the same at any size, so a larger town is mostly a larger sleeping part.
@@ -46,7 +74,7 @@ func populate(w *throng.World, walkers int) {
 	trades := []string{"Baker", "Cooper", "Dyer", "Fletcher", "Mason", "Miller", "Smith", "Tanner", "Weaver"}
 	for i := range walkers {
 		home := w.Rand().InDisc(radius)
-		stroll := Stroll{Home: home, Target: home}
+		stroll := strollAt(home)
 		if i%6 == 0 {
 			throng.Spawn(w, home, Townsperson{Name: trades[w.Rand().IntN(len(trades))], Stroll: stroll})
 		} else {

@@ -20,10 +20,16 @@ const (
 // Stroll is a walk between random points near a home.
 type Stroll struct{ Home, Target throng.Vec3 }
 
-func (s *Stroll) walk(e *throng.Entity, t *throng.Tick, usualInterval, livelyInterval int) {
+func strollAt(home throng.Vec3) Stroll { return Stroll{Home: home, Target: home} }
+
+func (s *Stroll) step(e *throng.Entity, t *throng.Tick) {
 	if e.MoveTowards(s.Target, walkSpeed*t.Delta) {
 		s.Target = s.Home.Add(e.Rand().InDisc(roamRadius))
 	}
+}
+
+func (s *Stroll) walk(e *throng.Entity, t *throng.Tick, usualInterval, livelyInterval int) {
+	s.step(e, t)
 	if distance := e.NearestClient(); distance <= livelyRadius {
 		e.SetUpdateInterval(livelyInterval)
 	} else if distance > calmRadius {

@@ -57,8 +57,10 @@ func useCrowdTiers(interest *relevance.Interest) {
 
 // CrowdOptions sizes the crowd benchmark.
 type CrowdOptions struct {
-	Seconds      int
-	DefaultTiers bool
+	Seconds              int
+	DefaultTiers, Swarms bool
+	// Configure changes the game's settings.
+	Configure func(*throng.Game) error
 }
 
 // CrowdResult is what one client in a town costs in bandwidth.
@@ -66,19 +68,22 @@ type CrowdResult struct {
 	KbitPerClient    float64 `json:"kbit_per_client"`
 	UpdatesPerSecond float64 `json:"updates_per_second"`
 	Held             int     `json:"held"`
-	JoinKbytes       float64 `json:"join_kbytes"`
+	JoinKbytes       float64 `json:"join_kbytes,omitzero"`
 	MaxErrorCm       float64 `json:"max_error_cm"`
 }
 
 // Crowd stands one client among 1,201 walkers.
 func Crowd(options CrowdOptions) (r CrowdResult, err error) {
-	const rate, warmUp = 60, 5
+	const warmUp = 5
 	var s *scene
+	var swarms []throng.ID
 	game := throng.NewGame("crowd")
 	if !options.DefaultTiers {
 		useCrowdTiers(&game.Settings().Interest)
 	}
 	throng.Register[Walker](game, throng.Kind{Axes: throng.X | throng.Z})
+	throng.Register[Swarm](game, throng.Kind{Axes: throng.X | throng.Z, Priority: throng.Low, UpdateInterval: 6})
+	throng.OnCall(game, (*Swarm).Settle)
 	game.OnStart(func(w *throng.World) {
 		for range 200 {
 			s.track(spawnWalker(w, Plan{Interval: 6, Priority: throng.Low}))
@@ -88,14 +93,25 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 		}
 		home := throng.Vec3{X: 40}
 		s.track(throng.Spawn(w, home, Walker{Home: home, Speed: 5, Plan: Plan{Interval: 1}}))
+		if options.Swarms {
+			swarms = spawnSwarms(w)
+		}
 	})
+	if err := options.Configure(game); err != nil {
+		return r, err
+	}
 	if s, err = newScene(game); err != nil {
 		return r, err
 	}
 	s.start()
-	c := s.join(usualLink())
+	rate := game.Settings().TickRate
+	c, visible := s.join(usualLink()), len(s.tracked)+len(swarms)
+	// Other settings may rightly leave some out.
+	if in := game.Settings(); in.Interest.Range < crowdRadius+roamRadius || len(in.Observer.VisibilityBudgets) > 0 {
+		visible = 0
+	}
 	for range warmUp * rate {
-		if s.run(1); r.JoinKbytes == 0 && c.Len() == len(s.tracked) {
+		if s.run(1); r.JoinKbytes == 0 && visible > 0 && c.Len() == visible {
 			r.JoinKbytes = round(float64(s.Gateway.Stats().Bytes) / 1000)
 		}
 	}
@@ -104,9 +120,10 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	after, seconds := s.Gateway.Stats(), float64(options.Seconds)
 
 	r.KbitPerClient, r.UpdatesPerSecond = kbit(after.Bytes-before.Bytes, seconds), round(float64(after.Updates-before.Updates)/seconds)
-	if r.Held = c.Len(); r.Held != len(s.tracked) {
-		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, len(s.tracked)))
+	if r.Held = c.Len(); r.Held < visible {
+		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, visible))
 	}
+	s.checkSwarms(c, swarms)
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
 }

@@ -7,9 +7,6 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/bench/floor"
-	"github.com/throng/throng/internal/connection"
-	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/sim"
 )
 
 // Runner crosses the plaza for ever.
@@ -79,7 +76,7 @@ const (
 func plazaGame(spawned func(throng.ID)) *throng.Game {
 	game := throng.NewGame("plaza")
 	settings := game.Settings()
-	settings.TickRate, settings.MaxClients = plazaRate, 1<<20
+	settings.TickRate, settings.MaxClients = plazaRate, 1_000_000
 	interest := &settings.Interest
 	interest.Range, interest.ExitMargin, interest.Linger, interest.MidDivisor, interest.FarDivisor = 100, 0, 0, 1, 1
 	// There is no budget in this scene, of bytes or of anything else.
@@ -97,23 +94,16 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 		return r, err
 	}
 	s.start()
-	var others []*acknowledger
 	for i := range players {
 		link := usualLink()
 		link.Delay = time.Duration(2+i%4)*halfTick - time.Millisecond
 		if i < 2 {
 			s.join(link)
 		} else {
-			others = append(others, newAcknowledger(s, link))
+			s.joinDeaf(link)
 		}
 	}
-	start, pairs := s.Now(), 0
-	clients := func() {
-		s.observe()
-		for _, a := range others {
-			s.fail(a.update(s.Now().Sub(start)))
-		}
-	}
+	pairs := 0
 	var m meter
 	before := s.Gateway.Stats()
 	for tick := range plazaWarmUp + plazaTicks {
@@ -123,9 +113,9 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 		m.measure(func() { s.fail(s.Step()) })
 		pairs += s.Gateway.Stats().Held
 		// Clients answer twice a tick, so that a round trip can be an odd number of ticks.
-		clients()
+		s.observe()
 		s.fail(s.Advance(halfTick))
-		clients()
+		s.observe()
 	}
 	after := s.Gateway.Stats()
 	// An entity's first update comes with its enter, and is not counted.
@@ -139,40 +129,4 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 	}
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
-}
-
-// acknowledger is a client that says hello and acknowledges packets, and decodes nothing.
-type acknowledger struct {
-	end    *sim.End
-	conn   *connection.Conn
-	packet [64]byte
-}
-
-func newAcknowledger(s *scene, link sim.Link) *acknowledger {
-	end, err := s.Connect("", "", link)
-	s.fail(err)
-	a := &acknowledger{end: end, conn: connection.New(connection.Config{Bandwidth: 1 << 20, Period: halfTick, MaxMessage: protocol.MaxServerMessage}, 0)}
-	a.conn.Write(protocol.AppendHello(nil))
-	return a
-}
-
-func (a *acknowledger) update(now time.Duration) error {
-	for data, _ := a.end.Receive(); data != nil; data, _ = a.end.Receive() {
-		packet, fresh, err := a.conn.Open(now, data)
-		if fresh {
-			a.conn.Accept(packet)
-		}
-		for message := data; message != nil && err == nil; {
-			message, err = a.conn.Read()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if a.conn.Update(now); !a.conn.AckDue() && !a.conn.ReliableDue() {
-		return nil
-	}
-	packet, _ := a.conn.Begin(a.packet[:0], len(a.packet), false)
-	a.conn.Finish(now, packet)
-	return a.end.Send(packet)
 }

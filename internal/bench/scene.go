@@ -33,6 +33,7 @@ type scene struct {
 	Worker  *worker.Worker
 	Gateway *gateway.Gateway
 	clients []*client.Client
+	deaf    []*acknowledger
 	err     error
 
 	// tracked are the entities that are checked, and truth their recent positions.
@@ -93,6 +94,9 @@ func (s *scene) observe() {
 	}
 	for _, c := range s.clients {
 		s.fail(c.Update(s.Now()))
+	}
+	for _, a := range s.deaf {
+		s.fail(a.update(s.Now().Sub(a.start)))
 	}
 }
 

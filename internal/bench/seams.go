@@ -47,7 +47,6 @@ type seamed struct {
 	*scene
 	result  *SeamsResult
 	walkers []throng.ID
-	others  []*acknowledger
 	began   time.Time
 	meters  map[wire.Node]*meter
 
@@ -118,7 +117,7 @@ func (s *seamed) populate(walkers, workers int) (err error) {
 		if link := (sim.Link{Delay: 25 * time.Millisecond}); i < 4 {
 			s.watchForHitches(s.join(link))
 		} else {
-			s.others = append(s.others, newAcknowledger(s.scene, link))
+			s.joinDeaf(link)
 		}
 	}
 	s.began = s.Now()
@@ -156,9 +155,6 @@ func (s *seamed) watchForHitches(c *client.Client) {
 func (s *seamed) play(ticks int) {
 	for tick := 0; tick < ticks && s.err == nil; tick++ {
 		s.run(1)
-		for _, a := range s.others {
-			s.fail(a.update(s.Now().Sub(s.began)))
-		}
 	}
 	holders := map[wire.EntityID]int{}
 	for _, n := range s.Workers {
@@ -173,7 +169,7 @@ func (s *seamed) play(ticks int) {
 			s.result.Lost++
 		}
 	}
-	if clients := s.Gateway.Stats().Clients; clients != len(s.clients)+len(s.others) {
+	if clients := s.Gateway.Stats().Clients; clients != len(s.clients)+len(s.deaf) {
 		s.fail(fmt.Errorf("only %d clients are left", clients))
 	}
 }

@@ -78,10 +78,12 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 }
 
 type bot struct {
-	client *client.Client
-	err    error
-	random throng.Rand
-	target throng.Vec3
+	client  *client.Client
+	err     error
+	random  throng.Rand
+	target  throng.Vec3
+	party   uint32
+	inParty bool
 
 	held, frames    int
 	played, silence time.Duration
@@ -99,7 +101,7 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		return
 	}
 	defer func() { _ = b.client.Close() }()
-	b.random = throng.Rand(number)
+	b.random, b.party = throng.Rand(number), uint32(number/5+1)
 	b.target = b.random.InDisc(roamRadius)
 	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(b.client.TickRate()))
 	defer frame.Stop()
@@ -121,6 +123,9 @@ func (b *bot) play() {
 	avatar := b.client.Avatar()
 	if avatar == nil {
 		return
+	}
+	if !b.inParty {
+		b.inParty = b.client.Command(avatar.ID(), town.JoinParty{Party: b.party}, nil) == nil
 	}
 	here, _ := avatar.Latest()
 	way := b.target.Sub(here.Position)

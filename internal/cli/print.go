@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -38,14 +39,15 @@ func Print(cmd *cobra.Command, result any) error {
 // printRows prints a slice of structs under their keys, and a blank line.
 func printRows(table io.Writer, rows reflect.Value) {
 	var names []string
-	for field := range rows.Type().Elem().Fields() {
+	fields := slices.DeleteFunc(reflect.VisibleFields(rows.Type().Elem()), func(f reflect.StructField) bool { return f.Anonymous })
+	for _, field := range fields {
 		names = append(names, field.Tag.Get("json"))
 	}
 	lines := []string{strings.Join(names, "\t")}
 	for _, row := range rows.Seq2() {
 		var cells []string
-		for _, value := range row.Fields() {
-			cells = append(cells, cell(value))
+		for _, field := range fields {
+			cells = append(cells, cell(row.FieldByIndex(field.Index)))
 		}
 		lines = append(lines, strings.Join(cells, "\t"))
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/throng/throng/internal/host"
 	"github.com/throng/throng/internal/worker"
 )
+
+const defaultAdmin = "127.0.0.1:7778"
 
 func serve(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
@@ -29,10 +32,11 @@ func serve(name string, game func() *throng.Game) *cobra.Command {
 func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, while func(context.Context, *host.Host) error) {
 	var config host.Config
 	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for /join and WebSocket, and the same port in UDP")
-	AddressVar(cmd, &config.Admin, "admin", "127.0.0.1:7778", "the address for /healthz, /readyz, /api/world, /api/stats and pprof")
+	AddressVar(cmd, &config.Admin, "admin", defaultAdmin, "the address for /healthz, /readyz, /api and pprof")
 	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
 	dataFlag(cmd, &config.Data)
 	ephemeral := cmd.Flags().Bool("ephemeral", keepsNothing, "keep nothing on disk")
+	sources := SettingsFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// Naming a folder overrides a default of keeping nothing.
 		switch named := cmd.Flags().Changed("data"); {
@@ -42,8 +46,10 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 			config.Data = ""
 		}
 		g := game()
-		if err := g.Check(); err != nil {
-			return BadInput{err}
+		own, signals := g.Settings().Clone(), hangUps()
+		defer signal.Stop(signals)
+		if err := sources.Apply(g); err != nil {
+			return err
 		}
 		config.Logger = Logger(cmd)
 		h, err := host.Start(cmd.Context(), worker.DefinitionOf(g), config)
@@ -59,6 +65,7 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 			<-h.Done()
 			cancel()
 		}()
+		go sources.reload(ctx, signals, &own, h)
 		err = while(ctx, h)
 		return errors.Join(err, h.Close())
 	}

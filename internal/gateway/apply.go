@@ -9,7 +9,6 @@ import (
 
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -32,7 +31,7 @@ func (g *Gateway) Apply(worker wire.Node, records []byte) error {
 			if m.Read(&r, len(g.config.Schema.Kinds)); r.Err() == nil {
 				g.beginStay(from, &m, record[:len(record)-r.Len()])
 			}
-		case stream.OpFlatMove, stream.OpMove, stream.OpRate, stream.OpField, stream.OpDrop, stream.OpHanded, stream.OpEvent:
+		case stream.OpFlatMove, stream.OpMove, stream.OpRate, stream.OpField, stream.OpChunk, stream.OpDrop, stream.OpHanded, stream.OpEvent:
 			peek := r
 			id := stream.ReadID(&peek)
 			at, early := g.route(worker, id)
@@ -69,8 +68,13 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 		g.setRate(at, m)
 	case stream.OpField:
 		var m stream.Field
-		if m.Read(r); e != nil && m.Index < len(e.fields) {
+		if m.Read(r); e != nil {
 			g.setField(at, m.Index, m.Value)
+		}
+	case stream.OpChunk:
+		var m stream.Chunk
+		if m.Read(r); e != nil && m.Index < len(e.feeds) {
+			g.takeChunk(at, &m)
 		}
 	case stream.OpDrop:
 		if stream.ReadID(r); e != nil {
@@ -85,15 +89,26 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 		}
 	default:
 		var m stream.Event
-		switch m.Read(r); {
-		case m.ID == 0:
-			g.tell(m.To, notice{message: append([]byte{protocol.MsgNotice}, m.Message...)})
-		case e == nil:
-		case m.To == 0:
-			g.events = append(g.events, notice{entity: at, message: bytes.Clone(m.Message)})
-		default:
-			g.tell(m.To, notice{entity: at, message: bytes.Clone(m.Message)})
-		}
+		m.Read(r)
+		g.takeEvent(at, &m)
+	}
+}
+
+func (g *Gateway) takeEvent(at ref, m *stream.Event) {
+	if m.ID == 0 {
+		g.tell(m.To, notice{message: append([]byte{protocol.MsgNotice}, m.Message...)})
+	}
+	if at == 0 {
+		return
+	}
+	n := notice{entity: at, traits: g.entities[at].traits, message: bytes.Clone(m.Message)}
+	if len(m.Traits) > 0 {
+		n.traits = g.config.Filter.Decode(m.Traits)
+	}
+	if m.To == 0 {
+		g.events = append(g.events, n)
+	} else {
+		g.tell(m.To, n)
 	}
 }
 
@@ -133,12 +148,13 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 	at, in := g.index[m.ID], unique.Make(m.Space)
 	if at == 0 {
 		kind := &g.config.Schema.Kinds[m.Kind]
-		e := &entity{id: m.ID, kind: kind, number: m.Kind, owner: m.Owner, fields: make([]field, len(kind.Fields)), member: -1}
+		e := &entity{id: m.ID, kind: kind, number: m.Kind, owner: m.Owner, fields: make([]field, len(kind.Fields)), feeds: make([]feed, len(kind.Streams)), member: -1}
 		for axis, name := range "xyz" {
 			e.axes[axis] = strings.ContainsRune(kind.Axes, name)
 		}
 		at = g.add(e)
-		g.places[at] = place{space: in, sight: kind.Sight(g.settings.Interest.Range)}
+		g.places[at] = place{id: m.ID, space: in, sight: kind.Sight(g.settings.Interest.Range), class: uint16(kind.Class), priority: m.Priority}
+		g.uncounted = append(g.uncounted, at)
 		g.motions[at] = motion{tick: -1, phase: m.Phase}
 		if c := g.byID[m.Owner]; c != nil {
 			c.gained, c.owns = append(c.gained, at), append(c.owns, at)
@@ -154,7 +170,7 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 	g.setRate(at, m.Rate)
 	g.move(at, &m.Update, true)
 	fields := wire.NewReader(m.Fields)
-	for i := range g.entities[at].fields {
+	for i := 0; fields.Len() > 0 && fields.Err() == nil; i++ {
 		g.setField(at, i, fields.Blob())
 	}
 	// The inputs that a crash has undone are not run again.
@@ -169,10 +185,15 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 }
 
 func (g *Gateway) setRate(at ref, m stream.Rate) {
-	if at != 0 {
-		g.places[at].priority, g.places[at].updateInterval = m.Priority, m.UpdateInterval
-		g.mark(at, rerated)
+	if at == 0 {
+		return
 	}
+	p := &g.places[at]
+	if p.priority != m.Priority {
+		g.mark(at, stirred)
+	}
+	p.priority, p.updateInterval = m.Priority, m.UpdateInterval
+	g.mark(at, rerated)
 }
 
 func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
@@ -183,7 +204,7 @@ func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
 	}
 	e.raw, p.position = u.Pose, pose.Vector(u.Position, e.kind.Step)
 	key := cellKey{p.space, stream.Wide}
-	if p.sight <= g.settings.Interest.Range {
+	if e.kind.Range <= g.wideBeyond {
 		key.cell = stream.CellAt(p.position)
 	}
 	g.file(at, key)
@@ -207,18 +228,4 @@ func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
 	if g.mark(at, moved); isFinal {
 		g.mark(at, final)
 	}
-}
-
-func (g *Gateway) setField(at ref, i int, value []byte) {
-	e := g.entities[at]
-	f, t := &e.fields[i], e.kind.Fields[i].Type
-	if bytes.Equal(f.value, value) {
-		return
-	}
-	if t.Sort == schema.Map && f.value != nil {
-		f.delta = t.Diff(f.value, value)
-	}
-	g.version++
-	f.value, f.version, f.before = append(f.value[:0], value...), g.version, f.version
-	g.mark(at, changed)
 }

@@ -45,6 +45,7 @@ type Client struct {
 	view
 	sender
 	notices []notice
+	probes  []*Probe
 	// toldTick is the tick that the client takes reliable messages to belong to.
 	toldTick wire.Tick
 	// toldClock is a tick and its time, from which the client works out the time of others.

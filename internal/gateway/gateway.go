@@ -6,10 +6,10 @@ import (
 
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
 
@@ -18,6 +18,9 @@ type Config struct {
 	ID       wire.Node
 	Schema   *schema.Schema
 	Settings settings.Settings
+	// Filter may be nil. Report hears of its panics.
+	Filter *filter.Filter
+	Report func(reason string, err error)
 	// Lanes is how many shares a Step's clients are cut into, and Parallel runs work once for each,
 	// at the same time if it can. With no Parallel there is one lane. The packets are the same either way.
 	Lanes    int
@@ -33,6 +36,8 @@ type Stats struct {
 	Queued int
 	// Bytes and Packets are all that was handed to transports, and Updates the poses in them.
 	Bytes, Packets, Updates uint64
+	// Ranked counts the candidates that have been ranked.
+	Ranked uint64
 	// Faults counts refusals, drops and limits reached, by reason.
 	Faults map[string]uint64
 }
@@ -41,7 +46,12 @@ type Stats struct {
 type Gateway struct {
 	config   Config
 	settings *settings.Settings
-	tiers    [4]relevance.Tiers // by priority
+	// A kind with a range above wideBeyond comes with the whole space. Workers fix that when they start, so the
+	// others may be seen from as far as reach, though the world's range has since been cut.
+	wideBeyond, reach float64
+	uncounted         []ref   // those whose density is not known
+	unsettled         []known // those with rated state that has changed lately
+	cells             []stream.Cell
 
 	replica
 	watches watches
@@ -73,14 +83,12 @@ func New(config Config) *Gateway {
 		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		stats: Stats{Faults: map[string]uint64{}},
 	}
-	g.settings = &g.config.Settings
-	for priority := range g.tiers {
-		g.tiers[priority] = g.settings.Interest.Tiers(relevance.Priority(priority))
-	}
+	g.settings, g.wideBeyond = new(config.Settings.Clone()), config.Settings.Interest.Range
 	for range config.Lanes {
 		g.lanes = append(g.lanes, &lane{Gateway: g, faults: map[string]uint64{}})
 	}
 	g.serve = g.serveLane
+	g.adoptPolicy()
 	return g
 }
 
@@ -108,6 +116,8 @@ func (g *Gateway) Step(now time.Duration) {
 		g.chooseAvatar(c)
 		g.sendCommands(c)
 	}
+	g.thin()
+	g.settleRated()
 	g.config.Parallel(g.serve)
 	for _, l := range g.lanes {
 		l.report(&g.stats)
@@ -121,6 +131,7 @@ func (g *Gateway) Step(now time.Duration) {
 // lane is one share of a Step. It reads the gateway, and writes only to itself and to its own clients.
 type lane struct {
 	*Gateway
+	desk
 	codes   codes
 	packet  [connection.MaxPacket + 64]byte
 	message []byte
@@ -129,8 +140,9 @@ type lane struct {
 	leaving []int
 	room    int64 // the present client's, for reliable messages that can wait
 
-	bytes, packets, updates uint64
-	faults                  map[string]uint64
+	bytes, packets, updates, ranked uint64
+	mistake                         error
+	faults                          map[string]uint64
 }
 
 func (g *Gateway) serveLane(n int) {
@@ -149,6 +161,7 @@ func (l *lane) serveClient(c *Client) {
 	if c.joined && c.closing == nil {
 		l.settle(c)
 		l.leaving, l.room = l.leaving[:0], c.room()
+		l.admitOwn(c)
 		l.reconsider(c)
 		l.readNews(c)
 		l.catchUp(c)
@@ -168,7 +181,11 @@ func (l *lane) serveClient(c *Client) {
 
 func (l *lane) report(s *Stats) {
 	s.Bytes, s.Packets, s.Updates = s.Bytes+l.bytes, s.Packets+l.packets, s.Updates+l.updates
-	l.bytes, l.packets, l.updates = 0, 0, 0
+	s.Ranked += l.ranked
+	if l.bytes, l.packets, l.updates, l.ranked = 0, 0, 0, 0; l.mistake != nil {
+		l.config.Report("filter panicked", l.mistake)
+		l.mistake = nil
+	}
 	for reason, n := range l.faults {
 		s.Faults[reason] += n
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
+// roomyBits is more than most updates take.
+const roomyBits = 64
+
 // packer fills one packet with updates.
 type packer struct {
 	protocol.UpdateWriter
@@ -18,7 +21,7 @@ type packer struct {
 	room, limit int
 }
 
-// appendUpdates adds the pending updates that fit: the client's own, and then the others in turn.
+// appendUpdates adds the pending updates that fit: the client's own, the engaged, and then the others in turn.
 func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pending int) []byte {
 	usual := uint32(min(l.tick-c.ackedTick, pose.MaxAge))
 	p := packer{
@@ -36,13 +39,18 @@ func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pendi
 			c.nextOwn = c.nextOwn%(len(c.own)-1) + 1
 			i = c.own[c.nextOwn]
 		}
-		l.pack(c, &p, i, i+1)
+		l.pack(c, &p, c.pending, i, i+1)
 	}
-	stop := l.pack(c, &p, c.cursor, len(c.slots))
-	if stop < 0 {
-		stop = l.pack(c, &p, 0, c.cursor)
+	// Going out of order costs bits, so it is done only when some may not fit.
+	if whole := p.room; c.squeezed || pending*roomyBits > whole {
+		p.room = whole * 3 / 4
+		l.packInTurn(c, &p, c.engaged, &c.nextEngaged)
+		p.room = whole
 	}
-	c.cursor = max(stop, 0)
+	c.squeezed = !l.packInTurn(c, &p, c.pending, &c.cursor)
+	if len(c.probes) > 0 {
+		l.countUpdates(c, p.runs)
+	}
 	cargo.tick, cargo.runs = l.tick, p.runs
 	if l.updates += uint64(p.count); p.count == 0 {
 		return packet
@@ -50,11 +58,34 @@ func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pendi
 	return packet[:len(packet)+len(p.Bytes())]
 }
 
-// pack writes the pending updates of a range of slots. It returns the slot that did not fit, or −1.
-func (l *lane) pack(c *Client, p *packer, from, to int) int {
+// packInTurn writes the pending updates of some slots, from a cursor round to it, and reports whether all fitted.
+func (l *lane) packInTurn(c *Client, p *packer, among bitset, cursor *int) bool {
+	stop := l.pack(c, p, among, *cursor, len(c.slots))
+	if stop < 0 {
+		stop = l.pack(c, p, among, 0, *cursor)
+	}
+	*cursor = max(stop, 0)
+	return stop < 0
+}
+
+// countUpdates works out afterwards what each update took, to keep that out of the loops below.
+func (l *lane) countUpdates(c *Client, runs []run) {
+	for _, r := range runs {
+		for i := int(r.first); i <= int(r.last); i++ {
+			l.count(c, i, int(l.code(&c.slots[i]).length)+1)
+		}
+	}
+}
+
+func (l *lane) code(s *slot) *code {
+	return l.codes.get(l.entities, s.entity, uint32(min(l.motions[s.entity].tick-s.baseline, pose.MaxAge+1)), l.tick)
+}
+
+// pack writes the pending updates among a range of slots. It returns the slot that did not fit, or −1.
+func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) int {
 	way, key := l.codes.plain(p.Usual)
-	for word := from >> 6; word<<6 < to; word++ {
-		todo := c.pending[word] & span(from-word<<6, to-word<<6)
+	for word := from >> 6; word<<6 < to && word < len(among); word++ {
+		todo := c.pending[word] & among[word] & span(from-word<<6, to-word<<6)
 		c.pending[word] &^= todo
 		for todo != 0 {
 			bit := bits.TrailingZeros64(todo)
@@ -106,7 +137,7 @@ func (l *lane) packOne(c *Client, p *packer, i int) bool {
 	if tick <= s.baseline {
 		return true
 	}
-	code := l.codes.get(l.entities, s.entity, uint32(min(tick-s.baseline, pose.MaxAge+1)), l.tick)
+	code := l.code(s)
 	// One update may overdraw the budget, or at a low rate a long one would never go.
 	if end := p.Len() + int(code.length); end > p.room && (p.count > 0 || end > p.limit) {
 		return false

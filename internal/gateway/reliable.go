@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
@@ -25,6 +26,7 @@ const (
 // notice is an event of an entity, or with no entity, a whole message.
 type notice struct {
 	entity  ref
+	traits  any // the entity's, when it was emitted
 	message []byte
 	// after is the number of this Step's public events that come before a notice for one client.
 	after int
@@ -57,6 +59,12 @@ func (l *lane) write(c *Client, message []byte) {
 		c.toldTick = l.tick
 	}
 	c.conn.Write(message)
+}
+
+// writeAbout is write for a message about the entity in a slot.
+func (l *lane) writeAbout(c *Client, slot int, message []byte) {
+	l.count(c, slot, 8*(len(message)+1))
+	l.write(c, message)
 }
 
 // room returns the bytes that may be queued of things that can wait. Keeping that queue short is what
@@ -106,34 +114,49 @@ func (l *lane) sync(c *Client, i int) {
 	if !c.dirty.has(i) {
 		return
 	}
-	c.dirty.clear(i)
-	s, told, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
+	if c.dirty.clear(i); c.slots[i].flags&hidden != 0 {
+		return
+	}
+	s, has, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
 	// One that is leaving does not say where to.
 	if s.flags&leaving == 0 {
-		if in := l.places[s.entity].space; in != told.space {
-			told.space = in
+		if in := l.places[s.entity].space; in != has.space {
+			has.space = in
 			l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value())
-			l.write(c, protocol.AppendUpdate(l.message, l.entities[s.entity].history.latest(), l.tick))
+			l.writeAbout(c, i, protocol.AppendUpdate(l.message, l.entities[s.entity].history.latest(), l.tick))
 		}
-		if gap := l.gap(s); gap != told.gap {
-			told.gap = gap
-			l.write(c, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
+		if gap := l.gap(s); gap != has.gap {
+			has.gap = gap
+			l.writeAbout(c, i, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
 		}
 	}
+	l.syncFields(c, i)
+	l.syncStreams(c, i, true)
+}
+
+func (l *lane) syncFields(c *Client, i int) {
+	s, has := &c.slots[i], &c.details[i]
 	e := l.entities[s.entity]
-	l.message = protocol.Begin(l.message, protocol.MsgFields, slot)
+	l.message = protocol.Begin(l.message, protocol.MsgFields, protocol.Slot(i))
 	empty := len(l.message)
 	for n := range e.fields {
-		switch f := &e.fields[n]; {
-		case f.version <= told.version || e.kind.Fields[n].Owner && s.flags&owned == 0:
-		case f.delta != nil && f.before <= told.version && len(f.delta) < len(f.value):
+		f, described, version := &e.fields[n], &e.kind.Fields[n], has.version
+		if described.Delivery == schema.Rated {
+			if version = has.rated[n].version; !l.due(s, &f.rating, f.changedAt, &has.rated[n]) {
+				continue
+			}
+			has.rated[n] = told{f.version, f.changedAt}
+		}
+		switch {
+		case f.version <= version || described.Owner && s.flags&owned == 0:
+		case f.delta != nil && f.before <= version && len(f.delta) < len(f.value):
 			l.message = protocol.AppendField(l.message, n, true, f.delta)
 		default:
 			l.message = protocol.AppendField(l.message, n, false, f.value)
 		}
 	}
-	if told.version = l.version; len(l.message) > empty {
-		l.write(c, l.message)
+	if has.version = l.version; len(l.message) > empty {
+		l.writeAbout(c, i, l.message)
 	}
 }
 
@@ -156,10 +179,10 @@ func (l *lane) notify(c *Client) {
 // deliver sends a notice after the enters that it speaks of. The changes made with it go first too, unless
 // the client is behind, when sending them for every event would stop them from merging.
 func (l *lane) deliver(c *Client, n *notice) {
-	if n.entity != 0 && l.news[n.entity]&sudden != 0 {
+	if n.entity != 0 && l.news[n.entity]&stirred != 0 {
 		l.admitNow(c, n.entity)
 	}
-	if n.entity != 0 && !c.held.has(int(n.entity)) {
+	if n.entity != 0 && !l.hears(c, n) {
 		return
 	}
 	for id := range idsIn(n.message) {
@@ -179,7 +202,17 @@ func (l *lane) deliver(c *Client, n *notice) {
 		l.sync(c, int(slot))
 	}
 	l.message = append(protocol.Begin(l.message, protocol.MsgEvent, slot), n.message...)
-	l.write(c, l.message)
+	l.writeAbout(c, int(slot), l.message)
+}
+
+// hears reports whether a client gets an entity's event. One Step may cover several ticks, in some of which
+// the entity was hidden.
+func (l *lane) hears(c *Client, n *notice) bool {
+	if !c.held.has(int(n.entity)) {
+		return false
+	}
+	flags := c.slots[c.slotOf[n.entity]].flags
+	return flags&owned != 0 || flags&hidden == 0 && (n.traits == l.entities[n.entity].traits || l.judge(n.entity, n.traits) != relevance.Hide)
 }
 
 // idsIn yields every long varint in a message, and so every entity id in it. One that is no id does no harm.

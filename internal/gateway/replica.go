@@ -31,8 +31,9 @@ const (
 	final         // and every holder must hear of it
 	sudden        // it spawned or teleported
 	respaced      // it is in another space
-	rerated       // its priority or update interval changed
-	changed       // a field did
+	rerated       // its update interval changed
+	changed       // a field or a stream did
+	stirred       // who holds it must be decided at once
 	gone
 )
 
@@ -51,9 +52,10 @@ type replica struct {
 	members map[cellKey][]ref
 	unused  []ref
 	version uint64 // rises with each change of a field
+	ranks   func(class int) bool
 
 	newsworthy []ref
-	arrivals   []ref // those whose news is sudden
+	stirred    []ref // those with that news
 	events     []notice
 }
 
@@ -66,22 +68,29 @@ type motion struct {
 
 // place is what deciding who holds an entity, and how often, needs.
 type place struct {
+	id             wire.EntityID
 	position       geom.Vec3
 	space          space
 	sight          float64
+	standing       *stream.Standing
+	class          uint16
 	priority       relevance.Priority
 	updateInterval uint8
 }
 
 type entity struct {
-	id      wire.EntityID
-	kind    *schema.Kind
-	number  int // of its kind
-	owner   wire.ClientID
-	axes    [3]bool
-	raw     pose.Pose // on all axes
-	history history   // on its kind's
-	fields  []field
+	id         wire.EntityID
+	kind       *schema.Kind
+	number     int // of its kind
+	owner      wire.ClientID
+	axes       [3]bool
+	raw        pose.Pose // on all axes
+	history    history   // on its kind's
+	fields     []field
+	feeds      []feed
+	traits     any // for the filter
+	traitBytes []byte
+	unsettled  bool
 
 	// worker has the entity in this generation. If sender is set, that worker has only been sent it so far.
 	worker, sender wire.Node
@@ -92,6 +101,7 @@ type entity struct {
 }
 
 type field struct {
+	rating
 	value []byte
 	// delta takes a map from its value before the last change to its present one.
 	delta []byte
@@ -125,8 +135,12 @@ func (r *replica) mark(at ref, n news) {
 	if r.news[at] == 0 {
 		r.newsworthy = append(r.newsworthy, at)
 	}
-	if n&^r.news[at]&sudden != 0 {
-		r.arrivals = append(r.arrivals, at)
+	// One that goes may leave room in a budget.
+	if n&sudden != 0 || n&gone != 0 && r.ranks(int(r.places[at].class)) {
+		n |= stirred
+	}
+	if n&^r.news[at]&stirred != 0 {
+		r.stirred = append(r.stirred, at)
 	}
 	r.news[at] |= n
 }
@@ -159,9 +173,13 @@ func (r *replica) forgetNews() {
 			r.unfile(e)
 			delete(r.index, e.id)
 			r.entities[at], r.places[at], r.unused = nil, place{}, append(r.unused, at)
+		} else if r.news[at]&changed != 0 {
+			for i := range e.feeds {
+				e.feeds[i].trim()
+			}
 		}
 		r.news[at] = 0
 	}
 	clear(r.events)
-	r.newsworthy, r.arrivals, r.events = r.newsworthy[:0], r.arrivals[:0], r.events[:0]
+	r.newsworthy, r.stirred, r.events = r.newsworthy[:0], r.stirred[:0], r.events[:0]
 }

@@ -24,8 +24,9 @@ type sender struct {
 	// A packet from before trustFrom may name slots that have since changed hands.
 	trustFrom wire.Tick
 	// cursor is where the last full packet stopped, so that what has waited longest goes next.
-	cursor, nextOwn int
-	lastSend        int64
+	cursor, nextOwn, nextEngaged int
+	squeezed                     bool // the last packet left some out
+	lastSend                     int64
 }
 
 type cargo struct {

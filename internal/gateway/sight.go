@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
@@ -14,8 +15,8 @@ import (
 const (
 	// eagerSteps is how long a displaced client looks on every Step, for its new cells to arrive.
 	eagerSteps = 4
-	// manyArrivals is the number of spawns and teleports beyond which a whole look is cheaper.
-	manyArrivals = 512
+	// manyStirred is the number of spawns, teleports and the like beyond which a whole look is cheaper.
+	manyStirred = 512
 )
 
 type focus struct {
@@ -23,26 +24,23 @@ type focus struct {
 	at    geom.Vec3
 }
 
-// candidate is an entity that is waiting to enter. Its ref may pass to another while it waits.
-type candidate struct {
-	at       ref
-	id       wire.EntityID
-	distance float64
-}
-
 // sight is where a client looks from, and what it is about to hold.
 type sight struct {
-	avatar wire.EntityID
-	points []focus // the game's
-	foci   []focus // those and its avatar, as of this Step
+	avatar   wire.EntityID
+	points   []focus // the game's
+	foci     []focus // those and its avatar, as of this Step
+	standing stream.Standing
 
 	// displaced says that it has jumped, so that what it left behind need not linger.
 	displaced bool
 	eager     int
 	nextLook  wire.Tick
 
-	gained  []ref       // its own entities that are new
-	waiting []candidate // furthest first
+	gained    []ref     // its own entities that are new
+	waiting   []entrant // the next to enter is last
+	unsorted  bool
+	shortlist []known
+	bars      []float64 // by class: the score that it takes to get on the short list
 
 	watched, wanted []cellKey
 	rewatch         bool
@@ -73,46 +71,121 @@ func (c *Client) distance(p *place) float64 {
 	return math.Sqrt(nearest)
 }
 
-// reconsider decides what a client should hold: wholly when that is due, and otherwise for what has
-// just spawned or teleported.
-func (l *lane) reconsider(c *Client) {
-	c.foci = append(c.foci[:0], c.points...)
-	if at := l.index[c.avatar]; at != 0 {
-		c.foci = append(c.foci, focus{l.places[at].space, l.places[at].position})
-		c.displaced = c.displaced || l.news[at]&sudden != 0
+// face readies the lane to decide for a client.
+func (l *lane) face(c *Client, avatar ref) {
+	l.viewer, l.radius = c.standing.Viewer(), l.reach
+	if v := &l.viewer; v.Party != 0 || v.Target != 0 || len(v.Attackers) > 0 {
+		l.radius = max(l.reach, l.settings.Observer.EngagementRangeCeiling)
 	}
-	if c.displaced {
-		c.eager = eagerSteps
-	}
-	before := len(c.waiting)
-	if c.eager > 0 || l.tick >= c.nextLook || len(l.arrivals) > manyArrivals {
-		every := wire.Tick(l.settings.RescheduleTicks)
-		c.nextLook = l.tick + every - (l.tick+wire.Tick(c.id%(1<<wire.CountBits)))%every
-		c.eager, before = max(0, c.eager-1), 0
-		l.look(c)
-	} else {
-		l.consider(c, l.arrivals)
-	}
-	if len(c.waiting) > before {
-		slices.SortFunc(c.waiting, func(a, b candidate) int {
-			return cmp.Or(cmp.Compare(b.distance, a.distance), cmp.Compare(b.id, a.id))
-		})
+	switch {
+	case l.config.Filter == nil:
+	case avatar != 0:
+		l.seer = l.subject(avatar, l.entities[avatar].traits)
+	case len(c.points) > 0:
+		l.seer = filter.Subject{Owner: c.id, Space: c.points[0].space.Value(), Position: c.points[0].at}
+	default:
+		l.seer = filter.Subject{Owner: c.id}
 	}
 }
 
-func (l *lane) look(c *Client) {
-	for i := range c.slots {
-		if c.slots[i].entity != 0 {
-			l.review(c, i, c.displaced)
+// reconsider decides what a client should hold: wholly when that is due, and otherwise for what has just stirred.
+func (l *lane) reconsider(c *Client) {
+	avatar, was := l.index[c.avatar], c.standing
+	if c.foci, c.standing = append(c.foci[:0], c.points...), (stream.Standing{}); avatar != 0 {
+		p := &l.places[avatar]
+		c.foci, c.displaced = append(c.foci, focus{p.space, p.position}), c.displaced || l.news[avatar]&sudden != 0
+		if p.standing != nil {
+			c.standing = *p.standing
 		}
 	}
-	c.waiting, l.keys = c.waiting[:0], l.keys[:0]
-	l.keys = l.appendCells(l.keys, c, l.settings.Interest.Range)
-	for _, key := range l.keys {
-		l.consider(c, l.members[key])
+	if l.face(c, avatar); c.displaced {
+		c.eager = eagerSteps
 	}
-	c.wanted = l.appendCells(c.wanted[:0], c, l.settings.Interest.WatchRadius())
+	if c.eager > 0 || l.tick >= c.nextLook || l.news[avatar]&stirred != 0 || len(l.stirred) > manyStirred {
+		c.nextLook, c.eager = l.nextLook(c), max(0, c.eager-1)
+		l.look(c)
+	} else if restood := c.standing != was; restood || len(l.stirred) > 0 {
+		l.glance(c, restood)
+	}
+	if c.displaced = false; c.unsorted {
+		c.unsorted = false
+		slices.SortFunc(c.waiting, func(a, b entrant) int { return cmp.Or(cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.id, a.id)) })
+	}
+}
+
+// urgency puts pinned entities first, and then the nearest.
+func (e *entrant) urgency() float64 {
+	if e.Holding.Pinned() {
+		return -1
+	}
+	return e.distance
+}
+
+func (l *lane) look(c *Client) {
+	c.waiting = c.waiting[:0]
+	for i := range c.slots {
+		if at := c.slots[i].entity; at != 0 {
+			l.weigh(c, pair{at, i})
+		}
+	}
+	l.keys = l.appendCells(l.keys[:0], c, l.radius)
+	for _, key := range l.keys {
+		for _, at := range l.members[key] {
+			if !c.held.has(int(at)) {
+				l.weigh(c, pair{at, -1})
+			}
+		}
+	}
+	l.rank(c)
+
+	interest, observer := &l.settings.Interest, &l.settings.Observer
+	margin := interest.SubscribeMargin
+	if observer.Thins() {
+		margin = max(margin, observer.DensityRadius)
+	}
+	c.wanted = l.appendCells(c.wanted[:0], c, max(l.reach+interest.ExitMargin, l.radius)+margin)
 	c.rewatch = !slices.Equal(c.wanted, c.watched)
+}
+
+// glance decides on the entities that have stirred, and on a client's new pins. Any that are ranked are ranked
+// against its short list alone, so that one spawn or death in a crowd does not make every client look at once.
+func (l *lane) glance(c *Client, restood bool) {
+	again := restood
+	for _, at := range l.stirred {
+		again = again || c.held.has(int(at)) && l.decider.Ranks(int(l.places[at].class))
+		l.weighOnce(c, at)
+	}
+	if restood {
+		l.weighOnce(c, l.index[wire.EntityID(l.viewer.Target)])
+		for _, id := range l.viewer.Attackers {
+			l.weighOnce(c, l.index[wire.EntityID(id)])
+		}
+	}
+	for i := range l.candidates {
+		next := &l.candidates[i]
+		again = again || next.Holding.Pinned() || len(c.bars) == 0 || next.Score >= c.bars[next.Class]
+	}
+	if again {
+		c.waiting = slices.DeleteFunc(c.waiting, func(e entrant) bool { return l.decider.Ranks(int(l.places[e.at].class)) })
+		for _, k := range c.shortlist {
+			if l.places[k.at].id == k.id {
+				l.weighOnce(c, k.at)
+			}
+		}
+		l.rank(c)
+	}
+	for _, at := range l.weighed {
+		l.listed.clear(int(at))
+	}
+	l.weighed, l.candidates, l.pairs = l.weighed[:0], l.candidates[:0], l.pairs[:0]
+}
+
+func (l *lane) weighOnce(c *Client, at ref) {
+	if at != 0 && !l.listed.has(int(at)) {
+		l.listed.set(int(at))
+		l.weighed = append(l.weighed, at)
+		l.weigh(c, c.pair(at))
+	}
 }
 
 // appendCells appends, once each, the cells within radius of any of a client's foci.
@@ -127,46 +200,4 @@ func (l *lane) appendCells(keys []cellKey, c *Client, radius float64) []cellKey 
 		}
 	}
 	return keys
-}
-
-// consider lines up those of some entities that should enter.
-func (l *lane) consider(c *Client, entities []ref) {
-	for _, at := range entities {
-		if c.held.has(int(at)) {
-			continue
-		}
-		p := &l.places[at]
-		if distance := c.distance(p); l.settings.Interest.Enters(distance, p.sight) {
-			c.waiting = append(c.waiting, candidate{at, l.entities[at].id, distance})
-		}
-	}
-}
-
-// review decides whether a held entity stays, and at what interval. After a jump, nothing lingers.
-func (l *lane) review(c *Client, i int, jumped bool) {
-	s := &c.slots[i]
-	p, interest := &l.places[s.entity], &l.settings.Interest
-	if s.flags&owned != 0 {
-		return
-	}
-	distance := c.distance(p)
-	if !interest.Beyond(distance, p.sight) {
-		s.flags &^= beyond
-	} else {
-		if s.flags&beyond == 0 {
-			s.flags, c.details[i].beyondSince = s.flags|beyond, l.tick
-		}
-		if jumped || interest.Leaves(distance, p.sight, l.settings.Duration(int64(l.tick-c.details[i].beyondSince))) {
-			l.letGo(c, i)
-			return
-		}
-	}
-	if interval := l.tiers[p.priority].At(distance); interval != relevance.Interval(s.interval) {
-		// What it missed while quiet would otherwise wait for a window that may be long in coming.
-		if relevance.Interval(s.interval) == relevance.Quiet {
-			c.pending.set(i)
-		}
-		s.interval = uint16(interval)
-		c.dirty.set(i)
-	}
 }

@@ -18,6 +18,7 @@ type view struct {
 
 	pending bitset // slots with a pose to send
 	dirty   bitset // slots that may have a reliable change to send
+	engaged bitset // slots that go first when not all fit
 	free    bitset // slots that can be given again
 	// receipts are the enters and leaves that the client is not yet known to have, in order.
 	receipts  []receipt
@@ -43,6 +44,8 @@ const (
 	sentUnconfirmed
 	beyond
 	leaving
+	// hidden says that nothing more may be sent of it, but that it has left.
+	hidden
 )
 
 // detail is the rest of a slot.
@@ -51,6 +54,7 @@ type detail struct {
 	beyondSince wire.Tick
 	gap         int // as the client was told
 	space       space
+	rated       []told // for each field and then each stream, if any is rated
 }
 
 type receipt struct {
@@ -62,7 +66,6 @@ type receipt struct {
 
 // readNews marks what each held entity's news calls for.
 func (l *lane) readNews(c *Client) {
-	c.displaced = false
 	if len(l.newsworthy) == 0 {
 		return
 	}
@@ -91,8 +94,9 @@ func (l *lane) takeNews(c *Client, i int, n news) bool {
 	}
 	if n&gone != 0 {
 		l.letGo(c, i)
-	} else if n&(sudden|rerated) != 0 {
-		l.review(c, i, n&sudden != 0)
+	}
+	if n&changed != 0 && len(c.details[i].rated) > 0 {
+		l.syncStreams(c, i, false)
 	}
 	if n&moved == 0 {
 		return false
@@ -100,40 +104,57 @@ func (l *lane) takeNews(c *Client, i int, n news) bool {
 	m := &l.motions[s.entity]
 	send := relevance.Send(
 		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
-		relevance.Holder{
-			Interval: relevance.Interval(s.interval).Capped(relevance.Interval(m.speedCap)),
-			Owner:    s.flags&owned != 0, JustEntered: s.flags&justEntered != 0,
-		})
+		relevance.Holder{Interval: l.interval(s), Owner: s.flags&owned != 0, JustEntered: s.flags&justEntered != 0})
 	s.flags &^= justEntered
 	return send
 }
 
-// admit lets in the client's own entities, and then the nearest of the rest that there is room for.
-func (l *lane) admit(c *Client) {
+func (l *lane) admitOwn(c *Client) {
 	for _, at := range c.gained {
-		l.enter(c, at)
+		l.enter(c, at, &relevance.Decision{Interval: relevance.EveryUpdate})
 	}
 	c.gained = c.gained[:0]
+}
+
+// admit lets in those of the waiting entities that there is room for.
+func (l *lane) admit(c *Client) {
 	for until := c.conn.Written() + l.room/2; len(c.waiting) > 0 && l.room > 0 && c.conn.Written() <= until; {
 		last := len(c.waiting) - 1
-		l.enterCandidate(c, c.waiting[last])
+		if e := &c.waiting[last]; l.places[e.at].id == e.id && l.eligible(c, e.at).Holding.Holds() {
+			l.enter(c, e.at, &e.Decision)
+		}
 		c.waiting = c.waiting[:last]
 	}
 }
 
-// admitNow lets in an entity that a notice speaks of, if it is in range, room or no room.
-func (l *lane) admitNow(c *Client, at ref) {
-	l.enterCandidate(c, candidate{at: at, id: l.entities[at].id})
+// eligible decides on an entity that is not held as things stand now, but for its rank.
+func (l *lane) eligible(c *Client, at ref) relevance.Decision {
+	var candidate relevance.Candidate
+	if l.news[at]&(gone|sudden) != gone {
+		l.describe(c, pair{at, -1}, c.distance(&l.places[at]), &candidate)
+		l.decider.Admit(&l.viewer, &candidate)
+	}
+	return candidate.Decision
 }
 
-func (l *lane) enterCandidate(c *Client, candidate candidate) {
-	e, p, n := l.entities[candidate.at], &l.places[candidate.at], l.news[candidate.at]
-	if e != nil && e.id == candidate.id && n&(gone|sudden) != gone && l.settings.Interest.Enters(c.distance(p), p.sight) {
-		l.enter(c, candidate.at)
+// admitNow lets in an entity that a notice speaks of, if the client is to hold it, room or no room.
+func (l *lane) admitNow(c *Client, at ref) {
+	if c.held.has(int(at)) {
+		return
+	}
+	p := &l.places[at]
+	switch decision := l.eligible(c, at); {
+	case !decision.Holding.Holds():
+	case !l.decider.Ranks(int(p.class)):
+		l.enter(c, at, &decision)
+	default:
+		if i := slices.IndexFunc(c.waiting, func(e entrant) bool { return e.id == p.id }); i >= 0 {
+			l.enter(c, at, &c.waiting[i].Decision)
+		}
 	}
 }
 
-func (l *lane) enter(c *Client, at ref) {
+func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	if c.held.has(int(at)) {
 		return
 	}
@@ -144,11 +165,14 @@ func (l *lane) enter(c *Client, at ref) {
 	}
 	e, p := l.entities[at], &l.places[at]
 	latest, s := e.history.latest(), &c.slots[i]
-	*s = slot{baseline: latest.Tick, entity: at, interval: uint16(l.tiers[p.priority].At(c.distance(p))), flags: justEntered | unconfirmed}
+	*s = slot{baseline: latest.Tick, entity: at, interval: uint16(decision.Interval), flags: justEntered | unconfirmed}
 	if e.owner == c.id {
-		s.interval, s.flags, c.own = uint16(relevance.EveryUpdate), s.flags|owned, append(c.own, i)
+		s.flags, c.own = s.flags|owned, append(c.own, i)
 	}
-	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space}
+	if decision.Pace.Engaged() {
+		c.engaged.set(i)
+	}
+	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, rated: e.appendTold(c.details[i].rated[:0])}
 	c.slotOf[at] = protocol.Slot(i)
 	c.held.set(int(at))
 
@@ -162,9 +186,9 @@ func (l *lane) enter(c *Client, at ref) {
 			l.message = append(l.message, e.fields[f].value...)
 		}
 	}
-	l.write(c, l.message)
+	l.writeAbout(c, i, l.message)
 	c.receipts = append(c.receipts, receipt{written: c.conn.Written(), slot: m.Slot})
-	if l.news[at]&gone != 0 {
+	if l.syncStreams(c, i, true); l.news[at]&gone != 0 {
 		l.letGo(c, i)
 	}
 }
@@ -204,6 +228,7 @@ func (l *lane) leave(c *Client, i int) {
 	c.held.clear(int(s.entity))
 	c.pending.clear(i)
 	c.dirty.clear(i)
+	c.engaged.clear(i)
 	*s = slot{}
 }
 

@@ -32,7 +32,7 @@ func (g *Gateway) updateWatches() {
 		report = report || c.eager == eagerSteps-1
 	}
 	if report {
-		g.watches.due = g.tick + wire.Tick(g.settings.RescheduleTicks)
+		g.watches.due = g.tick + wire.Tick(g.settings.Observer.RescheduleTicks)
 		g.reportOnlookers()
 	}
 }

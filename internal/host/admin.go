@@ -22,8 +22,15 @@ func (h *Host) adminRoutes() http.Handler {
 		s := h.Stats()
 		writeJSON(w, http.StatusOK, map[string]any{"entities": s.Entities, "clients": s.Clients, "workers": s.Workers})
 	})
+	mux.HandleFunc("GET /api/clients", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, map[string]any{"clients": h.front.clients()})
+	})
+	mux.HandleFunc("GET /api/explain", h.explain)
+	mux.HandleFunc("GET /api/settings", h.getSettings)
+	mux.HandleFunc("PATCH /api/settings", h.changeSettings)
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	return mux
+	// A page on another site must not reach this through an operator's browser.
+	return http.NewCrossOriginProtection().Handler(mux)
 }

@@ -49,7 +49,7 @@ func newFront(game *worker.Definition, socket *net.UDPConn, crew *crew, log *slo
 	}
 	lanes := runtime.GOMAXPROCS(0)
 	f.gateway = gateway.New(gateway.Config{
-		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Lanes: lanes,
+		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Filter: game.Filter, Report: newMistakeLog(log).report, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
 			for lane := 1; lane < lanes; lane++ {

@@ -27,6 +27,7 @@ type Config struct {
 
 // Host is a running world.
 type Host struct {
+	game   *worker.Definition
 	log    *slog.Logger
 	listen net.Listener
 	admin  net.Listener
@@ -41,7 +42,7 @@ var errClosed = errors.New("closed")
 
 // Start starts a game, and returns once clients can join it, or with ctx's error if that comes first.
 func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, error) {
-	h := &Host{log: cmp.Or(config.Logger, slog.Default()), done: make(chan struct{})}
+	h := &Host{game: game, log: cmp.Or(config.Logger, slog.Default()), done: make(chan struct{})}
 	err := game.Check()
 	if err != nil {
 		return nil, err

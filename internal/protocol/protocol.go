@@ -54,6 +54,7 @@ const (
 	MsgNotice  = 10 // message: an event of no entity
 	MsgAvatar  = 11 // entity, or 0
 	MsgResult  = 12 // command's number, outcome, reply or reason
+	MsgChunk   = 13 // slot, stream's index × 2 + 1 for a keyframe, bytes
 )
 
 // Begin starts a reliable message about a slot.
@@ -111,7 +112,8 @@ func (w *Welcome) Read(r *wire.Reader) error {
 	return w.Schema.Validate()
 }
 
-// AppendField adds a field to a MsgFields: its whole value, or for a map a delta from its last one.
+// AppendField adds a field to a MsgFields: its whole value, or for a map a delta from its last one. It also
+// ends a MsgChunk, in which the flag marks a keyframe.
 func AppendField(b []byte, index int, delta bool, value []byte) []byte {
 	tag := uint64(index) << 1
 	if delta {

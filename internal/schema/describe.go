@@ -8,17 +8,6 @@ import (
 	"time"
 )
 
-// Audience is who gets a field, by its `net` tag.
-type Audience uint8
-
-// The audiences.
-const (
-	Servers Audience = iota // no tag: it travels with the entity and is never sent to a client
-	All                     // `net:"all"`
-	Owner                   // `net:"owner"`
-	Local                   // `net:"local"`: it stays in this process
-)
-
 // Member is one field of a Go struct that is not local.
 type Member struct {
 	Field
@@ -158,7 +147,7 @@ func members(t reflect.Type, path string, depth int, entity bool) ([]Member, err
 // member returns what one Go field contributes: nothing, itself, or the fields that it embeds.
 func member(f reflect.StructField, parent string, depth int, entity bool) ([]Member, error) {
 	path := parent + "." + f.Name
-	audience, err := audienceOf(f.Tag)
+	audience, delivery, err := parseTag(f.Tag)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -179,20 +168,5 @@ func member(f reflect.StructField, parent string, depth int, entity bool) ([]Mem
 	if err != nil {
 		return nil, err
 	}
-	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner}, f.Index, audience}}, nil
-}
-
-func audienceOf(tag reflect.StructTag) (Audience, error) {
-	switch value, tagged := tag.Lookup("net"); {
-	case !tagged:
-		return Servers, nil
-	case value == "all":
-		return All, nil
-	case value == "owner":
-		return Owner, nil
-	case value == "local":
-		return Local, nil
-	default:
-		return 0, fmt.Errorf("the tag `net:%q` is unknown; use \"all\", \"owner\" or \"local\"", value)
-	}
+	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner, Delivery: delivery}, f.Index, audience}}, nil
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/throng/throng/relevance"
 )
 
 // Schema is what a client must know to read a world. It is sent as JSON.
@@ -17,6 +19,9 @@ type Schema struct {
 	Inputs   []Message `json:"inputs"`
 	Commands []Message `json:"commands"`
 	Events   []Message `json:"events"`
+
+	// Classes are what budgets count. Clients are not told.
+	Classes []relevance.Class `json:"-"`
 }
 
 // Kind is the part of a kind of entity that leaves its worker.
@@ -30,12 +35,25 @@ type Kind struct {
 	// Velocity says that clients may read it.
 	Velocity bool `json:"velocity"`
 	// Fields are the replicated ones, numbered by their place.
-	Fields []Field `json:"fields"`
+	Fields  []Field  `json:"fields"`
+	Streams []Stream `json:"streams,omitempty"`
 
 	// Range is the kind's own, or 0 for the world's. Clients are not told.
 	Range float64 `json:"-"`
 	// Steered says that the kind handles input.
 	Steered bool `json:"-"`
+	// Class is an index into the schema's classes.
+	Class int `json:"-"`
+	// HasStanding and HasTraits say which values gateways get after the Fields, in that order.
+	HasStanding bool `json:"-"`
+	HasTraits   bool `json:"-"`
+}
+
+// Stream is a field that the game encodes itself. Streams are numbered by their place.
+type Stream struct {
+	Name     string   `json:"name"`
+	Owner    bool     `json:"owner,omitempty"`
+	Delivery Delivery `json:"-"`
 }
 
 // Sight returns the distance at which the kind is seen, given the world's range.
@@ -58,7 +76,8 @@ type Field struct {
 	Name string `json:"name"`
 	Type *Type  `json:"type"`
 	// Owner keeps a kind's field from every client but its owner.
-	Owner bool `json:"owner,omitempty"`
+	Owner    bool     `json:"owner,omitempty"`
+	Delivery Delivery `json:"-"`
 }
 
 // Validate refuses a schema, such as one from the network, that the codecs cannot work from.

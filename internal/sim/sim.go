@@ -91,7 +91,7 @@ func New(game *worker.Definition, config Config) (*World, error) {
 		id, err := s.NewGateway()
 		w.fail(err)
 		w.Directory.AddGateway(id)
-		w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: gateway.New(gateway.Config{ID: id, Schema: &game.Schema, Settings: game.Settings})})
+		w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: gateway.New(gateway.Config{ID: id, Schema: &game.Schema, Settings: game.Settings, Filter: game.Filter, Report: config.Report})})
 	}
 	for range max(1, config.Workers) {
 		w.AddWorker()

@@ -19,16 +19,21 @@ const (
 // Trader roams the fair, and does one thing or another every so often. A player is one with an owner.
 type Trader struct {
 	throng.Entity
-	Gold    int                  `net:"all"`
-	Age     int                  `net:"all"`
-	Marks   throng.Map[int, int] `net:"all"`
-	Purse   string               `net:"owner"`
-	Secret  string
-	Account string
-	Others  []throng.ID
-	Target  throng.Vec3
-	Shouts  int
-	Resting bool
+	Gold     int                  `net:"all"`
+	Age      int                  `net:"all"`
+	Marks    throng.Map[int, int] `net:"all"`
+	Purse    string               `net:"owner"`
+	Words    string               `net:"all"`
+	Mood     int                  `net:"all,rated"`
+	Tale     Tale                 `net:"all,stream=keyframes"`
+	Standing throng.Standing
+	Veil     Veil
+	Secret   string
+	Account  string
+	Others   []throng.ID
+	Target   throng.Vec3
+	Shouts   int
+	Resting  bool
 }
 
 // Tick roams.
@@ -90,9 +95,13 @@ type (
 func (r *run) newGame() *throng.Game {
 	game := throng.NewGame("fair")
 	s := game.Settings()
-	s.TickRate, s.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
+	s.TickRate, s.Observer.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
 	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
-	throng.Register[Trader](game, throng.Kind{})
+	throng.Register[Trader](game, throng.Kind{Character: true})
+	game.SetBudget("Trader", 6)
+	s.Observer.EngagedFullRateBudget, s.Observer.FullRateCap = 2, 3
+	throng.OnFilter(game, unveiled)
+	throng.RegisterEvent[Murmur](game)
 	throng.Register[Coins](game, throng.Kind{})
 	throng.Register[Spark](game, throng.Kind{Transient: true})
 	throng.Register[Deer](game, throng.Kind{})
@@ -141,6 +150,7 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 		return
 	}
 	x.Age++
+	x.Mood, x.Tale.Length = random.IntN(1000), x.Tale.Length+random.IntN(9)
 	switch roll := random.IntN(16); {
 	case roll < 3 && len(x.Others) > 0:
 		for target := x.Others[random.IntN(len(x.Others))]; roll >= 0; roll-- {
@@ -165,6 +175,13 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 		} else {
 			_ = x.Sleep()
 		}
+	case roll == 12:
+		x.Standing.Party, x.Standing.InCombat = uint64(random.IntN(6)), random.IntN(3) == 0
+		if x.Veil.Drawn, x.Words = x.Owner() == 0 && random.IntN(3) == 0, ""; x.Veil.Drawn {
+			x.Words = veiledWords
+		}
+	case x.Veil.Drawn:
+		_ = x.Emit(Murmur{veiledWords})
 	default:
 		x.Shouts++
 		x.Marks.Set(random.IntN(6), x.Age)

@@ -23,7 +23,8 @@ type player struct {
 	client  *client.Client
 	end     *sim.End
 	held    map[throng.ID]shout // the last from each
-	bids    int                 // that have no result yet
+	tales   map[throng.ID]int
+	bids    int // that have no result yet
 }
 
 type shout struct {
@@ -39,6 +40,7 @@ func (p *player) connect() {
 	}
 	c, held := client.New(end), map[throng.ID]shout{}
 	p.client, p.end, p.held, p.bids = c, end, held, 0
+	p.tales, c.OnChunk = map[throng.ID]int{}, p.hear
 	expect := func(e *client.Entity, want bool, what string) {
 		if _, is := held[e.ID()]; is != want {
 			p.violate(Order, "%s of entity %d came while held was %v", what, e.ID(), is)
@@ -141,13 +143,6 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 	me, held, own := all[wire.EntityID(p.client.Avatar().ID())], 0, 0
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		server, e := all[id], p.client.Entity(throng.ID(id))
-		distance, interest := server.Position().Distance(me.Position()), &p.game.Settings.Interest
-		if server.Space() != me.Space() {
-			distance = 1e9
-		}
-		if e == nil && distance < interest.Range-0.1 || e != nil && distance > interest.Range+interest.ExitMargin+0.1 {
-			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m", p.account, id, e != nil, distance)
-		}
 		if server.Owner() == me.Owner() {
 			own++
 		}
@@ -156,7 +151,7 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 			p.compare(e, server)
 		}
 	}
-	if held != p.client.Len() || own != 1 {
+	if p.checkHeld(all, me); held != p.client.Len() || own != 1 {
 		p.violate(Convergence, "%q holds %d entities that are gone, and owns %d", p.account, p.client.Len()-held, own)
 	}
 }
@@ -170,8 +165,11 @@ func (p *player) compare(e *client.Entity, server *worker.Entity) {
 	}
 	var got, want Trader
 	server.CopyState(&want)
-	show := func(x *Trader) string { return fmt.Sprint(x.Gold, x.Age, maps.Collect(x.Marks.All())) }
-	if err := e.Decode(&got); err != nil || show(&got) != show(&want) {
+	show := func(x *Trader) string {
+		return fmt.Sprint(x.Gold, x.Age, x.Mood, x.Tale.Length, maps.Collect(x.Marks.All()))
+	}
+	err := e.Decode(&got)
+	if got.Tale.Length = p.tales[e.ID()]; err != nil || show(&got) != show(&want) {
 		p.violate(Convergence, "%q has entity %d as %s, not %s", p.account, e.ID(), show(&got), show(&want))
 	}
 }

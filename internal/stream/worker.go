@@ -18,6 +18,7 @@ const (
 	OpMove
 	OpRate
 	OpField
+	OpChunk
 	OpEvent
 	OpDrop
 	OpHanded
@@ -56,7 +57,7 @@ type Snapshot struct {
 	// Sudden says that it has just spawned or teleported, rather than come into watched cells.
 	Sudden bool
 	Update pose.Update
-	// Fields holds a blob for each replicated field.
+	// Fields holds a blob for each published field.
 	Fields []byte
 }
 
@@ -139,35 +140,22 @@ func (m *Rate) Read(r *wire.Reader) {
 	*m = Rate{ReadID(r), relevance.Priority(r.Byte() & 3), max(1, r.Byte()+1)}
 }
 
-// Field is the new value of a replicated field.
-type Field struct {
-	ID    wire.EntityID
-	Index int
-	Value []byte
-}
-
-// Append writes the record.
-func (m Field) Append(b []byte) []byte {
-	return wire.AppendBlob(binary.AppendUvarint(begin(b, OpField, m.ID), uint64(m.Index)), m.Value)
-}
-
-// Read reads the record.
-func (m *Field) Read(r *wire.Reader) { *m = Field{ReadID(r), r.Below(1 << 16), r.Blob()} }
-
 // Event goes to the holders of an entity, or to the one named by To. With no entity, it simply goes to To.
 type Event struct {
 	ID      wire.EntityID
 	To      wire.ClientID
 	Message []byte
+	// Traits, if there are any, are the entity's at the end of the tick that it was making up.
+	Traits []byte
 }
 
 // Append writes the record.
 func (m Event) Append(b []byte) []byte {
-	return wire.AppendBlob(wire.AppendID(begin(b, OpEvent, m.ID), m.To), m.Message)
+	return wire.AppendBlob(wire.AppendBlob(wire.AppendID(begin(b, OpEvent, m.ID), m.To), m.Message), m.Traits)
 }
 
 // Read reads the record.
-func (m *Event) Read(r *wire.Reader) { *m = Event{ReadID(r), r.ClientID(), r.Blob()} }
+func (m *Event) Read(r *wire.Reader) { *m = Event{ReadID(r), r.ClientID(), r.Blob(), r.Blob()} }
 
 // Handed is a worker's last word on an entity that it has sent to another. That one will follow with a Snapshot.
 type Handed struct {

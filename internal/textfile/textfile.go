@@ -38,3 +38,8 @@ func Decode(data []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data) // these decoders replace, and never fail
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\uFEFF", "").Replace(string(text))
 }
+
+// LineAt returns the number of the line that holds the last of the first n bytes of a text.
+func LineAt(text string, n int64) int {
+	return 1 + strings.Count(text[:max(0, min(n-1, int64(len(text))))], "\n")
+}

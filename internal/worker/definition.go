@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -24,6 +25,9 @@ type Definition struct {
 	Start               func(*Worker)
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
+
+	Filter           *filter.Filter
+	Standing, traits Beacon
 
 	kinds      []*Kind
 	kindOf     map[reflect.Type]*Kind
@@ -49,7 +53,7 @@ func (d *Definition) Fail(err error) { d.errs = append(d.errs, err) }
 
 // Check returns every mistake in the game.
 func (d *Definition) Check() error {
-	errs := append(slices.Clone(d.errs), d.Settings.Validate())
+	errs := append(slices.Concat(d.errs, d.checkClasses()), d.Settings.Validate())
 	for _, table := range d.tables {
 		for _, m := range table.list {
 			for _, t := range m.handled {
@@ -79,6 +83,8 @@ type Kind struct {
 	Type reflect.Type
 	// Transient kinds are never saved.
 	Transient bool
+	ClassName string
+	Character bool
 	// New allocates an entity together with its State.
 	New func() *Entity
 	// Bind makes the methods of an entity's State work, as each hook does for itself.
@@ -89,19 +95,21 @@ type Kind struct {
 	Woke                                    func(e *Entity, slept time.Duration)
 	CallFailed                              func(e *Entity, target wire.EntityID, message any, cause error)
 
-	index         int
-	layout        layout
-	carried, sent []field
-	hasMaps       bool
-	wholeRotation bool
-	yawRotation   bool
-	perStep       float64
+	index              int
+	layout             layout
+	carried, published []field
+	streams            [][]int // the index of each one's field
+	hasMaps            bool
+	wholeRotation      bool
+	yawRotation        bool
+	perStep            float64
 }
 
 // field is one carried field of a kind.
 type field struct {
-	index []int
-	codec *schema.Codec
+	index  []int
+	codec  *schema.Codec
+	encode func([]byte, reflect.Value) []byte
 	// stamped marks a map that cannot change without its stamp changing.
 	stamped bool
 }
@@ -119,10 +127,15 @@ func (d *Definition) AddKind(k *Kind) {
 		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
 		d.Fail(err)
 		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type})
-		f := field{m.Index, codec, m.Type.Sort == schema.Map && m.Type.Elem.Flat()}
-		if k.carried = append(k.carried, f); m.Audience != schema.Servers {
-			k.sent, k.Fields, k.hasMaps = append(k.sent, f), append(k.Fields, m.Field), k.hasMaps || f.stamped
+		f := field{m.Index, codec, codec.Append, m.Type.Sort == schema.Map && m.Type.Elem.Flat()}
+		if k.carried = append(k.carried, f); m.Delivery.Streams() {
+			d.Fail(k.addStream(&m))
+		} else if m.Audience != schema.Servers {
+			k.published, k.Fields, k.hasMaps = append(k.published, f), append(k.Fields, m.Field), k.hasMaps || f.stamped
 		}
+	}
+	if k.Class = d.class(k.ClassName); k.Character {
+		d.Schema.Classes[k.Class].Character = true
 	}
 	k.index, k.perStep, k.layout = len(d.kinds), 1/k.Step, newLayout(k.Name, saved)
 	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
@@ -130,7 +143,7 @@ func (d *Definition) AddKind(k *Kind) {
 		d.kindOf = map[reflect.Type]*Kind{}
 	}
 	d.kinds, d.kindOf[k.Type], d.Schema.Kinds = append(d.kinds, k), k, append(d.Schema.Kinds, k.Kind)
-	d.markSteered()
+	d.relate()
 }
 
 // KindOf returns the kind of a Go type. An unregistered one is a mistake in game code, and panics.
@@ -140,13 +153,6 @@ func (d *Definition) KindOf(t reflect.Type) *Kind {
 		panic(fmt.Sprintf("%v is not a kind; pass it to throng.Register", t))
 	}
 	return k
-}
-
-// markSteered is done after each registration, since kinds and handlers may come in either order.
-func (d *Definition) markSteered() {
-	for i, k := range d.kinds {
-		d.Schema.Kinds[i].Steered = slices.ContainsFunc(d.tables[Input].list, func(m *message) bool { return m.handlers[k.Type] != nil })
-	}
 }
 
 // appendCarried appends all the carried fields of one of the kind's structs.

@@ -91,7 +91,7 @@ type Entity struct {
 	sampled   geom.Vec3 // its position at the end of the last tick
 	sampledAt wire.Tick // when its logic last put it there
 	update    pose.Update
-	published []byte // a blob for each replicated field; in a ghost, all its carried fields
+	published []byte // a blob for each published field; in a ghost, all its carried fields
 
 	// observedAt is when it was last in a watched cell or, while it sleeps, when it fell asleep.
 	observedAt wire.Tick
@@ -113,6 +113,8 @@ type rare struct {
 
 	rotation  geom.Quat // zero when yaw says it all
 	stamps    []schema.Stamp
+	feeds     []feed // one for each stream
+	streaming bool   // it is among those that owe a keyframe
 	timers    []*timer
 	lastTimer uint32
 	parting   []*link // gateways that lose sight of it this tick, after its events

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/throng/throng/internal/stream"
@@ -12,7 +13,9 @@ import (
 type notice struct {
 	entity *Entity // if set, only gateways that know the entity get the record
 	link   *link   // if set, only this gateway does
+	// record is what is sent, or if there is none, event is.
 	record []byte
+	event  stream.Event
 }
 
 // Emit sends an event to the entity's holders, or with a client, to that one of them.
@@ -31,7 +34,7 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 	if err != nil {
 		return err
 	}
-	n, record := notice{entity: e}, stream.Event{To: to, Message: data}
+	n := notice{entity: e, event: stream.Event{To: to, Message: data}}
 	if to != 0 {
 		s, err := w.session(to)
 		if err != nil {
@@ -40,15 +43,28 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 		n.link = s.link
 	}
 	if e != nil {
-		record.ID = e.id
+		n.event.ID = e.id
 	}
-	n.record = record.Append(nil)
 	w.notices = append(w.notices, n)
 	return nil
 }
 
+// stampNotices ends a tick that an entity has made up. It may be in plain sight by the time that is published,
+// and what it emitted while hidden must stay so.
+func (e *Entity) stampNotices(notices []notice) {
+	for i := 0; e.kind.HasTraits && i < len(notices); i++ {
+		if traits := &e.kind.published[len(e.kind.published)-1]; notices[i].entity == e {
+			notices[i].event.Traits = traits.encode(nil, reflect.ValueOf(e.State).Elem().FieldByIndex(traits.index))
+		}
+	}
+}
+
 func (w *Worker) publishNotices() {
 	for _, n := range w.notices {
+		if n.record == nil {
+			w.record = n.event.Append(w.record[:0])
+			n.record = w.record
+		}
 		audience := w.gateways
 		if e := n.entity; e != nil {
 			if audience = w.audience(e, 0); e.rare != nil && len(e.rare.parting) > 0 {

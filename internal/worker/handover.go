@@ -78,6 +78,9 @@ func (w *Worker) depart(e *Entity, to *link) {
 			b = wire.AppendBlob(b, input)
 		}
 	}
+	for _, f := range e.rare.feeds {
+		b = wire.AppendBool(wire.AppendUvarints(b, f.number), f.lost)
+	}
 	b = wire.AppendUvarints(b, uint64(len(told)))
 	for _, l := range told {
 		b, l.out = wire.AppendUvarints(b, uint64(l.node)), notice.Append(l.out)
@@ -113,6 +116,9 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 		}
 		w.steer(e, q)
 	}
+	for range e.kind.streams {
+		e.more().feeds = append(e.more().feeds, feed{number: r.Uvarint(), lost: r.Bool(), stale: true})
+	}
 	var told []*link
 	for range r.Count() {
 		if gateway := find(w.gateways, r.Node()); gateway != nil {
@@ -122,7 +128,9 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	l.out = wire.AppendVarints(wire.AppendUvarints(wire.AppendID(w.begin(l, opAccepted), id), uint64(generation)), w.tick)
 
 	w.stats.Accepted[l.node]++
-	w.install(e)
+	if w.install(e); len(e.kind.streams) > 0 {
+		w.publishStreams(e)
+	}
 	w.enterCell(e)
 	audience := w.audience(e, 0)
 	for _, gateway := range w.gateways {
@@ -166,12 +174,14 @@ func (w *Worker) gain(e *Entity, left wire.Tick) {
 	now, utc := w.tick, w.utc
 	for w.tick = max(left+1, now-maxMakeUp); w.tick < now && e.life == alive && !w.stopping; w.tick++ {
 		w.utc = utc.Add(-w.settings.Duration(int64(now - w.tick)))
+		notices := len(w.notices)
 		for t := e.nextTimer(); t != nil && t.due <= w.tick && e.life == alive; t = e.nextTimer() {
 			w.fire(t)
 		}
 		if e.dueOn(w.tick) {
 			w.runEach([]*Entity{e})
 		}
+		e.stampNotices(w.notices[notices:])
 	}
 	if w.tick, w.utc = now, utc; !e.space.Open {
 		w.evict(e)

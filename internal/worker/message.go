@@ -65,7 +65,7 @@ func (d *Definition) AddMessage(sort Sort, t, reply, kind reflect.Type, handler 
 		d.Fail(fmt.Errorf("%s has two handlers for %s; remove one", kind.Name(), t.Name()))
 	case handler != nil:
 		m.handlers[kind], m.handled = handler, append(m.handled, kind)
-		d.markSteered()
+		d.relate()
 	}
 }
 

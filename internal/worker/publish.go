@@ -10,6 +10,7 @@ import (
 // publishAll ends the tick. It finds what changed in each touched entity, encodes that once, and copies
 // it to the gateways that know the entity. Changes come first, then events, then despawns.
 func (w *Worker) publishAll() {
+	w.touchStreams()
 	// The list grows while hooks spawn.
 	for i := 0; i < len(w.touched); i++ {
 		if e := w.touched[i]; e.unsettled() {
@@ -20,6 +21,9 @@ func (w *Worker) publishAll() {
 	for _, e := range w.touched {
 		if e.life == handed {
 			continue
+		}
+		if e.life < broken && len(e.kind.streams) > 0 {
+			w.publishStreams(e)
 		}
 		if e.life < broken {
 			w.publish(e)
@@ -52,7 +56,7 @@ func (w *Worker) publishAll() {
 
 func (w *Worker) publish(e *Entity) {
 	w.record = w.record[:0]
-	if len(e.kind.sent) > 0 && w.fieldsChanged(e) {
+	if len(e.kind.published) > 0 && w.fieldsChanged(e) {
 		w.running = e // for the report
 		_ = w.encodeFields(e)
 		w.running = nil
@@ -138,5 +142,9 @@ func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool, from wire.Node
 		// The wheel uses the phase's high bits. Other bits keep a window from starting with a run.
 		Phase: uint16(e.phase >> 8), Sudden: sudden, Update: e.update, Fields: e.published,
 	}
-	return m.Append(b)
+	b = m.Append(b)
+	for i := 0; e.rare != nil && i < len(e.rare.feeds); i++ {
+		b = append(b, e.rare.feeds[i].log...)
+	}
+	return b
 }

@@ -10,12 +10,8 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-const (
-	// hysteresis is how far an entity goes into another worker's cell before it is handed over.
-	hysteresis = 0.35
-	// maxBand limits how far queries can widen the ghost band.
-	maxBand = 256
-)
+// maxBand limits how far queries can widen the ghost band.
+const maxBand = 256
 
 // seams is what a worker keeps on the edges of its cells.
 type seams struct {
@@ -60,7 +56,7 @@ func (w *Worker) surveyed(c *cell) *cell {
 		return c
 	}
 	c.surveyed, c.owner, c.seams = w.survey, w.view.Owner(c.space.Name, c.at), c.seams[:0]
-	reach := int32(math.Ceil((w.band + hysteresis) / stream.CellSize))
+	reach := int32(math.Ceil((w.band + w.settings.HandoverMargin) / stream.CellSize))
 	for z := c.at.Z - reach; z <= c.at.Z+reach; z++ {
 		for x := c.at.X - reach; x <= c.at.X+reach; x++ {
 			at := stream.Cell{X: x, Z: z}
@@ -79,7 +75,7 @@ func (w *Worker) mindSeams(e *Entity) {
 		w.unsettle(e)
 	}
 	// A neighbour's entities may stand a little way into this worker's cells.
-	haunts, reach := w.haunts[:0], w.band+hysteresis
+	haunts, reach := w.haunts[:0], w.band+w.settings.HandoverMargin
 	for _, s := range c.seams {
 		if s.at.DistanceSquared(e.position) <= reach*reach && !slices.Contains(haunts, s.owner) {
 			haunts = append(haunts, s.owner)
@@ -123,7 +119,7 @@ func (w *Worker) destination(e *Entity) *link {
 		return w.peers[slices.Index(w.view.Workers, w.config.ID)%len(w.peers)]
 	}
 	for _, corner := range [...]geom.Vec3{{X: 1, Z: 1}, {X: 1, Z: -1}, {X: -1, Z: 1}, {X: -1, Z: -1}} {
-		if at := stream.CellAt(e.position.Add(corner.Scale(hysteresis))); at != e.cell.at && w.view.Owner(e.space.Name, at) == w.config.ID {
+		if at := stream.CellAt(e.position.Add(corner.Scale(w.settings.HandoverMargin))); at != e.cell.at && w.view.Owner(e.space.Name, at) == w.config.ID {
 			return nil
 		}
 	}

@@ -103,6 +103,7 @@ type Worker struct {
 	touched     []*Entity // all that may have changed this tick
 	notices     []notice
 	parting     []*Entity
+	streaming   []*Entity // those that owe a keyframe
 
 	// Buffers that save the steady tick from allocating.
 	decoded       []any

@@ -1,0 +1,57 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Swarm rewrites its rated state on each run.
+type Swarm struct {
+	throng.Entity
+	Members []byte `net:"all,rated"`
+}
+
+// Tick makes bytes that nothing could compress.
+func (s *Swarm) Tick(*throng.Tick) {
+	for i := range s.Members {
+		s.Members[i] = byte(s.Rand().IntN(256))
+	}
+}
+
+// Settle is the call that ends a swarm's changes.
+type Settle struct{}
+
+// Settle ends them.
+func (s *Swarm) Settle(*throng.Tick, Settle) { _ = s.Sleep() }
+
+func spawnSwarms(w *throng.World) (ids []throng.ID) {
+	for _, ring := range []struct{ count, radius float64 }{{1, 15}, {6, 40}, {13, 80}} {
+		for i := range int(ring.count) {
+			x, z := math.Sincos(2 * math.Pi * float64(i) / ring.count)
+			ids = append(ids, throng.Spawn(w, throng.Vec3{X: x, Z: z}.Scale(ring.radius), Swarm{Members: make([]byte, 200)}))
+		}
+	}
+	return ids
+}
+
+// checkSwarms stops the swarms, and fails unless the client comes to have the final state of each that it holds.
+func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
+	s.fail(s.Step(func(w *worker.Worker) {
+		for _, id := range swarms {
+			s.fail(w.Call(wire.EntityID(id), Settle{}))
+		}
+	}))
+	s.observe()
+	s.run(s.Settings.SettleTicks + s.Settings.TickRate)
+	for _, id := range swarms {
+		if e := c.Entity(id); e != nil && !bytes.Equal(e.Field("Members").([]byte), s.See(wire.EntityID(id)).State.(*Swarm).Members) {
+			s.fail(fmt.Errorf("the client lacks the final state of swarm %d", id))
+		}
+	}
+}

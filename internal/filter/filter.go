@@ -1,0 +1,26 @@
+// Package filter is how a gateway calls the one piece of game code that it runs: the function that hides
+// and pins entities. It holds no state.
+package filter
+
+import (
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// Filter is a game's filter, with the type of its traits hidden.
+type Filter struct {
+	// Decode turns the bytes of an entity's traits into a value that is never changed.
+	Decode func(data []byte) any
+	Judge  func(viewer, entity *Subject) relevance.Verdict
+}
+
+// Subject is one side of the question. Traits is nil for one that has none.
+type Subject struct {
+	ID           wire.EntityID
+	Kind, Space  string
+	Owner        wire.ClientID
+	Position     geom.Vec3
+	Party, Guild uint64
+	Traits       any
+}

@@ -1,0 +1,171 @@
+package gateway
+
+import (
+	"fmt"
+	"math"
+	"runtime/debug"
+
+	"github.com/throng/throng/internal/filter"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+)
+
+// desk is a lane's room for deciding on one client.
+type desk struct {
+	decider *relevance.Decider
+	viewer  relevance.Viewer
+	// radius is how far the client could hold an entity of a kind that is not seen from afar.
+	radius float64
+	// seer and seen are what the game's filter is asked about.
+	seer, seen filter.Subject
+
+	// candidates are those that await ranking, and pairs says which entity each is.
+	candidates []relevance.Candidate
+	pairs      []pair
+	// weighed are those that a glance has dealt with, and listed the same by ref.
+	weighed []ref
+	listed  bitset
+}
+
+// pair is an entity, and its slot in the present client; −1 if it has none.
+type pair struct {
+	at   ref
+	slot int
+}
+
+// known is an entity that a client remembers across Steps, in which its ref may pass to another.
+type known struct {
+	at ref
+	id wire.EntityID
+}
+
+// entrant is an entity that is waiting to enter.
+type entrant struct {
+	known
+	relevance.Decision
+	distance float64
+}
+
+func (c *Client) pair(at ref) pair {
+	if c.held.has(int(at)) {
+		return pair{at, int(c.slotOf[at])}
+	}
+	return pair{at, -1}
+}
+
+// describe fills in a candidate as the client stands to it.
+func (l *lane) describe(c *Client, who pair, distance float64, candidate *relevance.Candidate) {
+	p := &l.places[who.at]
+	*candidate = relevance.Candidate{
+		ID: uint64(p.id), Distance: distance, Range: p.sight, Class: int(p.class), Priority: p.priority, Held: who.slot >= 0,
+	}
+	if s := p.standing; s != nil {
+		candidate.Party, candidate.Guild, candidate.InCombat = s.Party, s.Guild, s.InCombat
+	}
+	if candidate.Held {
+		switch flags := c.slots[who.slot].flags; {
+		case flags&owned != 0:
+			candidate.Own = true
+			return
+		case c.displaced || l.news[who.at]&sudden != 0:
+			candidate.BeyondFor = math.MaxInt64 // after a jump, nothing lingers
+		case flags&beyond != 0:
+			candidate.BeyondFor = l.settings.Duration(int64(l.tick - c.details[who.slot].beyondSince))
+		}
+	}
+	if l.config.Filter != nil {
+		candidate.Verdict = l.judge(who.at, l.entities[who.at].traits)
+	}
+}
+
+func (l *lane) subject(at ref, traits any) filter.Subject {
+	e, p := l.entities[at], &l.places[at]
+	s := filter.Subject{ID: e.id, Kind: e.kind.Name, Space: p.space.Value(), Owner: e.owner, Position: p.position, Traits: traits}
+	if p.standing != nil {
+		s.Party, s.Guild = p.standing.Party, p.standing.Guild
+	}
+	return s
+}
+
+// judge asks the game's filter. A panic hides the entity, since showing it could give a secret away.
+func (l *lane) judge(at ref, traits any) (verdict relevance.Verdict) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if verdict, l.faults["filter panicked"] = relevance.Hide, l.faults["filter panicked"]+1; l.mistake == nil {
+				l.mistake = fmt.Errorf("the game's filter panicked on %s %d: %v\n%s", l.seen.Kind, l.seen.ID, cause, debug.Stack())
+			}
+		}
+	}()
+	l.seen = l.subject(at, traits)
+	return l.config.Filter.Judge(&l.seer, &l.seen)
+}
+
+// weigh decides on an entity, or if that depends on others, lines it up for rank.
+func (l *lane) weigh(c *Client, who pair) {
+	p := &l.places[who.at]
+	distance := c.distance(p)
+	if who.slot < 0 && distance > l.radius && distance > p.sight {
+		return
+	}
+	candidate := &relevance.Candidate{}
+	l.describe(c, who, distance, candidate)
+	switch l.decider.Admit(&l.viewer, candidate); {
+	case candidate.Own, l.news[who.at]&(gone|sudden) == gone && candidate.Holding != relevance.Hidden:
+	case candidate.Holding.Holds() && l.decider.Ranks(candidate.Class):
+		l.candidates, l.pairs = append(l.candidates, *candidate), append(l.pairs, who)
+	default:
+		l.carryOut(c, who, candidate)
+	}
+}
+
+// rank decides on those that are lined up, and keeps a short list of the ones that are held or next in line.
+func (l *lane) rank(c *Client) {
+	l.decider.Rank(&l.viewer, l.candidates)
+	c.shortlist, l.ranked = c.shortlist[:0], l.ranked+uint64(len(l.candidates))
+	for i, who := range l.pairs {
+		candidate := &l.candidates[i]
+		if l.carryOut(c, who, candidate); candidate.Holding.Holds() || candidate.Rank != relevance.Unranked {
+			c.shortlist = append(c.shortlist, known{who.at, wire.EntityID(candidate.ID)})
+		}
+	}
+	c.bars = c.bars[:0]
+	for class := range l.config.Schema.Classes {
+		c.bars = append(c.bars, l.decider.Bar(class))
+	}
+	l.candidates, l.pairs = l.candidates[:0], l.pairs[:0]
+}
+
+func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
+	holds := candidate.Holding.Holds()
+	switch {
+	case who.slot >= 0 && holds:
+		l.keep(c, who.slot, &candidate.Decision)
+	case who.slot >= 0:
+		if l.letGo(c, who.slot); candidate.Holding == relevance.Hidden {
+			c.slots[who.slot].flags |= hidden
+		}
+	case holds:
+		c.waiting, c.unsorted = append(c.waiting, entrant{known{who.at, wire.EntityID(candidate.ID)}, candidate.Decision, candidate.Distance}), true
+	}
+}
+
+// keep gives a held entity its interval, and runs its linger.
+func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
+	s := &c.slots[i]
+	if !d.Beyond {
+		s.flags &^= beyond
+	} else if s.flags&beyond == 0 {
+		s.flags, c.details[i].beyondSince = s.flags|beyond, l.tick
+	}
+	if c.engaged.clear(i); d.Pace.Engaged() {
+		c.engaged.set(i)
+	}
+	if d.Interval != relevance.Interval(s.interval) {
+		// What it missed while quiet would otherwise wait for a window that may be long in coming.
+		if relevance.Interval(s.interval) == relevance.Quiet {
+			c.pending.set(i)
+		}
+		s.interval = uint16(d.Interval)
+		c.dirty.set(i)
+	}
+}

@@ -1,0 +1,87 @@
+package simulate
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/relevance"
+)
+
+// Veil hides a trader from every client.
+type Veil struct{ Drawn bool }
+
+// Murmur is the event of a veiled trader.
+type Murmur struct{ Words string }
+
+// veiledWords are in a trader's fields and events only while it is veiled.
+const veiledWords = "a secret murmur"
+
+func unveiled(_, entity throng.Subject[Veil]) throng.Verdict {
+	if entity.Traits.Drawn {
+		return throng.Hide
+	}
+	return throng.Allow
+}
+
+// Tale is a stream whose changes add up to its length, so that one missed or repeated shows.
+type Tale struct{ Length, Told int }
+
+// AppendChange gives what has been added.
+func (t *Tale) AppendChange(b []byte) []byte {
+	if t.Told != t.Length {
+		b, t.Told = binary.AppendVarint(b, int64(t.Length-t.Told)), t.Length
+	}
+	return b
+}
+
+// AppendKeyframe gives the length.
+func (t *Tale) AppendKeyframe(b []byte) []byte { return binary.AppendVarint(b, int64(t.Length)) }
+
+func (p *player) hear(chunk client.Chunk) {
+	n, _ := binary.Varint(chunk.Data)
+	if id := chunk.Entity.ID(); chunk.Keyframe {
+		p.tales[id] = int(n)
+	} else {
+		p.tales[id] += int(n)
+	}
+}
+
+// checkHeld decides afresh on the workers' own entities, and expects the client to hold just those.
+func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Entity) {
+	sent := func(e *worker.Entity) throng.Vec3 {
+		return pose.Vector(pose.Round(e.Position(), 1/e.Kind().Step), e.Kind().Step)
+	}
+	var candidates []relevance.Candidate
+	var x Trader
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		e, s := all[id], &p.game.Settings
+		c := relevance.Candidate{
+			ID: uint64(id), Distance: sent(e).Distance(sent(me)), Range: s.Interest.Range, Class: e.Kind().Class,
+			Own: e.Owner() == me.Owner(), Held: p.client.Entity(throng.ID(id)) != nil, BeyondFor: math.MaxInt64,
+		}
+		if e.Space() != me.Space() {
+			c.Distance = math.Inf(1)
+		}
+		if e.Kind() == me.Kind() {
+			e.CopyState(&x)
+			c.Party, c.InCombat = x.Standing.Party, x.Standing.InCombat
+			c.Verdict = unveiled(throng.Subject[Veil]{}, throng.Subject[Veil]{Traits: x.Veil})
+		}
+		candidates = append(candidates, c)
+	}
+	me.CopyState(&x)
+	viewer := &relevance.Viewer{Party: x.Standing.Party}
+	relevance.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
+	for _, c := range candidates {
+		if c.Held != c.Holding.Holds() {
+			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m and rank %d", p.account, c.ID, c.Held, c.Distance, c.Rank)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package worker
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// The methods of a field that the game encodes itself.
+type (
+	keyframer interface{ AppendKeyframe([]byte) []byte }
+	changer   interface{ AppendChange([]byte) []byte }
+)
+
+// feed is what has been published of one of an entity's streams.
+type feed struct {
+	number  uint64
+	keyedAt wire.Tick
+	// log is the records of the last keyframe and of the changes since, for gateways that come later.
+	log []byte
+	// stale says that it has changed since that keyframe, and lost that a change was too large to send.
+	stale, lost bool
+}
+
+// addStream adds a member to a kind's streams.
+func (k *Kind) addStream(m *schema.Member) error {
+	t := reflect.PointerTo(k.Type.FieldByIndex(m.Index).Type)
+	k.Streams, k.streams = append(k.Streams, schema.Stream{Name: m.Name, Owner: m.Owner, Delivery: m.Delivery}), append(k.streams, m.Index)
+	if !t.Implements(reflect.TypeFor[keyframer]()) || m.Delivery != schema.WholeState && !t.Implements(reflect.TypeFor[changer]()) {
+		return fmt.Errorf("%s.%s is tagged as a stream; give %v the methods of throng.Stream", k.Name, m.Name, t)
+	}
+	return nil
+}
+
+// publishStreams asks the game for what its streams have to say. The first time, that is a keyframe of each.
+func (w *Worker) publishStreams(e *Entity) {
+	defer w.finish()
+	w.running, w.record = e, w.record[:0]
+	rare, state := e.more(), reflect.ValueOf(e.State).Elem()
+	// After a crash, gateways have numbers that the store lacks. None rises faster than this one.
+	for len(rare.feeds) < len(e.kind.streams) {
+		rare.feeds = append(rare.feeds, feed{number: uint64(w.tick) << 8})
+	}
+	for i, index := range e.kind.streams {
+		f, field := &rare.feeds[i], state.FieldByIndex(index).Addr().Interface()
+		if e.kind.Streams[i].Delivery == schema.WholeState {
+			w.publishKeyframe(e, i, field, true)
+			continue
+		}
+		if w.value = field.(changer).AppendChange(w.value[:0]); len(w.value) > 0 && f.log != nil {
+			w.publishChange(e, i)
+		}
+		if f.log == nil && !f.lost || f.stale && w.tick >= f.keyedAt+wire.Tick(w.settings.KeyframeTicks) {
+			w.publishKeyframe(e, i, field, f.lost)
+		}
+		if f.stale && !rare.streaming {
+			rare.streaming, w.streaming = true, append(w.streaming, e)
+		}
+	}
+	w.tell(w.audience(e, 0))
+}
+
+func (w *Worker) publishChange(e *Entity, i int) {
+	f := &e.rare.feeds[i]
+	if f.stale, f.lost = true, f.lost || !w.fitsStream(e, i); !f.lost {
+		f.number++
+		start := len(f.log)
+		f.log = stream.Chunk{ID: e.id, Index: i, Number: f.number, Data: w.value}.Append(f.log)
+		w.record = append(w.record, f.log[start:]...)
+	}
+}
+
+// publishKeyframe gives a keyframe a number of its own if it is news: no change that was sent leads to it.
+func (w *Worker) publishKeyframe(e *Entity, i int, field any, news bool) {
+	f := &e.rare.feeds[i]
+	if w.value, f.keyedAt = field.(keyframer).AppendKeyframe(w.value[:0]), w.tick; !w.fitsStream(e, i) {
+		f.stale, f.lost = true, true
+		return
+	}
+	m := stream.Chunk{ID: e.id, Index: i, Number: f.number, Keyframe: true, Data: w.value}
+	if w.fields = m.Append(w.fields[:0]); news && !bytes.Equal(w.fields, f.log) {
+		m.Number++
+	} else if news && !f.lost {
+		return
+	}
+	f.number, f.log, f.stale, f.lost = m.Number, m.Append(f.log[:0]), false, false
+	w.record = append(w.record, f.log...)
+}
+
+func (w *Worker) fitsStream(e *Entity, i int) bool {
+	if len(w.value) > protocol.MaxValue {
+		_ = w.refuse("stream too large", fmt.Errorf("a chunk of %s takes %d bytes, and the limit is %d", e.kind.Streams[i].Name, len(w.value), protocol.MaxValue))
+	}
+	return len(w.value) <= protocol.MaxValue
+}
+
+// touchStreams makes sure that each keyframe is made when it is due, though the entity's code may not run then.
+func (w *Worker) touchStreams() {
+	w.streaming = slices.DeleteFunc(w.streaming, func(e *Entity) bool {
+		e.rare.streaming = false
+		for _, f := range e.rare.feeds {
+			if f.stale && e.life == alive {
+				if e.rare.streaming = true; w.tick >= f.keyedAt+wire.Tick(w.settings.KeyframeTicks) {
+					w.touch(e)
+				}
+			}
+		}
+		return !e.rare.streaming
+	})
+}

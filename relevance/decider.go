@@ -1,0 +1,199 @@
+package relevance
+
+import "slices"
+
+// runnersUp is how many more than can be held are given a Rank, so that a caller knows who is next in line.
+const runnersUp = 8
+
+// Decider applies a policy to the entities round one client after another. It keeps nothing between calls
+// but buffers, so that it need not allocate, and is for one goroutine.
+type Decider struct {
+	interest Interest
+	observer Observer
+	tiers    [Background + 1]Tiers
+	classes  []class
+	pools    []pool
+
+	fullRate, engaged leaders
+}
+
+type class struct {
+	character, ranked bool
+	pool              int
+}
+
+// pool is the classes that share a budget.
+type pool struct {
+	name         string
+	budget, stay int
+	leaders      leaders
+}
+
+// NewDecider returns the decider for a game's classes under a policy.
+func NewDecider(interest Interest, observer Observer, classes []Class) *Decider {
+	d := &Decider{interest: interest, observer: observer}
+	for priority := range d.tiers {
+		d.tiers[priority] = interest.Tiers(Priority(priority))
+	}
+	for _, c := range classes {
+		p := pool{name: "the class " + c.Name, budget: c.Budget}
+		if budget, overridden := observer.VisibilityBudgets[c.Name]; overridden {
+			p.budget = budget
+		} else if c.Character && !c.Budgeted {
+			p = pool{name: "characters", budget: observer.VisibilityBudget}
+		}
+		at := slices.IndexFunc(d.pools, func(other pool) bool { return other.name == p.name })
+		if p.stay = observer.StayRank(p.budget); at < 0 {
+			at, d.pools = len(d.pools), append(d.pools, p)
+		}
+		d.classes = append(d.classes, class{c.Character, c.Character || p.budget > 0, at})
+	}
+	return d
+}
+
+// Decide fills in each candidate's Decision. It is [Decider.Admit] for each, and then [Decider.Rank].
+func (d *Decider) Decide(v *Viewer, candidates []Candidate) {
+	for i := range candidates {
+		d.Admit(v, &candidates[i])
+	}
+	d.Rank(v, candidates)
+}
+
+// Ranks reports whether the decision on a class depends on other entities. If not, Admit's is final.
+func (d *Decider) Ranks(class int) bool { return d.classes[class].ranked }
+
+// Admit decides all that depends on this entity alone: range, the filter's verdict, pins, tiers and its score.
+func (d *Decider) Admit(v *Viewer, c *Candidate) {
+	c.Decision = Decision{Rank: Unranked, Interval: d.tiers[c.Priority].At(c.Distance)}
+	switch {
+	case c.Own:
+		c.Holding, c.Pace, c.Interval = Own, ByOwner, EveryUpdate
+	case c.Verdict == Hide:
+		c.Holding = Hidden
+	default:
+		if c.Distance <= d.observer.EngagementRangeCeiling {
+			c.Holding = v.pin(c)
+		}
+		if !c.Holding.Pinned() {
+			d.reach(c)
+		}
+	}
+	c.Score = d.score(v, c)
+}
+
+func (v *Viewer) pin(c *Candidate) Holding {
+	switch {
+	case v.Party != 0 && c.Party == v.Party:
+		return PinnedParty
+	case v.Target != 0 && c.ID == v.Target:
+		return PinnedTarget
+	case slices.Contains(v.Attackers, c.ID):
+		return PinnedAttacker
+	}
+	return OutOfRange
+}
+
+func (d *Decider) reach(c *Candidate) {
+	sight := c.Range
+	if c.Verdict == Pin {
+		sight = max(sight, d.interest.Range)
+	}
+	c.Beyond = c.Distance > sight+d.interest.ExitMargin
+	if c.Distance <= sight {
+		c.Holding = InRange
+	} else if c.Held && (!c.Beyond || c.BeyondFor < d.interest.Linger) {
+		c.Holding = Lingering
+	}
+	if c.Verdict == Pin && c.Holding.Holds() {
+		c.Holding = PinnedByGame
+	}
+}
+
+func (d *Decider) score(v *Viewer, c *Candidate) (score float64) {
+	o := &d.observer
+	if c.InCombat {
+		score += o.CombatWeight
+	}
+	if v.Party != 0 && c.Party == v.Party {
+		score += o.PartyWeight
+	}
+	if v.Guild != 0 && c.Guild == v.Guild {
+		score += o.GuildWeight
+	}
+	if c.Distance < d.interest.Range {
+		// The conversion keeps some processors from fusing this with the sum, and so from ordering differently.
+		score += float64(o.DistanceWeight * (1 - c.Distance/d.interest.Range))
+	}
+	return score
+}
+
+// Rank applies budgets and the characters' rates to candidates that have been through Admit. Only those that
+// could be held are put in order, so it takes time linear in the candidates.
+func (d *Decider) Rank(v *Viewer, candidates []Candidate) {
+	for i := range d.pools {
+		d.pools[i].leaders.reset(d.pools[i].stay + runnersUp)
+	}
+	for i := range candidates {
+		c := &candidates[i]
+		if !c.Holding.Holds() || c.Own {
+			continue
+		}
+		if p := d.pool(c); p.budget > 0 {
+			p.leaders.offer(candidates, i)
+		}
+	}
+	for i := range d.pools {
+		for rank, first := range d.pools[i].leaders.list {
+			candidates[first.at].Rank = rank
+		}
+	}
+
+	radius := d.observer.EngagementRadius(v.AbilityRange)
+	d.fullRate.reset(d.observer.FullRateCap)
+	d.engaged.reset(d.observer.EngagedFullRateBudget)
+	for i := range candidates {
+		c := &candidates[i]
+		if d.pool(c).limit(c); c.Holding.Holds() && !c.Own && d.classes[c.Class].character {
+			d.pace(candidates, i, radius)
+		}
+	}
+	for _, first := range d.engaged.list {
+		candidates[first.at].Pace, candidates[first.at].Interval = Engaged, EveryUpdate
+	}
+	for _, first := range d.fullRate.list {
+		if c := &candidates[first.at]; c.Pace == ByBands {
+			c.Pace, c.Interval = ByFullRateCap, EveryUpdate
+		}
+	}
+}
+
+// Bar returns a score below which an entity of a class would have been far down the order in the last Rank.
+func (d *Decider) Bar(class int) float64 {
+	if l := &d.pools[d.classes[class].pool].leaders; len(l.list) == l.size {
+		return l.list[l.size-1].score
+	}
+	return 0
+}
+
+func (d *Decider) pool(c *Candidate) *pool { return &d.pools[d.classes[c.Class].pool] }
+
+func (p *pool) limit(c *Candidate) {
+	switch {
+	case p.budget == 0 || c.Holding != InRange && c.Holding != Lingering:
+	case c.Rank == Unranked || c.Rank >= p.stay || c.Rank >= p.budget && !c.Held:
+		c.Holding = OverBudget
+	case c.Rank >= p.budget:
+		c.Holding = WithinHysteresis
+	}
+}
+
+// pace gives a held character the interval that it has unless it proves to be among the first.
+func (d *Decider) pace(candidates []Candidate, i int, radius float64) {
+	d.fullRate.offer(candidates, i)
+	if c, o := &candidates[i], &d.observer; c.Distance <= radius {
+		c.Pace, c.Interval = EngagedOverflow, o.clamp(o.EngagedOverflowInterval)
+		d.engaged.offer(candidates, i)
+	} else if c.Priority == Normal || c.Priority == High {
+		c.Pace, c.Interval = ByBands, o.BandInterval(c.Distance)
+	}
+}

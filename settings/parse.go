@@ -1,0 +1,149 @@
+package settings
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/throng/throng/internal/textfile"
+)
+
+// FromEnvironment returns the changes that the THRONG_ variables among some NAME=value pairs make.
+func FromEnvironment(environment []string) (changes []Change) {
+	for _, pair := range slices.Sorted(slices.Values(environment)) {
+		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(strings.ToUpper(name), "THRONG_") {
+			changes = append(changes, Change{name, value, "the environment"})
+		}
+	}
+	return changes
+}
+
+// Parse returns the changes in a file of TOML, key=value lines or JSON, in UTF-8 or UTF-16. name is for messages.
+func Parse(name string, data []byte) ([]Change, error) {
+	f := &file{name: name, text: textfile.Decode(data)}
+	read := f.readLines
+	if strings.HasPrefix(strings.TrimSpace(f.text), "{") {
+		read = f.readJSON
+	}
+	if err := read(); err != nil {
+		return nil, &textfile.Error{File: name, Line: f.line, Err: err}
+	}
+	return f.changes, nil
+}
+
+type file struct {
+	name, text string
+	line       int
+	changes    []Change
+}
+
+var (
+	comment = regexp.MustCompile(`(#|(^|\s)(;|//)).*`)
+	heading = regexp.MustCompile(`^\[([^\[\]]*)\]$`)
+	// Word processors curl quotes.
+	straighten = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'")
+)
+
+// maxValueLines limits the search for the end of an array.
+const maxValueLines = 200
+
+// readLines takes the lines apart itself, since a value may be bare, and leaves any other value to TOML.
+func (f *file) readLines() error {
+	lines, table := strings.Split(straighten.Replace(f.text), "\n"), ""
+	for i := 0; i < len(lines); i++ {
+		f.line = i + 1
+		bare := strings.TrimSpace(comment.ReplaceAllString(lines[i], ""))
+		key, value, found := strings.Cut(bare, "=")
+		key, value = strings.TrimPrefix(strings.Trim(key, " \t\u00a0\"'"), "export "), strings.TrimSpace(value)
+		switch named := heading.FindStringSubmatch(bare); {
+		case bare == "":
+		case named != nil:
+			table = strings.TrimSpace(named[1]) + "."
+		case !found || key == "":
+			return fmt.Errorf("%.60q is not key = value, a [table] or a comment", bare)
+		case value == "" || !strings.ContainsAny(value[:1], `"'[{`):
+			f.add(table+key, value)
+		default:
+			_, rest, _ := strings.Cut(lines[i], "=")
+			parsed, more, err := parseTOML(rest, lines[i+1:min(len(lines), i+maxValueLines)])
+			if err != nil {
+				return fmt.Errorf("the value of %s: %w", table+key, err)
+			}
+			f.add(table+key, parsed)
+			i += more
+		}
+	}
+	return nil
+}
+
+// parseTOML reads a value that may run on into the following lines, and returns how many of those it took.
+func parseTOML(start string, following []string) (value any, more int, first error) {
+	for text := "v = " + strings.TrimSpace(start); ; more++ {
+		var document struct{ V any }
+		err := toml.Unmarshal([]byte(text), &document)
+		if err == nil {
+			return document.V, more, nil
+		}
+		if first = cmp.Or(first, err); more == len(following) {
+			return nil, 0, errors.New(strings.TrimPrefix(first.Error(), "toml: "))
+		}
+		text += "\n" + following[more]
+	}
+}
+
+func (f *file) readJSON() error {
+	if err := json.Unmarshal([]byte(f.text), new(any)); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			f.line = textfile.LineAt(f.text, syntax.Offset)
+		}
+		return err
+	}
+	d := json.NewDecoder(strings.NewReader(f.text))
+	d.UseNumber()
+	_, err := d.Token()
+	for err == nil && d.More() {
+		var key, value any
+		if key, err = d.Token(); err == nil {
+			f.line, err = textfile.LineAt(f.text, d.InputOffset()), d.Decode(&value)
+			f.add(fmt.Sprint(key), value)
+		}
+	}
+	return err
+}
+
+// add makes a change of a value, or of each value in a table.
+func (f *file) add(key string, value any) {
+	table, isTable := value.(map[string]any)
+	if len(table) == 0 || !isTable {
+		f.changes = append(f.changes, Change{key, textOf(value, ","), fmt.Sprint(f.name, ":", f.line)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		f.add(key+"."+name, table[name])
+	}
+}
+
+// textOf writes a list as a flag would have it, so that [[60, 1], [inf, 2]] is 60:1,inf:2.
+func textOf(value any, separator string) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case map[string]any:
+		if len(v) == 0 {
+			return ""
+		}
+	case []any:
+		var items []string
+		for _, item := range v {
+			items = append(items, textOf(item, ":"))
+		}
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprint(value)
+}

@@ -1,0 +1,49 @@
+package throngtest
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
+	"github.com/throng/throng/settings"
+)
+
+// Set changes relevance settings on the running world, as an operator would. Each pair is key=value.
+func (w *World) Set(pairs ...string) {
+	w.t.Helper()
+	var changes []settings.Change
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		changes = append(changes, settings.Change{Key: key, Value: value})
+	}
+	for _, n := range w.sim.Gateways {
+		s := n.Gateway.Settings()
+		warnings, err := s.Apply(changes...)
+		if err == nil {
+			err = n.Gateway.SetSettings(&s)
+		}
+		if err != nil || len(warnings) > 0 {
+			w.t.Fatalf("cannot set %v: %v %v", pairs, err, warnings)
+		}
+	}
+}
+
+// Explain runs the world for a second, and says why a client does or does not hold an entity, and what that cost.
+func (w *World) Explain(c *Client, id throng.ID) (why relevance.Explanation, bytesPerSecond float64) {
+	w.t.Helper()
+	for _, n := range w.sim.Gateways {
+		if probe, err := n.Gateway.Probe(wire.ClientID(c.ID())); err == nil {
+			w.Run(time.Second)
+			all, _ := n.Gateway.Explain(probe, wire.EntityID(id))
+			if i := slices.IndexFunc(all, func(e gateway.Explanation) bool { return e.ID == uint64(id) }); i >= 0 {
+				return all[i].Explanation, all[i].BytesPerSecond
+			}
+		}
+	}
+	w.t.Fatalf("client %d is not connected", c.ID())
+	return why, 0
+}
