@@ -279,3 +279,78 @@ func TestAKindKeepsItsOwnRangeWhenTheWorldsChanges(t *testing.T) {
 	w.Set("interest.range=10", "interest.subscribe_margin=0")
 	hold(w, w.Join("Ada", perfect), id)
 }
+
+func TestHidingHoldsAtAnyDistanceAndSize(t *testing.T) {
+	w, _ := lenient(t, heroGame())
+	ada, _ := play(w, "Ada", perfect)
+	ids := crowd(w, 2, 5, Hero{})
+	log := record(t, ada)
+	alter(w, ids[0], func(h *Hero) {
+		h.Teleport(at(-3000))
+		h.Name = "lurker"
+		must(t, h.Emit(Shout{}))
+	})
+	alter(w, ids[1], func(h *Hero) { h.Name = strings.Repeat("x", 300<<10) })
+	alter(w, ids[1], func(h *Hero) { h.Aura.Stealth = true })
+	same(t, "what Ada heard", *log, "[leave  leave ]")
+}
+
+func TestAStreamTellsNothingOfTheTimeThatItWasHidden(t *testing.T) {
+	type Spy struct {
+		throng.Entity
+		Aura Aura
+		Off  Tally `net:"all,stream"`
+	}
+	game := heroGame()
+	throng.Register[Spy](game, throng.Kind{})
+	w := throngtest.New(t, game)
+	ada, _ := play(w, "Ada", perfect)
+	var id throng.ID
+	var got [][]byte
+	ada.OnChunk = func(c client.Chunk) { got = append(got, c.Data) }
+	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(5), Spy{Aura: Aura{Stealth: true}}) })
+	set := func(n int, stealth bool) {
+		throngtest.With(w, id, func(s *Spy, _ *throng.Tick) { s.Off.N, s.Aura.Stealth = n, stealth })
+	}
+	for n := range 40 {
+		set(n, true)
+	}
+	set(50, false)
+	w.Step(1)
+	// With nothing to keep back, the change that gives it away comes as a change.
+	set(50, true)
+	set(60, false)
+	same(t, "chunks, with each count doubled", got, "[[100] [100] [100 120]]")
+}
+
+func TestABlastThatEmptiesTheShortListIsFollowedByAWholeLook(t *testing.T) {
+	w := throngtest.New(t, heroGame())
+	mob := crowd(w, 300, 5, Hero{})
+	ada, _ := play(w, "Ada", perfect)
+	slowLooks(w)
+	for _, id := range mob[:25] {
+		alter(w, id, (*Hero).Despawn)
+	}
+	far := crowd(w, 1, 115, Hero{})
+	same(t, "held of the mob, and the newcomer", []int{heldOf(ada, mob...), heldOf(ada, far...)}, []int{40, 0})
+}
+
+func TestPinsReachPastDensityAndAShortRange(t *testing.T) {
+	type Boss struct{ Hero }
+	game := heroGame()
+	throng.Register[Boss](game, throng.Kind{Character: true, Range: 150})
+	w := throngtest.New(t, game)
+	w.Set("observer.range_scale_at_high_density=0.5")
+	ada, avatar := play(w, "Ada", perfect)
+	crowd(w, 45, 138, Hero{})
+	var boss throng.ID
+	w.Do(func(w *throng.World) { boss = throng.Spawn(w, at(140), Boss{Hero{Aura: Aura{Beacon: true}}}) })
+	same(t, "the boss", heldOf(ada, boss), 1)
+
+	w.Set("interest.range=10", "interest.subscribe_margin=0")
+	attacker := crowd(w, 1, 90, Hero{})[0]
+	slowLooks(w)
+	w.Run(10 * time.Second)
+	alter(w, avatar, func(h *Hero) { h.Standing.AttackedBy(attacker) })
+	same(t, "the attacker", heldOf(ada, attacker), 1)
+}

@@ -3,6 +3,7 @@ package throng
 import (
 	"time"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -86,6 +87,14 @@ func (e *Entity) Rotation() Quat { return e.own().Rotation() }
 
 // SetRotation sets the entity's whole rotation.
 func (e *Entity) SetRotation(q Quat) { e.own().SetRotation(q) }
+
+// Shape returns what can be hit of the entity, which is the zero value if nothing can.
+func (e *Entity) Shape() (shape geom.Shape) {
+	if own := e.own().Kind().Shape; own != nil {
+		shape = *own
+	}
+	return shape
+}
 
 // UpdateInterval returns the ticks between two runs of the entity's Tick.
 func (e *Entity) UpdateInterval() int { return e.own().UpdateInterval() }

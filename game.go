@@ -1,8 +1,11 @@
 package throng
 
 import (
+	"encoding/json"
+	"fmt"
 	"reflect"
 
+	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
@@ -32,6 +35,26 @@ func (g *Game) Check() error { return worker.DefinitionOf(g).Check() }
 // SetBudget limits how many entities of a class each client holds; 0 is no limit. An operator can override it.
 func (g *Game) SetBudget(class string, perClient int) {
 	worker.DefinitionOf(g).SetBudget(class, perClient)
+}
+
+// Share gives every client a value that never changes, as JSON, when it joins: a map, a table of items.
+func (g *Game) Share(name string, value any) {
+	game := worker.DefinitionOf(g)
+	text, err := json.Marshal(value)
+	if game.Schema.Data == nil {
+		game.Schema.Data = map[string]json.RawMessage{}
+	}
+	game.Schema.Data[name] = text
+	size := 0
+	for _, text := range game.Schema.Data {
+		size += len(text)
+	}
+	if err == nil && size > protocol.MaxValue {
+		err = fmt.Errorf("all that is shared takes %d bytes, and the limit is %d", size, protocol.MaxValue)
+	}
+	if err != nil {
+		game.Fail(fmt.Errorf("sharing %s: %w", name, err))
+	}
 }
 
 // OnStart sets the hook that runs once in a world's life, before any client joins.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/relevance"
 )
 
@@ -87,6 +88,13 @@ func TestMistakesAreNamedAtStartUp(t *testing.T) {
 			}
 			throng.Register[Twice](g, throng.Kind{})
 		}, []string{"2 fields of type throng.Standing", "Twice.Raw", "throng.Stream"}},
+		{func(g *throng.Game) {
+			type Deep struct {
+				throng.Entity
+				Inner struct{ S throng.Standing }
+			}
+			throng.Register[Deep](g, throng.Kind{Shape: geom.Sphere(-1)})
+		}, []string{"Deep.Inner has a throng.Standing inside", "Shape"}},
 		{func(g *throng.Game) { g.Settings().TickRate = 500 }, []string{"tick_rate", "10 to 128"}},
 		{func(g *throng.Game) { g.Settings().Interest.NearRadius = 90 }, []string{"interest.near_radius", "beyond"}},
 		{func(g *throng.Game) { g.Settings().Interest.LowTiers = &relevance.Tiers{FarDivisor: -1} }, []string{"interest.low_tiers.far_divisor"}},

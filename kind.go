@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -28,6 +29,10 @@ type Kind struct {
 
 	// Transient kinds, such as projectiles, are never saved.
 	Transient bool
+	// Unseen kinds, such as triggers, are never sent to clients.
+	Unseen bool
+	// Shape, if set, is what hit queries test. Only kinds with one keep a history of their poses.
+	Shape geom.Shape
 
 	// Priority decides how often an entity is sent at each distance.
 	Priority Priority
@@ -84,7 +89,7 @@ type Embeds[T any] interface {
 // Register makes T a kind of entity. Its mistakes are reported by [Game.Check].
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	k := &worker.Kind{Type: t, Transient: options.Transient, Kind: options.describe(t), Defaults: worker.Defaults{
+	k := &worker.Kind{Type: t, Transient: options.Transient, Unseen: options.Unseen, Kind: options.describe(t), Defaults: worker.Defaults{
 		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
 		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}}
@@ -106,10 +111,24 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game.AddKind(k)
 }
 
+// OnTick gives a registered kind its logic as a function, in place of a Tick method. It is for logic that needs
+// something of the game's, such as a table or a map, which a field cannot hold.
+func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
+	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	if k := game.FindKind(t); k == nil || k.Tick != nil {
+		game.Fail(fmt.Errorf("%s cannot be given logic: it must be registered first, and have none yet", t.Name()))
+	} else {
+		k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
+	}
+}
+
 func (k *Kind) describe(t reflect.Type) schema.Kind {
 	d := schema.Kind{
 		Name: cmp.Or(k.Name, t.Name()), Step: cmp.Or(k.Precision, 0.01), Velocity: k.Velocity, Range: k.Range,
 		Rotation: [...]string{"yaw", "none", "whole"}[min(k.Rotation, WholeRotation)],
+	}
+	if k.Shape != (geom.Shape{}) {
+		d.Shape = new(k.Shape)
 	}
 	for i, name := range "xyz" {
 		if k.Axes == 0 || k.Axes&(1<<i) != 0 {
@@ -125,6 +144,8 @@ func (k *Kind) check() error {
 		return errors.New("both UpdateInterval and UpdateRate are set; choose one")
 	case strings.ContainsAny(k.Class, ".,: "):
 		return fmt.Errorf("the Class %q could not be named in a setting; leave out dots, commas, colons and spaces", k.Class)
+	case !k.Shape.Valid():
+		return fmt.Errorf("the Shape %+v is impossible; its sizes must be finite, and not negative", k.Shape)
 	case k.SleepWhenUnobserved < 0:
 		return errors.New("SleepWhenUnobserved is negative")
 	case k.Priority > Background || k.Rotation > WholeRotation || k.Axes > X|Y|Z:

@@ -7,7 +7,8 @@ import (
 )
 
 // OnInput makes I an input, and says how a T follows it. A client sends one input a tick to its avatar,
-// and the handler's t.Delta is one tick. Inputs never run faster than time passes.
+// and the handler's t.Delta is one tick. Inputs never run faster than time passes, and in their handlers
+// [Tick.Hits] sees the world as the client did.
 //
 //	throng.OnInput(game, (*Player).Steer)
 func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {

@@ -183,3 +183,20 @@ func TestAChunkThatIsTooLargeIsRefusedAndTheStreamRecovers(t *testing.T) {
 	k.agrees(t, w, id)
 	same(t, "the first mistake", (*mistakes)[0], fmt.Sprintf("Hive %d: a chunk of Off takes 307202 bytes, and the limit is 262144", id))
 }
+
+func TestRatedStateSettlesByItsOwnSettingAndAtADespawn(t *testing.T) {
+	game := hiveGame(throng.Kind{Priority: throng.Background})
+	game.Settings().KeyframeTicks, game.Settings().SettleTicks = 600, 5
+	w := throngtest.New(t, game)
+	k := keep(t, w, perfect)
+	w.Run(time.Second)
+	var id throng.ID
+	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(50), Hive{}) })
+	buzz(w, id, func(h *Hive) { h.Rated, h.Keyed.N = 7, 7 })
+	w.Step(5)
+	k.agrees(t, w, id)
+	e := k.Entity(id)
+	buzz(w, id, func(h *Hive) { h.Rated, h.Keyed.N = 8, 8 })
+	buzz(w, id, (*Hive).Despawn)
+	same(t, "its last values", fmt.Sprint(e.Field("Rated"), k.values["Keyed"], k.Len()), "8 8 0")
+}

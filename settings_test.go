@@ -9,6 +9,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/settings"
 	"github.com/throng/throng/throngtest"
 )
@@ -152,6 +153,19 @@ func comingBack(t *testing.T, pairs ...string) string {
 	return name
 }
 
+// shotLag returns how far back the server says that it looked for a shot, which the client may hold back for some ticks.
+func shotLag(t *testing.T, pairs []string, wait int) string {
+	r := newRange(t, configured(t, rangeGame(), pairs), throngtest.Options{}, throngtest.Link{Delay: 100 * time.Millisecond})
+	must(t, r.Act(Shot{Direction: at(1)}, geom.Probe{}))
+	r.Frozen = true
+	r.w.Step(wait)
+	r.Frozen = false
+	return fmt.Sprint(r.verdict().Rewind)
+}
+
+func laggedShot(t *testing.T, pairs ...string) string { return shotLag(t, pairs, 0) }
+func lateShot(t *testing.T, pairs ...string) string   { return shotLag(t, pairs, 7) }
+
 // doorman hears whether the world turns a client away.
 type doorman struct {
 	*testing.T
@@ -177,6 +191,8 @@ func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 	}{
 		{busyClient, `tick_rate=30 send_rate=20 client_bandwidth=32 client_timeout=5s max_entities=9 commands_per_second=5 input_queue_ticks=0
 			interpolation_delay=100ms slow_update_max_delay_ticks=5`},
+		{laggedShot, "max_rewind=100ms"},
+		{lateShot, "rewind_tolerance=0"},
 		{quietHive, "keyframe_ticks=15 settle_ticks=60"},
 		{sleeper, "interest.subscribe_margin=80"},
 		{scouts, "ghost_band=100 handover_margin=2"},

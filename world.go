@@ -31,6 +31,9 @@ func (t *Tick) Caller() ID { return ID(t.core.Caller()) }
 // TickNumber returns the number of the present tick.
 func (w *World) TickNumber() int64 { return int64(w.core.Tick()) }
 
+// TickRate returns the ticks in a second.
+func (w *World) TickRate() int { return w.core.Settings().TickRate }
+
 // Time returns the UTC time of the present tick, which clients know too.
 func (w *World) Time() time.Time { return w.core.UTC() }
 
@@ -76,17 +79,22 @@ func (w *World) Kick(client Client, reason string) error {
 	return w.core.Kick(wire.ClientID(client), reason)
 }
 
+// Count adds one to the server's count of refusals for a reason, which should be one of a few fixed phrases.
+func (w *World) Count(reason string) { w.core.Count(reason) }
+
 // Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *World in a hook of
 // the game for the overworld, and [World.In] gives any other.
 type Scope interface {
 	scope() (*worker.Worker, string)
 }
 
-func (w *World) scope() (*worker.Worker, string) {
+func (w *World) scope() (*worker.Worker, string) { return w.core, w.space() }
+
+func (w *World) space() string {
 	if e := w.core.Running(); e != nil {
-		return w.core, e.Space()
+		return e.Space()
 	}
-	return w.core, string(Overworld)
+	return string(Overworld)
 }
 
 // In returns the scope of a space.

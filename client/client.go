@@ -6,9 +6,11 @@
 package client
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/throng/throng"
@@ -43,15 +45,23 @@ type DroppedError struct{ Reason string }
 
 func (e *DroppedError) Error() string { return "dropped by the server: " + e.Reason }
 
-// Client is one connection to a world.
-type Client struct {
-	// The callbacks may be nil. They run inside Update, and for each entity in this order.
+// Hooks are a client's callbacks. Any may be nil. They run inside Update.
+type Hooks struct {
+	// For each entity, OnEnter comes first and OnLeave last.
 	OnEnter  func(e *Entity)
 	OnChange func(e *Entity, field string)
 	OnChunk  func(chunk Chunk)
 	OnMove   func(e *Entity) // a newer pose has arrived
 	OnEvent  func(event Event)
 	OnLeave  func(e *Entity)
+	// OnTick comes just before each tick's input is made.
+	OnTick func()
+}
+
+// Client is one connection to a world.
+type Client struct {
+	Hooks
+	hooks []*Hooks // those, after any that Listen has added
 
 	transport Transport
 	conn      *connection.Conn
@@ -74,8 +84,10 @@ type Client struct {
 	avatar throng.ID
 
 	outbound
-	codecs  codecs
-	updates []protocol.Update
+	inputs
+	prediction *prediction
+	codecs     codecs
+	updates    []protocol.Update
 }
 
 // Stats counts a client's traffic: the bytes of Throng's packets, without the transport's headers.
@@ -83,8 +95,10 @@ type Stats struct {
 	BytesIn, BytesOut     uint64
 	PacketsIn, PacketsOut uint64
 	// Updates counts the poses that have arrived, apart from those with which entities entered.
-	Updates   uint64
-	RoundTrip time.Duration
+	Updates uint64
+	// Corrections counts the times that the server has put the prediction right.
+	Corrections uint64
+	RoundTrip   time.Duration
 	// Delay is how far behind the newest state entities are drawn, jitter included.
 	Delay time.Duration
 	// Silence is how long ago the server was last heard.
@@ -99,7 +113,8 @@ func New(transport Transport) *Client {
 		conn:     connection.New(connection.Config{Bandwidth: bandwidth, Period: period, MaxMessage: protocol.MaxServerMessage}, 0),
 		outbound: outbound{results: map[uint64]pendingResult{}},
 	}
-	c.welcome.TimeoutMillis = 10_000
+	// Half a tick keeps frames that come at the tick rate from falling on either side of one.
+	c.welcome.TimeoutMillis, c.hooks, c.inputClock = 10_000, []*Hooks{&c.Hooks}, 0.5
 	c.conn.Write(protocol.AppendHello(nil))
 	return c
 }
@@ -114,6 +129,7 @@ func (c *Client) Update(now time.Time) error {
 	}
 	c.now = max(c.now, now.Sub(c.start))
 	if c.Joined() {
+		c.makeInputs()
 		drawn := c.clock.advance(c.now)
 		for e := range c.Entities() {
 			e.track.Advance(drawn)
@@ -130,6 +146,30 @@ func (c *Client) Update(now time.Time) error {
 		_ = c.end(err)
 	}
 	return c.err
+}
+
+// Listen adds a set of callbacks, for a library that must leave the client's own to the game. They run before those.
+func (c *Client) Listen(hooks Hooks) { c.hooks = slices.Insert(c.hooks, len(c.hooks)-1, &hooks) }
+
+// tell runs one callback of each set.
+func tell[T any](c *Client, pick func(*Hooks) func(T), value T) {
+	for _, h := range c.hooks {
+		if hook := pick(h); hook != nil && !c.over() {
+			hook(value)
+		}
+	}
+}
+
+// Shared decodes, as JSON, what the game has shared under a name.
+func (c *Client) Shared(name string, v any) error {
+	if !c.Joined() {
+		return ErrNotJoined
+	}
+	data, found := c.welcome.Schema.Data[name]
+	if !found {
+		return fmt.Errorf("the game shares nothing named %q", name)
+	}
+	return json.Unmarshal(data, v)
 }
 
 // Close leaves the world.

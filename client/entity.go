@@ -1,7 +1,6 @@
 package client
 
 import (
-	"math"
 	"slices"
 
 	"github.com/throng/throng"
@@ -49,7 +48,20 @@ func (e *Entity) Space() throng.Space { return e.space }
 func (e *Entity) Quiet() bool { return e.track.Gap() == 0 }
 
 // Pose returns the pose to draw, as of the last Update.
-func (e *Entity) Pose() Pose { return e.convert(e.track.Drawn()) }
+func (e *Entity) Pose() Pose {
+	if p := e.client.prediction; p != nil && p.avatar == e {
+		return p.pose()
+	}
+	return e.convert(e.track.Drawn())
+}
+
+// Shape returns what can be hit of the entity, which is the zero value if nothing can.
+func (e *Entity) Shape() (shape geom.Shape) {
+	if e.kind.Shape != nil {
+		shape = *e.kind.Shape
+	}
+	return shape
+}
 
 // DrawnTick returns the server tick that Pose shows. It is earlier than the client's for an entity whose
 // updates come far apart.
@@ -64,17 +76,11 @@ func (e *Entity) Latest() (Pose, int64) {
 }
 
 func (e *Entity) convert(d pose.Drawn) Pose {
-	p := Pose{Position: pose.Vector(d.Position, e.kind.Step/pose.Fine)}
+	p := Pose{Position: d.Place(e.kind.Step)}
 	if e.kind.Velocity {
 		p.Velocity = pose.Vector(d.Velocity, e.kind.Step*float64(e.client.TickRate())/pose.VelocityScale)
 	}
-	if r := d.Rotation; r != [4]int64{} {
-		p.Rotation = geom.Quat{X: float64(r[0]), Y: float64(r[1]), Z: float64(r[2]), W: float64(r[3])}.Unit()
-		p.Yaw = p.Rotation.Yaw()
-	} else {
-		p.Yaw = math.Remainder(float64(d.Yaw)*2*math.Pi/(pose.Turn*pose.Fine), 2*math.Pi)
-		p.Rotation = geom.FromYaw(p.Yaw)
-	}
+	p.Rotation, p.Yaw = d.Turned()
 	return p
 }
 

@@ -20,7 +20,7 @@ type Event struct {
 	Payload
 }
 
-// Chunk is a piece of one of an entity's streams. The first of each is a keyframe, just after the entity enters.
+// Chunk is a piece of one of an entity's streams. The first of each is a keyframe, as the entity enters or soon after.
 type Chunk struct {
 	Entity *Entity
 	// Stream is the name of the field on the server.

@@ -88,8 +88,8 @@ func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
 		baseline = &found.Pose
 	}
 	if e.track.Add(pose.Update{Tick: tick, Pose: u.Code.Apply(baseline, int(u.Age))}, from) {
-		if c.stats.Updates++; c.OnMove != nil && e.track.Latest().Tick == tick {
-			c.OnMove(e)
+		if c.stats.Updates++; e.track.Latest().Tick == tick {
+			tell(c, func(h *Hooks) func(*Entity) { return h.OnMove }, e)
 		}
 	}
 	return true
@@ -135,6 +135,10 @@ func (c *Client) readMessage(kind byte, r *wire.Reader) {
 		c.avatar = throng.ID(r.EntityID())
 	case protocol.MsgNotice:
 		c.readEvent(nil, r)
+	case protocol.MsgCorrection:
+		c.readCorrection(r)
+	case protocol.MsgPace:
+		c.slack = float64(r.Uvarint())
 	case protocol.MsgResult:
 		c.readResult(r)
 	case protocol.MsgLeave, protocol.MsgFields, protocol.MsgGap, protocol.MsgSpace, protocol.MsgEvent, protocol.MsgChunk:
@@ -152,7 +156,7 @@ func (c *Client) readWelcome(r *wire.Reader) {
 	}
 	c.welcome, c.tick, c.utcTick, c.utc = w, w.Tick, w.Tick, time.UnixMicro(w.UTC).UTC()
 	c.pacing = pose.Pacing{Delay: w.InterpolationTicks, MaxExtra: w.SlowUpdateMaxDelayTicks, Slide: (w.TickRate + 3) / 4}
-	c.clock = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks)
+	c.clock, c.inputsMadeAt = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks), c.now
 }
 
 func (c *Client) readEnter(r *wire.Reader) {
@@ -180,9 +184,8 @@ func (c *Client) readEnter(r *wire.Reader) {
 	for len(c.slots) <= int(m.Slot) {
 		c.slots = append(c.slots, nil)
 	}
-	if c.slots[m.Slot], c.byID[e.id] = e, e; c.OnEnter != nil {
-		c.OnEnter(e)
-	}
+	c.slots[m.Slot], c.byID[e.id] = e, e
+	tell(c, func(h *Hooks) func(*Entity) { return h.OnEnter }, e)
 }
 
 func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
@@ -194,16 +197,14 @@ func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
 	switch kind {
 	case protocol.MsgLeave:
 		c.slots[slot] = nil
-		if delete(c.byID, e.id); c.OnLeave != nil {
-			c.OnLeave(e)
-		}
+		delete(c.byID, e.id)
+		tell(c, func(h *Hooks) func(*Entity) { return h.OnLeave }, e)
 	case protocol.MsgFields:
 		c.readFields(e, r)
 	case protocol.MsgChunk:
-		if i, keyframe := protocol.ReadField(r, len(e.kind.Streams)); r.Err() == nil && c.OnChunk != nil {
-			c.OnChunk(Chunk{Entity: e, Stream: e.kind.Streams[i].Name, Keyframe: keyframe, Data: bytes.Clone(r.Peek())})
+		if i, keyframe := protocol.ReadField(r, len(e.kind.Streams)); r.Err() == nil {
+			tell(c, func(h *Hooks) func(Chunk) { return h.OnChunk }, Chunk{e, e.kind.Streams[i].Name, keyframe, bytes.Clone(r.Rest())})
 		}
-		r.Rest()
 	case protocol.MsgGap:
 		e.track.SetGap(protocol.ReadGap(r))
 	case protocol.MsgSpace:
@@ -236,8 +237,10 @@ func (c *Client) readFields(e *Entity, r *wire.Reader) {
 		}
 	}
 	for _, name := range changed {
-		if c.OnChange != nil && !c.over() {
-			c.OnChange(e, name)
+		for _, h := range c.hooks {
+			if h.OnChange != nil && !c.over() {
+				h.OnChange(e, name)
+			}
 		}
 	}
 }
@@ -249,7 +252,7 @@ func (c *Client) readEvent(e *Entity, r *wire.Reader) {
 		return
 	}
 	m := &events[number]
-	if data := m.Type.Take(r); r.Err() == nil && c.OnEvent != nil {
-		c.OnEvent(Event{Name: m.Name, Entity: e, Tick: int64(c.tick), Payload: Payload{c.codecs, m.Name, m.Type, bytes.Clone(data)}})
+	if data := m.Type.Take(r); r.Err() == nil {
+		tell(c, func(h *Hooks) func(Event) { return h.OnEvent }, Event{m.Name, e, int64(c.tick), Payload{c.codecs, m.Name, m.Type, bytes.Clone(data)}})
 	}
 }

@@ -20,8 +20,6 @@ import (
 const (
 	// maxCommands limits the commands that await their results.
 	maxCommands = 4096
-	// maxCatchUp is the most inputs that one Update makes, however long the frame was.
-	maxCatchUp = 8
 	// pingEvery is how often a packet asks for an acknowledgement, to keep the round trip measured.
 	pingEvery = time.Second
 )
@@ -35,12 +33,6 @@ type RefusedError struct{ Reason string }
 func (e *RefusedError) Error() string { return "refused: " + e.Reason }
 
 type outbound struct {
-	input      []byte   // the one in force
-	inputs     [][]byte // those not yet acknowledged, oldest first
-	firstInput protocol.InputNumber
-	inputTick  int64 // the local tick for which the last was made
-	inputDue   bool
-
 	nextCommand uint64
 	results     map[uint64]pendingResult
 
@@ -51,23 +43,6 @@ type outbound struct {
 type pendingResult struct {
 	command *schema.Message
 	done    func(Payload, error)
-}
-
-// SetInput sets the input that is sent, once a tick, from now on; nil stops that. Its type must have the
-// name of one of the game's inputs, and its fields are matched by name.
-func (c *Client) SetInput(input any) error {
-	if input == nil {
-		c.input = nil
-		return nil
-	}
-	if !c.Joined() {
-		return ErrNotJoined
-	}
-	data, _, err := c.encode("input", c.welcome.Schema.Inputs, input, protocol.MaxInput)
-	if err == nil {
-		c.input = data
-	}
-	return err
 }
 
 // Command sends a command to an entity that the client owns. It is matched to the game's as an input is.
@@ -142,33 +117,9 @@ func (c *Client) abandonCommands(err error) {
 	clear(c.results)
 }
 
-func (c *Client) ackInputs(wanted uint8) {
-	next := c.firstInput + protocol.InputNumber(len(c.inputs))
-	if upTo := next - protocol.InputNumber(uint8(next)-wanted); upTo > c.firstInput {
-		c.dropInputs(int(upTo - c.firstInput))
-	}
-}
-
-func (c *Client) dropInputs(n int) {
-	c.inputs, c.firstInput = slices.Delete(c.inputs, 0, n), c.firstInput+protocol.InputNumber(n)
-}
-
-// makeInputs adds one input for each tick of local time that has passed.
-func (c *Client) makeInputs() {
-	tick := int64(c.now.Seconds()*float64(c.welcome.TickRate) + 0.5)
-	for range min(tick-c.inputTick, maxCatchUp) {
-		if c.input != nil {
-			c.inputs, c.inputDue = append(c.inputs, c.input), true
-		}
-	}
-	c.inputTick = tick
-	c.dropInputs(max(0, len(c.inputs)-protocol.MaxInputs))
-}
-
 func (c *Client) send() error {
 	c.conn.Update(c.now)
 	c.conn.Verdicts() // the reliable channel has acted on them, and nothing else is sent again
-	c.makeInputs()
 	for c.conn.Room() > 0 && (c.inputDue || c.conn.AckDue() || c.conn.ReliableDue() || c.conn.KeepAliveDue(c.now)) {
 		ping := c.now >= c.nextPing
 		if ping {
@@ -176,8 +127,8 @@ func (c *Client) send() error {
 		}
 		packet, _ := c.conn.Begin(c.packet[:0], min(c.conn.Room(), connection.MaxPacket/2), ping)
 		// The oldest repeats give way if they do not all fit.
-		for skip := 0; skip < len(c.inputs); skip++ {
-			if full := protocol.AppendInputs(packet, c.firstInput+protocol.InputNumber(skip), c.inputs[skip:]); len(full) <= connection.MaxPacket {
+		for skip := 0; skip < len(c.unacked); skip++ {
+			if full := protocol.AppendInputs(packet, c.firstInput+protocol.InputNumber(skip), c.unacked[skip:]); len(full) <= connection.MaxPacket {
 				packet = full
 				break
 			}

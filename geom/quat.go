@@ -39,3 +39,21 @@ func (q Quat) Yaw() float64 { return q.Rotate(Vec3{Z: 1}).Yaw() }
 
 // Finite reports whether q is free of NaN and infinity.
 func (q Quat) Finite() bool { return q.X*0+q.Y*0+q.Z*0+q.W*0 == 0 }
+
+// Inverse returns the rotation that undoes q.
+func (q Quat) Inverse() Quat { return Quat{-q.X, -q.Y, -q.Z, q.W} }
+
+// Mul returns the rotation that is r, and then q.
+func (q Quat) Mul(r Quat) Quat {
+	a, b := Vec3{q.X, q.Y, q.Z}, Vec3{r.X, r.Y, r.Z}
+	v := b.Scale(q.W).Add(a.Scale(r.W)).Add(a.Cross(b))
+	return Quat{v.X, v.Y, v.Z, q.W*r.W - a.Dot(b)}
+}
+
+// Forward returns the direction that q turns +Z to.
+func (q Quat) Forward() Vec3 { return q.Rotate(Vec3{Z: 1}) }
+
+// Facing returns the rotation, with no roll, that turns +Z to a direction.
+func Facing(direction Vec3) Quat {
+	return FromYaw(direction.Yaw()).Mul(AxisAngle(Vec3{X: 1}, -math.Atan2(direction.Y, math.Hypot(direction.X, direction.Z))))
+}

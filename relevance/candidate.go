@@ -40,7 +40,9 @@ type Candidate struct {
 	ID uint64
 	// Distance is from the client's nearest focus, and Range how far the entity is seen, after density.
 	Distance, Range float64
-	Party, Guild    uint64
+	// OwnRange is before density. Only a pin needs it.
+	OwnRange     float64
+	Party, Guild uint64
 	// Class is an index into the decider's classes.
 	Class    int
 	Priority Priority

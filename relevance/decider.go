@@ -2,8 +2,8 @@ package relevance
 
 import "slices"
 
-// runnersUp is how many more than can be held are given a Rank, so that a caller knows who is next in line.
-const runnersUp = 8
+// RunnersUp is how many more than can be held are given a Rank, so that a caller knows who is next in line.
+const RunnersUp = 8
 
 // Decider applies a policy to the entities round one client after another. It keeps nothing between calls
 // but buffers, so that it need not allocate, and is for one goroutine.
@@ -96,7 +96,7 @@ func (v *Viewer) pin(c *Candidate) Holding {
 func (d *Decider) reach(c *Candidate) {
 	sight := c.Range
 	if c.Verdict == Pin {
-		sight = max(sight, d.interest.Range)
+		sight = max(sight, c.OwnRange, d.interest.Range)
 	}
 	c.Beyond = c.Distance > sight+d.interest.ExitMargin
 	if c.Distance <= sight {
@@ -131,7 +131,7 @@ func (d *Decider) score(v *Viewer, c *Candidate) (score float64) {
 // could be held are put in order, so it takes time linear in the candidates.
 func (d *Decider) Rank(v *Viewer, candidates []Candidate) {
 	for i := range d.pools {
-		d.pools[i].leaders.reset(d.pools[i].stay + runnersUp)
+		d.pools[i].leaders.reset(d.pools[i].stay + RunnersUp)
 	}
 	for i := range candidates {
 		c := &candidates[i]

@@ -80,8 +80,8 @@ func (s *Settings) set(c Change) (name string, err error) {
 		}
 	}
 	k := s.find(wanted)
-	if dot := strings.LastIndexByte(c.Key, '.'); k == nil && dot >= 0 && fold(c.Key[:dot]) == fold(budgetsKey) {
-		k, err = s.find(fold(budgetsKey)), budgets{&s.Observer.VisibilityBudgets}.setOne(strings.ToLower(strings.TrimSpace(c.Key[dot+1:])), text)
+	if one := oneBudget.FindStringSubmatch(strings.ToLower(c.Key)); k == nil && one != nil && fold(one[1]) == fold(budgetsKey) {
+		k, err = s.find(fold(budgetsKey)), budgets{&s.Observer.VisibilityBudgets}.setOne(strings.TrimSpace(one[2]), text)
 	} else if k == nil {
 		return "", nil
 	} else {
@@ -111,7 +111,10 @@ func tableOf(name string) *tierTable {
 	return nil
 }
 
-var punctuation = regexp.MustCompile(`[^\pL\pN]+`)
+var (
+	punctuation = regexp.MustCompile(`[^\pL\pN]+`)
+	oneBudget   = regexp.MustCompile(`^(.*?budgets)[^\pL\pN]+(.+)`)
+)
 
 // fold makes all the spellings of a key one.
 func fold(name string) string {

@@ -38,8 +38,8 @@ func TestOneResultHoweverItIsWritten(t *testing.T) {
 		strings.ToUpper(plain), strings.ReplaceAll(plain, "=", " \t= "), strings.ReplaceAll(plain, "\n", " # why = not\n\n; a\n// b\n"),
 		strings.NewReplacer("=", `="`, "\n", "\"\n").Replace(plain), strings.NewReplacer("=", "=“", "\n", "”\n").Replace(plain),
 		"TickRate = 3_0.0\n[Interest]\nlinger = 0.5\n[observer] # who\nlod_bands = [\n [inf, 2], # far\n [60, 1],\n]\nvisibility_budgets = {Player = 40, monster = '30'}",
-		"tick-rate = +30\ninterest = { linger = '500 ms' }\n\"observer.lod_bands\" = ['inf:2', '60 : 1']\n[observer.visibility_budgets]\nplayer = 40\nmonster = 30",
-		"export THRONG_TICK_RATE=30\nTHRONG_INTEREST_LINGER=.5s\nObserverLodBands=inf:2, 60:1,\nobserver_visibility_budgets=Player:40, Monster:30",
+		"tick-rate = +30\ninterest = { linger = '500 ms' }\n\"observer.lod_bands\" = ['inf:2', '60 : 1']\n[observer.visibility_budgets]\nplayer = 40\n\"monster\" = 30",
+		"export THRONG_TICK_RATE=30\nTHRONG_INTEREST_LINGER=.5s\nObserverLodBands=inf:2, 60:1\nobserver_visibility_budgets=Player:40\nOBSERVER_VISIBILITY_BUDGETS_MONSTER='30' ; why",
 		`{"tick_rate": 30, "interest": {"linger": 0.5}, "observer.lod_bands": "60:1,inf:2", "observer.visibility_budgets": {"player": 40, "monster": 30}}`,
 	} {
 		got := settings.Default()
@@ -69,6 +69,7 @@ func TestBadInputIsRefusedWholeByItsLine(t *testing.T) {
 		"interpolation_delay = 100":                   "write 100ms",
 		"observer.lod_bands = 60:1,inf":               `"inf" is not a pair`,
 		"observer.lod_bands = 60:1,60:2":              "already",
+		"observer.lod_bands = 60:1,":                  `"" is not a pair`,
 		"observer.lod_bands = nan:1":                  "finite",
 		"observer.lod_bands = -5:1":                   "from 0 to",
 		"observer.visibility_budgets = a:1,b:-1":      "from 0 to",
@@ -166,4 +167,10 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("it left %v", s.Validate())
 		}
 	})
+}
+
+func TestNestedJSONIsNamedByItsOwnLine(t *testing.T) {
+	if _, err := load(new(settings.Default()), "{\"interest\": {\n\"linger\": 1,\n\"range\": -1}}"); !strings.HasPrefix(fmt.Sprint(err), "f:3: interest.range") {
+		t.Error(err)
+	}
 }

@@ -70,6 +70,8 @@ func (s *Settings) keys() []key {
 		{"max_entities", "entities", whole(&s.MaxEntities, 1, 1000*many)},
 		{"commands_per_second", "a second", whole(&s.CommandsPerSecond, 1, 100_000)},
 		{"input_queue_ticks", "ticks", whole(&s.InputQueueTicks, 0, 16)},
+		{"max_rewind", "time", duration{&s.MaxRewind, 0, 2 * time.Second}},
+		{"rewind_tolerance", "time", duration{&s.RewindTolerance, 0, time.Second}},
 		{"interpolation_delay", "time", duration{&s.InterpolationDelay, 0, 500 * time.Millisecond}},
 		{"slow_update_max_delay_ticks", "ticks", whole(&s.SlowUpdateMaxDelayTicks, 0, 120)},
 		{"keyframe_ticks", "ticks", whole(&s.KeyframeTicks, 1, 600)},

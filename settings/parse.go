@@ -19,7 +19,7 @@ import (
 func FromEnvironment(environment []string) (changes []Change) {
 	for _, pair := range slices.Sorted(slices.Values(environment)) {
 		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(strings.ToUpper(name), "THRONG_") {
-			changes = append(changes, Change{name, value, "the environment"})
+			changes = append(changes, Change{name, strings.Trim(value, ` "'`), "the environment"})
 		}
 	}
 	return changes
@@ -47,6 +47,7 @@ type file struct {
 var (
 	comment = regexp.MustCompile(`(#|(^|\s)(;|//)).*`)
 	heading = regexp.MustCompile(`^\[([^\[\]]*)\]$`)
+	unquote = strings.NewReplacer(`"`, "", "'", "")
 	// Word processors curl quotes.
 	straighten = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'")
 )
@@ -61,18 +62,17 @@ func (f *file) readLines() error {
 		f.line = i + 1
 		bare := strings.TrimSpace(comment.ReplaceAllString(lines[i], ""))
 		key, value, found := strings.Cut(bare, "=")
-		key, value = strings.TrimPrefix(strings.Trim(key, " \t\u00a0\"'"), "export "), strings.TrimSpace(value)
+		key, value = strings.TrimPrefix(strings.TrimSpace(unquote.Replace(key)), "export "), strings.TrimSpace(value)
 		switch named := heading.FindStringSubmatch(bare); {
 		case bare == "":
 		case named != nil:
-			table = strings.TrimSpace(named[1]) + "."
+			table = strings.TrimSpace(unquote.Replace(named[1])) + "."
 		case !found || key == "":
 			return fmt.Errorf("%.60q is not key = value, a [table] or a comment", bare)
 		case value == "" || !strings.ContainsAny(value[:1], `"'[{`):
 			f.add(table+key, value)
 		default:
-			_, rest, _ := strings.Cut(lines[i], "=")
-			parsed, more, err := parseTOML(rest, lines[i+1:min(len(lines), i+maxValueLines)])
+			parsed, more, err := parseTOML(value, lines[i+1:min(len(lines), i+maxValueLines)])
 			if err != nil {
 				return fmt.Errorf("the value of %s: %w", table+key, err)
 			}
@@ -85,7 +85,7 @@ func (f *file) readLines() error {
 
 // parseTOML reads a value that may run on into the following lines, and returns how many of those it took.
 func parseTOML(start string, following []string) (value any, more int, first error) {
-	for text := "v = " + strings.TrimSpace(start); ; more++ {
+	for text := "v = " + start; ; more++ {
 		var document struct{ V any }
 		err := toml.Unmarshal([]byte(text), &document)
 		if err == nil {
@@ -107,14 +107,26 @@ func (f *file) readJSON() error {
 	}
 	d := json.NewDecoder(strings.NewReader(f.text))
 	d.UseNumber()
+	return f.readObject(d, "")
+}
+
+// readObject goes key by key, so as to know the line of each.
+func (f *file) readObject(d *json.Decoder, table string) error {
 	_, err := d.Token()
+	if !d.More() && table != "" {
+		f.add(strings.TrimSuffix(table, "."), nil)
+	}
 	for err == nil && d.More() {
 		var key, value any
-		if key, err = d.Token(); err == nil {
-			f.line, err = textfile.LineAt(f.text, d.InputOffset()), d.Decode(&value)
-			f.add(fmt.Sprint(key), value)
+		key, _ = d.Token() // the whole text is JSON
+		f.line = textfile.LineAt(f.text, d.InputOffset())
+		if strings.HasPrefix(strings.TrimLeft(f.text[d.InputOffset():], ": \t\n"), "{") {
+			err = f.readObject(d, fmt.Sprint(table, key, "."))
+		} else if err = d.Decode(&value); err == nil {
+			f.add(fmt.Sprint(table, key), value)
 		}
 	}
+	_, _ = d.Token()
 	return err
 }
 

@@ -31,6 +31,10 @@ type Settings struct {
 
 	// InputQueueTicks is how many of a client's inputs may wait before the worker catches up on them.
 	InputQueueTicks int
+	// MaxRewind is how far back a hit query can look, and so how long after taking cover one can still be shot.
+	MaxRewind time.Duration
+	// RewindTolerance is how much further back than its round trip explains a client may claim to have seen.
+	RewindTolerance time.Duration
 	// CommandsPerSecond limits a client's commands. It may send one second's worth at once.
 	CommandsPerSecond int
 	// KeyframeTicks is how often a stream makes a keyframe while it changes.
@@ -65,6 +69,8 @@ func Default() Settings {
 		InterpolationDelay:      50 * time.Millisecond,
 		SlowUpdateMaxDelayTicks: 30,
 		InputQueueTicks:         2,
+		MaxRewind:               500 * time.Millisecond,
+		RewindTolerance:         100 * time.Millisecond,
 		CommandsPerSecond:       200,
 		GhostBand:               16,
 		CheckpointInterval:      time.Second,
@@ -104,3 +110,15 @@ func (s *Settings) Duration(ticks int64) time.Duration {
 
 // InterpolationTicks returns InterpolationDelay as clients apply it: in whole ticks, and at least 2.
 func (s *Settings) InterpolationTicks() int { return max(2, int(s.Ticks(s.InterpolationDelay))) }
+
+// FineTicks returns the number of 256ths of a tick that is nearest to d.
+func (s *Settings) FineTicks(d time.Duration) int64 {
+	return int64(math.Round(d.Seconds() * float64(s.TickRate) * 256))
+}
+
+// EstimateClaim returns how old a client's view should be when its input arrives, in whole ticks and 256ths:
+// its round trip and the interpolation delay.
+func (s *Settings) EstimateClaim(roundTrip time.Duration) (ticks int, fraction uint8) {
+	fine := s.FineTicks(max(0, roundTrip))
+	return int(fine>>8) + s.InterpolationTicks(), uint8(fine)
+}

@@ -115,10 +115,11 @@ func formatDuration(d time.Duration) string {
 
 // eachPair reads a list such as "a:1, b:2", whose second parts are whole numbers.
 func eachPair(text, form string, each func(first string, second int) error) error {
+	if text == "" {
+		return nil
+	}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item == "" {
-			continue
-		}
+		item = strings.TrimSpace(item)
 		first, second, found := strings.Cut(item, ":")
 		if first = strings.TrimSpace(first); !found || first == "" {
 			return fmt.Errorf("%q is not a pair; write %s", item, form)

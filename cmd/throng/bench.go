@@ -14,7 +14,7 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchSeams())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams())
 	return group
 }
 
@@ -96,6 +96,19 @@ func benchSmooth() *cobra.Command {
 		func([]string) (bench.SmoothResult, error) { return bench.Smooth(options) })
 	cli.CountVar(cmd, &options.Seconds, "seconds", 60, 2, 3600, "simulated seconds to draw")
 	return cmd
+}
+
+func benchHits() *cobra.Command {
+	var options bench.HitsOptions
+	cmd := benchmark("hits", "How far from where they were drawn targets are tested", "hits --json",
+		func([]string) (bench.HitsResult, error) { return bench.Hits(options) })
+	cli.CountVar(cmd, &options.Shots, "shots", 24_000, 1000, 1_000_000, "shots, shared among the links and the tick rates")
+	return cmd
+}
+
+func benchCasts() *cobra.Command {
+	return benchmark("casts", "Bytes that an ability's messages cost an observer", "casts --json",
+		func([]string) (bench.CastsResult, error) { return bench.Casts() })
 }
 
 func benchReplay() *cobra.Command {

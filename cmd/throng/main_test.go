@@ -172,6 +172,14 @@ func TestBandwidthAndSmoothnessMeetTheirTargets(t *testing.T) {
 	square := figures(t, "bench", "square", "--players", "150", "--seconds", "2")
 	within(t, square, "mean_in_view", 41, 55)
 	within(t, square, "busiest_tick_over_mean", 1, 8)
+	hits := figures(t, "bench", "hits", "--shots", "10000")
+	within(t, hits, "p99_error_cm", 0, 1)
+	within(t, hits, "hit_rate", 0.999, 1)
+	within(t, hits, "uncompensated_hit_rate", 0, 0.5)
+	casts := figures(t, "bench", "casts")
+	for key, most := range map[string]float64{"camera_bytes": 32, "pose_bytes": 34, "channelled_repeat_bytes": 16, "learned_3_events_bytes": 28, "max_angle_error_deg": 0.02} {
+		within(t, casts, key, most/2, most)
+	}
 	smooth := figures(t, "bench", "smooth")
 	within(t, smooth, "backward_frames", 0, 0)
 	within(t, smooth, "rough_percent", 0, 0.099)

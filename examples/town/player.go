@@ -13,17 +13,30 @@ type Player struct {
 	Name  string `net:"all"`
 	Party uint32 `net:"all"`
 	// Greeted counts the townspeople who have waved back.
-	Greeted  int `net:"owner"`
-	Standing throng.Standing
+	Greeted int `net:"owner"`
+	Fighter
 }
 
 // Steer is the input: the way to run, of length 1 at most.
 type Steer struct{ X, Z float32 }
 
-// Steer runs.
-func (p *Player) Steer(t *throng.Tick, s Steer) {
-	p.Move(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Limit(1).Scale(runSpeed * t.Delta))
+// Predicted is the fields of a player that its movement depends on.
+type Predicted struct{ Dead bool }
+
+// Step is what an input does. The server and a predicting client both call it, and so agree.
+func Step(body throng.Body, fields *Predicted, input any, delta float64) {
+	if s, is := input.(Steer); is && !fields.Dead {
+		body.Move(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Limit(1).Scale(runSpeed * delta))
+	}
 }
+
+// Steer runs.
+func (p *Player) Steer(t *throng.Tick, s Steer) { Step(p, &Predicted{p.Dead}, s, t.Delta) }
+
+func (p *Player) home() throng.Vec3 { return p.Rand().InDisc(SquareRadius) }
+
+// Arm is the call that teaches a new player its abilities.
+type Arm struct{}
 
 // Wave is a command.
 type Wave struct{}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/relevance"
 )
 
@@ -24,9 +25,12 @@ func New(walkers int) *throng.Game {
 	throng.Register[Ambient](game, throng.Kind{
 		Axes: ground, Priority: throng.Background, UpdateInterval: ambientInterval, SleepWhenUnobserved: 10 * time.Second,
 	})
-	throng.Register[Player](game, throng.Kind{Axes: ground, Character: true})
-	throng.Register[Guard](game, throng.Kind{Axes: ground, Character: true, UpdateInterval: 3})
-	throng.Register[Monster](game, throng.Kind{Axes: ground, Character: true, UpdateInterval: 3, SleepWhenUnobserved: 10 * time.Second})
+	body := geom.Capsule(0.45, 1.8)
+	throng.Register[Player](game, throng.Kind{Axes: ground, Character: true, Shape: body})
+	throng.Register[Guard](game, throng.Kind{Axes: ground, Character: true, Shape: body, UpdateInterval: 3})
+	throng.Register[Monster](game, throng.Kind{
+		Axes: ground, Character: true, Shape: geom.Sphere(0.6), UpdateInterval: 3, SleepWhenUnobserved: 10 * time.Second,
+	})
 	throng.Register[Banker](game, throng.Kind{Axes: ground})
 	throng.Register[Swarm](game, throng.Kind{Axes: ground, Priority: throng.Low, UpdateInterval: 6, SleepWhenUnobserved: 10 * time.Second})
 	throng.OnInput(game, (*Player).Steer)
@@ -37,13 +41,15 @@ func New(walkers int) *throng.Game {
 	throng.OnCall(game, (*Townsperson).WalkOn)
 	throng.OnCall(game, (*Player).Greet)
 	throng.RegisterEvent[Waved](game)
+	addFights(game)
 
 	game.OnStart(func(w *throng.World) {
 		populate(w, walkers)
 		fillSquare(w)
 	})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
-		throng.SpawnFor(w, s.Client, w.Rand().InDisc(SquareRadius), Player{Name: s.Name})
+		id := throng.SpawnFor(w, s.Client, w.Rand().InDisc(SquareRadius), Player{Name: s.Name, Fighter: Fighter{Health: FullHealth}})
+		_ = w.Call(id, Arm{})
 	})
 	return game
 }
@@ -63,8 +69,8 @@ func fillSquare(w *throng.World) {
 	}
 	throng.Spawn(w, throng.Vec3{}, Banker{})
 	ring(swarms, SquareRadius/2, func(s Stroll) { throng.Spawn(w, s.Home, Swarm{Stroll: s}) })
-	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Post: s}) })
-	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Lair: s}) })
+	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
+	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
 }
 
 // populate keeps the density the same at any size, so a larger town is mostly a larger sleeping part.

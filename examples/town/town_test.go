@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/throngtest"
@@ -66,4 +67,38 @@ func TestATownspersonWavesBackAndWalksOn(t *testing.T) {
 		t.Error("it does not stop")
 	}
 	w.Until("it walks on", func() bool { return person.Position() != stood })
+}
+
+func TestAPlayerKillsAMonsterWhichFightsBackAndReturns(t *testing.T) {
+	w := throngtest.New(t, town.New(0))
+	ada := w.Connect("Ada", throngtest.Link{Delay: 100 * time.Millisecond})
+	abilities, lair := ability.Observe(ada.Client), throng.Vec3{X: 500}
+	w.Until("Ada has an avatar", func() bool { return ada.Avatar() != nil })
+	var id throng.ID
+	throngtest.With(w, ada.Avatar().ID(), func(p *town.Player, t *throng.Tick) {
+		p.Teleport(lair.Add(throng.Vec3{X: 20}))
+		id = throng.Spawn(t, lair, town.Monster{Hunter: town.Hunter{Fighter: town.Fighter{Health: 40}, Post: town.Stroll{Home: lair, Target: lair}}})
+	})
+	w.Until("Ada sees the monster, and knows her abilities", func() bool { return ada.Entity(id) != nil && len(abilities.Known(ada.Avatar().ID())) == 3 })
+	w.Run(time.Second)
+	monster := ada.Entity(id)
+	aim := func() ability.Aim { return ability.AimAt(ada.Avatar().Predicted().Position, monster.Pose().Position) }
+	cast := func(id uint64, health int64) {
+		if err := abilities.Cast(id, aim()); err != nil {
+			t.Fatal(err)
+		}
+		w.Until("it is hit", func() bool { return monster.Field("Health") == health })
+	}
+	cast(town.Shot, 28)
+	w.Until("it bites", func() bool { return ada.Avatar().Field("Health") == int64(92) })
+	abilities.Hold(town.Beam, aim())
+	w.Until("the beam burns", func() bool { return monster.Field("Health").(int64) <= 20 })
+	abilities.Release()
+	cast(town.Fireball, 0)
+	w.Until("it is back at its lair", func() bool {
+		return monster.Field("Dead") == false && monster.Field("Health") == int64(town.FullHealth)
+	})
+	throngtest.With(w, ada.Avatar().ID(), func(p *town.Player, _ *throng.Tick) { p.Teleport(lair) })
+	w.Until("it has killed Ada", func() bool { return ada.Avatar().Field("Dead") == true })
+	w.Until("she is back in the square", func() bool { return ada.Avatar().Pose().Position.Length() <= town.SquareRadius })
 }

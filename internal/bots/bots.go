@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/examples/town"
 )
@@ -78,12 +77,8 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 }
 
 type bot struct {
-	client  *client.Client
-	err     error
-	random  throng.Rand
-	target  throng.Vec3
-	party   uint32
-	inParty bool
+	client *client.Client
+	err    error
 
 	held, frames    int
 	played, silence time.Duration
@@ -101,8 +96,7 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		return
 	}
 	defer func() { _ = b.client.Close() }()
-	b.random, b.party = throng.Rand(number), uint32(number/5+1)
-	b.target = b.random.InDisc(roamRadius)
+	player := newPlayer(b.client, number)
 	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(b.client.TickRate()))
 	defer frame.Stop()
 	for b.err == nil && (options.For == 0 || b.played < options.For) {
@@ -111,28 +105,9 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 			return
 		case <-frame.C:
 		}
-		b.play()
+		player.play()
 		b.err = b.client.Update(time.Now())
 		b.held, b.frames, b.played = b.held+b.client.Len(), b.frames+1, time.Since(start)
 		b.silence = max(b.silence, b.client.Stats().Silence)
 	}
-}
-
-// play runs from point to point, and waves at each.
-func (b *bot) play() {
-	avatar := b.client.Avatar()
-	if avatar == nil {
-		return
-	}
-	if !b.inParty {
-		b.inParty = b.client.Command(avatar.ID(), town.JoinParty{Party: b.party}, nil) == nil
-	}
-	here, _ := avatar.Latest()
-	way := b.target.Sub(here.Position)
-	if way.Length() < 2 {
-		b.target = b.random.InDisc(roamRadius)
-		_ = b.client.Command(avatar.ID(), town.Wave{}, nil)
-	}
-	way = way.Unit()
-	_ = b.client.SetInput(town.Steer{X: float32(way.X), Z: float32(way.Z)})
 }

@@ -69,7 +69,7 @@ func (s *Sources) Apply(game *throng.Game, also ...relevance.Class) error {
 	if err != nil {
 		return BadInput{err}
 	}
-	Warn(s.cmd, game.Settings().Warnings(slices.Concat(worker.DefinitionOf(game).Schema.Classes, also)))
+	Warn(s.cmd, worker.DefinitionOf(game).Warnings(game.Settings(), also...))
 	return nil
 }
 

@@ -33,7 +33,9 @@ const (
 	wantsAck
 	hasChunks
 	closes
-	allFlags = 1<<iota - 1
+	// The upper half is one less than the number of chunks.
+	countShift = iota
+	mostChunks = 1 << (8 - countShift)
 )
 
 // Seq numbers the packets that one end sends, from 0.
@@ -133,8 +135,9 @@ func (c *Conn) Begin(buf []byte, reliable int, wantAck bool) ([]byte, Seq) {
 		b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint16(b, uint16(c.newest)), c.earlier)
 	}
 	if c.out.due() {
-		flags |= hasChunks | wantsAck
-		b = c.out.appendChunks(b, seq, reliable)
+		var count int
+		b, count = c.out.appendChunks(b, seq, reliable)
+		flags |= hasChunks | wantsAck | byte(count-1)<<countShift
 	}
 	if wantAck {
 		flags |= wantsAck
@@ -165,7 +168,7 @@ func (c *Conn) Open(now time.Duration, data []byte) (p Packet, fresh bool, err e
 	switch {
 	case flags == closes:
 		return p, false, &ClosedError{strings.ToValidUTF8(string(r.Rest()), "\uFFFD")}
-	case flags&^allFlags != 0 || flags&closes != 0:
+	case flags&closes != 0 || flags&hasChunks == 0 && flags>>countShift != 0:
 		return p, false, fmt.Errorf("unknown packet flags %#x", flags)
 	case len(data) > MaxPacket:
 		return p, false, fmt.Errorf("a packet has %d bytes, and the limit is %d", len(data), MaxPacket)
@@ -178,7 +181,7 @@ func (c *Conn) Open(now time.Duration, data []byte) (p Packet, fresh bool, err e
 		c.readAcks(now, &r)
 	}
 	if flags&hasChunks != 0 {
-		c.in.readChunks(&r)
+		c.in.readChunks(&r, int(flags>>countShift)+1)
 	}
 	c.lastHeard, p.Payload = now, r.Rest()
 	return p, r.Err() == nil, r.Err()

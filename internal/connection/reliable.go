@@ -91,32 +91,31 @@ func (o *outbox) due() bool { return o.lost > 0 || o.canCut() }
 
 // appendChunks appends a count and that many chunks: the lost ones, then a new one. The first is sent
 // whatever the room, or a large one that was lost might never fit again.
-func (o *outbox) appendChunks(b []byte, packet Seq, room int) []byte {
-	count, end := len(b), len(b)+min(room, maxChunks)
-	b = append(b, 0)
+func (o *outbox) appendChunks(b []byte, packet Seq, room int) (_ []byte, count int) {
+	end := len(b) + min(room, maxChunks)
 	put := func(i int) {
 		c := &o.chunks[i]
 		c.packet, c.state = packet, inFlight
 		at := o.skip + int(c.start-o.delivered)
 		b = wire.AppendBlob(binary.LittleEndian.AppendUint16(b, o.first+uint16(i)), o.buf[at:at+int(c.end-c.start)])
-		b[count]++
+		count++
 	}
 	for i := 0; o.lost > 0 && i < len(o.chunks); i++ {
 		if c := &o.chunks[i]; c.state == lostChunk {
-			if b[count] > 0 && len(b)+chunkHeader+int(c.end-c.start) > end {
-				return b
+			if count == mostChunks || count > 0 && len(b)+chunkHeader+int(c.end-c.start) > end {
+				return b, count
 			}
 			o.lost--
 			put(i)
 		}
 	}
-	if size := end - len(b) - chunkHeader; o.canCut() && (size > 0 || b[count] == 0) {
+	if size := end - len(b) - chunkHeader; o.canCut() && count < mostChunks && (size > 0 || count == 0) {
 		start := o.cut
 		o.cut = min(o.written(), start+int64(max(size, 1)))
 		o.chunks = append(o.chunks, chunk{start: start, end: o.cut})
 		put(len(o.chunks) - 1)
 	}
-	return b
+	return b, count
 }
 
 func (o *outbox) settle(packet Seq, arrived bool) {
@@ -146,11 +145,11 @@ type inbox struct {
 	early      map[uint16][]byte
 }
 
-func (in *inbox) readChunks(r *wire.Reader) {
+func (in *inbox) readChunks(r *wire.Reader, count int) {
 	if in.read > 0 {
 		in.stream, in.read = in.stream[:copy(in.stream, in.stream[in.read:])], 0
 	}
-	for range r.Byte() {
+	for range count {
 		number, data := r.Uint16(), r.Blob()
 		switch ahead := int16(number - in.next); {
 		case r.Err() != nil:

@@ -128,6 +128,12 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 		var m stream.Result
 		m.Read(r)
 		g.takeResult(worker, m)
+	case stream.OpAdvice:
+		var m stream.Advice
+		if m.Read(r); g.byID[m.Client] != nil && len(m.Message) > 0 {
+			waiting := &g.byID[m.Client].advice[min(m.Message[0]-protocol.MsgCorrection, 1)]
+			*waiting = append((*waiting)[:0], m.Message...)
+		}
 	case stream.OpKick:
 		var m stream.Kick
 		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
@@ -215,10 +221,10 @@ func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
 		}
 	}
 	// A move that is too small to show, or is along an axis that is not sent, says nothing new.
-	if u.Tick < m.tick || !first && e.history.latest().Pose == u.Pose && (u.Tick == m.tick || u.Still() && !isFinal) {
+	if u.Tick < m.tick || !first && e.history.Latest().Pose == u.Pose && (u.Tick == m.tick || u.Still() && !isFinal) {
 		return
 	}
-	e.history.add(u)
+	e.history.Add(u, historyTicks, pose.Baselines)
 	if g.news[at]&moved == 0 {
 		m.previous = m.tick
 	}

@@ -62,11 +62,11 @@ func (cs *codes) get(entities []*entity, at ref, age uint32, now wire.Tick) *cod
 	return c
 }
 
-func (cs *codes) make(c *code, h *history, age uint32, now wire.Tick) {
+func (cs *codes) make(c *code, h *pose.History, age uint32, now wire.Tick) {
 	*c = code{key: cs.stamp | age}
-	latest, baseline := h.latest(), &pose.Pose{}
-	if found := h.find(latest.Tick - wire.Tick(age)); found != nil && age <= pose.MaxAge {
-		baseline, c.age = found, uint16(age)
+	latest, baseline := h.Latest(), &pose.Pose{}
+	if found := h.Find(latest.Tick - wire.Tick(age)); found != nil && age <= pose.MaxAge {
+		baseline, c.age = &found.Pose, uint16(age)
 	}
 	start := len(cs.long)
 	cs.long = slices.Grow(cs.long, pose.MaxCodeBytes+8)

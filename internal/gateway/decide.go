@@ -74,7 +74,8 @@ func (l *lane) describe(c *Client, who pair, distance float64, candidate *releva
 		}
 	}
 	if l.config.Filter != nil {
-		candidate.Verdict = l.judge(who.at, l.entities[who.at].traits)
+		e := l.entities[who.at]
+		candidate.Verdict, candidate.OwnRange = l.judge(who.at, e.traits), e.kind.Range
 	}
 }
 
@@ -104,7 +105,7 @@ func (l *lane) judge(at ref, traits any) (verdict relevance.Verdict) {
 func (l *lane) weigh(c *Client, who pair) {
 	p := &l.places[who.at]
 	distance := c.distance(p)
-	if who.slot < 0 && distance > l.radius && distance > p.sight {
+	if who.slot < 0 && distance > l.radius && distance > p.sight && (l.config.Filter == nil || distance > l.entities[who.at].kind.Range) {
 		return
 	}
 	candidate := &relevance.Candidate{}
@@ -119,7 +120,8 @@ func (l *lane) weigh(c *Client, who pair) {
 }
 
 // rank decides on those that are lined up, and keeps a short list of the ones that are held or next in line.
-func (l *lane) rank(c *Client) {
+// It reports whether that leaves any out.
+func (l *lane) rank(c *Client) (cut bool) {
 	l.decider.Rank(&l.viewer, l.candidates)
 	c.shortlist, l.ranked = c.shortlist[:0], l.ranked+uint64(len(l.candidates))
 	for i, who := range l.pairs {
@@ -128,11 +130,8 @@ func (l *lane) rank(c *Client) {
 			c.shortlist = append(c.shortlist, known{who.at, wire.EntityID(candidate.ID)})
 		}
 	}
-	c.bars = c.bars[:0]
-	for class := range l.config.Schema.Classes {
-		c.bars = append(c.bars, l.decider.Bar(class))
-	}
-	l.candidates, l.pairs = l.candidates[:0], l.pairs[:0]
+	cut, l.candidates, l.pairs = len(c.shortlist) < len(l.candidates), l.candidates[:0], l.pairs[:0]
+	return cut
 }
 
 func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {

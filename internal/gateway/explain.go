@@ -77,7 +77,7 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 	var pairs []pair
 	for at := range g.places {
 		place, who := &g.places[at], c.pair(ref(at))
-		if distance := c.distance(place); place.id != 0 && (who.slot >= 0 || place.id == also || distance <= max(l.radius, place.sight)) {
+		if distance := c.distance(place); place.id != 0 && (who.slot >= 0 || place.id == also || distance <= max(l.radius, g.entities[at].kind.Range)) {
 			candidates, pairs = append(candidates, relevance.Candidate{}), append(pairs, who)
 			l.describe(c, who, distance, &candidates[len(candidates)-1])
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/filter"
+	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -69,7 +70,8 @@ type Gateway struct {
 	steps  uint64
 	lanes  []*lane
 	serve  func(lane int)
-	inputs [][]byte
+	inputs []protocol.Input
+	frame  stream.Frame
 	stats  Stats
 }
 
@@ -121,6 +123,7 @@ func (g *Gateway) Step(now time.Duration) {
 	g.config.Parallel(g.serve)
 	for _, l := range g.lanes {
 		l.report(&g.stats)
+		l.askForKeyframes()
 	}
 	g.clients = slices.DeleteFunc(g.clients, g.reap)
 	g.updateWatches()
@@ -138,6 +141,7 @@ type lane struct {
 	cells   []stream.Cell
 	keys    []cellKey
 	leaving []int
+	unkeyed []ref // those whose streams a client is waiting for
 	room    int64 // the present client's, for reliable messages that can wait
 
 	bytes, packets, updates, ranked uint64

@@ -31,6 +31,8 @@ type inbound struct {
 	// The inputs for the present avatar are numbered from firstKept up to forwarded.
 	kept                 [keptInputs][]byte
 	firstKept, forwarded uint64
+	// advice is the newest correction and the newest pace that are yet to be sent.
+	advice [2][]byte
 
 	nextCommand uint64
 	limiter     *rate.Limiter
@@ -119,52 +121,4 @@ func (g *Gateway) takeResult(from wire.Node, m stream.Result) {
 		c.commands = slices.Delete(c.commands, 0, 1)
 		g.tellResult(m)
 	}
-}
-
-func (g *Gateway) forwardInput(c *Client, input []byte) {
-	if e := g.entities[g.index[c.avatar]]; e != nil {
-		kept := &c.kept[c.forwarded%keptInputs]
-		*kept = append((*kept)[:0], input...)
-		if to := g.source(e.worker); to != nil {
-			to.out = stream.Input{ID: e.id, Number: c.forwarded, Message: input}.Append(to.out)
-		}
-		c.forwarded++
-		c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs
-	}
-}
-
-// resendInputs follows an avatar to another worker, with the inputs from next on.
-func (g *Gateway) resendInputs(e *entity, next uint64) {
-	c, to := g.byID[e.owner], g.source(e.worker)
-	if c == nil || c.avatar != e.id || to == nil {
-		return
-	}
-	c.firstKept = max(c.firstKept, min(next, c.forwarded))
-	for n := c.firstKept; n < c.forwarded; n++ {
-		to.out = stream.Input{ID: e.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
-	}
-}
-
-// readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
-func (g *Gateway) readInputs(c *Client, payload []byte) error {
-	first, inputs, err := protocol.ReadInputs(g.inputs[:0], payload, c.nextInput)
-	if g.inputs = inputs; err != nil || !c.joined {
-		return err
-	}
-	for i, input := range inputs {
-		number := first + protocol.InputNumber(i)
-		if c.inputAckDue = true; number < c.nextInput {
-			continue
-		}
-		c.nextInput = number + 1
-		switch refusal, malformed := check(g.config.Schema.Inputs, input); {
-		case malformed != nil:
-			return malformed
-		case refusal != nil:
-			g.stats.Faults["input refused"]++
-		default:
-			g.forwardInput(c, input)
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/throng/throng/internal/protocol"
@@ -22,8 +23,10 @@ type feed struct {
 	rating
 	// newest and keyed are the numbers of its newest state, and of the one that keyframe holds.
 	newest, keyed uint64
-	keyframe      []byte
-	keyedAt       wire.Tick
+	// earlier was the newest at the end of the last Step.
+	earlier  uint64
+	keyframe []byte
+	keyedAt  wire.Tick
 	// changes lead up to newest. They reach back to the keyframe, and to the Step before.
 	changes [][]byte
 }
@@ -69,6 +72,7 @@ func (g *Gateway) takeChunk(at ref, m *stream.Chunk) {
 
 // trim drops the changes that the keyframe has.
 func (f *feed) trim() {
+	f.earlier = f.newest
 	if drop := len(f.changes) - int(f.newest-f.keyed); drop > 0 {
 		for i := drop; i < len(f.changes); i++ {
 			f.changes[i-drop], f.changes[i] = f.changes[i], f.changes[i-drop]
@@ -135,6 +139,11 @@ func (l *lane) syncStreams(c *Client, i int, rated bool) {
 		if has.version == f.newest || described.Owner && s.flags&owned == 0 || s.flags&hidden != 0 || !rated && !everyChunk {
 			continue
 		}
+		// An old keyframe, and the changes since, may tell of a time when the entity was hidden.
+		if has.version == 0 && l.config.Filter != nil && f.keyed < cmp.Or(f.earlier, f.newest) {
+			l.unkeyed = append(l.unkeyed, s.entity)
+			continue
+		}
 		everyChunk = everyChunk || l.interval(s) == relevance.EveryUpdate
 		missed := f.newest-has.version > uint64(len(f.changes))
 		if has.version == 0 || everyChunk && missed || !everyChunk && f.keyed > has.version && l.due(s, &f.rating, f.keyedAt, has) {
@@ -150,4 +159,15 @@ func (l *lane) syncStreams(c *Client, i int, rated bool) {
 func (l *lane) writeChunk(c *Client, i, n int, keyframe bool, data []byte) {
 	l.message = protocol.AppendField(protocol.Begin(l.message, protocol.MsgChunk, protocol.Slot(i)), n, keyframe, data)
 	l.writeAbout(c, i, l.message)
+}
+
+// askForKeyframes may miss an entity that is changing workers. Its next keyframe then comes in its own time.
+func (l *lane) askForKeyframes() {
+	slices.Sort(l.unkeyed)
+	for _, at := range slices.Compact(l.unkeyed) {
+		if to := l.source(l.entities[at].worker); to != nil {
+			to.out = stream.AppendKeyframes(to.out, l.entities[at].id)
+		}
+	}
+	l.unkeyed = l.unkeyed[:0]
 }

@@ -53,7 +53,8 @@ func (l *lane) write(c *Client, message []byte) {
 		c.fellBehind()
 		return
 	}
-	if c.toldTick != l.tick {
+	// A chunk needs no tick, and is often all that there is to say.
+	if c.toldTick != l.tick && message[0] != protocol.MsgChunk {
 		var buf [1 + binary.MaxVarintLen64]byte
 		c.conn.Write(binary.AppendUvarint(append(buf[:0], protocol.MsgTick), uint64(l.tick-c.toldTick)))
 		c.toldTick = l.tick
@@ -83,6 +84,12 @@ func (l *lane) catchUp(c *Client) {
 	}
 	if l.room <= 0 {
 		return
+	}
+	for i, advice := range c.advice {
+		if len(advice) > 0 {
+			l.write(c, advice)
+			c.advice[i] = advice[:0]
+		}
 	}
 	if len(c.own) > 0 {
 		l.sync(c, c.own[0])
@@ -123,9 +130,11 @@ func (l *lane) sync(c *Client, i int) {
 		if in := l.places[s.entity].space; in != has.space {
 			has.space = in
 			l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value())
-			l.writeAbout(c, i, protocol.AppendUpdate(l.message, l.entities[s.entity].history.latest(), l.tick))
+			l.writeAbout(c, i, protocol.AppendUpdate(l.message, l.entities[s.entity].history.Latest(), l.tick))
 		}
 		if gap := l.gap(s); gap != has.gap {
+			// A client's extra delay changes by a quarter of the time that passes.
+			has.earlierGap, has.earlierGapUntil = has.longestGap(l.tick), l.tick+wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
 			has.gap = gap
 			l.writeAbout(c, i, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
 		}

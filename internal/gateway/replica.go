@@ -12,6 +12,9 @@ import (
 	"github.com/throng/throng/relevance"
 )
 
+// historyTicks is how far back a history tries to reach: two of the longest usual gaps.
+const historyTicks = 256
+
 // ref is an entity's index in the replica's slices. 0 is no entity, and never has news.
 type ref int32
 
@@ -84,8 +87,8 @@ type entity struct {
 	number     int // of its kind
 	owner      wire.ClientID
 	axes       [3]bool
-	raw        pose.Pose // on all axes
-	history    history   // on its kind's
+	raw        pose.Pose    // on all axes
+	history    pose.History // on its kind's
 	fields     []field
 	feeds      []feed
 	traits     any // for the filter

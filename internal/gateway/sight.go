@@ -40,6 +40,7 @@ type sight struct {
 	waiting   []entrant // the next to enter is last
 	unsorted  bool
 	shortlist []known
+	reserve   int       // how many more may drop off that before it could be too short
 	bars      []float64 // by class: the score that it takes to get on the short list
 
 	watched, wanted []cellKey
@@ -101,11 +102,17 @@ func (l *lane) reconsider(c *Client) {
 	if l.face(c, avatar); c.displaced {
 		c.eager = eagerSteps
 	}
-	if c.eager > 0 || l.tick >= c.nextLook || l.news[avatar]&stirred != 0 || len(l.stirred) > manyStirred {
+	reserve := c.reserve
+	for i := 0; i < len(l.stirred) && c.reserve >= 0; i++ {
+		if at := l.stirred[i]; c.held.has(int(at)) && l.decider.Ranks(int(l.places[at].class)) {
+			c.reserve--
+		}
+	}
+	if c.eager > 0 || c.reserve < 0 || l.tick >= c.nextLook || l.news[avatar]&stirred != 0 || len(l.stirred) > manyStirred {
 		c.nextLook, c.eager = l.nextLook(c), max(0, c.eager-1)
 		l.look(c)
 	} else if restood := c.standing != was; restood || len(l.stirred) > 0 {
-		l.glance(c, restood)
+		l.glance(c, restood, c.reserve < reserve)
 	}
 	if c.displaced = false; c.unsorted {
 		c.unsorted = false
@@ -136,23 +143,31 @@ func (l *lane) look(c *Client) {
 			}
 		}
 	}
-	l.rank(c)
+	if c.reserve, c.bars = math.MaxInt, c.bars[:0]; l.rank(c) {
+		c.reserve = relevance.RunnersUp
+	}
+	for class := range l.config.Schema.Classes {
+		c.bars = append(c.bars, l.decider.Bar(class))
+	}
 
 	interest, observer := &l.settings.Interest, &l.settings.Observer
 	margin := interest.SubscribeMargin
 	if observer.Thins() {
 		margin = max(margin, observer.DensityRadius)
 	}
-	c.wanted = l.appendCells(c.wanted[:0], c, max(l.reach+interest.ExitMargin, l.radius)+margin)
+	radius := l.reach + interest.ExitMargin
+	if l.places[l.index[c.avatar]].standing != nil {
+		radius = max(radius, observer.EngagementRangeCeiling) // it could have a pin at any moment
+	}
+	c.wanted = l.appendCells(c.wanted[:0], c, radius+margin)
 	c.rewatch = !slices.Equal(c.wanted, c.watched)
 }
 
 // glance decides on the entities that have stirred, and on a client's new pins. Any that are ranked are ranked
 // against its short list alone, so that one spawn or death in a crowd does not make every client look at once.
-func (l *lane) glance(c *Client, restood bool) {
-	again := restood
+func (l *lane) glance(c *Client, restood, heldStirred bool) {
+	again := restood || heldStirred
 	for _, at := range l.stirred {
-		again = again || c.held.has(int(at)) && l.decider.Ranks(int(l.places[at].class))
 		l.weighOnce(c, at)
 	}
 	if restood {

@@ -53,8 +53,11 @@ type detail struct {
 	version     uint64 // the replica's, when the client was last sent the entity's fields
 	beyondSince wire.Tick
 	gap         int // as the client was told
-	space       space
-	rated       []told // for each field and then each stream, if any is rated
+	// earlierGap is a longer one that it had, which bears on how the client draws it until a tick.
+	earlierGap      int
+	earlierGapUntil wire.Tick
+	space           space
+	rated           []told // for each field and then each stream, if any is rated
 }
 
 type receipt struct {
@@ -89,7 +92,7 @@ func (l *lane) readNews(c *Client) {
 // takeNews handles one entity's news, and reports whether its pose should be sent.
 func (l *lane) takeNews(c *Client, i int, n news) bool {
 	s := &c.slots[i]
-	if n&(changed|rerated|respaced) != 0 {
+	if n&(changed|rerated|respaced|gone) != 0 {
 		c.dirty.set(i)
 	}
 	if n&gone != 0 {
@@ -164,7 +167,7 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 		return
 	}
 	e, p := l.entities[at], &l.places[at]
-	latest, s := e.history.latest(), &c.slots[i]
+	latest, s := e.history.Latest(), &c.slots[i]
 	*s = slot{baseline: latest.Tick, entity: at, interval: uint16(decision.Interval), flags: justEntered | unconfirmed}
 	if e.owner == c.id {
 		s.flags, c.own = s.flags|owned, append(c.own, i)

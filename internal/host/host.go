@@ -27,15 +27,16 @@ type Config struct {
 
 // Host is a running world.
 type Host struct {
-	game   *worker.Definition
-	log    *slog.Logger
-	listen net.Listener
-	admin  net.Listener
-	crew   *crew
-	front  *front
-	stop   context.CancelCauseFunc
-	done   chan struct{}
-	err    error
+	game     *worker.Definition
+	log      *slog.Logger
+	listen   net.Listener
+	admin    net.Listener
+	crew     *crew
+	front    *front
+	stop     context.CancelCauseFunc
+	done     chan struct{}
+	err      error
+	changing sync.Mutex // one change of settings at a time
 }
 
 var errClosed = errors.New("closed")

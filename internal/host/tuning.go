@@ -29,15 +29,17 @@ func (h *Host) Settings() settings.Settings {
 
 // Change makes changes to the running world, all or none. They are made to base, or if that is nil, to the settings in force.
 func (h *Host) Change(base *settings.Settings, changes ...settings.Change) (warnings []string, err error) {
-	h.front.mu.Lock()
-	defer h.front.mu.Unlock()
-	before := h.front.gateway.Settings()
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	before := h.Settings()
 	next := before.Clone()
 	if base != nil {
 		next = base.Clone()
 	}
 	if warnings, err = next.Apply(changes...); err == nil {
+		h.front.mu.Lock()
 		err = h.front.gateway.SetSettings(&next)
+		h.front.mu.Unlock()
 	}
 	if err != nil {
 		return warnings, err
@@ -50,7 +52,7 @@ func (h *Host) Change(base *settings.Settings, changes ...settings.Change) (warn
 		}
 	}
 	h.log.Info("took new settings", changed...)
-	return append(warnings, next.Warnings(h.game.Schema.Classes)...), nil
+	return append(warnings, h.game.Warnings(&next)...), nil
 }
 
 func writeError(w http.ResponseWriter, status int, err error) {
@@ -69,6 +71,9 @@ func (h *Host) changeSettings(w http.ResponseWriter, r *http.Request) {
 	var warnings []string
 	if err == nil {
 		changes, err = settings.Parse("the request", body)
+	}
+	if err == nil && len(changes) == 0 {
+		err = errors.New("the request has no setting in it; curl sends a file's lines only with --data-binary")
 	}
 	if err == nil {
 		warnings, err = h.Change(nil, changes...)

@@ -134,12 +134,16 @@ func (t *Track) Advance(clock Time) {
 
 // Drawn returns the pose to show now.
 func (t *Track) Drawn() Drawn {
-	d := t.path()
-	for i := range d.Position {
-		d.Position[i] += t.offset[i]
-	}
-	d.Yaw += t.offset[3]
-	return d
+	s, from, to := t.locate()
+	s.Offset = t.offset
+	return s.Draw(from, to)
+}
+
+// Sight returns what Drawn is made from.
+func (t *Track) Sight() Sight {
+	s, _, _ := t.locate()
+	s.Offset = t.offset
+	return s
 }
 
 func (t *Track) time() Time { return t.clock - t.extra }
@@ -159,6 +163,11 @@ func (t *Track) carryLimit() Time {
 
 // path is the pose that the updates alone give.
 func (t *Track) path() Drawn {
+	s, from, to := t.locate()
+	return s.Draw(from, to)
+}
+
+func (t *Track) locate() (s Sight, from, to *Update) {
 	now, i := t.time(), len(t.updates)-1
 	for i > 0 && At(t.updates[i].Tick) > now && t.updates[i-1].Tick >= t.from {
 		i--
@@ -166,9 +175,9 @@ func (t *Track) path() Drawn {
 	a := &t.updates[i]
 	since := now - At(a.Tick)
 	if since > 0 && i+1 < len(t.updates) && t.updates[i+1].Jumps == a.Jumps {
-		return Between(a, &t.updates[i+1], now)
+		return Sight{Time: now, From: a.Tick, To: t.updates[i+1].Tick}, a, &t.updates[i+1]
 	}
-	return a.Carried(max(-drawnTicks*Fine, min(since, t.carryLimit())))
+	return Sight{Time: now, From: a.Tick, To: a.Tick, Span: max(-drawnTicks*Fine, min(since, t.carryLimit()))}, a, a
 }
 
 // blendFrom keeps the entity where it was drawn, after its path has changed under it.

@@ -42,19 +42,21 @@ const (
 
 // The first byte of each reliable message from the server.
 const (
-	MsgWelcome = 1  // JSON
-	MsgTick    = 2  // ticks since the last such message, or since the welcome
-	MsgClock   = 3  // the UTC time of that tick, in microseconds
-	MsgEnter   = 4  // slot, and see Enter
-	MsgLeave   = 5  // slot
-	MsgFields  = 6  // slot, and see AppendField
-	MsgGap     = 7  // slot, ticks
-	MsgSpace   = 8  // slot, name, and see AppendUpdate
-	MsgEvent   = 9  // slot, message
-	MsgNotice  = 10 // message: an event of no entity
-	MsgAvatar  = 11 // entity, or 0
-	MsgResult  = 12 // command's number, outcome, reply or reason
-	MsgChunk   = 13 // slot, stream's index × 2 + 1 for a keyframe, bytes
+	MsgWelcome    = 1  // JSON
+	MsgTick       = 2  // ticks since the last such message, or since the welcome
+	MsgClock      = 3  // the UTC time of that tick, in microseconds
+	MsgEnter      = 4  // slot, and see Enter
+	MsgLeave      = 5  // slot
+	MsgFields     = 6  // slot, and see AppendField
+	MsgGap        = 7  // slot, ticks
+	MsgSpace      = 8  // slot, name, and see AppendUpdate
+	MsgEvent      = 9  // slot, message
+	MsgNotice     = 10 // message: an event of no entity
+	MsgAvatar     = 11 // entity, or 0
+	MsgResult     = 12 // command's number, outcome, reply or reason
+	MsgChunk      = 13 // slot, stream's index × 2 + 1 for a keyframe, bytes
+	MsgCorrection = 14 // see Correction
+	MsgPace       = 15 // ticks by which to slow its inputs
 )
 
 // Begin starts a reliable message about a slot.

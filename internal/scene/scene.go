@@ -98,7 +98,7 @@ func (s *Scene) Explain(in *settings.Settings, game []relevance.Class) []relevan
 		if c.Priority, _ = e.priority(); e.Hidden {
 			c.Verdict = relevance.Hide
 		} else if e.Pinned {
-			c.Verdict = relevance.Pin
+			c.Verdict, c.OwnRange = relevance.Pin, c.Range
 		}
 		if classes[c.Class].Character && in.Observer.Thins() {
 			others := 0

@@ -112,7 +112,7 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 		}
 		for i, f := range c.fields {
 			if f.codec == nil {
-				b = c.Type.Fields[i].Type.appendZero(b)
+				b = c.Type.Fields[i].Type.AppendZero(b)
 			} else {
 				b = f.codec.Append(b, v.FieldByIndex(f.index))
 			}

@@ -4,10 +4,12 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/relevance"
 )
 
@@ -19,6 +21,9 @@ type Schema struct {
 	Inputs   []Message `json:"inputs"`
 	Commands []Message `json:"commands"`
 	Events   []Message `json:"events"`
+
+	// Data is what the game has shared, by name.
+	Data map[string]json.RawMessage `json:"data,omitempty"`
 
 	// Classes are what budgets count. Clients are not told.
 	Classes []relevance.Class `json:"-"`
@@ -37,6 +42,8 @@ type Kind struct {
 	// Fields are the replicated ones, numbered by their place.
 	Fields  []Field  `json:"fields"`
 	Streams []Stream `json:"streams,omitempty"`
+	// Shape is nil for a kind that cannot be hit.
+	Shape *geom.Shape `json:"shape,omitempty"`
 
 	// Range is the kind's own, or 0 for the world's. Clients are not told.
 	Range float64 `json:"-"`

@@ -102,7 +102,8 @@ func (t *Type) Value(r *wire.Reader) any {
 	}
 }
 
-func (t *Type) appendZero(b []byte) []byte {
+// AppendZero appends the zero value.
+func (t *Type) AppendZero(b []byte) []byte {
 	switch t.Sort {
 	case Float:
 		return append(b, make([]byte, t.Bits/8)...)
@@ -110,12 +111,12 @@ func (t *Type) appendZero(b []byte) []byte {
 		return append(b, 0, 0)
 	case Array:
 		for range t.Len {
-			b = t.Elem.appendZero(b)
+			b = t.Elem.AppendZero(b)
 		}
 		return b
 	case Struct:
 		for _, f := range t.Fields {
-			b = f.Type.appendZero(b)
+			b = f.Type.AppendZero(b)
 		}
 		return b
 	default:

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
+	"github.com/throng/throng/geom"
 )
 
 const (
@@ -19,21 +21,22 @@ const (
 // Trader roams the fair, and does one thing or another every so often. A player is one with an owner.
 type Trader struct {
 	throng.Entity
-	Gold     int                  `net:"all"`
-	Age      int                  `net:"all"`
-	Marks    throng.Map[int, int] `net:"all"`
-	Purse    string               `net:"owner"`
-	Words    string               `net:"all"`
-	Mood     int                  `net:"all,rated"`
-	Tale     Tale                 `net:"all,stream=keyframes"`
-	Standing throng.Standing
-	Veil     Veil
-	Secret   string
-	Account  string
-	Others   []throng.ID
-	Target   throng.Vec3
-	Shouts   int
-	Resting  bool
+	Gold      int                  `net:"all"`
+	Age       int                  `net:"all"`
+	Marks     throng.Map[int, int] `net:"all"`
+	Purse     string               `net:"owner"`
+	Words     string               `net:"all"`
+	Mood      int                  `net:"all,rated"`
+	Tale      Tale                 `net:"all,stream=keyframes"`
+	Standing  throng.Standing
+	Veil      Veil
+	Abilities ability.Book `net:"all,stream"`
+	Secret    string
+	Account   string
+	Others    []throng.ID
+	Target    throng.Vec3
+	Shouts    int
+	Resting   bool
 }
 
 // Tick roams.
@@ -97,7 +100,8 @@ func (r *run) newGame() *throng.Game {
 	s := game.Settings()
 	s.TickRate, s.Observer.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
 	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
-	throng.Register[Trader](game, throng.Kind{Character: true})
+	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
+	r.arm(game)
 	game.SetBudget("Trader", 6)
 	s.Observer.EngagedFullRateBudget, s.Observer.FullRateCap = 2, 3
 	throng.OnFilter(game, unveiled)
@@ -106,9 +110,7 @@ func (r *run) newGame() *throng.Game {
 	throng.Register[Spark](game, throng.Kind{Transient: true})
 	throng.Register[Deer](game, throng.Kind{})
 	throng.RegisterEvent[Shout](game)
-	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) {
-		x.SetPosition(x.Position().Add(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Scale(t.Delta)).Limit(fairRadius))
-	})
+	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) { s.apply(x, t.Delta) })
 	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) { r.ran(b.Token) })
 	throng.OnCall(game, r.act)
 	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
@@ -151,7 +153,7 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 	}
 	x.Age++
 	x.Mood, x.Tale.Length = random.IntN(1000), x.Tale.Length+random.IntN(9)
-	switch roll := random.IntN(16); {
+	switch roll := random.IntN(17); {
 	case roll < 3 && len(x.Others) > 0:
 		for target := x.Others[random.IntN(len(x.Others))]; roll >= 0; roll-- {
 			_ = t.Call(target, Poke{r.send(uint64(x.ID()), target)})
@@ -180,6 +182,8 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 		if x.Veil.Drawn, x.Words = x.Owner() == 0 && random.IntN(3) == 0, ""; x.Veil.Drawn {
 			x.Words = veiledWords
 		}
+	case roll == 13:
+		r.throw(x, t)
 	case x.Veil.Drawn:
 		_ = x.Emit(Murmur{veiledWords})
 	default:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/sim"
@@ -65,6 +66,8 @@ func (p *player) connect() {
 		}
 		held[event.Entity.ID()] = shout{s.N, p.tick}
 	}
+	client.Predict(c, step)
+	ability.Observe(c).OnError = func(err error) { p.violate(Order, "%v", err) }
 	end.Tap = p.newTap()
 }
 
@@ -104,7 +107,9 @@ func (p *player) play() {
 	if avatar := p.client.Avatar(); p.still() {
 		_ = p.client.SetInput(nil)
 	} else if avatar != nil {
-		p.bid(avatar.ID())
+		if p.bid(avatar.ID()); p.random.IntN(8) == 0 {
+			p.shoot(avatar)
+		}
 		if p.random.IntN(tickRate) == 0 {
 			_ = p.client.SetInput(Steer{40*p.random.Float32() - 20, 40*p.random.Float32() - 20})
 		}

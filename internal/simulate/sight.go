@@ -45,12 +45,14 @@ func (t *Tale) AppendChange(b []byte) []byte {
 func (t *Tale) AppendKeyframe(b []byte) []byte { return binary.AppendVarint(b, int64(t.Length)) }
 
 func (p *player) hear(chunk client.Chunk) {
-	n, _ := binary.Varint(chunk.Data)
-	if id := chunk.Entity.ID(); chunk.Keyframe {
-		p.tales[id] = int(n)
-	} else {
-		p.tales[id] += int(n)
+	if chunk.Stream != "Tale" {
+		return
 	}
+	if chunk.Keyframe {
+		p.tales[chunk.Entity.ID()] = 0
+	}
+	n, _ := binary.Varint(chunk.Data)
+	p.tales[chunk.Entity.ID()] += int(n)
 }
 
 // checkHeld decides afresh on the workers' own entities, and expects the client to hold just those.
@@ -78,6 +80,9 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	}
 	me.CopyState(&x)
 	viewer := &relevance.Viewer{Party: x.Standing.Party}
+	for _, id := range x.Standing.Attackers {
+		viewer.Attackers = append(viewer.Attackers, uint64(id))
+	}
 	relevance.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
 	for _, c := range candidates {
 		if c.Held != c.Holding.Holds() {

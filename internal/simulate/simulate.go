@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/throng/throng/ability"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/worker"
@@ -46,6 +47,7 @@ type Result struct {
 	Handovers  int `json:"handovers"`
 	Crashes    int `json:"crashes"`
 	Trades     int `json:"trades"`
+	Hits       int `json:"hits"`
 	// Digest covers every packet that any client was sent, and every trade.
 	Digest string `json:"digest"`
 }
@@ -72,6 +74,7 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	cores.Wait()
 	digest := fnv.New64a()
 	for _, o := range outcomes {
+		r.Hits += o.hits
 		r.Handovers, r.Crashes, r.Trades, violations = r.Handovers+o.handovers, r.Crashes+o.crashes, r.Trades+o.trades, append(violations, o.violations...)
 		_, _ = digest.Write(o.digest.Sum(nil))
 	}
@@ -80,9 +83,9 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 }
 
 type outcome struct {
-	handovers, crashes, trades int
-	violations                 []Violation
-	digest                     hash.Hash64
+	handovers, crashes, trades, hits int
+	violations                       []Violation
+	digest                           hash.Hash64
 }
 
 const (
@@ -93,6 +96,7 @@ const (
 
 // run is one simulation.
 type run struct {
+	rules *ability.Rules
 	outcome
 	seed     uint64
 	random   *rand.Rand

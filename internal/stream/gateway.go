@@ -16,6 +16,7 @@ const (
 	OpCommand
 	OpWatch
 	OpOnlookers
+	OpKeyframes
 )
 
 // Join announces a client to every worker, in the order of their ids. Host has one of them tell the game.
@@ -59,7 +60,7 @@ func (m Avatar) Append(b []byte) []byte { return wire.AppendID(begin(b, OpAvatar
 // Read reads the record.
 func (m *Avatar) Read(r *wire.Reader) { *m = Avatar{ReadClient(r), r.EntityID()} }
 
-// Input is an input for an avatar, which the gateway has checked against the schema and numbered without gaps.
+// Input is a [Frame] for an avatar, which the gateway has numbered without gaps.
 type Input struct {
 	ID     wire.EntityID
 	Number uint64
@@ -128,3 +129,6 @@ func (m Onlookers) Append(b []byte) []byte {
 
 // Read reads the record, reusing m.Points.
 func (m *Onlookers) Read(r *wire.Reader) { m.Space, m.Points = r.Text(), readPoints(r, m.Points) }
+
+// AppendKeyframes asks for a keyframe now of each of an entity's streams that has changed since its last.
+func AppendKeyframes(b []byte, id wire.EntityID) []byte { return begin(b, OpKeyframes, id) }

@@ -26,6 +26,7 @@ const (
 	OpFocus
 	OpResult
 	OpKick
+	OpAdvice
 )
 
 // Tick opens the records of one tick.

@@ -79,6 +79,9 @@ func (r *BitReader) Err() error { return r.err }
 // More reports whether anything but padding is left.
 func (r *BitReader) More() bool { return r.left() >= 8 || r.peek() != 0 }
 
+// BytesRead returns how many bytes have had any of their bits read.
+func (r *BitReader) BytesRead() int { return int(r.at+7) / 8 }
+
 func (r *BitReader) left() uint { return uint(len(r.buf))*8 - r.at }
 
 func (r *BitReader) fail(err error) {

@@ -23,12 +23,19 @@ func (b *Beacon) find(k *Kind) (found []field, err error) {
 	for _, f := range reflect.VisibleFields(k.Type) {
 		if f.Type == b.Type && f.Tag.Get("net") != "local" {
 			found = append(found, field{index: f.Index, encode: b.Encode})
+		} else if !f.Anonymous && f.Tag.Get("net") != "local" && b.within(f.Type) {
+			return nil, fmt.Errorf("%s.%s has a %v inside it, which would decide nothing there; embed the struct, or move the field", k.Name, f.Name, b.Type)
 		}
 	}
 	if len(found) > 1 {
 		return nil, fmt.Errorf("%s has %d fields of type %v, and only one can decide who holds it; give the others another type", k.Name, len(found), b.Type)
 	}
 	return found, nil
+}
+
+func (b *Beacon) within(t reflect.Type) bool {
+	return b.Type != nil && b.Type.Kind() == reflect.Struct && b.Type.Size() > 0 && t.Kind() == reflect.Struct &&
+		slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Type == b.Type || b.within(f.Type) })
 }
 
 // SetFilter gives the game its filter, which reads entities' fields of one type.

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
 
@@ -26,15 +28,18 @@ type Definition struct {
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
 
+	LineOfSight func(space string, from, to geom.Vec3) bool
+	// Warners describe what is odd about the game under some settings.
+	Warners          []func(*settings.Settings) []string
 	Filter           *filter.Filter
 	Standing, traits Beacon
 
-	kinds      []*Kind
-	kindOf     map[reflect.Type]*Kind
-	tables     [sorts]table
-	messages   int
-	migrations []migration
-	errs       []error
+	kinds, shaped []*Kind
+	kindOf        map[reflect.Type]*Kind
+	tables        [sorts]table
+	messages      int
+	migrations    []migration
+	errs          []error
 }
 
 // Holder, embedded in a public type, lets this module reach its Definition without exporting it.
@@ -76,6 +81,16 @@ func (d *Definition) Check() error {
 	return errors.Join(errs...)
 }
 
+// Warnings describes what is possible in the game and its settings, but is probably not meant. also are
+// classes that it does not have.
+func (d *Definition) Warnings(s *settings.Settings, also ...relevance.Class) []string {
+	warnings := s.Warnings(slices.Concat(d.Schema.Classes, also))
+	for _, warn := range d.Warners {
+		warnings = append(warnings, warn(s)...)
+	}
+	return warnings
+}
+
 // Kind is a kind of entity. The hooks that its struct lacks are nil.
 type Kind struct {
 	schema.Kind
@@ -83,6 +98,8 @@ type Kind struct {
 	Type reflect.Type
 	// Transient kinds are never saved.
 	Transient bool
+	// Unseen kinds are never sent to gateways.
+	Unseen    bool
 	ClassName string
 	Character bool
 	// New allocates an entity together with its State.
@@ -139,12 +156,18 @@ func (d *Definition) AddKind(k *Kind) {
 	}
 	k.index, k.perStep, k.layout = len(d.kinds), 1/k.Step, newLayout(k.Name, saved)
 	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
+	if k.Shape != nil {
+		d.shaped = append(d.shaped, k)
+	}
 	if d.kindOf == nil {
 		d.kindOf = map[reflect.Type]*Kind{}
 	}
 	d.kinds, d.kindOf[k.Type], d.Schema.Kinds = append(d.kinds, k), k, append(d.Schema.Kinds, k.Kind)
 	d.relate()
 }
+
+// FindKind returns the kind of a Go type, or nil.
+func (d *Definition) FindKind(t reflect.Type) *Kind { return d.kindOf[t] }
 
 // KindOf returns the kind of a Go type. An unregistered one is a mistake in game code, and panics.
 func (d *Definition) KindOf(t reflect.Type) *Kind {

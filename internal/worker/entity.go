@@ -111,7 +111,8 @@ type rare struct {
 	hauntedIn *space
 	haunted   uint64 // the hash of its carried fields, as they have them
 
-	rotation  geom.Quat // zero when yaw says it all
+	rotation  geom.Quat    // zero when yaw says it all
+	history   pose.History // if it can be hit
 	stamps    []schema.Stamp
 	feeds     []feed // one for each stream
 	streaming bool   // it is among those that owe a keyframe

@@ -20,6 +20,7 @@ const (
 	ghostAsleep = 1 << iota
 	ghostFields
 	ghostWhole
+	ghostPast
 )
 
 // haunt updates an entity's ghosts on some workers, and takes away any others.
@@ -62,6 +63,9 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	if e.sleep != awake {
 		flags |= ghostAsleep
 	}
+	if e.kind.Shape != nil {
+		flags |= ghostPast
+	}
 	b = append(binary.LittleEndian.AppendUint64(b, uint64(e.id)), flags)
 	b = wire.AppendVarints(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.update.Velocity[:]...)
 	if flags&ghostFields != 0 {
@@ -69,8 +73,9 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	}
 	if flags&ghostWhole != 0 {
 		b = wire.AppendBlob(wire.AppendID(wire.AppendUvarints(b, uint64(e.generation), uint64(e.kind.index)), e.owner), e.space.Name)
+		return e.appendPast(b, e.worker.tick-e.worker.rewindTicks())
 	}
-	return b
+	return e.appendPast(b, e.worker.tick)
 }
 
 // readGhost keeps to the newest generation, since the old worker's records and the new one's come in either order.
@@ -86,12 +91,19 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	if flags&ghostWhole != 0 {
 		generation, kind, owner, space := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text()
 		if r.Err() != nil || w.entities[id] != nil || g != nil && g.generation > generation {
-			return
+			g = nil
+		} else {
+			g = w.newGhost(id, w.game.kinds[kind], generation, l.node)
+			g.owner, g.space = owner, w.space(space)
 		}
-		g = w.newGhost(id, w.game.kinds[kind], generation, l.node)
-		g.owner, g.space = owner, w.space(space)
 	}
-	if g == nil || g.holder != l.node || g.fading {
+	if g != nil && (g.holder != l.node || g.fading) {
+		g = nil
+	}
+	if flags&ghostPast != 0 {
+		w.readPast(r, g)
+	}
+	if g == nil {
 		return
 	}
 	if g.yaw, g.update.Velocity, g.sleep = yaw, velocity, sleep(flags&ghostAsleep); flags&ghostFields != 0 {
@@ -116,7 +128,7 @@ func (w *Worker) newGhost(id wire.EntityID, k *Kind, generation wire.Generation,
 func (w *Worker) leaveGhost(e *Entity, to wire.Node) {
 	g := w.newGhost(e.id, e.kind, e.generation, to)
 	g.owner, g.space, g.position, g.sampled, g.yaw, g.update, g.sleep = e.owner, e.space, e.position, e.position, e.yaw, e.update, e.sleep
-	g.published = e.kind.appendCarried(nil, e.State)
+	g.published, g.more().history = e.kind.appendCarried(nil, e.State), e.rare.history
 	w.enterCell(g)
 	w.fade(g, to)
 }

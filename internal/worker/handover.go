@@ -73,7 +73,7 @@ func (w *Worker) depart(e *Entity, to *link) {
 	b = wire.AppendBool(wire.AppendBool(wire.AppendBool(b, e.moving), e.movedByInput), e.logged || w.saves(e))
 	if b = wire.AppendBool(b, q != nil); q != nil {
 		notice.NextInput = q.next
-		b = wire.AppendUvarints(wire.AppendVarints(b, q.last), q.next, uint64(q.credit), uint64(len(q.waiting)))
+		b = wire.AppendUvarints(wire.AppendVarints(b, q.last), q.next, uint64(q.credit), uint64(q.shortest), uint64(len(q.waiting)))
 		for _, input := range q.waiting {
 			b = wire.AppendBlob(b, input)
 		}
@@ -81,7 +81,7 @@ func (w *Worker) depart(e *Entity, to *link) {
 	for _, f := range e.rare.feeds {
 		b = wire.AppendBool(wire.AppendUvarints(b, f.number), f.lost)
 	}
-	b = wire.AppendUvarints(b, uint64(len(told)))
+	b = wire.AppendUvarints(e.appendPast(b, w.tick-w.rewindTicks()), uint64(len(told)))
 	for _, l := range told {
 		b, l.out = wire.AppendUvarints(b, uint64(l.node)), notice.Append(l.out)
 	}
@@ -110,7 +110,7 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	e := s.entity
 	e.generation, e.lastRun, e.sampledAt, e.update = generation, r.Tick(), r.Tick(), pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
 	if e.moving, e.movedByInput, e.logged = r.Bool(), r.Bool(), r.Bool(); r.Bool() {
-		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1)}
+		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1), shortest: int(r.Uvarint())}
 		for range r.Count() {
 			q.push(r.Blob())
 		}
@@ -118,6 +118,9 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	}
 	for range e.kind.streams {
 		e.more().feeds = append(e.more().feeds, feed{number: r.Uvarint(), lost: r.Bool(), stale: true})
+	}
+	if e.kind.Shape != nil {
+		w.readPast(r, e)
 	}
 	var told []*link
 	for range r.Count() {

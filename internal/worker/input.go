@@ -21,6 +21,9 @@ type inputQueue struct {
 	next    uint64   // the number that is wanted
 	credit  int      // how many inputs the time passed has paid for
 	last    wire.Tick
+	// shortest is the least that it has held since its client was last paced.
+	shortest int
+	expected expectation
 }
 
 func (q *inputQueue) push(input []byte) {
@@ -77,14 +80,26 @@ func (w *Worker) runInputs() {
 			w.stats.Faults["input queue full"]++
 			q.pop()
 		}
+		w.pace(e, q)
 	}
 }
 
 func (w *Worker) runInput(e *Entity, q *inputQueue) {
 	q.credit, q.last, e.steered = q.credit-1, w.tick, true
-	if _, err := w.deliver(e, Input, q.pop()); err != nil {
-		w.stats.Faults["input refused"]++
+	f, r := &w.frame, wire.NewReader(q.pop())
+	f.Read(&r, len(w.game.kinds))
+	w.touch(e)
+	// The action goes first, so that it starts from where the client saw itself.
+	w.input = f
+	for _, message := range [...][]byte{f.Action, f.Message} {
+		if len(message) == 0 || e.life > alive {
+			continue
+		}
+		if _, err := w.deliver(e, Input, message); err != nil {
+			w.stats.Faults["input refused"]++
+		}
 	}
+	w.input, q.expected = nil, expectation{f.Predicted, f.Number, f.Check, f.Mask, q.expected.correctedAt}
 }
 
 func (w *Worker) runCommand(l *link, m stream.Command) {

@@ -50,6 +50,8 @@ func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner
 		return 0, err
 	case !k.reaches(at):
 		return 0, w.refuse("bad pose", fmt.Errorf("spawning a %s: %w", k.Name, k.unreachable(at)))
+	case k.Unseen && owner != 0:
+		return 0, w.refuse("bad owner", fmt.Errorf("a %s is unseen, so no client can own one", k.Name))
 	case len(w.entities) >= w.settings.MaxEntities:
 		return 0, w.refuse("too many entities", fmt.Errorf("spawning a %s: there are already max_entities, %d", k.Name, len(w.entities)))
 	}

@@ -91,6 +91,8 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 		var m stream.Command
 		m.Read(r)
 		w.runCommand(l, m)
+	case stream.OpKeyframes:
+		w.hurryKeyframes(stream.ReadID(r))
 	case stream.OpWatch:
 		var m stream.Watch
 		m.Read(r)
@@ -137,6 +139,10 @@ func (w *Worker) introduce(l *link, entities []*Entity, known bool) {
 	for _, e := range entities {
 		switch {
 		case e.owner.Gateway() == l.node: // its owner's gateway always knows it
+		case e.kind.Unseen:
+			if known {
+				w.rouse(e)
+			}
 		case known:
 			l.out = w.appendSnapshot(l.out, e, false, 0)
 			w.rouse(e)

@@ -3,6 +3,7 @@ package worker
 import (
 	"slices"
 
+	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -78,6 +79,12 @@ func (w *Worker) publish(e *Entity) {
 	} else if moved {
 		e.update.Tick, e.update.Pose = w.tick, move.Pose
 	}
+	if moved && e.kind.Shape != nil {
+		w.recordPose(e, &e.update)
+	}
+	if e.steered && e.rare.inputs.expected.due {
+		w.correct(e, &e.rare.inputs.expected)
+	}
 	w.schedule(e)
 	w.noteChange(e)
 	if len(w.peers) > 0 && e.life == alive {
@@ -85,34 +92,45 @@ func (w *Worker) publish(e *Entity) {
 	}
 }
 
-// relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is not told where to.
+// relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is told where to only
+// if the game's filter must judge that.
 func (w *Worker) relocate(e *Entity, move *stream.Move) {
 	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
 	previous, before := e.update.Pose, w.audience(e, 0)
 	e.update.Tick, e.update.Pose, e.teleported = w.tick, move.Pose, false
+	if !sameSpace && e.rare != nil {
+		e.rare.history = pose.History{}
+	}
 	w.leaveCell(e)
 	w.enterCell(e)
 	after := w.audience(e, 1)
-	for _, l := range before {
-		if !slices.Contains(after, l) {
-			if e.more().parting = append(e.more().parting, l); len(e.rare.parting) == 1 {
-				w.parting = append(w.parting, e)
-			}
-		}
-	}
-	for _, l := range after {
+	tell := func(l *link) {
 		if sameSpace && slices.Contains(before, l) {
 			l.out = move.Append(l.out, &previous)
 		} else {
 			l.out = w.appendSnapshot(l.out, e, sudden, 0)
 		}
 	}
+	for _, l := range before {
+		if slices.Contains(after, l) {
+			continue
+		}
+		if e.more().parting = append(e.more().parting, l); len(e.rare.parting) == 1 {
+			w.parting = append(w.parting, e)
+		}
+		if w.game.Filter != nil {
+			tell(l)
+		}
+	}
+	for _, l := range after {
+		tell(l)
+	}
 }
 
 // audience returns the gateways that know an entity: those that watch it, and its owner's.
 // The result is valid until the next call with the same buffer, 0 or 1.
 func (w *Worker) audience(e *Entity, buffer int) []*link {
-	if e.cell == nil {
+	if e.cell == nil || e.kind.Unseen {
 		return nil
 	}
 	links := e.channel().watchers

@@ -20,13 +20,16 @@ type (
 
 // feed is what has been published of one of an entity's streams.
 type feed struct {
-	number  uint64
-	keyedAt wire.Tick
+	number uint64
+	// While it is stale, a keyframe is due by its rhythm at keyAt, and to settle it at settleAt.
+	keyAt, settleAt wire.Tick
 	// log is the records of the last keyframe and of the changes since, for gateways that come later.
 	log []byte
 	// stale says that it has changed since that keyframe, and lost that a change was too large to send.
 	stale, lost bool
 }
+
+func (f *feed) due(now wire.Tick) bool { return f.stale && now >= min(f.keyAt, f.settleAt) }
 
 // addStream adds a member to a kind's streams.
 func (k *Kind) addStream(m *schema.Member) error {
@@ -56,7 +59,7 @@ func (w *Worker) publishStreams(e *Entity) {
 		if w.value = field.(changer).AppendChange(w.value[:0]); len(w.value) > 0 && f.log != nil {
 			w.publishChange(e, i)
 		}
-		if f.log == nil && !f.lost || f.stale && w.tick >= f.keyedAt+wire.Tick(w.settings.KeyframeTicks) {
+		if f.log == nil && !f.lost || f.due(w.tick) || f.stale && e.life != alive {
 			w.publishKeyframe(e, i, field, f.lost)
 		}
 		if f.stale && !rare.streaming {
@@ -68,6 +71,9 @@ func (w *Worker) publishStreams(e *Entity) {
 
 func (w *Worker) publishChange(e *Entity, i int) {
 	f := &e.rare.feeds[i]
+	if f.settleAt = w.tick + wire.Tick(w.settings.SettleTicks); !f.stale {
+		f.keyAt = w.tick - 1 + wire.Tick(w.settings.KeyframeTicks)
+	}
 	if f.stale, f.lost = true, f.lost || !w.fitsStream(e, i); !f.lost {
 		f.number++
 		start := len(f.log)
@@ -79,8 +85,9 @@ func (w *Worker) publishChange(e *Entity, i int) {
 // publishKeyframe gives a keyframe a number of its own if it is news: no change that was sent leads to it.
 func (w *Worker) publishKeyframe(e *Entity, i int, field any, news bool) {
 	f := &e.rare.feeds[i]
-	if w.value, f.keyedAt = field.(keyframer).AppendKeyframe(w.value[:0]), w.tick; !w.fitsStream(e, i) {
-		f.stale, f.lost = true, true
+	if w.value = field.(keyframer).AppendKeyframe(w.value[:0]); !w.fitsStream(e, i) {
+		again := w.tick + wire.Tick(w.settings.KeyframeTicks)
+		f.stale, f.lost, f.keyAt, f.settleAt = true, true, again, again
 		return
 	}
 	m := stream.Chunk{ID: e.id, Index: i, Number: f.number, Keyframe: true, Data: w.value}
@@ -106,11 +113,20 @@ func (w *Worker) touchStreams() {
 		e.rare.streaming = false
 		for _, f := range e.rare.feeds {
 			if f.stale && e.life == alive {
-				if e.rare.streaming = true; w.tick >= f.keyedAt+wire.Tick(w.settings.KeyframeTicks) {
+				if e.rare.streaming = true; f.due(w.tick) {
 					w.touch(e)
 				}
 			}
 		}
 		return !e.rare.streaming
 	})
+}
+
+// hurryKeyframes answers a gateway that has a client waiting for an entity's present state.
+func (w *Worker) hurryKeyframes(id wire.EntityID) {
+	if e := w.Find(id); e != nil && e.rare != nil {
+		for i := range e.rare.feeds {
+			e.rare.feeds[i].keyAt = w.tick
+		}
+	}
 }

@@ -94,7 +94,11 @@ type Worker struct {
 	sessions map[wire.ClientID]*session
 	owned    map[wire.ClientID][]*Entity
 	steered  []*Entity // those with a queue of inputs
-	missing  bool      // a command of this batch has missed its target
+	// input is the frame that is being run, if one is.
+	input   *stream.Frame
+	frame   stream.Frame
+	past    past
+	missing bool // a command of this batch has missed its target
 
 	// atomic says that what is spawned now must become durable together with what spawned it.
 	atomic      bool
@@ -175,6 +179,7 @@ func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
 func (w *Worker) keepHouse() {
 	const every = 32
 	w.fadeGhosts()
+	w.forgetPast()
 	if w.tick%every == 0 || w.demandChanged {
 		w.meetDemand()
 	}

@@ -1,0 +1,90 @@
+package ability
+
+import (
+	"math"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/geom"
+)
+
+const (
+	perMetre = 1000
+	// Each number of a direction or a rotation has turnBits, and is within ±turnScale.
+	turnBits  = 14
+	turnScale = 1<<(turnBits-1) - 1
+)
+
+// packed is a cast's place and way in whole numbers: millimetres, and then a direction folded on to an
+// octahedron, or the three smallest parts of a rotation.
+type packed struct {
+	numbers [6]int64
+	largest int // the part of the rotation that is left out
+}
+
+func whole(v float64) int64 { return int64(math.Floor(v + 0.5)) }
+
+// unfold mirrors the lower half of the octahedron over the upper, and back.
+func unfold(x, z float64) (float64, float64) {
+	return math.Copysign(1-math.Abs(z), x), math.Copysign(1-math.Abs(x), z)
+}
+
+func (c *Cast) pack() (p packed) {
+	place := c.Position
+	if c.Mode == Camera {
+		d := c.Direction.Scale(1 / (math.Abs(c.Direction.X) + math.Abs(c.Direction.Y) + math.Abs(c.Direction.Z)))
+		if place = c.Origin; d.Y < 0 {
+			d.X, d.Z = unfold(d.X, d.Z)
+		}
+		p.numbers[3], p.numbers[4] = whole(d.X*turnScale), whole(d.Z*turnScale)
+	} else {
+		q := c.Rotation.Unit()
+		parts := [...]float64{q.X, q.Y, q.Z, q.W}
+		for i, part := range parts {
+			if math.Abs(part) > math.Abs(parts[p.largest]) {
+				p.largest = i
+			}
+		}
+		for i := range 3 {
+			p.numbers[3+i] = whole(parts[(p.largest+1+i)%4] * math.Copysign(math.Sqrt2*turnScale, parts[p.largest]))
+		}
+	}
+	p.numbers[0], p.numbers[1], p.numbers[2] = whole(place.X*perMetre), whole(place.Y*perMetre), whole(place.Z*perMetre)
+	return p
+}
+
+func (c *Cast) unpack(p *packed) {
+	number := func(i int) float64 { return float64(p.numbers[i]) }
+	place := throng.Vec3{X: number(0) / perMetre, Y: number(1) / perMetre, Z: number(2) / perMetre}
+	c.Origin, c.Direction, c.Position, c.Rotation = throng.Vec3{}, throng.Vec3{}, throng.Vec3{}, geom.Identity()
+	if c.Mode == Camera {
+		d := throng.Vec3{X: number(3) / turnScale, Z: number(4) / turnScale}
+		if d.Y = 1 - math.Abs(d.X) - math.Abs(d.Z); d.Y < 0 {
+			d.X, d.Z = unfold(d.X, d.Z)
+		}
+		c.Origin, c.Direction = place, d.Unit()
+		return
+	}
+	var parts [4]float64
+	left := 1.0
+	for i := range 3 {
+		part := number(3+i) / (math.Sqrt2 * turnScale)
+		parts[(p.largest+1+i)%4], left = part, left-part*part
+	}
+	parts[p.largest] = math.Sqrt(max(0, left))
+	c.Position, c.Rotation = place, throng.Quat{X: parts[0], Y: parts[1], Z: parts[2], W: parts[3]}.Unit()
+}
+
+// Rounded returns the cast as observers get it: positions within 1 mm, and directions and rotations within 0.02°.
+func (c Cast) Rounded() Cast {
+	c.unpack(new(c.pack()))
+	return c
+}
+
+// packable reports whether what the cast's mode carries is finite, and points some way.
+func (c *Cast) packable() bool {
+	const furthest = 1e12
+	if c.Mode == Camera {
+		return c.Origin.Length() < furthest && c.Direction.Unit().Length() > 0.5
+	}
+	return c.Mode <= SpawnerWithCameraRotation && c.Position.Length() < furthest && c.Rotation.Unit().Finite()
+}

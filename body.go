@@ -1,0 +1,16 @@
+package throng
+
+// Body is the pose of an [Entity], or of a client's prediction of its avatar. A function that moves a Body can be
+// called from the server's input handler and from the client's step, so that the two cannot differ.
+type Body interface {
+	Position() Vec3
+	SetPosition(Vec3)
+	// Move adds to the position, and turns the body to face that way.
+	Move(by Vec3)
+	Yaw() float64
+	SetYaw(float64)
+	Rotation() Quat
+	SetRotation(Quat)
+}
+
+var _ Body = (*Entity)(nil)

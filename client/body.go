@@ -1,0 +1,41 @@
+package client
+
+import (
+	"math"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/protocol"
+)
+
+// body is a predicted pose. Each method does just what the server's does.
+type body struct{ exact protocol.Body }
+
+func (b *body) Position() geom.Vec3 { return b.exact.Position }
+
+func (b *body) SetPosition(p geom.Vec3) {
+	if p.Finite() {
+		b.exact.Position = p
+	}
+}
+
+func (b *body) Move(by geom.Vec3) {
+	if b.SetPosition(b.Position().Add(by)); by.Finite() && (by.X != 0 || by.Z != 0) {
+		b.SetYaw(by.Yaw())
+	}
+}
+
+func (b *body) Yaw() float64 { return b.exact.Yaw }
+
+func (b *body) SetYaw(yaw float64) {
+	if yaw = math.Remainder(yaw, 2*math.Pi); !math.IsNaN(yaw) {
+		b.exact.Yaw, b.exact.Rotation = yaw, geom.FromYaw(yaw)
+	}
+}
+
+func (b *body) Rotation() geom.Quat { return b.exact.Rotation }
+
+func (b *body) SetRotation(q geom.Quat) {
+	if q = q.Unit(); q.Finite() {
+		b.exact.Rotation, b.exact.Yaw = q, q.Yaw()
+	}
+}

@@ -1,0 +1,136 @@
+package town
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
+)
+
+// The abilities. Nothing is crafted in the town, so each has its template's id.
+const (
+	Shot = iota + 1
+	Fireball
+	Beam
+	Bite
+	Cleave
+)
+
+var templates = []ability.Template{
+	{ID: Shot, Name: "shot", Mode: ability.SpawnerWithCameraRotation, Range: 40, Cooldown: 400 * time.Millisecond},
+	{ID: Fireball, Name: "fireball", Mode: ability.Camera, Speed: 18, Lifetime: 2 * time.Second, Radius: 0.3, Cooldown: 1500 * time.Millisecond},
+	{ID: Beam, Name: "beam", Mode: ability.Camera, Range: 14, Radius: 0.2, Channelled: true, Lifetime: 1500 * time.Millisecond, Cooldown: 4 * time.Second},
+	{ID: Bite, Name: "bite", Mode: ability.Target, Range: 2, Cooldown: time.Second},
+	{ID: Cleave, Name: "cleave", Mode: ability.PointBlank, Range: 2.5, Angle: math.Pi / 4, Cooldown: 1200 * time.Millisecond},
+}
+
+var damage = map[uint32]int{Shot: 12, Fireball: 35, Beam: 1, Bite: 8, Cleave: 20}
+
+const (
+	// FullHealth is what everyone starts with.
+	FullHealth = 100
+	// combatLasts is from the last blow given or taken, after which wounds heal.
+	combatLasts, respawnAfter = 8 * time.Second, 3 * time.Second
+)
+
+var errDead = errors.New("the dead cannot cast")
+
+// Fighter is what players, guards and monsters have in common.
+type Fighter struct {
+	Health    int          `net:"all"`
+	Dead      bool         `net:"all"`
+	Abilities ability.Book `net:"all,stream"`
+	Standing  throng.Standing
+	Recovery  throng.Timer
+}
+
+func (f *Fighter) fighter() *Fighter { return f }
+
+// Recover is the timer that ends a fight, or a death.
+type Recover struct{}
+
+// Hurt is the event of a hit.
+type Hurt struct {
+	By     throng.ID
+	Damage int
+}
+
+// fights is a pointer to a kind that embeds Fighter.
+type fights[T any] interface {
+	ability.Embeds[T]
+	fighter() *Fighter
+	// home is where it comes back to life.
+	home() throng.Vec3
+	After(time.Duration, any) throng.Timer
+	Cancel(throng.Timer) bool
+	Emit(any) error
+	Teleport(throng.Vec3)
+}
+
+func addFights(game *throng.Game) {
+	rules := ability.New(game, templates...)
+	rules.CanHit = canHit
+	enlist[Player](game, rules)
+	enlist[Guard](game, rules)
+	enlist[Monster](game, rules)
+	sendHunting(game, rules)
+	throng.RegisterEvent[Hurt](game)
+	throng.OnCall(game, func(p *Player, _ *throng.Tick, _ Arm) {
+		for _, id := range []uint32{Shot, Fireball, Beam} {
+			_ = rules.Learn(p, uint64(id), id) // the templates are there
+		}
+	})
+}
+
+// enlist lets a kind cast, be hurt, die and come back.
+func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
+	recoverIn := func(e P, wait time.Duration) {
+		f := e.fighter()
+		e.Cancel(f.Recovery)
+		f.Standing.InCombat, f.Recovery = !f.Dead, e.After(wait, Recover{})
+	}
+	ability.Casts(rules, func(e P, _ *throng.Tick, _ ability.Learned) error {
+		if e.fighter().Dead {
+			return errDead
+		}
+		recoverIn(e, combatLasts)
+		return nil
+	})
+	ability.OnImpact(rules, func(e P, _ *throng.Tick, hit ability.Impact) {
+		f, wait := e.fighter(), combatLasts
+		if f.Dead {
+			return
+		}
+		if f.Health = max(0, f.Health-damage[hit.Template]); f.Health == 0 {
+			f.Dead, wait = true, respawnAfter
+		}
+		recoverIn(e, wait)
+		_ = e.Emit(Hurt{hit.Caster, damage[hit.Template]})
+	})
+	throng.OnCall(game, func(e P, _ *throng.Tick, _ Recover) {
+		f := e.fighter()
+		if f.Dead {
+			e.Teleport(e.home())
+		}
+		f.Health, f.Dead, f.Standing.InCombat, f.Standing.Attackers = FullHealth, false, false, nil
+	})
+}
+
+// canHit lets a cast pass through the dead and the caster's own party, and keeps the guards and the players from hurting each other.
+func canHit(t *throng.Tick, impact *ability.Impact, target throng.Hit) bool {
+	if monster, is := throng.Find[Monster](t, target.ID); is {
+		return !monster.State().Dead
+	}
+	if guard, is := throng.Find[Guard](t, target.ID); is {
+		return impact.Template == Bite && !guard.State().Dead
+	}
+	player, is := throng.Find[Player](t, target.ID)
+	if !is {
+		return true // it is too far away to ask, and will decide for itself
+	}
+	state := player.State()
+	caster, byPlayer := throng.Find[Player](t, impact.Caster)
+	return !state.Dead && impact.Template != Cleave && (!byPlayer || state.Party == 0 || caster.State().Party != state.Party)
+}

@@ -1,0 +1,139 @@
+package geom
+
+import "math"
+
+// Probe is what a hit query asks about. Make one with [Ray], [SweptSphere], [Ball] or [Cone].
+type Probe struct {
+	from, direction       Vec3
+	length, radius, angle float64
+}
+
+// Ray returns a line from a point. The direction may have any length but 0.
+func Ray(from, direction Vec3, length float64) Probe { return SweptSphere(from, direction, length, 0) }
+
+// SweptSphere returns a [Ray] with a thickness.
+func SweptSphere(from, direction Vec3, length, radius float64) Probe {
+	return Probe{from: from, direction: direction.Unit(), length: length, radius: radius}
+}
+
+// Ball returns all that is within a radius of a point.
+func Ball(centre Vec3, radius float64) Probe { return SweptSphere(centre, Vec3{Z: 1}, 0, radius) }
+
+// Cone returns all that is within a length of the apex and within an angle of the direction. The angle, which is
+// half of the opening, is above 0 and at most π/2.
+func Cone(apex, direction Vec3, length, angle float64) Probe {
+	if !(angle > 0) {
+		angle = math.NaN()
+	}
+	return Probe{from: apex, direction: direction.Unit(), length: length, angle: angle}
+}
+
+// From returns where the probe starts.
+func (p *Probe) From() Vec3 { return p.from }
+
+// Valid reports whether the probe is finite, has a direction, and has no size that is impossible.
+func (p *Probe) Valid() bool {
+	return p.from.Finite() && p.direction.Length() > 0.5 && p.length >= 0 && p.radius >= 0 && (p.length+p.radius)*0 == 0 && p.angle <= math.Pi/2
+}
+
+// Bounds returns a sphere that holds the probe.
+func (p *Probe) Bounds() (centre Vec3, radius float64) {
+	if p.angle > 0 {
+		return p.from, p.length
+	}
+	return p.from.Add(p.direction.Scale(p.length / 2)), p.length/2 + p.radius
+}
+
+// Distance returns how far a point is from the probe, or 0 if it is inside.
+func (p *Probe) Distance(point Vec3) float64 {
+	offset := point.Sub(p.from)
+	along := offset.Dot(p.direction)
+	across := offset.Sub(p.direction.Scale(along)).Length()
+	if p.angle > 0 {
+		// Turned by the angle, the cone's side is a ray.
+		sin, cos := math.Sincos(p.angle)
+		if along, across = along*cos+across*sin, across*cos-along*sin; across <= 0 {
+			return max(0, offset.Length()-p.length)
+		}
+	}
+	past := along - max(0, min(along, p.length))
+	return max(0, math.Sqrt(past*past+across*across)-p.radius)
+}
+
+// Contact is where a probe meets a shape.
+type Contact struct {
+	// Distance is how far a ray or a swept sphere went. For a ball or a cone it is from its start to the shape.
+	Distance float64
+	// Point is on the shape, or is where the probe starts if that is inside it.
+	Point Vec3
+}
+
+// Test reports whether the probe meets a shape that has a pose, and where.
+func (p *Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
+	centre, local := position.Add(rotation.Rotate(shape.Centre)), *p
+	local.from, local.direction = rotation.Inverse().Rotate(p.from.Sub(centre)), rotation.Inverse().Rotate(p.direction)
+	var went float64
+	var met bool
+	if p.angle > 0 {
+		met = local.coneMeets(&shape)
+	} else {
+		went, met = shape.cast(local.from, local.direction, p.length, p.radius+shape.Radius)
+	}
+	if !met {
+		return Contact{}, false
+	}
+	at := local.from.Add(local.direction.Scale(went))
+	core := shape.nearest(at)
+	point := core.Add(at.Sub(core).Limit(shape.Radius))
+	if p.angle > 0 || p.length == 0 {
+		went = point.Distance(at)
+	}
+	return Contact{went, centre.Add(rotation.Rotate(point))}, true
+}
+
+// coneMeets tries each edge of the box. If the cone touches none, it can only come through a face, and then so
+// does the line from its apex to its furthest point that way.
+func (p *Probe) coneMeets(s *Shape) bool {
+	axes, half := [...]Vec3{{X: 1}, {Y: 1}, {Z: 1}}, s.Half.axes()
+	for i, axis := range axes {
+		edge, u, v := axis.Scale(half[i]), axes[(i+1)%3].Scale(half[(i+1)%3]), axes[(i+2)%3].Scale(half[(i+2)%3])
+		for n, middle := range [...]Vec3{u.Add(v), u.Sub(v), v.Sub(u), u.Add(v).Scale(-1)} {
+			if (n == 0 || middle != Vec3{}) && p.nearestOn(middle, edge) <= s.Radius {
+				return true
+			}
+		}
+		for _, way := range [...]Vec3{axis, axis.Scale(-1)} {
+			if _, met := s.cast(p.from, p.furthest(way), p.length, s.Radius); met {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// furthest returns the direction within the cone that is nearest to another.
+func (p *Probe) furthest(way Vec3) Vec3 {
+	sin, cos := math.Sincos(p.angle)
+	along := way.Dot(p.direction)
+	if along >= cos {
+		return way
+	}
+	if aside := way.Sub(p.direction.Scale(along)); aside.Length() > 1e-9 {
+		return p.direction.Scale(cos).Add(aside.Unit().Scale(sin))
+	}
+	return p.direction
+}
+
+// nearestOn returns the least distance from the line middle ± edge. That is convex along the line, so thirds can be cut off.
+func (p *Probe) nearestOn(middle, edge Vec3) float64 {
+	low, high, length := -1.0, 1.0, edge.Length()
+	at := func(t float64) float64 { return p.Distance(middle.Add(edge.Scale(t))) }
+	for (high-low)*length > 1e-5 {
+		if third := (high - low) / 3; at(low+third) < at(high-third) {
+			high -= third
+		} else {
+			low += third
+		}
+	}
+	return at((low + high) / 2)
+}

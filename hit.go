@@ -1,0 +1,88 @@
+package throng
+
+import (
+	"time"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Hit is an entity that a query has met. It may be on another worker, so hurt it with [World.Call].
+type Hit struct {
+	ID   ID
+	Kind string
+	// Point is where it was met, and Distance how far that is along the probe.
+	Point    Vec3
+	Distance float64
+	// Position is where the entity was, in the past that the query looked in.
+	Position Vec3
+}
+
+// Rewind is how far in the past a client saw the world. A projectile keeps its caster's in a field, for [Tick.HitsWith].
+// The zero value is the present.
+type Rewind struct {
+	Lag time.Duration
+	// Compensated is false outside an input's handler, and for a client whose clock is not yet set.
+	Compensated bool
+	// Clamped says that the client saw further back than max_rewind, and Lag is only that.
+	Clamped bool
+}
+
+// Hits returns the entities with a shape that a probe meets, nearest first, without the running one or any that
+// a wall covers. In an input's handler it tests the world as that client drew it, and elsewhere as it was at the
+// end of the last tick. Nothing in the world moves.
+//
+//	for _, hit := range t.Hits(geom.Cone(p.Position(), swing.Direction, 3, math.Pi/4)) { … }
+func (t *Tick) Hits(probe geom.Probe) []Hit { return t.hits(t.core.Rewind(), &probe) }
+
+// Hit returns the first of [Tick.Hits].
+func (t *Tick) Hit(probe geom.Probe) (first Hit, met bool) {
+	if hits := t.Hits(probe); len(hits) > 0 {
+		return hits[0], true
+	}
+	return first, false
+}
+
+// HitsWith is [Tick.Hits] with a rewind that was kept.
+func (t *Tick) HitsWith(r Rewind, probe geom.Probe) []Hit {
+	return t.hits(worker.Rewind{Lag: pose.Time(t.core.Settings().FineTicks(max(0, r.Lag)))}, &probe)
+}
+
+func (t *Tick) hits(r worker.Rewind, probe *geom.Probe) (hits []Hit) {
+	space := t.space()
+	for _, h := range t.core.Hits(r, space, probe) {
+		hits = append(hits, hitOf(&h))
+	}
+	return hits
+}
+
+func hitOf(h *worker.Hit) Hit { return Hit{ID(h.ID), h.Kind.Name, h.Point, h.Distance, h.Position} }
+
+// Seen returns an entity with a shape as [Tick.Hits] would test it. The Point is the middle of its shape.
+func (t *Tick) Seen(id ID) (seen Hit, found bool) {
+	space := t.space()
+	if h, found := t.core.Seen(t.core.Rewind(), space, wire.EntityID(id)); found {
+		return hitOf(&h), true
+	}
+	return seen, false
+}
+
+// Rewind returns the past that [Tick.Hits] looks in.
+func (t *Tick) Rewind() Rewind {
+	r := t.core.Rewind()
+	return Rewind{t.core.Settings().Duration(int64(r.Lag)) / pose.Fine, r.Compensated, r.Clamped}
+}
+
+// OnLineOfSight tells hit queries of the game's walls: clear reports whether nothing stands between two points.
+// Several workers may call it at once.
+func (g *Game) OnLineOfSight(clear func(space Space, from, to Vec3) bool) {
+	worker.DefinitionOf(g).LineOfSight = func(space string, from, to Vec3) bool { return clear(Space(space), from, to) }
+}
+
+// LineOfSight reports whether no wall stands between two points of the running entity's space.
+func (t *Tick) LineOfSight(from, to Vec3) bool {
+	space := t.space()
+	return t.core.Clear(space, from, to)
+}

@@ -1,0 +1,92 @@
+package bots
+
+import (
+	"math"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/examples/town"
+)
+
+// fightRadius is how near a foe must be for a bot to attack it, and beamRadius to use its beam.
+const fightRadius, beamRadius = 20, 10
+
+// player is how a bot plays the town.
+type player struct {
+	client    *client.Client
+	abilities *ability.Observer
+	random    throng.Rand
+	goal      throng.Vec3
+	party     uint32
+	inParty   bool
+	// nextAttack and beamEnds are ticks.
+	nextAttack, beamEnds int64
+	foe                  *client.Entity
+}
+
+func newPlayer(c *client.Client, number int) *player {
+	p := &player{client: c, abilities: ability.Observe(c), random: throng.Rand(number), party: uint32(number/5 + 1)}
+	p.goal = p.random.InDisc(roamRadius)
+	client.Predict(c, town.Step)
+	return p
+}
+
+// play runs from point to point, waves at each, and attacks whoever is near on the way.
+func (p *player) play() {
+	avatar := p.client.Avatar()
+	if avatar == nil {
+		return
+	}
+	if !p.inParty {
+		p.inParty = p.client.Command(avatar.ID(), town.JoinParty{Party: p.party}, nil) == nil
+	}
+	here := avatar.Predicted().Position
+	way := p.goal.Sub(here)
+	if way.Length() < 2 {
+		p.goal = p.random.InDisc(roamRadius)
+		_ = p.client.Command(avatar.ID(), town.Wave{}, nil)
+	}
+	way = way.Unit()
+	_ = p.client.SetInput(town.Steer{X: float32(way.X), Z: float32(way.Z)})
+	if avatar.Field("Dead") == false {
+		p.fight(avatar, here)
+	}
+}
+
+func (p *player) fight(avatar *client.Entity, here throng.Vec3) {
+	now, second := p.client.Tick(), int64(p.client.TickRate())
+	if now < p.beamEnds {
+		p.abilities.Hold(town.Beam, ability.AimAt(here, p.foe.Pose().Position))
+		return
+	}
+	if p.abilities.Release(); now < p.nextAttack {
+		return
+	}
+	p.nextAttack = now + 2*second + int64(p.random.IntN(int(2*second)))
+	foe, distance := p.nearestFoe(avatar, here)
+	if distance > fightRadius {
+		return
+	}
+	_ = p.client.Command(avatar.ID(), town.Select{Target: foe.ID()}, nil)
+	switch roll := p.random.IntN(4); {
+	case roll == 0 && distance < beamRadius:
+		p.foe, p.beamEnds, p.nextAttack = foe, now+second, now+6*second
+	case roll == 1:
+		_ = p.abilities.Cast(town.Fireball, ability.AimAt(here, foe.Pose().Position))
+	default:
+		_ = p.abilities.Cast(town.Shot, ability.AimAt(here, foe.Pose().Position))
+	}
+}
+
+func (p *player) nearestFoe(avatar *client.Entity, here throng.Vec3) (foe *client.Entity, nearest float64) {
+	nearest = math.Inf(1)
+	for e := range p.client.Entities() {
+		if e.Kind() == "Monster" || e.Kind() == "Player" && e.Field("Party") != avatar.Field("Party") {
+			if distance := e.Pose().Position.Distance(here); distance < nearest && e.Field("Dead") == false {
+				foe, nearest = e, distance
+			}
+		}
+	}
+	return foe, nearest
+}

@@ -1,0 +1,156 @@
+package gateway
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
+func (g *Gateway) readInputs(c *Client, payload []byte) error {
+	first, inputs, err := protocol.ReadInputs(g.inputs, payload, c.nextInput, g.tick)
+	if g.inputs = inputs; err != nil || !c.joined {
+		return err
+	}
+	for i := range inputs {
+		in, number := &inputs[i], first+protocol.InputNumber(i)
+		if c.inputAckDue = true; number < c.nextInput {
+			continue
+		}
+		c.nextInput = number + 1
+		if err := cmp.Or(g.checkInput(&in.Message), g.checkInput(&in.Action)); err != nil {
+			return err
+		}
+		if avatar := g.index[c.avatar]; avatar != 0 {
+			g.forwardInput(c, avatar, number, in)
+		}
+	}
+	return nil
+}
+
+// checkInput empties a message that is refused.
+func (g *Gateway) checkInput(message *[]byte) error {
+	if len(*message) == 0 {
+		return nil
+	}
+	refusal, malformed := check(g.config.Schema.Inputs, *message)
+	if refusal != nil {
+		g.stats.Faults["input refused"]++
+		*message = nil
+	}
+	return malformed
+}
+
+func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumber, in *protocol.Input) {
+	f := &g.frame
+	*f = stream.Frame{
+		Action: in.Action, Message: in.Message, Compensated: in.HasView,
+		Predicted: in.Predicted, Number: uint16(number), Check: in.Check, Mask: in.Mask, Sightings: f.Sightings[:0],
+	}
+	if in.HasView {
+		f.View = g.boundView(c, in.View)
+		for i := range in.Sightings {
+			g.takeSighting(c, avatar, &in.Sightings[i], f)
+		}
+	}
+	e, kept := g.entities[avatar], &c.kept[c.forwarded%keptInputs]
+	*kept = f.Append((*kept)[:0])
+	if to := g.source(e.worker); to != nil {
+		to.out = stream.Input{ID: e.id, Number: c.forwarded, Message: *kept}.Append(to.out)
+	}
+	c.forwarded++
+	c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs
+}
+
+// resendInputs follows an avatar to another worker, with the inputs from next on.
+func (g *Gateway) resendInputs(e *entity, next uint64) {
+	c, to := g.byID[e.owner], g.source(e.worker)
+	if c == nil || c.avatar != e.id || to == nil {
+		return
+	}
+	c.firstKept = max(c.firstKept, min(next, c.forwarded))
+	for n := c.firstKept; n < c.forwarded; n++ {
+		to.out = stream.Input{ID: e.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
+	}
+}
+
+// boundView cuts a client's claim, the time from its view to now, to what its round trip makes likely. The view
+// goes on as a moment, so that the wait in the worker's queue is added after the cut and cannot be claimed.
+func (g *Gateway) boundView(c *Client, view pose.Time) pose.Time {
+	// A client sends on its next tick what it saw on its last frame, and repeats that if it is lost.
+	const slackTicks = 3
+	s, now := g.settings, pose.At(g.tick)
+	ticks, fraction := s.EstimateClaim(c.conn.RoundTrip() + s.RewindTolerance)
+	likely := pose.At(wire.Tick(ticks+slackTicks+(s.TickRate-1)/g.sendRate())) + pose.Time(fraction)
+	longest := pose.At(wire.Tick(s.Ticks(max(time.Second, s.MaxRewind))))
+	switch claim := now - view; {
+	case claim < 0:
+		g.stats.Faults["view in the future"]++
+		return now
+	case claim > longest && likely > longest:
+		g.stats.Faults["view capped"]++
+		return now - longest
+	case claim > likely:
+		g.stats.Faults["view cut"]++
+		return now - likely
+	}
+	return view
+}
+
+// takeSighting draws an entity as the client says that it did, from the gateway's own copy of the updates. The
+// time is bounded by the entity's gaps, and the place by how far from the truth a late update could have left it.
+func (g *Gateway) takeSighting(c *Client, avatar ref, s *protocol.Sighting, f *stream.Frame) {
+	var at ref
+	if int(s.Slot) < len(c.slots) {
+		at = c.slots[s.Slot].entity
+	}
+	e := g.entities[at]
+	if e == nil || e.kind.Shape == nil || g.news[at]&gone != 0 || g.places[at].space != g.places[avatar].space {
+		g.stats.Faults["sighting refused"]++
+		return
+	}
+	from, to := e.history.Find(s.From), e.history.Find(s.To)
+	if from == nil || to == nil || s.To < s.From || from.Jumps != to.Jumps {
+		g.stats.Faults["sighting refused"]++
+		return
+	}
+	// Two lost updates in a row make a gap three times the usual.
+	gap := wire.Tick(3 * max(2, c.details[s.Slot].longestGap(g.tick)))
+	earliest := f.View - pose.At(min(gap, wire.Tick(g.settings.SlowUpdateMaxDelayTicks)))
+	when := max(earliest, min(s.Time, f.View))
+	drawn, truth, fastest := s.Draw(from, to), e.history.At(when), 0.0
+	for u := range e.history.Since(wire.Tick(when/pose.Fine) - gap - wire.Tick(g.settings.TickRate/2)) {
+		fastest = max(fastest, pose.Vector(u.Velocity, e.kind.Step/pose.VelocityScale).Length())
+	}
+	place, off := truth.Place(e.kind.Step), drawn.Place(e.kind.Step).Sub(truth.Place(e.kind.Step))
+	allowed := off.Limit(fastest*float64(gap) + 2*e.kind.Step)
+	if when != s.Time || allowed != off || fastest == 0 {
+		drawn.Yaw, drawn.Rotation = truth.Yaw, truth.Rotation
+	}
+	if when != s.Time || allowed != off {
+		g.stats.Faults["sighting cut"]++
+	}
+	// A client knows nothing of an axis that is not sent.
+	var unsent [3]int32
+	for axis, sent := range e.axes {
+		if !sent {
+			unsent[axis] = e.raw.Position[axis]
+		}
+	}
+	rotation, _ := drawn.Turned()
+	f.Sightings = append(f.Sightings, stream.Sighting{
+		ID: e.id, Kind: e.number, Time: when, Position: place.Add(allowed).Add(pose.Vector(unsent, e.kind.Step)), Rotation: rotation,
+	})
+}
+
+// longestGap returns the longest gap that the client has been told to expect lately. Its extra delay wears off slowly.
+func (d *detail) longestGap(now wire.Tick) int {
+	if now < d.earlierGapUntil {
+		return max(d.gap, d.earlierGap)
+	}
+	return d.gap
+}

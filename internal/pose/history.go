@@ -1,0 +1,73 @@
+package pose
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// History is an entity's newest updates. It is a ring that grows only as far as the entity's rate calls for.
+type History struct {
+	ring          []Update // its length is a power of two
+	newest, count int
+}
+
+// Len returns the number of updates.
+func (h *History) Len() int { return h.count }
+
+// Latest returns the newest update. There must be one.
+func (h *History) Latest() *Update { return &h.ring[h.newest] }
+
+func (h *History) back(n int) *Update { return &h.ring[(h.newest-n)&(len(h.ring)-1)] }
+
+// Add takes an update that is no older than the last. It keeps enough to reach back some ticks, up to a limit.
+func (h *History) Add(u *Update, ticks wire.Tick, limit int) {
+	switch n := len(h.ring); {
+	case n == 0:
+		h.ring, h.count = make([]Update, 1), 1
+	case h.Latest().Tick == u.Tick:
+	case h.count == n && n < limit && (n == 1 || u.Tick-h.back(n-2).Tick < ticks):
+		h.ring = slices.Concat(h.ring[h.newest+1:], h.ring[:h.newest+1], make([]Update, n))
+		h.newest, h.count = n, n+1
+	default:
+		h.newest, h.count = (h.newest+1)&(n-1), min(h.count+1, n)
+	}
+	h.ring[h.newest] = *u
+}
+
+// Find returns the update made on a tick, or nil.
+func (h *History) Find(tick wire.Tick) *Update {
+	for n := 0; n < h.count && h.back(n).Tick >= tick; n++ {
+		if u := h.back(n); u.Tick == tick {
+			return u
+		}
+	}
+	return nil
+}
+
+// Since yields, oldest first, the updates that the path from a tick on is made of.
+func (h *History) Since(tick wire.Tick) iter.Seq[*Update] {
+	return func(yield func(*Update) bool) {
+		for n := h.before(At(tick)); n >= 0 && yield(h.back(n)); n-- {
+		}
+	}
+}
+
+// before returns how far back the newest update at or before a time is, or else the oldest.
+func (h *History) before(t Time) (n int) {
+	for n < h.count-1 && At(h.back(n).Tick) > t {
+		n++
+	}
+	return min(n, h.count-1)
+}
+
+// At returns the pose at a time, or the nearest that is recorded. There is no path through a teleport.
+func (h *History) At(t Time) Drawn {
+	n := h.before(t)
+	a := h.back(n)
+	if n > 0 && At(a.Tick) < t && h.back(n-1).Jumps == a.Jumps {
+		return Between(a, h.back(n-1), t)
+	}
+	return a.Carried(0)
+}

@@ -1,0 +1,58 @@
+package worker
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// correctEvery is in ticks. After one surprise, every check is wrong until the client has heard of it.
+const correctEvery = 3
+
+// expectation is what a client predicted of the last input that ran.
+type expectation struct {
+	due           bool
+	number, check uint16
+	mask          uint64
+	correctedAt   wire.Tick
+}
+
+// correct sends an avatar's exact state to its client, if that predicted another. The entity has been published.
+func (w *Worker) correct(e *Entity, x *expectation) {
+	x.due = false
+	m := protocol.Correction{
+		ID: e.id, Number: x.number, Body: protocol.Body{Position: e.position, Yaw: e.yaw}, Jumps: e.update.Jumps, Mask: x.mask, Fields: w.value[:0],
+	}
+	if e.kind.wholeRotation {
+		m.Body.Rotation = e.Rotation()
+	}
+	published := wire.NewReader(e.published)
+	for i := range e.kind.Fields {
+		if value := published.Blob(); x.mask>>i&1 != 0 {
+			m.Fields = append(m.Fields, value...)
+		}
+	}
+	if w.value = m.Fields; w.tick >= x.correctedAt+correctEvery && protocol.Check(&e.kind.Kind, x.number, &m.Body, m.Fields) != x.check {
+		x.correctedAt, w.fields = w.tick, m.Append(w.fields[:0], &e.kind.Kind)
+		w.advise(e.owner, w.fields)
+	}
+}
+
+// pace asks a client to slow down if its queue has stayed long for a whole second, as it does when its clock is fast.
+func (w *Worker) pace(e *Entity, q *inputQueue) {
+	if q.shortest = min(q.shortest, len(q.waiting)); w.tick%wire.Tick(w.settings.TickRate) == 0 {
+		if surplus := q.shortest - w.settings.InputQueueTicks; surplus > 0 {
+			w.advise(e.owner, binary.AppendUvarint([]byte{protocol.MsgPace}, uint64(surplus)))
+		}
+		q.shortest = math.MaxInt32
+	}
+}
+
+func (w *Worker) advise(client wire.ClientID, message []byte) {
+	if s := w.sessions[client]; s != nil {
+		s.link.out = stream.Advice{Client: client, Message: message}.Append(s.link.out)
+	}
+}
