@@ -26,8 +26,16 @@ type Rewind struct {
 	Lag time.Duration
 	// Compensated is false outside an input's handler, and for a client whose clock is not yet set.
 	Compensated bool
-	// Clamped says that the client saw further back than max_rewind, and Lag is only that.
+	// Clamped says that the client saw the world, or something near its aim, further back than max_rewind.
 	Clamped bool
+	// Slower are those near its aim that it drew further back than the rest, because their updates come rarely.
+	Slower []EntityLag
+}
+
+// EntityLag is how far in the past a client saw one entity.
+type EntityLag struct {
+	ID  ID
+	Lag time.Duration
 }
 
 // Hits returns the entities with a shape that a probe meets, nearest first, without the running one or any that
@@ -47,7 +55,12 @@ func (t *Tick) Hit(probe geom.Probe) (first Hit, met bool) {
 
 // HitsWith is [Tick.Hits] with a rewind that was kept.
 func (t *Tick) HitsWith(r Rewind, probe geom.Probe) []Hit {
-	return t.hits(worker.Rewind{Lag: pose.Time(t.core.Settings().FineTicks(max(0, r.Lag)))}, &probe)
+	fine := func(d time.Duration) pose.Time { return pose.Time(t.core.Settings().FineTicks(max(0, d))) }
+	past := worker.Rewind{Lag: fine(r.Lag)}
+	for _, slower := range r.Slower {
+		past.Lags = append(past.Lags, worker.Lag{ID: wire.EntityID(slower.ID), Lag: fine(slower.Lag)})
+	}
+	return t.hits(past, &probe)
 }
 
 func (t *Tick) hits(r worker.Rewind, probe *geom.Probe) (hits []Hit) {
@@ -60,7 +73,8 @@ func (t *Tick) hits(r worker.Rewind, probe *geom.Probe) (hits []Hit) {
 
 func hitOf(h *worker.Hit) Hit { return Hit{ID(h.ID), h.Kind.Name, h.Point, h.Distance, h.Position} }
 
-// Seen returns an entity with a shape as [Tick.Hits] would test it. The Point is the middle of its shape.
+// Seen returns an entity with a shape as [Tick.Hits] would test it. The Point is the middle of its shape. It does not find
+// one that a client's action names without holding it, so that nothing hidden can be targeted by its id.
 func (t *Tick) Seen(id ID) (seen Hit, found bool) {
 	space := t.space()
 	if h, found := t.core.Seen(t.core.Rewind(), space, wire.EntityID(id)); found {
@@ -72,7 +86,12 @@ func (t *Tick) Seen(id ID) (seen Hit, found bool) {
 // Rewind returns the past that [Tick.Hits] looks in.
 func (t *Tick) Rewind() Rewind {
 	r := t.core.Rewind()
-	return Rewind{t.core.Settings().Duration(int64(r.Lag)) / pose.Fine, r.Compensated, r.Clamped}
+	duration := func(lag pose.Time) time.Duration { return t.core.Settings().Duration(int64(lag)) / pose.Fine }
+	rewind := Rewind{Lag: duration(r.Lag), Compensated: r.Compensated, Clamped: r.Clamped}
+	for _, l := range r.Lags {
+		rewind.Slower = append(rewind.Slower, EntityLag{ID(l.ID), duration(l.Lag)})
+	}
+	return rewind
 }
 
 // OnLineOfSight tells hit queries of the game's walls: clear reports whether nothing stands between two points.

@@ -38,7 +38,7 @@ func rangeGame() *throng.Game {
 	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, throng.Vec3{}, Thing{}) })
 	game.OnLineOfSight(func(_ throng.Space, from, to throng.Vec3) bool { return from.Z < -50 == (to.Z < -50) })
 	throng.RegisterEvent[Verdict](game)
-	throng.OnInput(game, func(x *Thing, t *throng.Tick, s Shot) {
+	throng.OnAction(game, func(x *Thing, t *throng.Tick, s Shot) {
 		seen, _ := t.Seen(s.Of)
 		v := Verdict{Seen: seen.Position, Rewind: t.Rewind()}
 		for _, hit := range t.Hits(geom.Ray(x.Position(), s.Direction, 100)) {
@@ -136,7 +136,7 @@ func TestCompensationFallsOffWithNoCliff(t *testing.T) {
 			if clamped := r.w.Stats().Faults["rewind clamped"]; trip <= 400*time.Millisecond {
 				same(t, fmt.Sprint("exact at ", trip), fmt.Sprint(off < 0.001, v.Rewind.Clamped, clamped), "true false 0")
 			} else if trip >= 500*time.Millisecond {
-				same(t, fmt.Sprint("clamped at ", trip), fmt.Sprint(v.Rewind, clamped), "{500ms true true} 1")
+				same(t, fmt.Sprint("clamped at ", trip), fmt.Sprint(v.Rewind.Lag, v.Rewind.Clamped, clamped), "500ms true 1")
 				near(t, fmt.Sprint("the growth of the error at ", trip), off-last, 0.25, 0.18)
 			}
 			last = off
@@ -225,11 +225,13 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 		// lag is in ticks, and seen is how far behind the target the server is made to look, in ticks of its travel.
 		lag, seen float64
 	}{
-		"honest":        {100, func(*protocol.Input) {}, "", 10, 10},
-		"no clock":      {100, func(in *protocol.Input) { in.HasView = false }, "", 0, 1},
-		"absurd":        {100, func(in *protocol.Input) { in.View -= pose.At(30_000) }, "view cut", 20, 20},
-		"in the future": {100, func(in *protocol.Input) { in.View += pose.At(500) }, "view in the future", 1, 1},
-		"past a second": {1200, func(in *protocol.Input) { in.View -= pose.At(500) }, "view capped", 30, 30},
+		"honest":                    {100, func(*protocol.Input) {}, "", 10, 10},
+		"an action made to stand":   {100, func(in *protocol.Input) { in.Action, in.Message = nil, in.Action }, "input refused", 0, 0},
+		"an input as an action too": {100, func(in *protocol.Input) { in.Action = []byte{0, 0, 0, 0, 0, 0, 0, 0, 0} }, "input refused", 0, 0},
+		"no clock":                  {100, func(in *protocol.Input) { in.HasView = false }, "", 0, 1},
+		"absurd":                    {100, func(in *protocol.Input) { in.View -= pose.At(30_000) }, "view cut", 20, 20},
+		"in the future":             {100, func(in *protocol.Input) { in.View += pose.At(500) }, "view in the future", 1, 1},
+		"past a second":             {1200, func(in *protocol.Input) { in.View -= pose.At(500) }, "view capped", 30, 30},
 		"an early time": {100, func(in *protocol.Input) {
 			from := int64(in.View/pose.Fine) - 15
 			in.Sightings = []protocol.Sighting{{Slot: 1, Sight: pose.Sight{Time: in.View - pose.At(15), From: wire.Tick(from), To: wire.Tick(from)}}}
@@ -249,7 +251,7 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 			throng.SpawnFor(w, s.Client, throng.Vec3{}, Thing{})
 			target = throng.Spawn(w, at(1), Thing{Pace: at(6)})
 		})
-		throng.OnInput(game, func(_ *Thing, t *throng.Tick, _ Add) {
+		throng.OnAction(game, func(_ *Thing, t *throng.Tick, _ Add) {
 			then, _ := t.Seen(target)
 			now, _ := throng.Find[Thing](t, target)
 			lag, seen = t.Rewind().Lag.Seconds()*60, 1+(now.Position().X-then.Position.X)*10
@@ -261,7 +263,7 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 		end, err := w.Connect("", "", sim.Link{Delay: c.trip * time.Millisecond / 2})
 		must(t, err)
 		conn := connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: 1 << 20}, 0)
-		conn.Write(protocol.AppendHello(nil))
+		conn.Write(protocol.AppendHello(nil, ""))
 		for tick := range 400 {
 			must(t, w.Step())
 			now := w.Settings.Duration(int64(tick))
@@ -285,4 +287,22 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 			t.Errorf("%s: counted %v", name, faults)
 		}
 	}
+}
+
+func TestAShotDoesNotHitWhatCameAfterIt(t *testing.T) {
+	r := newRange(t, rangeGame(), throngtest.Options{}, throngtest.Link{Delay: 150 * time.Millisecond})
+	id := spawn(r.w, at(10), Thing{})
+	r.w.Run(time.Second)
+	must(t, r.Act(Shot{Direction: at(1)}, geom.Probe{}))
+	r.w.Step(3)
+	spawn(r.w, at(5), Thing{})
+	same(t, "hits", r.verdict().Hits, []throng.ID{id})
+}
+
+func TestASlowTargetThatIsDrawnTooFarBackIsCountedAsClamped(t *testing.T) {
+	r := newRange(t, rangeGame(), throngtest.Options{}, slow)
+	id := spawn(r.w, at(10), Thing{Pace: throng.Vec3{Z: 2}, logic: func(x *Thing, _ *throng.Tick) { x.SetUpdateInterval(30) }})
+	r.w.Run(4 * time.Second)
+	v, _ := r.shoot(id, throng.Vec3{}, true)
+	same(t, "clamped", fmt.Sprint(v.Rewind.Clamped, r.w.Stats().Faults["rewind clamped"]), "true 1")
 }

@@ -17,6 +17,14 @@ func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
 		handler(stateOf[T, P](e), tickOf(w, 1/float64(w.Settings().TickRate)), *input.(*I))
 		return nil, nil
 	})
+	worker.DefinitionOf(g).SetAction(reflect.TypeFor[I](), false)
+}
+
+// OnAction makes A an action: something that a client does once, such as a shot. One can go with each input, and runs
+// just before it. No time passes in it, so t.Delta is 0. In its handler, [Tick.Hits] sees the world as the client did.
+func OnAction[T, A any, P Embeds[T]](g *Game, handler func(P, *Tick, A)) {
+	handle[T, A](g, worker.Input, nil, withoutReply(handler))
+	worker.DefinitionOf(g).SetAction(reflect.TypeFor[A](), true)
 }
 
 // OnCommand makes C a command, which a client may send to a T that it owns. Commands run once, in order.

@@ -48,7 +48,7 @@ func newTrack(t *testing.T, kind throng.Kind, options throngtest.Options, link t
 	game := throng.NewGame("track")
 	throng.Register[Sprinter](game, kind)
 	throng.OnInput(game, func(s *Sprinter, t *throng.Tick, in Steer) { sprint(s, &s.Wind, in, t.Delta) })
-	throng.OnInput(game, func(s *Sprinter, t *throng.Tick, in Dash) {
+	throng.OnAction(game, func(s *Sprinter, t *throng.Tick, in Dash) {
 		s.Dashes++
 		sprint(s, &s.Wind, in, t.Delta)
 	})
@@ -163,6 +163,29 @@ func TestPredictingAFieldOfAnotherTypeIsAnError(t *testing.T) {
 	r := newTrack(t, throng.Kind{}, throngtest.Options{}, perfect)
 	client.Predict(r.Client.Client, func(throng.Body, *struct{ Stamina int }, any, float64) {})
 	if r.w.Step(1); !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Stamina is sent as float64") {
+		t.Error(r.Err)
+	}
+}
+
+func TestARotationThatIsNotSentIsCorrectedToo(t *testing.T) {
+	r := newTrack(t, throng.Kind{Rotation: throng.NoRotation}, throngtest.Options{}, far)
+	r.server(func(s *Sprinter) { s.SetRotation(geom.Facing(throng.Vec3{X: 1, Y: 1})) })
+	dashes := func() uint64 {
+		before := r.Stats().Corrections
+		for range 60 {
+			must(t, r.Act(Dash{}, geom.Probe{}))
+			r.w.Step(1)
+		}
+		return r.Stats().Corrections - before
+	}
+	same(t, "corrected at first, and later", fmt.Sprint(dashes() > 0, dashes()), "true 0")
+	r.agrees(t)
+}
+
+func TestPredictingAFieldThatIsNotSentIsAnError(t *testing.T) {
+	r := newTrack(t, throng.Kind{}, throngtest.Options{}, perfect)
+	client.Predict(r.Client.Client, func(throng.Body, *struct{ Dashes int }, any, float64) {})
+	if r.w.Step(1); !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Dashes; the server sends no such field") {
 		t.Error(r.Err)
 	}
 }

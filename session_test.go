@@ -132,6 +132,7 @@ func TestAnInputWithNaNIsRefusedAndSpreadsNowhere(t *testing.T) {
 
 func TestLeavingKickingAndTimingOut(t *testing.T) {
 	game := playerGame()
+	game.Settings().ResumeWindow = 0
 	var left []string
 	game.OnLeave(func(_ *throng.World, s throng.Session) { left = append(left, s.Name) })
 	w := throngtest.New(t, game)

@@ -166,6 +166,19 @@ func shotLag(t *testing.T, pairs []string, wait int) string {
 func laggedShot(t *testing.T, pairs ...string) string { return shotLag(t, pairs, 0) }
 func lateShot(t *testing.T, pairs ...string) string   { return shotLag(t, pairs, 7) }
 
+// outage returns whether another client still sees an avatar that has been cut off for a while.
+func outage(t *testing.T, pairs ...string) (seen string) {
+	w := throngtest.New(t, configured(t, playerGame(), pairs))
+	ada, avatar := play(w, "Ada", perfect)
+	bob, _ := play(w, "Bob", perfect)
+	ada.Frozen = true
+	for range 2 {
+		w.Run(6 * time.Second)
+		seen += fmt.Sprint(heldOf(bob, avatar))
+	}
+	return seen
+}
+
 // doorman hears whether the world turns a client away.
 type doorman struct {
 	*testing.T
@@ -189,7 +202,7 @@ func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 		scene scene
 		pairs string
 	}{
-		{busyClient, `tick_rate=30 send_rate=20 client_bandwidth=32 client_timeout=5s max_entities=9 commands_per_second=5 input_queue_ticks=0
+		{busyClient, `tick_rate=30 send_rate=20 client_bandwidth=32 max_entities=9 commands_per_second=5 input_queue_ticks=0
 			interpolation_delay=100ms slow_update_max_delay_ticks=5`},
 		{laggedShot, "max_rewind=100ms"},
 		{lateShot, "rewind_tolerance=0"},
@@ -198,6 +211,7 @@ func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 		{scouts, "ghost_band=100 handover_margin=2"},
 		{afterACrash, "checkpoint_interval=100ms"},
 		{comingBack, "retire_after=1s"},
+		{outage, "resume_window=0 client_timeout=2s+resume_window=1s"},
 		{secondClient, "max_clients=1"},
 		{fair, `interest.range=100 interest.exit_margin=40 interest.linger=0 interest.near_radius=10 interest.far_radius=50
 			interest.mid_divisor=6 interest.far_divisor=20 interest.max_travel_per_update=0

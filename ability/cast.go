@@ -19,7 +19,7 @@ const (
 	channelGrace = 200 * time.Millisecond
 )
 
-// CastRequest is the input with which a client asks to cast. [Observer.Cast] sends it.
+// CastRequest is the action with which a client asks to cast. [Observer.Cast] sends it.
 type CastRequest struct {
 	Ability uint64
 	// Seed is the one that the client has shown it with. It only names the request.
@@ -120,11 +120,12 @@ func (t *Template) aim(a Actor, tick *throng.Tick, aim *Aim) (c Cast, target thr
 	caster := &stance{a.Position(), a.Rotation(), a.Shape()}
 	if t.Mode == Self || t.Mode == Target && aim.Target == a.ID() {
 		target = throng.Hit{ID: a.ID(), Position: caster.position, Point: caster.at(caster.shape.Centre)}
+	} else if seen, found := tick.Seen(aim.Target); t.Mode == Target && found {
+		target = seen
 	} else if t.Mode == Target && aim.Target != 0 {
-		var found bool
-		if target, found = tick.Seen(aim.Target); !found {
-			return c, target, ErrNoTarget
-		}
+		return c, target, ErrNoTarget
+	} else if !found {
+		aim.Target = 0
 	}
 	if c, err = t.start(caster, aim, target.Position); err != nil {
 		return c, target, err

@@ -67,5 +67,5 @@ func EventID(name string) uint32 {
 	return hash.Sum32()
 }
 
-// after returns the seed that follows one. A client can so know its own next seed, and cannot choose it.
+// after returns the seed that follows one. A client so knows its own next seed, and can change it only by casting.
 func after(seed int32) int32 { return seed*1664525 + 1013904223 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
@@ -23,9 +24,8 @@ type Observer struct {
 	templates []Template
 	casters   map[throng.ID]*seen
 	held      *holding
-	// ahead counts the requests that the server has yet to answer, the last of which was made on askedAt.
-	ahead   int
-	askedAt int64
+	// asked are the requests that the server has yet to answer, oldest first.
+	asked []request
 }
 
 // seen is what an observer knows of one caster.
@@ -33,6 +33,14 @@ type seen struct {
 	codec Codec
 	known []Learned
 	seed  int32
+	// since is about when it entered. Of the casts that come from before, only projectiles are still to be seen.
+	since int64
+}
+
+type request struct {
+	ability uint64
+	seed    int32
+	tick    int64
 }
 
 type holding struct {
@@ -53,7 +61,7 @@ type Effect struct {
 func (e *Effect) Start() (throng.Vec3, throng.Quat) { return e.Template.Start(&e.Cast) }
 
 // At returns where a projectile is at a tick, such as the client's DrawnTick, and whether its lifetime covers that.
-// Drawn so, it meets an entity where the server has them meet.
+// Drawn so on its caster's client, it meets an entity that was near its path where the server has them meet.
 func (e *Effect) At(tick float64) (position throng.Vec3, flying bool) {
 	start, rotation := e.Start()
 	age, lifetime := (tick-float64(e.SpawnTick))/float64(e.tickRate), e.Template.Lifetime.Seconds()
@@ -63,7 +71,7 @@ func (e *Effect) At(tick float64) (position throng.Vec3, flying bool) {
 // Observe returns the observer for a client. Call it before the client's first Update.
 func Observe(c *client.Client) *Observer {
 	o := &Observer{client: c, casters: map[throng.ID]*seen{}}
-	c.Listen(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.channel, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
+	c.Listen(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
 	return o
 }
 
@@ -92,7 +100,7 @@ func (o *Observer) read(chunk client.Chunk) {
 	}
 	id := chunk.Entity.ID()
 	if chunk.Keyframe {
-		o.casters[id] = &seen{codec: Codec{Caster: id}}
+		o.casters[id] = &seen{codec: Codec{Caster: id}, since: int64(o.client.DrawnTick())}
 	}
 	s := o.casters[id]
 	for rest := chunk.Data; s != nil && len(rest) > 0; {
@@ -111,8 +119,8 @@ func (o *Observer) read(chunk client.Chunk) {
 			s.seed = m.Seed
 		case Cast:
 			if s.seed = after(m.Seed); m.Requested && chunk.Entity.Owned() {
-				o.ahead = max(0, o.ahead-1)
-			} else if effect, known := o.effect(s, m.Ability); known {
+				o.answered()
+			} else if effect, known := o.effect(s, m.Ability); known && (m.ServerTick >= s.since || effect.Template.Speed > 0) {
 				effect.Cast = m
 				o.show(&effect)
 			}
@@ -142,13 +150,23 @@ func (o *Observer) hear(event client.Event) {
 	if event.Name != "CastRefused" || event.Decode(&m) != nil {
 		return
 	}
-	if o.ahead = max(0, o.ahead-1); o.held != nil && o.held.ability == m.Ability {
+	o.answered()
+	o.refuse(m)
+}
+
+func (o *Observer) answered() { o.asked = o.asked[min(1, len(o.asked)):] }
+
+func (o *Observer) refuse(m CastRefused) {
+	if o.held != nil && o.held.ability == m.Ability {
 		o.held = nil
 	}
 	if o.OnRefused != nil {
 		o.OnRefused(m)
 	}
 }
+
+// ErrLost is the reason that OnRefused gets for a request that the server never answered.
+var ErrLost = errors.New("the request was lost")
 
 // ErrNoAvatar refuses a cast by a client that has no avatar with abilities.
 var ErrNoAvatar = errors.New("the client has no avatar that casts")
@@ -182,18 +200,15 @@ func (o *Observer) Cast(ability uint64, aim Aim) error {
 	if err := c.Act(CastRequest{ability, cast.Seed, aim.Target, aim.Origin, direction}, e.Template.Probe(&e.Cast)); err != nil {
 		return err
 	}
-	o.ahead, o.askedAt = o.ahead+1, c.Tick()
+	o.asked = append(o.asked, request{ability, cast.Seed, c.Tick()})
 	o.show(&e)
 	return nil
 }
 
-// nextSeed expects every request that is on its way to be granted. One that was lost is never answered, so the count starts afresh after a pause.
+// nextSeed expects every request that is on its way to be granted.
 func (o *Observer) nextSeed(s *seen) int32 {
-	if o.client.Tick()-o.askedAt > 2*int64(o.client.TickRate()) {
-		o.ahead = 0
-	}
 	seed := s.seed
-	for range o.ahead {
+	for range o.asked {
 		seed = after(seed)
 	}
 	return seed
@@ -205,12 +220,18 @@ func (o *Observer) Hold(ability uint64, aim Aim) { o.held = &holding{ability, ai
 // Release ends a Hold.
 func (o *Observer) Release() { o.held = nil }
 
-func (o *Observer) channel() {
+func (o *Observer) tick() {
+	// An answer that is lost twice takes three round trips.
+	patience := int64((3*o.client.Stats().RoundTrip + time.Second).Seconds() * float64(o.client.TickRate()))
+	for len(o.asked) > 0 && o.client.Tick()-o.asked[0].tick > patience {
+		lost := o.asked[0]
+		if o.answered(); o.OnRefused != nil {
+			o.OnRefused(CastRefused{lost.ability, lost.seed, ErrLost.Error()})
+		}
+	}
 	if h := o.held; h != nil {
 		if err := o.Cast(h.ability, h.aim); err != nil && !errors.Is(err, client.ErrBusy) {
-			if o.held = nil; o.OnRefused != nil {
-				o.OnRefused(CastRefused{Ability: h.ability, Reason: err.Error()})
-			}
+			o.refuse(CastRefused{Ability: h.ability, Reason: err.Error()})
 		}
 	}
 }

@@ -107,7 +107,7 @@ func Casts[T any, P Embeds[T]](r *Rules, allow func(P, *throng.Tick, Learned) er
 	if allow != nil {
 		k.allow = func(a Actor, t *throng.Tick, l Learned) error { return allow(a.(P), t, l) }
 	}
-	throng.OnInput(r.game, func(caster P, t *throng.Tick, request CastRequest) { r.request(caster, t, &request) })
+	throng.OnAction(r.game, func(caster P, t *throng.Tick, request CastRequest) { r.request(caster, t, &request) })
 }
 
 // OnImpact says what a T does when a cast hits it: once for each hit, on whichever worker has it. If it has a

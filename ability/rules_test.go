@@ -24,7 +24,10 @@ type Mage struct {
 	Wounds    []ability.Impact
 	Pace      vec
 	Silenced  bool
+	Veil      Veil
 }
+
+type Veil struct{ Drawn bool }
 
 func (m *Mage) Tick(t *throng.Tick) { m.SetPosition(m.Position().Add(m.Pace.Scale(t.Delta))) }
 
@@ -51,6 +54,9 @@ func newArena(t *testing.T, template ability.Template, options throngtest.Option
 		return nil
 	})
 	ability.OnImpact(a.rules, func(m *Mage, _ *throng.Tick, hit ability.Impact) { m.Wounds = append(m.Wounds, hit) })
+	throng.OnFilter(game, func(_, e throng.Subject[Veil]) throng.Verdict {
+		return map[bool]throng.Verdict{true: throng.Hide}[e.Traits.Drawn]
+	})
 	game.OnLineOfSight(func(_ throng.Space, from, to vec) bool { return from.X < -2 == (to.X < -2) })
 	game.OnJoin(func(w *throng.World, s throng.Session) {
 		if s.Name == "Ada" {
@@ -154,13 +160,14 @@ func TestEachModeStartsWhereItShouldForCasterAndObserver(t *testing.T) {
 func TestAProjectileMeetsWhatItsCasterSawItMeetOnce(t *testing.T) {
 	for _, options := range []throngtest.Options{{}, {Workers: 4}, {Churn: true}} {
 		a := newArena(t, ability.Template{Mode: ability.Camera, Speed: 120, Lifetime: 750 * time.Millisecond}, options, lagging)
+		// The target is throttled, and so is drawn further back than the rest.
+		a.w.Set("observer.engagement_range_ceiling=40", "observer.full_rate_cap=0", "observer.lod_bands=inf:8", "observer.max_send_interval=8")
 		for _, lead := range []float64{0, 0.36} {
 			id := a.spawn(Mage{Pace: vec{Z: 8}}, vec{X: 70, Z: -20})[0]
 			a.w.Run(time.Second)
 			// Leading by the lag as well would be right only if there were no compensation.
 			target := a.ada.Entity(id)
-			ahead := target.DrawnTick() - a.ada.DrawnTick()
-			a.must(a.hands.Cast(7, ability.AimAt(vec{}, target.Pose().Position.Add(vec{Z: 8 * (69.0/120 + lead - ahead/60)}))))
+			a.must(a.hands.Cast(7, ability.AimAt(vec{}, target.Pose().Position.Add(vec{Z: 8 * (69.0/120 + lead)}))))
 			a.w.Run(2 * time.Second)
 			a.same(fmt.Sprint("wounds with a lead of ", lead), a.wounds(id), map[float64]string{0: "[1]", 0.36: "[0]"}[lead])
 			a.with(id, func(m *Mage) {
@@ -183,7 +190,7 @@ func TestBadCastsAreRefusedCountedAndToldOf(t *testing.T) {
 		a.w.Step(1)
 	}
 	for _, request := range []ability.CastRequest{
-		{Ability: 8}, {Ability: 7, Origin: vec{X: 5}}, {Ability: 7, Target: 99}, {Ability: 7, Target: ids[1]}, {Ability: 7, Direction: [3]float32{21}},
+		{Ability: 8}, {Ability: 7, Origin: vec{X: 5}}, {Ability: 7, Target: a.spawn(Mage{Veil: Veil{true}}, vec{Z: 3})[0]}, {Ability: 7, Target: ids[1]}, {Ability: 7, Direction: [3]float32{21}},
 		{Ability: 7, Target: ids[2]}, {Ability: 7, Target: ids[0]}, {Ability: 7, Target: ids[0]},
 	} {
 		ask(request)
@@ -255,4 +262,20 @@ func TestMistakesAndWarningsAtStartUp(t *testing.T) {
 			t.Errorf("there is no %q in %s", want, said)
 		}
 	}
+}
+
+func TestCastsThatAreLostAreTakenBackAndTheSeedsAgreeAgain(t *testing.T) {
+	a := newArena(t, ability.Template{Mode: ability.Self, Channelled: true}, throngtest.Options{}, throngtest.Link{})
+	a.hands.Hold(7, ability.Aim{})
+	a.ada.SetLink(throngtest.Link{Loss: 1})
+	a.w.Step(30)
+	a.ada.SetLink(throngtest.Link{})
+	a.hands.Release()
+	for range 3 {
+		a.w.Run(time.Second)
+		a.must(a.hands.Cast(7, ability.Aim{}))
+	}
+	a.w.Run(time.Second)
+	a.same("shown, and the last seed", fmt.Sprint(len(a.own), a.own[32].Seed), fmt.Sprint(len(a.seen)+len(a.refusals), a.seen[len(a.seen)-1].Seed))
+	a.same("why", a.refusals[0], ability.ErrLost)
 }

@@ -85,7 +85,8 @@ func (t *Template) check() (err error) {
 // Aim is where a caster points. In Target mode with no Target, the Direction's length counts: it reaches the point aimed at.
 type Aim struct {
 	Origin, Direction throng.Vec3
-	Target            throng.ID
+	// Target is an entity with a shape, or 0.
+	Target throng.ID
 }
 
 // AimAt returns the aim from one point to another.

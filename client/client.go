@@ -54,6 +54,9 @@ type Hooks struct {
 	OnMove   func(e *Entity) // a newer pose has arrived
 	OnEvent  func(event Event)
 	OnLeave  func(e *Entity)
+	// OnLost says that the connection has failed, and OnReconnect that there is a new one: with the same session, or else a fresh one.
+	OnLost      func(cause error)
+	OnReconnect func(resumed bool)
 	// OnTick comes just before each tick's input is made.
 	OnTick func()
 }
@@ -83,6 +86,7 @@ type Client struct {
 	byID   map[throng.ID]*Entity
 	avatar throng.ID
 
+	resumer
 	outbound
 	inputs
 	prediction *prediction
@@ -98,6 +102,7 @@ type Stats struct {
 	Updates uint64
 	// Corrections counts the times that the server has put the prediction right.
 	Corrections uint64
+	Reconnects  int
 	RoundTrip   time.Duration
 	// Delay is how far behind the newest state entities are drawn, jitter included.
 	Delay time.Duration
@@ -107,15 +112,10 @@ type Stats struct {
 
 // New returns a client on a transport of your own. It joins during its first few Updates. Most programs use [Dial].
 func New(transport Transport) *Client {
-	const bandwidth, period = 128 << 10, time.Second / 60
-	c := &Client{
-		transport: transport, byID: map[throng.ID]*Entity{}, codecs: codecs{},
-		conn:     connection.New(connection.Config{Bandwidth: bandwidth, Period: period, MaxMessage: protocol.MaxServerMessage}, 0),
-		outbound: outbound{results: map[uint64]pendingResult{}},
-	}
+	c := &Client{byID: map[throng.ID]*Entity{}, codecs: codecs{}, outbound: outbound{results: map[uint64]pendingResult{}}}
 	// Half a tick keeps frames that come at the tick rate from falling on either side of one.
 	c.welcome.TimeoutMillis, c.hooks, c.inputClock = 10_000, []*Hooks{&c.Hooks}, 0.5
-	c.conn.Write(protocol.AppendHello(nil))
+	c.connect(transport)
 	return c
 }
 
@@ -128,22 +128,27 @@ func (c *Client) Update(now time.Time) error {
 		c.start = now
 	}
 	c.now = max(c.now, now.Sub(c.start))
-	if c.Joined() {
+	if c.welcomed {
 		c.makeInputs()
+	}
+	if c.Joined() {
 		drawn := c.clock.advance(c.now)
 		for e := range c.Entities() {
 			e.track.Advance(drawn)
 		}
 	}
+	if c.transport == nil && c.now >= c.retryAt {
+		c.connect(c.redial())
+	}
 	err := c.receive()
-	if err == nil && c.conn.Silence(c.now) > time.Duration(c.welcome.TimeoutMillis)*time.Millisecond {
+	if err == nil && c.transport != nil && c.conn.Silence(c.now) > c.patience() {
 		err = ErrTimedOut
 	}
-	if err == nil && !c.over() {
+	if err == nil && c.transport != nil && !c.over() {
 		err = c.send()
 	}
 	if err != nil {
-		_ = c.end(err)
+		c.fail(err)
 	}
 	return c.err
 }
@@ -181,7 +186,9 @@ func (c *Client) end(cause error) error {
 	if c.over() {
 		return nil
 	}
-	c.err = cause
+	if c.err = cause; c.transport == nil {
+		return nil
+	}
 	const repeats = 3
 	for range repeats {
 		_ = c.transport.Send(connection.AppendClose(nil, "")) // the server times out if none arrives

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -18,8 +19,8 @@ const (
 	maxCatchUp = 8
 	// maxActions limits those that wait for a tick each. Any more would be too old to be compensated.
 	maxActions = 4
-	// sightingReach is how near, in metres, an entity must be to an aim to be worth naming.
-	sightingReach = 3
+	// sightingReach is how near, in metres, an entity must be to an aim to be worth naming. A projectile is aimed ahead of its target.
+	sightingReach = 10
 )
 
 // ErrBusy refuses an action while several are waiting: they go one a tick.
@@ -44,11 +45,14 @@ type move struct {
 	action, message any
 }
 
-func (c *Client) encodeInput(input any) ([]byte, any, error) {
+func (c *Client) encodeInput(input any, action bool) ([]byte, any, error) {
 	if !c.Joined() {
 		return nil, nil, ErrNotJoined
 	}
-	data, _, err := c.encode("input", c.welcome.Schema.Inputs, input, protocol.MaxInput)
+	data, described, err := c.encode("input or action", c.welcome.Schema.Inputs, input, protocol.MaxInput)
+	if err == nil && described.Action != action {
+		err = fmt.Errorf("%s cannot be sent so: Act takes an action, and SetInput an input", described.Name)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,20 +66,23 @@ func (c *Client) SetInput(input any) error {
 		c.standing = move{}
 		return nil
 	}
-	data, value, err := c.encodeInput(input)
+	data, value, err := c.encodeInput(input, false)
 	if err == nil {
 		c.standing.Message, c.standing.message = data, value
 	}
 	return err
 }
 
-// Act sends one of the game's inputs once, such as a shot. It runs just before the next standing input, and its
+// Act sends one of the game's actions, such as a shot. It runs just before the next standing input, and its
 // hit queries see the world as it is drawn now. aim is where they will look: the few entities nearest to it are
-// tested exactly as they are drawn, however rarely their updates come. The zero probe names none.
+// tested exactly as they are drawn, however rarely their updates come, unless they are quiet. The zero probe names none.
 func (c *Client) Act(action any, aim geom.Probe) error {
-	data, value, err := c.encodeInput(action)
+	data, value, err := c.encodeInput(action, true)
 	if err != nil {
 		return err
+	}
+	if c.Reconnecting() {
+		return ErrReconnecting
 	}
 	if len(c.actions) == maxActions {
 		return ErrBusy

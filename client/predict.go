@@ -23,21 +23,21 @@ const (
 
 // Predict has the client move its avatar at once, without waiting for the server. step must do to the body and
 // the fields what the server does with each input, and is called again for each that follows a correction, so it
-// must do nothing else. It gets any action first, and then the standing input, each as it was given.
+// must do nothing else. It gets any action first, with a delta of 0, and then the standing input, each as it was given.
 //
 // F is a struct of the avatar's fields that step reads or changes, matched by name, or struct{} for none. The result
 // points to their predicted values. The avatar's [Entity.Pose] is the predicted one, with corrections smoothed.
 func Predict[F any](c *Client, step func(body throng.Body, fields *F, input any, delta float64)) *F {
 	fields := new(F)
 	c.prediction = &prediction{client: c, fields: reflect.ValueOf(fields).Elem()}
-	c.prediction.step = func(input any) { step(&c.prediction.body, fields, input, 1/float64(c.TickRate())) }
+	c.prediction.step = func(input any, delta float64) { step(&c.prediction.body, fields, input, delta) }
 	return fields
 }
 
 // prediction is the avatar as it will be once the server has run every input made so far.
 type prediction struct {
 	client *Client
-	step   func(input any)
+	step   func(input any, delta float64)
 
 	avatar         *Entity
 	body, previous body
@@ -71,6 +71,11 @@ func (p *prediction) adopt(e *Entity) (err error) {
 	p.previous = p.body
 	if p.fields.Kind() != reflect.Struct {
 		return fmt.Errorf("cannot predict a %v; use a struct of the avatar's fields", p.fields.Type())
+	}
+	for _, own := range reflect.VisibleFields(p.fields.Type()) {
+		if own.IsExported() && !own.Anonymous && !slices.ContainsFunc(e.kind.Fields, func(f schema.Field) bool { return f.Name == own.Name }) {
+			return fmt.Errorf("cannot predict %s.%s; the server sends no such field", e.kind.Name, own.Name)
+		}
 	}
 	for i, f := range e.kind.Fields {
 		own, found := p.fields.Type().FieldByName(f.Name)
@@ -111,10 +116,11 @@ func (p *prediction) advance(number protocol.InputNumber, m *move) {
 
 func (p *prediction) run(m *move) {
 	p.previous = p.body
-	for _, input := range [...]any{m.action, m.message} {
-		if input != nil {
-			p.step(input)
-		}
+	if m.action != nil {
+		p.step(m.action, 0)
+	}
+	if m.message != nil {
+		p.step(m.message, 1/float64(p.client.TickRate()))
 	}
 }
 
@@ -124,9 +130,7 @@ func (c *Client) readCorrection(r *wire.Reader) {
 		r.Rest()
 		return
 	}
-	// Of its rotation, the prediction keeps what the kind does not send.
-	m.Body = p.body.exact
-	m.Read(r, p.avatar.kind)
+	m.Read(r)
 	ran := int(wire.Nearest(uint64(m.Number), 16, int64(p.firstMove)) - int64(p.firstMove))
 	if r.Err() != nil || m.Mask != p.mask || ran < 0 || ran >= len(p.moves) {
 		return
@@ -136,11 +140,7 @@ func (c *Client) readCorrection(r *wire.Reader) {
 	for _, f := range p.bound {
 		f.codec.Read(&fields, p.fields.FieldByIndex(f.index))
 	}
-	if p.body.exact = m.Body; p.avatar.kind.Rotation == "whole" {
-		p.body.exact.Yaw = m.Body.Rotation.Yaw()
-	} else {
-		p.body.SetYaw(m.Body.Yaw)
-	}
+	p.body.exact = m.Body
 	p.previous, p.moves, p.firstMove = p.body, slices.Delete(p.moves, 0, ran+1), p.firstMove+protocol.InputNumber(ran+1)
 	for i := range p.moves {
 		p.run(&p.moves[i])

@@ -14,7 +14,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-func (c *Client) paused() bool { return c.over() || c.pausing && c.Joined() }
+func (c *Client) paused() bool { return c.over() || c.transport == nil || c.pausing && c.Joined() }
 
 func (c *Client) receive() error {
 	newest := c.clock.newest
@@ -52,7 +52,7 @@ func (c *Client) readPacket(data []byte) error {
 		return err
 	}
 	usable := true
-	if c.Joined() {
+	if c.welcomed {
 		r := wire.NewReader(packet.Payload)
 		header := protocol.ReadHeader(&r, c.clock.newest)
 		if c.updates, err = protocol.ReadUpdates(c.updates[:0], r.Rest()); err != nil || r.Err() != nil {
@@ -118,7 +118,7 @@ func (c *Client) readMessages() error {
 }
 
 func (c *Client) readMessage(kind byte, r *wire.Reader) {
-	if c.Joined() == (kind == protocol.MsgWelcome) {
+	if c.welcomed == (kind == protocol.MsgWelcome) {
 		r.Fail(errors.New("there must be one welcome, before all else"))
 		return
 	}
@@ -154,9 +154,13 @@ func (c *Client) readWelcome(r *wire.Reader) {
 		r.Fail(err)
 		return
 	}
+	again := c.Joined()
 	c.welcome, c.tick, c.utcTick, c.utc = w, w.Tick, w.Tick, time.UnixMicro(w.UTC).UTC()
 	c.pacing = pose.Pacing{Delay: w.InterpolationTicks, MaxExtra: w.SlowUpdateMaxDelayTicks, Slide: (w.TickRate + 3) / 4}
 	c.clock, c.inputsMadeAt = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks), c.now
+	if c.welcomed = true; again {
+		c.startAfresh(w.Resumed)
+	}
 }
 
 func (c *Client) readEnter(r *wire.Reader) {

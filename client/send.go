@@ -53,6 +53,8 @@ func (c *Client) Command(target throng.ID, command any, done func(reply Payload,
 		return c.err
 	case !c.Joined():
 		return ErrNotJoined
+	case c.Reconnecting():
+		return ErrReconnecting
 	case len(c.results) >= maxCommands:
 		return fmt.Errorf("%d commands are waiting for their results already", maxCommands)
 	}

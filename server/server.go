@@ -26,6 +26,8 @@ type Config struct {
 	// Listen is the address for clients, in TCP and UDP, and Admin the one for operators.
 	// Each defaults to a free port on loopback.
 	Listen, Admin string
+	// WebTransport is the UDP address for browsers. It defaults to a free port on the host of Listen.
+	WebTransport string
 	// Workers is how many run the entities; 1 by default.
 	Workers int
 	// Data is the folder in which the world is kept. With none, nothing is.
@@ -41,7 +43,8 @@ type Server struct{ host *host.Host }
 func Start(ctx context.Context, game *throng.Game, config Config) (*Server, error) {
 	const anyPort = "127.0.0.1:0"
 	h, err := host.Start(ctx, worker.DefinitionOf(game), host.Config{
-		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger,
+		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), WebTransport: config.WebTransport,
+		Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err

@@ -163,9 +163,9 @@ func post(t *testing.T, url, body string) (int, map[string]string) {
 	response, err := http.Post(url, "application/json", strings.NewReader(body))
 	must(t, err)
 	defer func() { _ = response.Body.Close() }()
-	var answer map[string]string
+	var answer struct{ Token, WebSocket, Error string }
 	must(t, json.NewDecoder(response.Body).Decode(&answer))
-	return response.StatusCode, answer
+	return response.StatusCode, map[string]string{"token": answer.Token, "websocket": answer.WebSocket, "error": answer.Error}
 }
 
 func TestJoinRefusesClearly(t *testing.T) {

@@ -66,6 +66,7 @@ func (s *Settings) keys() []key {
 		{"send_rate", "a second", whole(&s.SendRate, 0, 128)},
 		{"client_bandwidth", "kbit/s", whole(&s.ClientBandwidth, 16, 100_000)},
 		{"client_timeout", "time", duration{&s.ClientTimeout, time.Second, 2 * time.Minute}},
+		{"resume_window", "time", duration{&s.ResumeWindow, 0, time.Hour}},
 		{"max_clients", "clients", whole(&s.MaxClients, 1, many)},
 		{"max_entities", "entities", whole(&s.MaxEntities, 1, 1000*many)},
 		{"commands_per_second", "a second", whole(&s.CommandsPerSecond, 1, 100_000)},

@@ -21,6 +21,8 @@ type Settings struct {
 	ClientBandwidth int
 	// ClientTimeout is how long either end waits in silence before it gives the other up.
 	ClientTimeout time.Duration
+	// ResumeWindow is how long a session, with its entities, then waits for its client to come back; 0 is not at all.
+	ResumeWindow time.Duration
 	// MaxClients limits the clients of one gateway, and MaxEntities the entities of one worker.
 	MaxClients, MaxEntities int
 
@@ -64,6 +66,7 @@ func Default() Settings {
 		TickRate:                60,
 		ClientBandwidth:         512,
 		ClientTimeout:           10 * time.Second,
+		ResumeWindow:            30 * time.Second,
 		MaxClients:              4096,
 		MaxEntities:             4_000_000,
 		InterpolationDelay:      50 * time.Millisecond,

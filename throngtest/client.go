@@ -17,7 +17,7 @@ type Link struct {
 	Bandwidth int
 }
 
-// Client is a real client that the world updates.
+// Client is a real client that the world updates. It resumes its session if its link fails for long.
 type Client struct {
 	*client.Client
 	// Frozen stops the updates, as a hidden browser tab does.
@@ -49,6 +49,10 @@ func (w *World) connect(name, account string, link Link) *Client {
 		w.t.Fatalf("%s cannot connect: %v", name, err)
 	}
 	c := &Client{Client: client.New(end), end: end}
+	c.SetRedial(func() client.Transport {
+		c.end = c.end.Redial()
+		return c.end
+	})
 	w.clients = append(w.clients, c)
 	return c
 }

@@ -20,7 +20,7 @@ func (s *scene) joinDeaf(link sim.Link) {
 	end, err := s.Connect("", "", link)
 	s.fail(err)
 	a := &acknowledger{end: end, start: s.Now(), conn: connection.New(connection.Config{Bandwidth: 1 << 20, Period: halfTick, MaxMessage: protocol.MaxServerMessage}, 0)}
-	a.conn.Write(protocol.AppendHello(nil))
+	a.conn.Write(protocol.AppendHello(nil, ""))
 	s.deaf = append(s.deaf, a)
 }
 

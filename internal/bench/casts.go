@@ -100,7 +100,7 @@ func (d duel) run() (bytes uint64, seen []ability.Cast, err error) {
 	game := throng.NewGame("casts")
 	rules := ability.New(game, ability.Template{ID: 1, Mode: d.mode, Range: 30, Channelled: true})
 	throng.Register[Mage](game, throng.Kind{Character: true})
-	throng.Register[Dummy](game, throng.Kind{})
+	throng.Register[Dummy](game, throng.Kind{Shape: geom.Sphere(0.5)})
 	ability.Casts[Mage](rules, nil)
 	var caster, target throng.ID
 	game.OnJoin(func(w *throng.World, s throng.Session) {

@@ -98,7 +98,7 @@ func (all *shooting) game(rate int) *throng.Game {
 	s.TickRate, s.MaxRewind, s.Observer.EngagedFullRateBudget = rate, 900*time.Millisecond, quarries/2
 	throng.Register[Quarry](game, throng.Kind{Character: true, Shape: geom.Sphere(0.3)})
 	throng.Register[Marksman](game, throng.Kind{})
-	throng.OnInput(game, all.judge)
+	throng.OnAction(game, all.judge)
 	game.OnStart(func(w *throng.World) {
 		for range quarries {
 			throng.Spawn(w, w.Rand().InDisc(rangeRadius), Quarry{Goal: w.Rand().InDisc(rangeRadius)})

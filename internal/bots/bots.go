@@ -60,7 +60,7 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 		if b.client == nil {
 			continue
 		}
-		if r.Connected++; b.err != nil {
+		if r.Connected++; b.err != nil || b.client.Stats().Reconnects > 0 {
 			r.Disconnects++
 		}
 		if errors.Is(b.err, client.ErrProtocol) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"strconv"
@@ -47,7 +48,7 @@ func (a *address) Type() string { return "HOST:PORT" }
 func (a *address) Set(text string) error {
 	_, port, err := net.SplitHostPort(text)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		return fmt.Errorf("it must be HOST:PORT, such as %s", *a)
+		return fmt.Errorf("it must be HOST:PORT, such as %s", cmp.Or(*a, "127.0.0.1:7779"))
 	}
 	*a = address(text)
 	return nil

@@ -33,6 +33,7 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 	var config host.Config
 	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for /join and WebSocket, and the same port in UDP")
 	AddressVar(cmd, &config.Admin, "admin", defaultAdmin, "the address for /healthz, /readyz, /api and pprof")
+	AddressVar(cmd, &config.WebTransport, "webtransport", "", "the UDP address for browsers' WebTransport; by default any free port")
 	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
 	dataFlag(cmd, &config.Data)
 	ephemeral := cmd.Flags().Bool("ephemeral", keepsNothing, "keep nothing on disk")

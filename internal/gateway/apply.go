@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -137,7 +138,7 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 	case stream.OpKick:
 		var m stream.Kick
 		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
-			g.byID[m.Client].kicked, g.byID[m.Client].kickedAt = &closing{"kicked", m.Reason}, g.now
+			g.byID[m.Client].kicked, g.byID[m.Client].kickedAt = &closing{"kicked", cmp.Or(m.Reason, "kicked")}, g.now
 		}
 	default:
 		r.Fail(fmt.Errorf("unknown record %d", op))
@@ -145,8 +146,10 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 }
 
 func (g *Gateway) tellResult(m stream.Result) {
-	message := wire.AppendUvarints([]byte{protocol.MsgResult}, m.Number, uint64(m.Outcome))
-	g.tell(m.Client, notice{message: append(message, m.Data...)})
+	if c := g.byID[m.Client]; c != nil && m.Number >= c.firstCommand {
+		message := wire.AppendUvarints([]byte{protocol.MsgResult}, m.Number-c.firstCommand, uint64(m.Outcome))
+		g.tell(m.Client, notice{message: append(message, m.Data...)})
+	}
 }
 
 // applySnapshot adds an entity. One that is known is brought up to date instead, so its clients see no break.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -17,28 +18,34 @@ import (
 // Send is called from the lanes, for different peers at once, and must not keep the packet.
 type Peer interface {
 	Send(packet []byte)
+	// Close has no reason if the connection has only failed, and the client may resume.
 	Close(reason string)
 }
 
-// Client is one connection, and all that the gateway knows of it.
-type Client struct {
+// session is what outlasts a connection, besides the inputs and commands under way.
+type session struct {
 	id            wire.ClientID
 	name, account string
-	peer          Peer
-	conn          *connection.Conn
-
-	since    time.Duration
-	joinedAt wire.Tick
-	joined   bool // it has said hello, and the worker has been told
-	closing  *closing
-	// A kicked client has kickGrace to get what the game last told it, and is not obeyed meanwhile.
-	kicked   *closing
-	kickedAt time.Duration
-
+	joinedAt      wire.Tick
 	// host is the worker that is to tell the game of it, until greeted.
 	host              wire.Node
 	greeted, bereaved bool  // bereaved says that a crash has taken one of its entities
 	owns              []ref // oldest first
+}
+
+// Client is one connection, and all that the gateway knows of it.
+type Client struct {
+	session
+	peer Peer
+	conn *connection.Conn
+
+	since   time.Duration // when it connected, or went away
+	joined  bool          // it has said hello, and the worker has been told
+	away    bool          // it has no peer, and may yet resume
+	closing *closing
+	// A kicked client has kickGrace to get what the game last told it, and is not obeyed meanwhile.
+	kicked   *closing
+	kickedAt time.Duration
 
 	inbound
 	sight
@@ -52,7 +59,7 @@ type Client struct {
 	toldClock stream.Tick
 }
 
-// closing is why a connection is ending: a reason to count it under, and words for the client.
+// closing is why a connection is ending: a reason to count it under, and words for the client, unless it has only failed.
 type closing struct{ reason, words string }
 
 const kickGrace = time.Second
@@ -68,7 +75,7 @@ func (g *Gateway) Admits() error {
 	switch {
 	case !g.Ready():
 		return ErrNotReady
-	case len(g.clients) >= g.settings.MaxClients:
+	case len(g.clients) >= g.settings.MaxClients && len(g.clients)-g.countAway() >= g.settings.MaxClients:
 		g.stats.Faults["server full"]++
 		return ErrFull
 	}
@@ -82,7 +89,7 @@ func (g *Gateway) Connect(now time.Duration, name, account string, peer Peer) (*
 	}
 	s := g.settings
 	c := &Client{
-		name: name, account: account, peer: peer, since: now,
+		session: session{name: name, account: account}, peer: peer, since: now,
 		conn: connection.New(connection.Config{
 			Bandwidth: s.ClientBandwidth * 1000 / 8, Period: time.Second / time.Duration(g.sendRate()), MaxMessage: protocol.MaxClientMessage,
 		}, now),
@@ -110,8 +117,8 @@ func (g *Gateway) CloseAll(why string) {
 }
 
 func (c *Client) close(reason, words string) {
-	if c.closing == nil {
-		c.closing = &closing{reason, words}
+	if c.closing == nil || c.closing.resumable() {
+		c.closing = &closing{reason, cmp.Or(words, reason)}
 	}
 }
 
@@ -120,13 +127,17 @@ func (g *Gateway) reap(c *Client) bool {
 	if c.closing == nil {
 		return false
 	}
-	const repeats = 3
-	goodbye := connection.AppendClose(nil, c.closing.words)
-	for range repeats {
-		c.peer.Send(goodbye)
+	if c.peer != nil {
+		const repeats = 3
+		for n := 0; n < repeats && !c.closing.resumable(); n++ {
+			c.peer.Send(connection.AppendClose(nil, c.closing.words))
+		}
+		c.peer.Close(c.closing.words)
 	}
-	c.peer.Close(c.closing.words)
-	g.stats.Faults["client "+c.closing.reason]++
+	if g.stats.Faults["client "+c.closing.reason]++; c.closing.resumable() && c.joined && c.kicked == nil && g.settings.ResumeWindow > 0 {
+		g.suspend(c)
+		return false
+	}
 	if c.joined {
 		g.announceLeave(c)
 	}
@@ -137,7 +148,7 @@ func (g *Gateway) reap(c *Client) bool {
 
 // Receive takes a packet from a client. A malformed one ends that client's connection.
 func (g *Gateway) Receive(now time.Duration, c *Client, data []byte) {
-	if c.closing != nil {
+	if c.closing != nil || c.away {
 		return
 	}
 	err := g.read(now, c, data)
@@ -177,10 +188,11 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 	r := wire.NewReader(message)
 	switch kind := r.Byte(); {
 	case kind == protocol.MsgHello && !c.joined:
-		if err := protocol.ReadHello(&r); err != nil {
+		ticket, err := protocol.ReadHello(&r)
+		if err != nil {
 			return err
 		}
-		return g.welcome(c)
+		return g.welcome(c, g.resume(c, ticket))
 	case kind == protocol.MsgCommand && c.joined:
 		return g.readCommand(now, c, &r)
 	default:
@@ -188,22 +200,24 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 	}
 }
 
-func (g *Gateway) welcome(c *Client) error {
+func (g *Gateway) welcome(c *Client, resumed bool) error {
 	s := g.settings
-	g.lastClient++
-	c.id, g.byID[g.lastClient] = g.lastClient, c
+	if c.joined = true; !resumed {
+		g.lastClient++
+		c.id, c.joinedAt, g.byID[g.lastClient] = g.lastClient, g.tick, c
+		g.announceJoin(c)
+	}
 	welcome := protocol.Welcome{
 		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
 		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
 		TimeoutMillis: int(s.ClientTimeout.Milliseconds()), Schema: g.config.Schema,
+		Resume: g.ticket(c.id), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
 	}
 	message, err := welcome.Append(nil)
 	if err != nil {
 		return err
 	}
 	c.conn.Write(message)
-	c.joined, c.toldTick, c.toldClock = true, g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
-	c.joinedAt = g.tick
-	g.announceJoin(c)
+	c.toldTick, c.toldClock = g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
 	return nil
 }

@@ -19,6 +19,8 @@ type Config struct {
 	ID       wire.Node
 	Schema   *schema.Schema
 	Settings settings.Settings
+	// Secret signs the tickets with which sessions resume.
+	Secret []byte
 	// Filter may be nil. Report hears of its panics.
 	Filter *filter.Filter
 	Report func(reason string, err error)
@@ -100,9 +102,11 @@ func (g *Gateway) Ready() bool { return g.settled > 0 }
 // Stats returns the counts. Its map stays the gateway's.
 func (g *Gateway) Stats() Stats {
 	s := g.stats
-	s.Clients, s.Entities = len(g.clients), len(g.index)
+	s.Clients, s.Entities = len(g.clients)-g.countAway(), len(g.index)
 	for _, c := range g.clients {
-		s.Held, s.Queued = s.Held+len(c.slotOf), s.Queued+c.conn.Undelivered()
+		if !c.away {
+			s.Held, s.Queued = s.Held+len(c.slotOf), s.Queued+c.conn.Undelivered()
+		}
 	}
 	return s
 }
@@ -126,6 +130,7 @@ func (g *Gateway) Step(now time.Duration) {
 		l.askForKeyframes()
 	}
 	g.clients = slices.DeleteFunc(g.clients, g.reap)
+	g.limitAway()
 	g.updateWatches()
 	g.forgetNews()
 	g.startStays()
@@ -159,8 +164,12 @@ func (g *Gateway) serveLane(n int) {
 
 // serveClient keeps each entity's order: it enters, its changes and events follow, and then it leaves.
 func (l *lane) serveClient(c *Client) {
+	if c.away {
+		l.serveAway(c)
+		return
+	}
 	if c.conn.Update(l.now); c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.joined && l.now-c.since > l.settings.ClientTimeout {
-		c.close("timed out", "nothing was heard from the client")
+		c.lose("timed out")
 	}
 	if c.joined && c.closing == nil {
 		l.settle(c)

@@ -34,9 +34,10 @@ type inbound struct {
 	// advice is the newest correction and the newest pace that are yet to be sent.
 	advice [2][]byte
 
-	nextCommand uint64
-	limiter     *rate.Limiter
-	commands    []stream.Command
+	// The present connection counts its commands from firstCommand.
+	firstCommand, nextCommand uint64
+	limiter                   *rate.Limiter
+	commands                  []stream.Command
 	// unanswered of them are with the worker sentTo. One batch at a time keeps their order, wherever they run.
 	unanswered int
 	sentTo     wire.Node

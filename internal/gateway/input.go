@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"encoding/binary"
 	"time"
 
 	"github.com/throng/throng/internal/pose"
@@ -22,7 +23,7 @@ func (g *Gateway) readInputs(c *Client, payload []byte) error {
 			continue
 		}
 		c.nextInput = number + 1
-		if err := cmp.Or(g.checkInput(&in.Message), g.checkInput(&in.Action)); err != nil {
+		if err := cmp.Or(g.checkInput(&in.Message, false), g.checkInput(&in.Action, true)); err != nil {
 			return err
 		}
 		if avatar := g.index[c.avatar]; avatar != 0 {
@@ -32,13 +33,13 @@ func (g *Gateway) readInputs(c *Client, payload []byte) error {
 	return nil
 }
 
-// checkInput empties a message that is refused.
-func (g *Gateway) checkInput(message *[]byte) error {
+// checkInput empties a message that is refused. One in the wrong place would run twice in a tick.
+func (g *Gateway) checkInput(message *[]byte, action bool) error {
 	if len(*message) == 0 {
 		return nil
 	}
 	refusal, malformed := check(g.config.Schema.Inputs, *message)
-	if refusal != nil {
+	if number, _ := binary.Uvarint(*message); malformed == nil && (refusal != nil || g.config.Schema.Inputs[number].Action != action) {
 		g.stats.Faults["input refused"]++
 		*message = nil
 	}
@@ -49,7 +50,12 @@ func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumbe
 	f := &g.frame
 	*f = stream.Frame{
 		Action: in.Action, Message: in.Message, Compensated: in.HasView,
-		Predicted: in.Predicted, Number: uint16(number), Check: in.Check, Mask: in.Mask, Sightings: f.Sightings[:0],
+		Predicted: in.Predicted, Number: uint16(number), Check: in.Check, Mask: in.Mask, Sightings: f.Sightings[:0], Unheld: f.Unheld[:0],
+	}
+	for id := range idsIn(in.Action) {
+		if at := g.index[id]; at != 0 && !c.held.has(int(at)) {
+			f.Unheld = append(f.Unheld, id)
+		}
 	}
 	if in.HasView {
 		f.View = g.boundView(c, in.View)

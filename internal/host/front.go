@@ -1,7 +1,9 @@
 package host
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net"
@@ -13,6 +15,7 @@ import (
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
 )
@@ -26,12 +29,14 @@ const shuttingDown = "the server is shutting down"
 type front struct {
 	log      *slog.Logger
 	settings settings.Settings
-	socket   *net.UDPConn
-	crew     *crew
-	key      netcode.Key
-	start    time.Time
-	ready    chan struct{}
-	readers  sync.WaitGroup
+	// socket is for native clients, and quic for WebTransport.
+	socket, quic *net.UDPConn
+	certificates transport.Certificates
+	crew         *crew
+	key          netcode.Key
+	start        time.Time
+	ready        chan struct{}
+	readers      sync.WaitGroup
 
 	mu      sync.Mutex
 	gateway *gateway.Gateway
@@ -42,14 +47,14 @@ type front struct {
 	dropped uint64 // packets, because the worker was not taking its records
 }
 
-func newFront(game *worker.Definition, socket *net.UDPConn, crew *crew, log *slog.Logger) *front {
+func newFront(game *worker.Definition, socket, quic *net.UDPConn, crew *crew, log *slog.Logger) *front {
 	f := &front{
-		log: log, settings: game.Settings, socket: socket, crew: crew,
+		log: log, settings: game.Settings, socket: socket, quic: quic, crew: crew,
 		key: netcode.NewKey(), start: time.Now(), ready: make(chan struct{}),
 	}
 	lanes := runtime.GOMAXPROCS(0)
 	f.gateway = gateway.New(gateway.Config{
-		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Filter: game.Filter, Report: newMistakeLog(log).report, Lanes: lanes,
+		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Secret: []byte(rand.Text()), Filter: game.Filter, Report: newMistakeLog(log).report, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
 			for lane := 1; lane < lanes; lane++ {
@@ -195,7 +200,7 @@ type peer struct {
 	client *gateway.Client
 	log    *slog.Logger
 	send   func([]byte)
-	shut   func()
+	shut   func(reason string)
 }
 
 func (p *peer) Send(packet []byte) { p.send(packet) }
@@ -205,6 +210,6 @@ func (p *peer) Close(reason string) {
 	if reason == gateway.Left || reason == shuttingDown {
 		level = slog.LevelDebug
 	}
-	p.log.Log(context.Background(), level, "a client's connection ended", "reason", reason)
-	p.shut()
+	p.log.Log(context.Background(), level, "a client's connection ended", "reason", cmp.Or(reason, "it failed, and the client may resume"))
+	p.shut(reason)
 }

@@ -19,7 +19,9 @@ import (
 type Config struct {
 	// Listen is the TCP and UDP address for clients, and Admin the TCP address for operators.
 	Listen, Admin string
-	Workers       int
+	// WebTransport is a UDP address. By default it is any free port on the host of Listen.
+	WebTransport string
+	Workers      int
 	// Data is the folder of the store. With none, nothing is kept.
 	Data   string
 	Logger *slog.Logger
@@ -48,17 +50,20 @@ func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, 
 	if err != nil {
 		return nil, err
 	}
-	var socket *net.UDPConn
+	var socket, quic *net.UDPConn
 	if h.listen, socket, err = listenBoth(config.Listen); err != nil {
 		return nil, err
 	}
-	if h.admin, err = listenTCP(config.Admin); err != nil {
+	if quic, err = listenQUIC(config.WebTransport, socket); err != nil {
 		return nil, errors.Join(err, h.listen.Close(), socket.Close())
 	}
-	if h.crew, err = newCrew(game, config, h.log); err != nil {
-		return nil, errors.Join(err, h.listen.Close(), socket.Close(), h.admin.Close())
+	if h.admin, err = listenTCP(config.Admin); err != nil {
+		return nil, errors.Join(err, h.listen.Close(), socket.Close(), quic.Close())
 	}
-	h.front = newFront(game, socket, h.crew, h.log)
+	if h.crew, err = newCrew(game, config, h.log); err != nil {
+		return nil, errors.Join(err, h.listen.Close(), socket.Close(), quic.Close(), h.admin.Close())
+	}
+	h.front = newFront(game, socket, quic, h.crew, h.log)
 
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	h.stop = stop
@@ -91,6 +96,8 @@ func (h *Host) run(ctx context.Context) {
 			return h.front.run(ctx)
 		},
 		func() error { return h.serveHTTP(ctx, h.listen, h.front.routes()) },
+		// Its clients must hear the gateway's goodbye first.
+		func() error { return h.front.serveWebTransport(crewCtx) },
 		func() error { return h.serveHTTP(ctx, h.admin, h.adminRoutes()) },
 	} {
 		parts.Go(func() { h.stop(part()) })

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,19 +11,15 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/coder/websocket"
-
-	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/transport"
 	"github.com/throng/throng/internal/wire"
 )
 
 const (
 	// tokenLife is how long a client has to connect after it joins.
 	tokenLife = 30 * time.Second
-	// patience is how long a client has to send a request's body, or a WebSocket its token.
+	// patience is how long a client has to send a request's body, or a socket its token.
 	patience = 5 * time.Second
 )
 
@@ -67,6 +62,7 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	now := time.Now()
 	writeJSON(w, http.StatusOK, protocol.JoinResponse{
 		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: protocol.WebSocketPath,
+		WebTransport: f.offerWebTransport(r),
 	})
 }
 
@@ -79,52 +75,4 @@ func (f *front) check() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.admits()
-}
-
-func (f *front) serveWebSocket(w http.ResponseWriter, r *http.Request) {
-	conn, err := websocket.Accept(w, r, nil)
-	if err != nil {
-		return // Accept has answered
-	}
-	socket := transport.NewWebSocket(conn)
-	// The request's context says nothing of a connection that has been taken over.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	defer cancel()
-	p := &peer{
-		log:  f.log.With("transport", "websocket", "address", r.RemoteAddr),
-		send: func(packet []byte) { _ = socket.Send(packet) },
-		shut: func() { f.readers.Go(func() { _ = socket.Close() }) },
-	}
-	if err := f.admitWebSocket(ctx, socket, p); err != nil {
-		p.send(connection.AppendClose(nil, err.Error()))
-		_ = socket.Close()
-		return
-	}
-	for err == nil {
-		var packet []byte
-		packet, err = socket.Read(ctx)
-		f.mu.Lock()
-		if err == nil {
-			f.receive(p, packet)
-		} else {
-			p.client.Leave()
-		}
-		f.mu.Unlock()
-	}
-}
-
-func (f *front) admitWebSocket(ctx context.Context, socket *transport.WebSocket, p *peer) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	token, err := socket.Read(ctx)
-	if err != nil {
-		return err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	grant, err := f.netcode.Redeem(time.Now(), token)
-	if err != nil {
-		return err
-	}
-	return f.connect(&grant, p)
 }

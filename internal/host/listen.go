@@ -34,6 +34,20 @@ func listenBoth(address string) (net.Listener, *net.UDPConn, error) {
 	}
 }
 
+// listenQUIC takes an address, or with none, any port beside another socket.
+func listenQUIC(address string, beside *net.UDPConn) (*net.UDPConn, error) {
+	if address == "" {
+		address = net.JoinHostPort(beside.LocalAddr().(*net.UDPAddr).IP.String(), "0")
+	}
+	// quic-go would log a warning wherever the system grants a smaller buffer than it wants, which is nearly everywhere.
+	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
+	socket, err := net.ListenPacket("udp", address)
+	if err != nil {
+		return nil, listenError("UDP", address, err)
+	}
+	return socket.(*net.UDPConn), nil
+}
+
 // listenError says it in one line, without the layers of the net package.
 func listenError(network, address string, err error) error {
 	if err == nil {

@@ -31,7 +31,7 @@ type udpHandler struct{ *front }
 func (h udpHandler) Full() bool { return h.admits() != nil }
 
 func (h udpHandler) Connected(from *netcode.Peer) {
-	p := &peer{log: h.log.With("transport", "udp", "address", from.Address()), send: from.Send, shut: from.Disconnect}
+	p := &peer{log: h.log.With("transport", "udp", "address", from.Address()), send: from.Send, shut: func(string) { from.Disconnect() }}
 	if from.Value = p; h.connect(&from.Grant, p) != nil {
 		from.Disconnect()
 	}
@@ -39,4 +39,4 @@ func (h udpHandler) Connected(from *netcode.Peer) {
 
 func (h udpHandler) Payload(from *netcode.Peer, data []byte) { h.receive(from.Value.(*peer), data) }
 
-func (h udpHandler) Gone(from *netcode.Peer) { from.Value.(*peer).client.Leave() }
+func (h udpHandler) Gone(from *netcode.Peer) { from.Value.(*peer).client.Lose() }

@@ -62,6 +62,9 @@ func (h *History) before(t Time) (n int) {
 	return min(n, h.count-1)
 }
 
+// Reaches reports whether there is an update from a time or before.
+func (h *History) Reaches(t Time) bool { return h.count > 0 && At(h.back(h.count-1).Tick) <= t }
+
 // At returns the pose at a time, or the nearest that is recorded. There is no path through a teleport.
 func (h *History) At(t Time) Drawn {
 	n := h.before(t)

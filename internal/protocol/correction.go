@@ -19,26 +19,20 @@ type Body struct {
 	Rotation geom.Quat
 }
 
-// numbers returns those of the pose that a kind sends.
-func (b *Body) numbers(kind *schema.Kind, buf *[7]*float64) []*float64 {
-	all := append(buf[:0], &b.Position.X, &b.Position.Y, &b.Position.Z)
-	switch kind.Rotation {
-	case "yaw":
-		return append(all, &b.Yaw)
-	case "whole":
-		return append(all, &b.Rotation.X, &b.Rotation.Y, &b.Rotation.Z, &b.Rotation.W)
-	}
-	return all
-}
-
 // Check is a digest of an avatar after an input. fields are the values of those that the client predicts.
 // It is FNV-1a, folded to 16 bits, and has the input's number in it so that a collision does not last.
 func Check(kind *schema.Kind, number uint16, body *Body, fields []byte) uint16 {
-	var numbers [7]*float64
-	var buf [2 + 7*4]byte
-	b := binary.LittleEndian.AppendUint16(buf[:0], number)
-	for _, v := range body.numbers(kind, &numbers) {
-		b = binary.LittleEndian.AppendUint32(b, uint32(int64(math.Floor(*v*checkScale+0.5))))
+	p, q := &body.Position, &body.Rotation
+	numbers := append(make([]float64, 0, 7), p.X, p.Y, p.Z)
+	switch kind.Rotation {
+	case "yaw":
+		numbers = append(numbers, body.Yaw)
+	case "whole":
+		numbers = append(numbers, q.X, q.Y, q.Z, q.W)
+	}
+	b := binary.LittleEndian.AppendUint16(make([]byte, 0, 2+7*4), number)
+	for _, v := range numbers {
+		b = binary.LittleEndian.AppendUint32(b, uint32(int64(math.Floor(v*checkScale+0.5))))
 	}
 	hash := uint32(2166136261)
 	for _, part := range [...][]byte{b, fields} {
@@ -62,19 +56,16 @@ type Correction struct {
 }
 
 // Append writes the message.
-func (m *Correction) Append(b []byte, kind *schema.Kind) []byte {
+func (m *Correction) Append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint16(wire.AppendID(append(b, MsgCorrection), m.ID), m.Number)
-	for _, v := range m.Body.numbers(kind, new([7]*float64)) {
-		b = wire.AppendFloats(b, *v)
-	}
+	p, q := m.Body.Position, m.Body.Rotation
+	b = wire.AppendFloats(b, p.X, p.Y, p.Z, m.Body.Yaw, q.X, q.Y, q.Z, q.W)
 	return append(binary.AppendUvarint(append(b, m.Jumps), m.Mask), m.Fields...)
 }
 
 // Read reads the rest of the message, after its entity's id.
-func (m *Correction) Read(r *wire.Reader, kind *schema.Kind) {
+func (m *Correction) Read(r *wire.Reader) {
 	m.Number = r.Uint16()
-	for _, v := range m.Body.numbers(kind, new([7]*float64)) {
-		*v = r.Float()
-	}
+	m.Body = Body{geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float(), geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}}
 	m.Jumps, m.Mask, m.Fields = r.Byte(), r.Uvarint(), r.Rest()
 }

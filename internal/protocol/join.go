@@ -13,8 +13,9 @@ const NetcodeID = 0x474E4F524854
 
 // The HTTP routes that clients use.
 const (
-	JoinPath      = "/join"
-	WebSocketPath = "/ws"
+	JoinPath         = "/join"
+	WebSocketPath    = "/ws"
+	WebTransportPath = "/wt"
 )
 
 // JoinRequest is the body of a POST to JoinPath. It may be left out.
@@ -44,6 +45,13 @@ type JoinResponse struct {
 	// Token is a netcode connect token, good for one connection by any transport.
 	Token []byte `json:"token,omitempty"`
 	// WebSocket is a URL, relative to that of the request.
-	WebSocket string `json:"websocket,omitempty"`
-	Error     string `json:"error,omitempty"`
+	WebSocket    string             `json:"websocket,omitempty"`
+	WebTransport *WebTransportOffer `json:"webtransport,omitempty"`
+	Error        string             `json:"error,omitempty"`
+}
+
+// WebTransportOffer is where a browser can connect, and the SHA-256 hashes of the certificates that it may meet there.
+type WebTransportOffer struct {
+	URL               string   `json:"url"`
+	CertificateHashes [][]byte `json:"certificate_hashes"`
 }

@@ -36,7 +36,7 @@ type Slot uint16
 
 // The first byte of each reliable message from a client.
 const (
-	MsgHello   = 1 // lowest and highest version
+	MsgHello   = 1 // lowest and highest version, and what resumes a session
 	MsgCommand = 2 // entity, message
 )
 
@@ -67,15 +67,20 @@ func Begin(b []byte, message byte, slot Slot) []byte {
 // ReadSlot reads the slot that Begin wrote.
 func ReadSlot(r *wire.Reader) Slot { return Slot(r.Below(MaxSlots)) }
 
-// AppendHello writes a client's first message.
-func AppendHello(b []byte) []byte { return append(b, MsgHello, Version, Version) }
+// AppendHello writes a client's first message. resume is from its last welcome, if it has had one.
+func AppendHello(b []byte, resume string) []byte {
+	return wire.AppendBlob(append(b, MsgHello, Version, Version), resume)
+}
 
 // ReadHello fails unless the client speaks this version.
-func ReadHello(r *wire.Reader) error {
+func ReadHello(r *wire.Reader) (resume string, _ error) {
 	if low, high := r.Uvarint(), r.Uvarint(); r.Err() == nil && (low > Version || high < Version) {
-		return fmt.Errorf("the client speaks protocol versions %d to %d, and this server speaks %d", low, high, Version)
+		return "", fmt.Errorf("the client speaks protocol versions %d to %d, and this server speaks %d", low, high, Version)
 	}
-	return r.Err()
+	if r.Len() > 0 {
+		resume = r.Text()
+	}
+	return resume, r.Err()
 }
 
 // Welcome is the server's first message: every figure that both ends must share.
@@ -90,6 +95,11 @@ type Welcome struct {
 	InterpolationTicks      int `json:"interpolation_ticks"`
 	SlowUpdateMaxDelayTicks int `json:"slow_update_max_delay_ticks"`
 	TimeoutMillis           int `json:"timeout_ms"`
+
+	// Resume gets the session back for ResumeMillis after a connection fails. Resumed says that it just has.
+	Resume       string `json:"resume"`
+	ResumeMillis int    `json:"resume_ms"`
+	Resumed      bool   `json:"resumed"`
 
 	Schema *schema.Schema `json:"schema"`
 }

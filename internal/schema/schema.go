@@ -76,6 +76,8 @@ type Message struct {
 	Name  string `json:"name"`
 	Type  *Type  `json:"type"`
 	Reply *Type  `json:"reply,omitempty"`
+	// Action marks an input that is sent once, and cannot stand.
+	Action bool `json:"action,omitempty"`
 }
 
 // Field is a named part of a kind or a struct.

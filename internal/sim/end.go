@@ -15,16 +15,31 @@ type End struct {
 	// Dropped is why the server ended the connection, once it has.
 	Dropped string
 
-	world    *World
-	client   *gateway.Client
-	up, down pipe
+	world         *World
+	gateway       *Node
+	name, account string
+	client        *gateway.Client
+	up, down      pipe
 }
 
 // Connect opens a link to the next gateway in turn.
-func (w *World) Connect(name, account string, link Link) (e *End, err error) {
-	n := w.Gateways[w.made%uint64(len(w.Gateways))]
+func (w *World) Connect(name, account string, link Link) (*End, error) {
+	return w.connect(w.Gateways[w.made%uint64(len(w.Gateways))], name, account, link)
+}
+
+// Redial opens another link like this one, to the same gateway. If that is refused, nothing comes over it.
+func (e *End) Redial() *End {
+	next, err := e.world.connect(e.gateway, e.name, e.account, e.Link)
+	if err != nil {
+		return e
+	}
+	next.Tap = e.Tap
+	return next
+}
+
+func (w *World) connect(n *Node, name, account string, link Link) (e *End, err error) {
 	w.made++
-	e = &End{Link: link, world: w}
+	e = &End{Link: link, world: w, gateway: n, name: name, account: account}
 	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
 	if e.client, err = n.Gateway.Connect(w.now, name, account, (*serverEnd)(e)); err != nil {
 		return nil, err

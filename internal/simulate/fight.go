@@ -21,7 +21,7 @@ func (r *run) arm(game *throng.Game) {
 		r.hits++
 		r.ran(int(hit.Events[0]))
 	})
-	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Shoot) {
+	throng.OnAction(game, func(x *Trader, t *throng.Tick, s Shoot) {
 		// A player's trader may be stored before the call comes, and one that the server owns never is.
 		hit, met := t.Hit(geom.Ray(x.Position(), s.Direction, 50))
 		if target, near := throng.Find[Trader](t, hit.ID); met && near && target.Owner() == 0 {

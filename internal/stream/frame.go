@@ -16,7 +16,9 @@ type Frame struct {
 	Predicted     bool
 	Number, Check uint16
 	Mask          uint64
-	Sightings     []Sighting
+	// Unheld are the entities that the action names, and that the client does not hold.
+	Unheld    []wire.EntityID
+	Sightings []Sighting
 }
 
 // Sighting is an entity as the client drew it.
@@ -31,7 +33,10 @@ type Sighting struct {
 // Append writes the frame.
 func (m *Frame) Append(b []byte) []byte {
 	b = wire.AppendBool(wire.AppendVarints(wire.AppendBlob(wire.AppendBlob(b, m.Action), m.Message), m.View), m.Compensated)
-	b = wire.AppendUvarints(wire.AppendBool(b, m.Predicted), uint64(m.Number), uint64(m.Check), m.Mask)
+	b = wire.AppendUvarints(wire.AppendBool(b, m.Predicted), uint64(m.Number), uint64(m.Check), m.Mask, uint64(len(m.Unheld)))
+	for _, id := range m.Unheld {
+		b = wire.AppendID(b, id)
+	}
 	for _, s := range m.Sightings {
 		b = wire.AppendVarints(wire.AppendUvarints(b, uint64(s.ID), uint64(s.Kind)), s.Time)
 		b = wire.AppendFloats(b, s.Position.X, s.Position.Y, s.Position.Z, s.Rotation.X, s.Rotation.Y, s.Rotation.Z, s.Rotation.W)
@@ -39,9 +44,12 @@ func (m *Frame) Append(b []byte) []byte {
 	return b
 }
 
-// Read reads the frame, which is all that r has, for a game with the given number of kinds. It reuses m.Sightings.
+// Read reads the frame, which is all that r has, for a game with the given number of kinds. It reuses m's slices.
 func (m *Frame) Read(r *wire.Reader, kinds int) {
-	*m = Frame{r.Blob(), r.Blob(), pose.Time(r.Varint()), r.Bool(), r.Bool(), uint16(r.Uvarint()), uint16(r.Uvarint()), r.Uvarint(), m.Sightings[:0]}
+	*m = Frame{r.Blob(), r.Blob(), pose.Time(r.Varint()), r.Bool(), r.Bool(), uint16(r.Uvarint()), uint16(r.Uvarint()), r.Uvarint(), m.Unheld[:0], m.Sightings[:0]}
+	for range r.Count() {
+		m.Unheld = append(m.Unheld, r.EntityID())
+	}
 	for r.Len() > 0 {
 		m.Sightings = append(m.Sightings, Sighting{
 			wire.EntityID(r.Uvarint()), r.Below(kinds), pose.Time(r.Varint()),

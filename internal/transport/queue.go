@@ -1,5 +1,5 @@
-// Package transport moves Throng's packets over real sockets: the client's end of UDP, and both ends of
-// a WebSocket. No call that a tick or a frame makes ever waits on the network; a packet that cannot be
+// Package transport moves Throng's packets over real sockets: the client's end of UDP, both ends of
+// a WebSocket, and the server's end of WebTransport. No call that a tick or a frame makes ever waits on the network; a packet that cannot be
 // queued is dropped, as the network might have dropped it.
 package transport
 
@@ -62,4 +62,19 @@ func (q *queue) end(err error) {
 		q.err = err
 		close(q.done)
 	})
+}
+
+// drain sends each packet, until that fails or the queue has ended and is empty.
+func (q *queue) drain(send func([]byte) error) {
+	for {
+		var packet []byte
+		select {
+		case packet = <-q.packets:
+		case <-q.done:
+			packet = q.poll()
+		}
+		if packet == nil || send(packet) != nil {
+			return
+		}
+	}
 }

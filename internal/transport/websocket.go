@@ -63,17 +63,7 @@ func (w *WebSocket) Read(ctx context.Context) ([]byte, error) {
 func (w *WebSocket) write() {
 	defer close(w.written)
 	defer w.conn.Close(websocket.StatusNormalClosure, "") //nolint:errcheck // nothing is left to save
-	for {
-		var packet []byte
-		select {
-		case packet = <-w.out.packets:
-		case <-w.out.done:
-			packet = w.out.poll()
-		}
-		if packet == nil || w.conn.Write(context.Background(), websocket.MessageBinary, packet) != nil {
-			return
-		}
-	}
+	w.out.drain(func(packet []byte) error { return w.conn.Write(context.Background(), websocket.MessageBinary, packet) })
 }
 
 // Send queues a packet.
@@ -95,3 +85,6 @@ func (w *WebSocket) Close() error {
 	}
 	return nil
 }
+
+// Shut is Close for the server, whose reason has gone in a packet.
+func (w *WebSocket) Shut(string) { _ = w.Close() }

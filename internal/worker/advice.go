@@ -36,7 +36,8 @@ func (w *Worker) correct(e *Entity, x *expectation) {
 		}
 	}
 	if w.value = m.Fields; w.tick >= x.correctedAt+correctEvery && protocol.Check(&e.kind.Kind, x.number, &m.Body, m.Fields) != x.check {
-		x.correctedAt, w.fields = w.tick, m.Append(w.fields[:0], &e.kind.Kind)
+		m.Body.Rotation = e.Rotation()
+		x.correctedAt, w.fields = w.tick, m.Append(w.fields[:0])
 		w.advise(e.owner, w.fields)
 	}
 }

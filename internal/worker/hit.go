@@ -17,7 +17,15 @@ type Rewind struct {
 	// Lag is counted back from the present tick.
 	Lag                  pose.Time
 	Compensated, Clamped bool
-	sightings            []stream.Sighting
+	// Lags are for the entities that the client drew further back than the rest.
+	Lags      []Lag
+	sightings []stream.Sighting
+}
+
+// Lag is how far back one entity is looked for.
+type Lag struct {
+	ID  wire.EntityID
+	Lag pose.Time
 }
 
 // Hit is an entity that a probe has met.
@@ -37,7 +45,13 @@ func (w *Worker) Rewind() Rewind {
 		return Rewind{}
 	}
 	lag, longest := max(0, pose.At(w.tick)-f.View), w.longestLag()
-	return Rewind{min(lag, longest), true, lag > longest, f.Sightings}
+	r := Rewind{Lag: min(lag, longest), Compensated: true, Clamped: lag > longest, sightings: f.Sightings}
+	for _, s := range f.Sightings {
+		if own := pose.At(w.tick) - s.Time; own > lag {
+			r.Lags, r.Clamped = append(r.Lags, Lag{s.ID, min(own, longest)}), r.Clamped || own > longest
+		}
+	}
+	return r
 }
 
 func (w *Worker) longestLag() pose.Time { return pose.Time(w.settings.FineTicks(w.settings.MaxRewind)) }
@@ -54,17 +68,19 @@ func (r *Rewind) sighting(id wire.EntityID) *stream.Sighting {
 
 // rewound returns the pose that an entity had in a past. The entity is nil if this worker cannot see it.
 func (w *Worker) rewound(r *Rewind, id wire.EntityID, e *Entity) (_ geom.Vec3, _ geom.Quat, known bool) {
-	lag := min(r.Lag, w.longestLag())
-	if s := r.sighting(id); s != nil {
-		if pose.At(w.tick)-s.Time <= w.longestLag() {
-			return s.Position, s.Rotation, true
-		}
-		lag = w.longestLag()
+	if s := r.sighting(id); s != nil && pose.At(w.tick)-s.Time <= w.longestLag() {
+		return s.Position, s.Rotation, true
 	}
-	if e == nil || e.rare == nil || e.rare.history.Len() == 0 {
+	lag := r.Lag
+	if i := slices.IndexFunc(r.Lags, func(l Lag) bool { return l.ID == id }); i >= 0 {
+		lag = r.Lags[i].Lag
+	}
+	// A client draws a newcomer at once, and so a little before the time at which it came.
+	when, early := pose.At(w.tick)-min(lag, w.longestLag()), wire.Tick(w.settings.InterpolationTicks()+1)
+	if e == nil || e.rare == nil || !e.rare.history.Reaches(when+pose.At(early)) {
 		return geom.Vec3{}, geom.Quat{}, false
 	}
-	drawn := e.rare.history.At(pose.At(w.tick) - lag)
+	drawn := e.rare.history.At(when)
 	rotation, _ := drawn.Turned()
 	if lag <= 0 {
 		return e.sampled, rotation, true
@@ -75,7 +91,7 @@ func (w *Worker) rewound(r *Rewind, id wire.EntityID, e *Entity) (_ geom.Vec3, _
 // Seen returns an entity that can be hit, as it was in a past.
 func (w *Worker) Seen(r Rewind, spaceName string, id wire.EntityID) (Hit, bool) {
 	e, hit := w.See(id), Hit{ID: id}
-	if e != nil && (e.cell == nil || e.cell.space.Name != spaceName) {
+	if e != nil && (e.cell == nil || e.cell.space.Name != spaceName) || w.input != nil && slices.Contains(w.input.Unheld, id) {
 		return hit, false
 	}
 	position, rotation, known := w.rewound(&r, id, e)
@@ -118,13 +134,19 @@ func (w *Worker) Hits(r Rewind, spaceName string, probe *geom.Probe) (hits []Hit
 			return true
 		})
 	}
-	for i := 0; r.Lag > 0 && i < len(w.past.leapers); i++ {
-		if e := w.See(w.past.leapers[i].id); e != nil && e.cell != nil && e.cell.space.Name == spaceName {
-			test(e.id, e.kind, e)
+	testAnywhere := func(id wire.EntityID) {
+		if e := w.See(id); e != nil && e.cell != nil && e.cell.space.Name == spaceName && e.kind.Shape != nil {
+			test(id, e.kind, e)
 		}
+	}
+	for i := 0; r.Lag > 0 && i < len(w.past.leapers); i++ {
+		testAnywhere(w.past.leapers[i].id)
 	}
 	for _, s := range r.sightings {
 		test(s.ID, w.game.kinds[s.Kind], w.See(s.ID))
+	}
+	for _, l := range r.Lags {
+		testAnywhere(l.ID)
 	}
 	hits = slices.DeleteFunc(hits, func(h Hit) bool { return !w.Clear(spaceName, probe.From(), h.Point) })
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.ID, b.ID)) })

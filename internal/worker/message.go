@@ -149,3 +149,16 @@ func (w *Worker) deliver(e *Entity, sort Sort, data []byte) (reply []byte, err e
 	}
 	return reply, err
 }
+
+// SetAction says whether a registered input is an action. All its handlers must agree.
+func (d *Definition) SetAction(t reflect.Type, action bool) {
+	m := d.tables[Input].of[t]
+	if m == nil {
+		return
+	}
+	if described := &d.Schema.Inputs[m.number]; len(m.handled) <= 1 {
+		described.Action = action
+	} else if described.Action != action {
+		d.Fail(fmt.Errorf("%s is both an input and an action; give each a type of its own", t.Name()))
+	}
+}

@@ -1,0 +1,91 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
+)
+
+const (
+	// lostAfter is the silence that is taken for a failed connection, and attemptPatience the time that a new one gets.
+	lostAfter, attemptPatience = 3 * time.Second, 6 * time.Second
+	firstPause, longestPause   = 250 * time.Millisecond, 2 * time.Second
+)
+
+// ErrReconnecting refuses an action or a command while the client is between two connections.
+var ErrReconnecting = errors.New("the client is reconnecting")
+
+// resumer is how a client gets its session back.
+type resumer struct {
+	redial func() Transport
+	// welcomed is false until the present connection has had its welcome.
+	welcomed               bool
+	lostAt, retryAt, pause time.Duration
+}
+
+// SetRedial has a client with a transport of your own resume its session when that fails. redial must not wait:
+// its transport may lose packets until it has connected. [Dial] does this.
+func (c *Client) SetRedial(redial func() Transport) { c.redial = redial }
+
+// Reconnecting reports whether the connection has failed, and the client is trying to resume. Its entities stay as
+// they were until then, when they all leave and enter again.
+func (c *Client) Reconnecting() bool { return c.Joined() && !c.welcomed && !c.over() }
+
+// Reconnect abandons the connection and resumes on a new one, as a program might that knows the network to have changed.
+func (c *Client) Reconnect() { c.fail(errors.New("the connection was abandoned")) }
+
+func (c *Client) connect(t Transport) {
+	const bandwidth, period = 128 << 10, time.Second / 60
+	c.transport, c.conn = t, connection.New(connection.Config{Bandwidth: bandwidth, Period: period, MaxMessage: protocol.MaxServerMessage}, c.now)
+	c.conn.Write(protocol.AppendHello(nil, c.welcome.Resume))
+}
+
+func (c *Client) resumes() bool { return c.redial != nil && c.welcome.ResumeMillis > 0 }
+
+func (c *Client) patience() time.Duration {
+	timeout := time.Duration(c.welcome.TimeoutMillis) * time.Millisecond
+	switch {
+	case !c.resumes():
+		return timeout
+	case c.welcomed:
+		return min(timeout, lostAfter)
+	}
+	return attemptPatience
+}
+
+// fail ends the client, or if only its connection is at fault and there is still time, arranges another.
+func (c *Client) fail(cause error) {
+	_, dropped := errors.AsType[*DroppedError](cause)
+	expired := !c.welcomed && c.now-c.lostAt > time.Duration(c.welcome.ResumeMillis)*time.Millisecond
+	if c.over() || !c.resumes() || errors.Is(cause, ErrProtocol) || dropped && c.welcomed || expired {
+		_ = c.end(cause)
+		return
+	}
+	if old := c.transport; old != nil {
+		go func() { _ = old.Close() }() // that can wait for a peer that has gone
+	}
+	if c.transport, c.retryAt, c.pause = nil, c.now+c.pause, min(2*c.pause, longestPause); c.welcomed {
+		c.welcomed, c.lostAt, c.retryAt, c.pause = false, c.now, c.now, firstPause
+		c.inputs = inputs{standing: c.standing, inputClock: c.inputClock}
+		c.abandonCommands(fmt.Errorf("%w: %w", ErrUnknown, cause))
+		tell(c, func(h *Hooks) func(error) { return h.OnLost }, cause)
+	}
+}
+
+// startAfresh follows the welcome of a connection that is not the first.
+func (c *Client) startAfresh(resumed bool) {
+	for slot, e := range c.slots {
+		if c.slots[slot] = nil; e != nil {
+			delete(c.byID, e.id)
+			tell(c, func(h *Hooks) func(*Entity) { return h.OnLeave }, e)
+		}
+	}
+	standing := c.standing.message
+	c.avatar, c.nextCommand, c.codecs, c.standing = 0, 0, codecs{}, move{}
+	_ = c.SetInput(standing) // a server with another schema may not have it
+	c.stats.Reconnects++
+	tell(c, func(h *Hooks) func(bool) { return h.OnReconnect }, resumed)
+}

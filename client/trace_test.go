@@ -1,0 +1,262 @@
+package client_test
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/worker"
+)
+
+var update = flag.Bool("update", false, "record the conformance traces again")
+
+const traces = "../sdk/traces/"
+
+type trace struct {
+	About  string  `json:"about"`
+	Frames []frame `json:"frames"`
+}
+
+type frame struct {
+	// At is in microseconds. Only this client's own clock needs it.
+	At      int64              `json:"at"`
+	Clock   int64              `json:"clock"`
+	Packets []string           `json:"packets"`
+	Heard   []string           `json:"heard"`
+	Drawn   map[string][]int64 `json:"drawn"`
+}
+
+// Kite does a little of everything that a client must follow.
+type Kite struct {
+	throng.Entity
+	Name   string                  `net:"all"`
+	Turns  int                     `net:"all,rated"`
+	Marks  throng.Map[string, int] `net:"all"`
+	Essay  []byte                  `net:"all"`
+	Purse  float32                 `net:"owner"`
+	Ribbon Ribbon                  `net:"all,stream=keyframes"`
+	Pace   throng.Vec3
+}
+
+type (
+	Hawk   struct{ Kite }
+	Ribbon struct{ Length, Sent byte }
+	Cry    struct {
+		Words string
+		From  throng.ID
+	}
+)
+
+func (r *Ribbon) AppendKeyframe(b []byte) []byte { return append(b, r.Length) }
+
+func (r *Ribbon) AppendChange(b []byte) []byte {
+	if r.Sent != r.Length {
+		b, r.Sent = append(b, r.Length-r.Sent), r.Length
+	}
+	return b
+}
+
+func (k *Kite) Tick(t *throng.Tick) {
+	r := k.Rand()
+	if k.Move(k.Pace.Scale(t.Delta)); k.Pace != (throng.Vec3{}) {
+		k.SetRotation(geom.AxisAngle(k.Pace, float64(t.TickNumber())/9).Mul(geom.Facing(k.Pace)))
+	}
+	if r.Float64() > 2*t.Delta {
+		return
+	}
+	k.Turns, k.Ribbon.Length, k.Purse = k.Turns+1, k.Ribbon.Length+3, k.Purse+0.1
+	switch roll := r.IntN(14); roll {
+	case 0, 1:
+		k.Pace = throng.Vec3{}
+	case 2:
+		_ = k.TeleportTo([]throng.Space{throng.Overworld, "sky"}[r.IntN(2)], r.InDisc(60))
+	case 3:
+		k.SetPriority(throng.Priority(r.IntN(4)))
+		k.SetUpdateInterval(1 + r.IntN(8))
+	case 4:
+		k.Marks.Set(string(rune('a'+r.IntN(9))), r.IntN(999)-500)
+		k.Marks.Delete(string(rune('a' + r.IntN(30))))
+	case 5:
+		_, _ = k.Emit(Cry{"höi", k.ID()}), t.Send(k.Owner(), Cry{Words: "you"})
+	case 6:
+		if k.Owner() == 0 {
+			throng.Spawn(t, r.InDisc(40), Kite{Name: "young", Pace: r.InDisc(9), Essay: bytes.Repeat([]byte{7}, r.IntN(1500))})
+			k.Despawn()
+		}
+	default:
+		k.Pace = r.InDisc(25).Add(throng.Vec3{Y: float64(roll%2) * r.Between(-3, 3)})
+	}
+}
+
+func kites(rate int) *throng.Game {
+	game := throng.NewGame("kites")
+	game.Settings().TickRate, game.Settings().Interest.NearRadius, game.Settings().Interest.FarRadius = rate, 15, 35
+	throng.Register[Kite](game, throng.Kind{Velocity: true})
+	throng.Register[Hawk](game, throng.Kind{Rotation: throng.WholeRotation, Precision: 0.001})
+	throng.RegisterEvent[Cry](game)
+	game.OnStart(func(w *throng.World) {
+		w.OpenSpace("sky")
+		for range 4 {
+			kite := Kite{Name: "kite"}
+			for _, key := range []string{"b", "d", "f"} {
+				kite.Marks.Set(key, 1000)
+			}
+			throng.Spawn(w, w.Rand().InDisc(40), kite)
+		}
+		throng.Spawn(w, throng.Vec3{X: -9}, Hawk{Kite{Pace: throng.Vec3{X: 3}}})
+	})
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		throng.SpawnFor(w, s.Client, throng.Vec3{}, Kite{Name: "mine"})
+		_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{})
+	})
+	return game
+}
+
+// recorder notes the packets of each frame. It leaves out their acknowledgements, which are of packets that
+// another client would not have sent.
+type recorder struct {
+	*sim.End
+	packets []string
+}
+
+func (r *recorder) Receive() ([]byte, error) {
+	data, err := r.End.Receive()
+	if len(data) > 0 && data[0]&1 != 0 {
+		r.packets = append(r.packets, hex.EncodeToString(slices.Concat([]byte{data[0] &^ 1}, data[1:3], data[9:])))
+	} else if len(data) > 0 {
+		r.packets = append(r.packets, hex.EncodeToString(data))
+	}
+	return data, err
+}
+
+func record(t *testing.T, rate int, config sim.Config, link sim.Link) (frames []frame) {
+	config.Report = func(_ string, err error) { t.Error(err) }
+	w, err := sim.New(worker.DefinitionOf(kites(rate)), config)
+	for must(t, err); !w.Ready(); {
+		must(t, w.Step())
+	}
+	end, err := w.Connect("", "", link)
+	must(t, err)
+	r, start := &recorder{End: end}, w.Now()
+	c := client.New(r)
+	for i := range 450 {
+		must(t, c.Update(w.Now()))
+		frames, r.packets = append(frames, frame{At: w.Now().Sub(start).Microseconds(), Packets: append([]string{}, r.packets...)}), nil
+		// The frames are uneven, and now and then one is very long.
+		must(t, w.Advance(time.Duration(7+i%5*11+i%150/149*700)*time.Millisecond))
+	}
+	return frames
+}
+
+// player is a transport that gives a frame's packets.
+type player struct{ packets []string }
+
+func (*player) Send([]byte) error { return nil }
+func (*player) Close() error      { return nil }
+
+func (p *player) Receive() (data []byte, err error) {
+	if len(p.packets) > 0 {
+		data, err = hex.DecodeString(p.packets[0])
+		p.packets = p.packets[1:]
+	}
+	return data, err
+}
+
+func replay(t *testing.T, frames []frame) (seen []frame) {
+	var p player
+	var f frame
+	c := client.New(&p)
+	hear := func(format string, args ...any) { f.Heard = append(f.Heard, fmt.Sprintf(format, args...)) }
+	c.OnChange = func(e *client.Entity, field string) {
+		for name, value := range e.FieldBytes {
+			if name == field || field == "" {
+				hear("field %d %s %x", e.ID(), name, value)
+			}
+		}
+	}
+	c.OnEnter = func(e *client.Entity) {
+		hear("enter %d %s", e.ID(), e.Kind())
+		c.OnChange(e, "")
+	}
+	c.OnChunk = func(k client.Chunk) { hear("chunk %d %s %v %x", k.Entity.ID(), k.Stream, k.Keyframe, k.Data) }
+	c.OnLeave = func(e *client.Entity) { hear("leave %d", e.ID()) }
+	c.OnEvent = func(e client.Event) {
+		var id throng.ID
+		if e.Entity != nil {
+			id = e.Entity.ID()
+		}
+		hear("event %d %s %x", id, e.Name, e.Bytes())
+	}
+	for _, given := range frames {
+		f, p.packets = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}}, given.Packets
+		must(t, c.Update(time.UnixMicro(given.At)))
+		for e := range c.Entities() {
+			f.Drawn[fmt.Sprint(e.ID())] = e.DrawnNumbers()
+		}
+		f.Clock = c.ClockTime()
+		seen = append(seen, f)
+	}
+	return seen
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// golden returns a committed file, after writing it afresh if that is asked for.
+func golden(t *testing.T, name string, fresh func() any, breakBefore string) []byte {
+	if *update {
+		text, err := json.Marshal(fresh())
+		must(t, err)
+		must(t, os.WriteFile(traces+name, []byte(strings.ReplaceAll(string(text), breakBefore, "\n"+breakBefore)+"\n"), 0o600))
+	}
+	text, err := os.ReadFile(traces + name)
+	must(t, err)
+	return text
+}
+
+// The traces are kept as they were recorded, so they also show that this client still reads what servers have sent.
+func TestConformanceTraces(t *testing.T) {
+	for name, c := range map[string]struct {
+		about  string
+		rate   int
+		config sim.Config
+		link   sim.Link
+	}{
+		"clean": {"Every sort of state and of movement, on a clean link", 60, sim.Config{Seed: 1}, sim.Link{Delay: 20 * time.Millisecond}},
+		"rough": {
+			"The same at 30 Hz, with loss, duplication and reordering, as the ticks pass 2^32", 30, sim.Config{Seed: 2, FirstTick: 1<<32 - 200, Workers: 2},
+			sim.Link{Delay: 40 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.1, Reorder: 0.15},
+		},
+	} {
+		var want trace
+		must(t, json.Unmarshal(golden(t, name+".trace.json", func() any { return trace{c.about, replay(t, record(t, c.rate, c.config, c.link))} }, `{"at"`), &want))
+		sorts := map[string]bool{}
+		for i, got := range replay(t, want.Frames) {
+			if !reflect.DeepEqual(got, want.Frames[i]) {
+				t.Fatalf("%s, frame %d: got %v, want %v", name, i, got, want.Frames[i])
+			}
+			for _, line := range got.Heard {
+				sorts[strings.Fields(line)[0]] = true
+			}
+		}
+		if len(sorts) != 5 {
+			t.Errorf("%s has only %v", name, sorts)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Lose is for a client whose transport has failed. Its session waits for it to resume.
+func (c *Client) Lose() { c.lose("lost its connection") }
+
+func (c *Client) lose(reason string) {
+	if c.closing == nil && !c.away {
+		c.closing = &closing{reason: reason}
+	}
+}
+
+// resumable reports whether the connection is ending only because it failed.
+func (c *closing) resumable() bool { return c.words == "" }
+
+// ticket is the secret with which a session is resumed: its id, and a signature of that.
+func (g *Gateway) ticket(id wire.ClientID) string {
+	b, mac := binary.LittleEndian.AppendUint64(nil, uint64(id)), hmac.New(sha256.New, g.config.Secret)
+	_, _ = mac.Write(b)
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(b)[:24])
+}
+
+// suspend keeps a session with no connection. Its cells stay watched, so that it comes back to a live world.
+func (g *Gateway) suspend(c *Client) {
+	c.peer, c.closing, c.away, c.since, c.view, c.waiting = nil, nil, true, g.now, view{}, nil
+}
+
+func (l *lane) serveAway(c *Client) {
+	if c.notices, c.gained = c.notices[:0], c.gained[:0]; c.kicked != nil {
+		c.close(c.kicked.reason, c.kicked.words)
+	} else if l.now-c.since > l.settings.ResumeWindow {
+		c.close("did not resume", "it did not resume")
+	}
+}
+
+// limitAway ends the oldest waiting sessions, if there are more of those than there may be clients.
+func (g *Gateway) limitAway() {
+	for i, extra := 0, g.countAway()-g.settings.MaxClients; extra > 0; i++ {
+		if c := g.clients[i]; c.away {
+			c.close("did not resume", "too many sessions were waiting")
+			extra--
+		}
+	}
+}
+
+func (g *Gateway) countAway() (n int) {
+	for _, c := range g.clients {
+		if c.away {
+			n++
+		}
+	}
+	return n
+}
+
+// resume moves the session that a ticket names to a new connection, and reports whether there was one.
+func (g *Gateway) resume(c *Client, ticket string) bool {
+	raw, _ := base64.RawURLEncoding.DecodeString(ticket)
+	r := wire.NewReader(raw)
+	old := g.byID[wire.ClientID(r.Uint64())]
+	if old == nil || !hmac.Equal([]byte(ticket), []byte(g.ticket(old.id))) || old.account != c.account ||
+		old.kicked != nil || old.closing != nil && !old.closing.resumable() {
+		return false
+	}
+	c.session, c.inbound, g.byID[old.id] = old.session, old.inbound, c
+	c.sight = sight{avatar: old.avatar, points: old.points, watched: old.watched, displaced: true, gained: append([]ref(nil), old.owns...)}
+	// Its inputs and commands count from 0 again. The commands that are under way still run, unheard.
+	c.nextInput, c.firstCommand, c.advice = 0, c.nextCommand, [2][]byte{}
+	g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, c.avatar)})
+	old.session, old.inbound, old.sight, old.joined = session{}, inbound{}, sight{}, false
+	old.closing = &closing{"resumed", "the session has resumed on another connection"}
+	return true
+}

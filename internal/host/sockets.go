@@ -1,0 +1,111 @@
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/webtransport-go"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
+)
+
+// socket is a WebSocket or a WebTransport session. The first thing read from it is the client's token.
+type socket interface {
+	Read(context.Context) ([]byte, error)
+	Send(packet []byte) error
+	Shut(reason string)
+}
+
+// A token is all that lets a client in, and a page can get one only by the rules of /join. So any origin may connect.
+func (f *front) serveWebSocket(w http.ResponseWriter, r *http.Request) {
+	if conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil { // or Accept has answered
+		f.serveSocket(r, "websocket", transport.NewWebSocket(conn))
+	}
+}
+
+func (f *front) serveWebTransport(ctx context.Context) error {
+	server := &webtransport.Server{CheckOrigin: func(*http.Request) bool { return true }}
+	server.H3 = &http3.Server{
+		TLSConfig: http3.ConfigureTLSConfig(&tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			certificate, _, err := f.certificates.Get(time.Now())
+			return certificate, err
+		}}),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if session, err := server.Upgrade(w, r); err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+			} else {
+				f.serveSocket(r, "webtransport", transport.NewWebTransport(session))
+			}
+		}),
+	}
+	webtransport.ConfigureHTTP3Server(server.H3)
+	defer func() { _ = f.quic.Close() }()
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	return server.Serve(f.quic)
+}
+
+// offerWebTransport names the host that the client has asked for, which is one that it can reach.
+func (f *front) offerWebTransport(r *http.Request) *protocol.WebTransportOffer {
+	_, hashes, err := f.certificates.Get(time.Now())
+	if err != nil {
+		return nil
+	}
+	own, host := f.quic.LocalAddr().(*net.UDPAddr), (&url.URL{Host: r.Host}).Hostname()
+	// A browser may take localhost for the other family of address.
+	if own.IP.IsLoopback() {
+		host = own.IP.String()
+	}
+	return &protocol.WebTransportOffer{URL: "https://" + net.JoinHostPort(host, strconv.Itoa(own.Port)) + protocol.WebTransportPath, CertificateHashes: hashes}
+}
+
+func (f *front) serveSocket(r *http.Request, name string, s socket) {
+	// The request's context says nothing of a connection that has been taken over.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
+	p := &peer{
+		log:  f.log.With("transport", name, "address", r.RemoteAddr),
+		send: func(packet []byte) { _ = s.Send(packet) },
+		shut: func(reason string) { f.readers.Go(func() { s.Shut(reason) }) },
+	}
+	err := f.admit(ctx, s, p)
+	if err != nil {
+		p.send(connection.AppendClose(nil, err.Error()))
+		s.Shut(err.Error())
+	}
+	for err == nil {
+		var packet []byte
+		packet, err = s.Read(ctx)
+		f.mu.Lock()
+		if err == nil {
+			f.receive(p, packet)
+		} else {
+			p.client.Lose()
+		}
+		f.mu.Unlock()
+	}
+}
+
+func (f *front) admit(ctx context.Context, s socket, p *peer) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	token, err := s.Read(ctx)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	grant, err := f.netcode.Redeem(time.Now(), token)
+	if err != nil {
+		return err
+	}
+	return f.connect(&grant, p)
+}

@@ -1,0 +1,63 @@
+package transport
+
+import "context"
+
+// Packets is a transport that has connected.
+type Packets interface {
+	Send(packet []byte) error
+	Receive() ([]byte, error)
+	Close() error
+}
+
+// Later is a transport that connects in the background. Until it has, it loses what it is given.
+type Later struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	inner  Packets
+	err    error
+}
+
+// DialLater starts dial, and returns at once.
+func DialLater(dial func(context.Context) (Packets, error)) *Later {
+	ctx, cancel := context.WithCancel(context.Background())
+	l := &Later{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(l.done)
+		l.inner, l.err = dial(ctx)
+	}()
+	return l
+}
+
+func (l *Later) ready() (bool, error) {
+	select {
+	case <-l.done:
+		return l.err == nil, l.err
+	default:
+		return false, nil
+	}
+}
+
+// Send sends a packet.
+func (l *Later) Send(packet []byte) error {
+	if ready, err := l.ready(); !ready {
+		return err
+	}
+	return l.inner.Send(packet)
+}
+
+// Receive returns the next packet, or nil.
+func (l *Later) Receive() ([]byte, error) {
+	if ready, err := l.ready(); !ready {
+		return nil, err
+	}
+	return l.inner.Receive()
+}
+
+// Close ends the connection, or the attempt.
+func (l *Later) Close() error {
+	l.cancel()
+	if <-l.done; l.err == nil {
+		return l.inner.Close()
+	}
+	return nil
+}
