@@ -1,0 +1,36 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { TestContext } from 'node:test';
+
+type Fighter = { Health: number; Dead: boolean };
+
+/** As much of the town game as the tests use. */
+export interface Town {
+  kinds: { Player: Fighter & { Name: string; Party: number }; Guard: Fighter; Townsperson: { Name: string } };
+  inputs: { Steer: { X: number; Z: number }; CastRequest: { Ability: bigint; Direction: [number, number, number] } };
+  commands: { Wave: { value: Record<string, never>; reply: undefined }; JoinParty: { value: { Party: number }; reply: undefined } };
+  events: { Waved: Record<string, never>; Hurt: { By: bigint; Damage: number } };
+}
+
+const binary = process.env.THRONG_SERVER;
+
+/** The options of a test that needs a server. */
+export const live = { skip: binary ? false : 'set THRONG_SERVER to the path of the throng binary' };
+
+/** Starts a server that lasts as long as the test. */
+export async function serve(t: TestContext): Promise<{ address: string; stop(): Promise<void> }> {
+  const flags = ['--ephemeral', '--walkers', '50', '--listen', '127.0.0.1:0', '--admin', '127.0.0.1:0', '--json'];
+  // The server would take any THRONG_ variable for a setting.
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('THRONG_')));
+  const server = spawn(binary ?? '', ['serve', ...flags], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  await once(server, 'spawn');
+  const exited = once(server, 'exit');
+  const stop = async () => {
+    server.kill();
+    await exited;
+  };
+  t.after(stop);
+  for await (const line of createInterface(server.stdout)) return { address: (JSON.parse(line) as { listen: string }).listen, stop };
+  throw new Error('the server stopped before it listened');
+}
