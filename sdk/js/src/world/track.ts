@@ -8,6 +8,8 @@ const KEPT = 64;
 const KEPT_TICKS = 256;
 // A bound for a server that never names a baseline.
 const MOST_KEPT = 1024;
+// Removing from the front moves the whole list, so it is done seldom.
+const PRUNED_AT_ONCE = 32;
 
 export interface Timing {
   readonly tickRate: number;
@@ -186,8 +188,9 @@ export class Track {
   }
 
   #prune(): void {
-    const updates = this.#updates;
-    const oldest = this.#newestBaseline - KEPT_TICKS;
-    while (updates.length > MOST_KEPT || (updates.length > KEPT && this.#updateAt(0).tick < oldest)) updates.shift();
+    const rest = this.#updates.length - PRUNED_AT_ONCE;
+    if (rest < KEPT) return;
+    const old = this.#updateAt(PRUNED_AT_ONCE - 1).tick < this.#newestBaseline - KEPT_TICKS;
+    if (old || rest >= MOST_KEPT) this.#updates.splice(0, PRUNED_AT_ONCE);
   }
 }
