@@ -12,7 +12,7 @@ import (
 func readAll(t *testing.T, suffix string) map[string]string {
 	files := map[string]string{}
 	must(t, filepath.WalkDir(".", func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() && path != "." && strings.HasPrefix(d.Name(), ".") {
+		if err == nil && d.IsDir() && path != "." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules") {
 			return fs.SkipDir
 		}
 		if err == nil && strings.HasSuffix(path, suffix) {

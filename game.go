@@ -3,6 +3,7 @@ package throng
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"reflect"
 
 	"github.com/throng/throng/internal/protocol"
@@ -56,6 +57,10 @@ func (g *Game) Share(name string, value any) {
 		game.Fail(fmt.Errorf("sharing %s: %w", name, err))
 	}
 }
+
+// ServePage has the server give browsers a folder of files, such as an [embed.FS] with an index.html, on the address
+// that clients join.
+func (g *Game) ServePage(files fs.FS) { worker.DefinitionOf(g).Page = files }
 
 // OnStart sets the hook that runs once in a world's life, before any client joins.
 func (g *Game) OnStart(hook func(*World)) {

@@ -8,6 +8,11 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/throngtest"
 )
 
@@ -92,4 +97,36 @@ func TestALoginEndsAWaitingSessionAtOnce(t *testing.T) {
 	second := w.LogIn("ada", perfect)
 	w.Run(2 * time.Second)
 	same(t, "her avatar", fmt.Sprint(second.Avatar().ID(), w.Stats().Entities), fmt.Sprint(first.Avatar().ID(), 1))
+}
+
+func TestOnlyItsOwnTicketResumesASession(t *testing.T) {
+	w, err := sim.New(worker.DefinitionOf(playerGame()), sim.Config{})
+	for must(t, err); !w.Ready(); {
+		must(t, w.Step())
+	}
+	hello := func(account, ticket string) (welcome protocol.Welcome) {
+		end, err := w.Connect("", account, sim.Link{})
+		must(t, err)
+		conn := connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: 1 << 20}, 0)
+		conn.Write(protocol.AppendHello(nil, ticket))
+		packet, _ := conn.Begin(nil, 200, false)
+		conn.Finish(0, packet)
+		must(t, end.Send(packet))
+		for range 10 {
+			must(t, w.Step())
+		}
+		for data, _ := end.Receive(); data != nil; data, _ = end.Receive() {
+			_, _, _ = conn.Open(0, data)
+		}
+		message, _ := conn.Read()
+		must(t, welcome.Read(new(wire.NewReader(message[1:]))))
+		return welcome
+	}
+	ada, bob := hello("", ""), hello("", "")
+	const idLength = 10
+	for _, ticket := range []string{"nonsense", ada.Resume[:idLength+1], ada.Resume[:idLength+1] + bob.Resume[idLength+1:]} {
+		same(t, ticket, hello("", ticket).Resumed, false)
+	}
+	same(t, "under another account", hello("eve", ada.Resume).Resumed, false)
+	same(t, "her own", hello("", ada.Resume).Client, ada.Client)
 }

@@ -10,15 +10,16 @@ import (
 
 // Key is one setting, as it stands in some [Settings].
 type Key struct {
-	Name string
+	Name string `json:"name"`
 	// Unit and Limits are in words, as in "m" and "0 to 1000".
-	Unit, Limits string
+	Unit   string `json:"unit"`
+	Limits string `json:"limits"`
 	// Text is the value as a file would have it, and Value the same for JSON: a number, with a time in seconds,
 	// or for a list its Text.
-	Text  string
-	Value any
+	Text  string `json:"text"`
+	Value any    `json:"value"`
 	// Live says that it can be changed on a running server.
-	Live bool
+	Live bool `json:"live"`
 }
 
 // Keys returns every setting. A priority with no tiers of its own shows those that it gets from the world's.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"time"
 
@@ -29,7 +28,7 @@ func demoCommand(game func() *throng.Game) *cobra.Command {
 		if err := cli.PrintAddresses(cmd, h); err != nil {
 			return err
 		}
-		options.Address = dialable(h.Address())
+		options.Address = cli.Dialable(h.Address())
 		done := make(chan error, 1)
 		go func() {
 			_, err := bots.Run(ctx, options)
@@ -38,15 +37,10 @@ func demoCommand(game func() *throng.Game) *cobra.Command {
 		showStats(ctx, cmd.ErrOrStderr(), h)
 		return <-done
 	})
+	// With several workers there are seams to see.
+	workers := cmd.Flags().Lookup("workers")
+	workers.DefValue, _ = "2", workers.Value.Set("2")
 	return cmd
-}
-
-// dialable turns an address that means "every interface" into one that reaches this machine.
-func dialable(address string) string {
-	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
-		return net.JoinHostPort("127.0.0.1", port)
-	}
-	return address
 }
 
 // showStats prints a row a second until ctx ends. On a terminal, each replaces the last.
@@ -57,7 +51,7 @@ func showStats(ctx context.Context, out io.Writer, h *host.Host) {
 		end = "\r"
 		defer func() { _, _ = fmt.Fprintln(out) }()
 	}
-	_, _ = fmt.Fprintf(out, "\nThe town is running; Ctrl-C stops it. Times are for one tick.\n\n"+header,
+	_, _ = fmt.Fprintf(out, "\nThe town is running. Open http://%s to play; Ctrl-C stops it. Times are for one tick.\n\n"+header, cli.Dialable(h.Address()),
 		"worker ms", "gateway ms", "awake", "asleep", "clients", "in view", "kbit/s/client")
 	second := time.NewTicker(time.Second)
 	defer second.Stop()

@@ -39,7 +39,7 @@ var errDead = errors.New("the dead cannot cast")
 
 // Fighter is what players, guards and monsters have in common.
 type Fighter struct {
-	Health    int          `net:"all"`
+	Health    int          `net:"all,rated"`
 	Dead      bool         `net:"all"`
 	Abilities ability.Book `net:"all,stream"`
 	Standing  throng.Standing
@@ -51,7 +51,7 @@ func (f *Fighter) fighter() *Fighter { return f }
 // Recover is the timer that ends a fight, or a death.
 type Recover struct{}
 
-// Hurt is the event of a hit.
+// Hurt is the event of a hit. A beam has none, since it hits on every tick.
 type Hurt struct {
 	By     throng.ID
 	Damage int
@@ -106,8 +106,9 @@ func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
 		if f.Health = max(0, f.Health-damage[hit.Template]); f.Health == 0 {
 			f.Dead, wait = true, respawnAfter
 		}
-		recoverIn(e, wait)
-		_ = e.Emit(Hurt{hit.Caster, damage[hit.Template]})
+		if recoverIn(e, wait); hit.Template != Beam {
+			_ = e.Emit(Hurt{hit.Caster, damage[hit.Template]})
+		}
 	})
 	throng.OnCall(game, func(e P, _ *throng.Tick, _ Recover) {
 		f := e.fighter()

@@ -42,6 +42,7 @@ func New(walkers int) *throng.Game {
 	throng.OnCall(game, (*Player).Greet)
 	throng.RegisterEvent[Waved](game)
 	addFights(game)
+	game.ServePage(page())
 
 	game.OnStart(func(w *throng.World) {
 		populate(w, walkers)
@@ -73,13 +74,18 @@ func fillSquare(w *throng.World) {
 	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
 }
 
-// populate keeps the density the same at any size, so a larger town is mostly a larger sleeping part.
+// populate crowds the market, and spreads the rest at the same density whatever their number. So a larger town is
+// mostly a larger sleeping part.
 func populate(w *throng.World, walkers int) {
-	const squareMetresEach = 100
-	radius := max(SquareRadius, math.Sqrt(float64(walkers)*squareMetresEach/math.Pi))
+	const marketRadius, marketCrowd, squareMetresEach = 90, 1500, 100
+	inMarket := min(walkers*3/10, marketCrowd)
+	radius := max(marketRadius, math.Sqrt(float64(walkers-inMarket)*squareMetresEach/math.Pi))
 	trades := []string{"Baker", "Cooper", "Dyer", "Fletcher", "Mason", "Miller", "Smith", "Tanner", "Weaver"}
 	for i := range walkers {
 		home := w.Rand().InDisc(radius)
+		if i < inMarket {
+			home = home.Scale(marketRadius / radius)
+		}
 		stroll := strollAt(home)
 		if i%6 == 0 {
 			throng.Spawn(w, home, Townsperson{Name: trades[w.Rand().IntN(len(trades))], Stroll: stroll})

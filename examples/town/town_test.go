@@ -19,10 +19,10 @@ func visit(t *testing.T, walkers int) (*throngtest.World, *throngtest.Client) {
 }
 
 func TestAmbientWalkersSleepOnlyWhereNobodyLooks(t *testing.T) {
-	w, ada := visit(t, 6000)
+	w, ada := visit(t, 7500)
 	w.Run(12 * time.Second)
 	if asleep := w.Stats().Asleep; asleep < 3000 || asleep >= 5000 {
-		t.Errorf("%d of 5,000 ambient walkers sleep", asleep)
+		t.Errorf("%d of 6,250 ambient walkers sleep", asleep)
 	}
 	for e := range ada.Entities() {
 		if v, _ := throngtest.Find[throng.Entity](w, e.ID()); v.Asleep() {

@@ -87,7 +87,7 @@ type bot struct {
 func (b *bot) run(ctx context.Context, number int, options Options, turns chan struct{}) {
 	turns <- struct{}{}
 	dialing, cancel := context.WithTimeout(ctx, joinTimeout)
-	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprintf("Bot %d", number+1), Transport: options.Transport})
+	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Transport: options.Transport})
 	cancel()
 	if <-turns; b.err != nil {
 		if ctx.Err() != nil {

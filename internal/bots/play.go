@@ -2,6 +2,7 @@ package bots
 
 import (
 	"math"
+	"strings"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/ability"
@@ -11,6 +12,8 @@ import (
 
 // fightRadius is how near a foe must be for a bot to attack it, and beamRadius to use its beam.
 const fightRadius, beamRadius = 20, 10
+
+const namePrefix = "Bot "
 
 // player is how a bot plays the town.
 type player struct {
@@ -82,7 +85,8 @@ func (p *player) fight(avatar *client.Entity, here throng.Vec3) {
 func (p *player) nearestFoe(avatar *client.Entity, here throng.Vec3) (foe *client.Entity, nearest float64) {
 	nearest = math.Inf(1)
 	for e := range p.client.Entities() {
-		if e.Kind() == "Monster" || e.Kind() == "Player" && e.Field("Party") != avatar.Field("Party") {
+		// People are left in peace to look around.
+		if name, _ := e.Field("Name").(string); e.Kind() == "Monster" || strings.HasPrefix(name, namePrefix) && e.Field("Party") != avatar.Field("Party") {
 			if distance := e.Pose().Position.Distance(here); distance < nearest && e.Field("Dead") == false {
 				foe, nearest = e, distance
 			}

@@ -34,7 +34,7 @@ func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().Bool("json", false, "print the result as one JSON object")
 	root.PersistentFlags().Bool("verbose", false, "log each client's coming and going")
-	root.AddCommand(serve(name, game), config(name, game), explain(name, game), backup(name))
+	root.AddCommand(serve(name, game), config(name, game), explain(name, game), generate(name, game), backup(name))
 	return root
 }
 

@@ -26,10 +26,10 @@ func Print(cmd *cobra.Command, result any) error {
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
 	for field, value := range reflect.ValueOf(result).Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if value.Kind() == reflect.Slice {
 			printRows(table, value)
-		} else {
+		} else if options == "" || !value.IsZero() {
 			_, _ = fmt.Fprintf(table, "%s\t%s\n", name, cell(value)) // Flush reports a failure
 		}
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"net"
 	"os/signal"
 
 	"github.com/spf13/cobra"
@@ -31,8 +32,8 @@ func serve(name string, game func() *throng.Game) *cobra.Command {
 // ends on Ctrl-C, or if the world fails.
 func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, while func(context.Context, *host.Host) error) {
 	var config host.Config
-	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for /join and WebSocket, and the same port in UDP")
-	AddressVar(cmd, &config.Admin, "admin", defaultAdmin, "the address for /healthz, /readyz, /api and pprof")
+	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for the page, /join and WebSocket, and the same port in UDP")
+	AddressVar(cmd, &config.Admin, "admin", defaultAdmin, "the address for the inspector, /healthz, /readyz, /api and pprof")
 	AddressVar(cmd, &config.WebTransport, "webtransport", "", "the UDP address for browsers' WebTransport; by default any free port")
 	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
 	dataFlag(cmd, &config.Data)
@@ -74,8 +75,22 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 
 // PrintAddresses prints where a world can be reached.
 func PrintAddresses(cmd *cobra.Command, h *host.Host) error {
-	return Print(cmd, struct {
-		Listen string `json:"listen"`
-		Admin  string `json:"admin"`
-	}{h.Address(), h.AdminAddress()})
+	addresses := struct {
+		Listen    string `json:"listen"`
+		Admin     string `json:"admin"`
+		Play      string `json:"play,omitempty"`
+		Inspector string `json:"inspector"`
+	}{Listen: h.Address(), Admin: h.AdminAddress(), Inspector: "http://" + Dialable(h.AdminAddress())}
+	if h.HasPage() {
+		addresses.Play = "http://" + Dialable(h.Address())
+	}
+	return Print(cmd, addresses)
+}
+
+// Dialable turns an address that means "every interface" into one that reaches this machine.
+func Dialable(address string) string {
+	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return address
 }

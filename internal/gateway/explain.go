@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -39,6 +40,9 @@ type Explanation struct {
 	Kind string `json:"kind"`
 	// BytesPerSecond counts its poses, fields, chunks and events, without the packets' own headers.
 	BytesPerSecond float64 `json:"bytes_per_second"`
+	// X and Z are where it is, from the client's first focus.
+	X float64 `json:"x"`
+	Z float64 `json:"z"`
 }
 
 // Probe counts the bits that go to one client, by entity.
@@ -59,7 +63,13 @@ func (g *Gateway) Probe(client wire.ClientID) (*Probe, error) {
 	return p, nil
 }
 
-func (l *lane) count(c *Client, slot, bits int) {
+// count notes bits that have gone to a client, for one part of the entity in a slot.
+func (l *lane) count(c *Client, slot, part, bits int) {
+	weight := 1
+	if part == posePart {
+		weight = l.weight
+	}
+	l.traffic[l.entities[c.slots[slot].entity].number][part] += uint64(bits * weight)
 	for _, p := range c.probes {
 		p.bits[l.places[c.slots[slot].entity].id] += bits
 	}
@@ -94,7 +104,11 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 			decided.Reason += "; this is new, and has yet to take effect"
 		}
 		bytes := float64(p.bits[wire.EntityID(decided.ID)]) / 8 / max(g.now-p.since, time.Millisecond).Seconds()
-		all = append(all, Explanation{decided, g.entities[pairs[i].at].kind.Name, float64(int(bytes*10+0.5)) / 10})
+		offset, tenths := g.places[pairs[i].at].position, func(v float64) float64 { return math.Round(v*10) / 10 }
+		if len(c.foci) > 0 {
+			offset = offset.Sub(c.foci[0].at)
+		}
+		all = append(all, Explanation{decided, g.entities[pairs[i].at].kind.Name, tenths(bytes), tenths(offset.X), tenths(offset.Z)})
 	}
 	if also != 0 && g.index[also] == 0 {
 		all = append(all, Explanation{Explanation: relevance.Explanation{

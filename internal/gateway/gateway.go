@@ -89,7 +89,7 @@ func New(config Config) *Gateway {
 	}
 	g.settings, g.wideBeyond = new(config.Settings.Clone()), config.Settings.Interest.Range
 	for range config.Lanes {
-		g.lanes = append(g.lanes, &lane{Gateway: g, faults: map[string]uint64{}})
+		g.lanes = append(g.lanes, &lane{Gateway: g, traffic: newTraffic(config.Schema), faults: map[string]uint64{}})
 	}
 	g.serve = g.serveLane
 	g.adoptPolicy()
@@ -151,13 +151,20 @@ type lane struct {
 
 	bytes, packets, updates, ranked uint64
 	mistake                         error
+	traffic                         traffic
+	weight                          int // how many clients the present one's poses stand for
 	faults                          map[string]uint64
 }
 
 func (g *Gateway) serveLane(n int) {
 	l, all := g.lanes[n], len(g.clients)
 	l.codes.reset(g.steps, len(g.entities))
-	for _, c := range g.clients[all*n/len(g.lanes) : all*(n+1)/len(g.lanes)] {
+	clients := g.clients[all*n/len(g.lanes) : all*(n+1)/len(g.lanes)]
+	sampled := g.sampled(len(clients))
+	for i, c := range clients {
+		if l.weight = 0; i == sampled {
+			l.weight = len(clients)
+		}
 		l.serveClient(c)
 	}
 }

@@ -48,8 +48,8 @@ func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pendi
 		p.room = whole
 	}
 	c.squeezed = !l.packInTurn(c, &p, c.pending, &c.cursor)
-	if len(c.probes) > 0 {
-		l.countUpdates(c, p.runs)
+	if len(c.probes) > 0 || l.weight > 0 {
+		l.countUpdates(c, &p)
 	}
 	cargo.tick, cargo.runs = l.tick, p.runs
 	if l.updates += uint64(p.count); p.count == 0 {
@@ -68,13 +68,19 @@ func (l *lane) packInTurn(c *Client, p *packer, among bitset, cursor *int) bool 
 	return stop < 0
 }
 
-// countUpdates works out afterwards what each update took, to keep that out of the loops below.
-func (l *lane) countUpdates(c *Client, runs []run) {
-	for _, r := range runs {
-		for i := int(r.first); i <= int(r.last); i++ {
-			l.count(c, i, int(l.code(&c.slots[i]).length)+1)
+// countUpdates works out afterwards what each update took, to keep that out of the loops below. The bits that
+// name and date them are shared equally.
+func (l *lane) countUpdates(c *Client, p *packer) {
+	each := func(do func(slot, bits int)) {
+		for _, r := range p.runs {
+			for i := int(r.first); i <= int(r.last); i++ {
+				do(i, int(l.code(&c.slots[i]).length))
+			}
 		}
 	}
+	naming := p.Len()
+	each(func(_, bits int) { naming -= bits })
+	each(func(slot, bits int) { l.count(c, slot, posePart, bits+(naming+p.count/2)/p.count) })
 }
 
 func (l *lane) code(s *slot) *code {

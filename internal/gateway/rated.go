@@ -158,7 +158,7 @@ func (l *lane) syncStreams(c *Client, i int, rated bool) {
 
 func (l *lane) writeChunk(c *Client, i, n int, keyframe bool, data []byte) {
 	l.message = protocol.AppendField(protocol.Begin(l.message, protocol.MsgChunk, protocol.Slot(i)), n, keyframe, data)
-	l.writeAbout(c, i, l.message)
+	l.writeAbout(c, i, firstFieldPart+len(l.entities[c.slots[i].entity].fields)+n, l.message)
 }
 
 // askForKeyframes may miss an entity that is changing workers. Its next keyframe then comes in its own time.

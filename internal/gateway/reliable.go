@@ -62,9 +62,9 @@ func (l *lane) write(c *Client, message []byte) {
 	c.conn.Write(message)
 }
 
-// writeAbout is write for a message about the entity in a slot.
-func (l *lane) writeAbout(c *Client, slot int, message []byte) {
-	l.count(c, slot, 8*(len(message)+1))
+// writeAbout is write for a message about one part of the entity in a slot.
+func (l *lane) writeAbout(c *Client, slot, part int, message []byte) {
+	l.count(c, slot, part, 8*(len(message)+1))
 	l.write(c, message)
 }
 
@@ -130,13 +130,13 @@ func (l *lane) sync(c *Client, i int) {
 		if in := l.places[s.entity].space; in != has.space {
 			has.space = in
 			l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value())
-			l.writeAbout(c, i, protocol.AppendUpdate(l.message, l.entities[s.entity].history.Latest(), l.tick))
+			l.writeAbout(c, i, enterPart, protocol.AppendUpdate(l.message, l.entities[s.entity].history.Latest(), l.tick))
 		}
 		if gap := l.gap(s); gap != has.gap {
 			// A client's extra delay changes by a quarter of the time that passes.
 			has.earlierGap, has.earlierGapUntil = has.longestGap(l.tick), l.tick+wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
 			has.gap = gap
-			l.writeAbout(c, i, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
+			l.writeAbout(c, i, enterPart, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
 		}
 	}
 	l.syncFields(c, i)
@@ -147,7 +147,7 @@ func (l *lane) syncFields(c *Client, i int) {
 	s, has := &c.slots[i], &c.details[i]
 	e := l.entities[s.entity]
 	l.message = protocol.Begin(l.message, protocol.MsgFields, protocol.Slot(i))
-	empty := len(l.message)
+	empty, counted := len(l.message), -1
 	for n := range e.fields {
 		f, described, version := &e.fields[n], &e.kind.Fields[n], has.version
 		if described.Delivery == schema.Rated {
@@ -156,6 +156,7 @@ func (l *lane) syncFields(c *Client, i int) {
 			}
 			has.rated[n] = told{f.version, f.changedAt}
 		}
+		before := len(l.message)
 		switch {
 		case f.version <= version || described.Owner && s.flags&owned == 0:
 		case f.delta != nil && f.before <= version && len(f.delta) < len(f.value):
@@ -163,9 +164,14 @@ func (l *lane) syncFields(c *Client, i int) {
 		default:
 			l.message = protocol.AppendField(l.message, n, false, f.value)
 		}
+		if len(l.message) > before {
+			// The first field bears the message's own bytes.
+			l.count(c, i, firstFieldPart+n, 8*(len(l.message)-counted))
+			counted = len(l.message)
+		}
 	}
 	if has.version = l.version; len(l.message) > empty {
-		l.writeAbout(c, i, l.message)
+		l.write(c, l.message)
 	}
 }
 
@@ -211,7 +217,7 @@ func (l *lane) deliver(c *Client, n *notice) {
 		l.sync(c, int(slot))
 	}
 	l.message = append(protocol.Begin(l.message, protocol.MsgEvent, slot), n.message...)
-	l.writeAbout(c, int(slot), l.message)
+	l.writeAbout(c, int(slot), eventPart, l.message)
 }
 
 // hears reports whether a client gets an entity's event. One Step may cover several ticks, in some of which

@@ -189,7 +189,7 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 			l.message = append(l.message, e.fields[f].value...)
 		}
 	}
-	l.writeAbout(c, i, l.message)
+	l.writeAbout(c, i, enterPart, l.message)
 	c.receipts = append(c.receipts, receipt{written: c.conn.Written(), slot: m.Slot})
 	if l.syncStreams(c, i, true); l.news[at]&gone != 0 {
 		l.letGo(c, i)

@@ -25,6 +25,8 @@ func (h *Host) adminRoutes() http.Handler {
 	mux.HandleFunc("GET /api/clients", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]any{"clients": h.front.clients()})
 	})
+	mux.Handle("GET /", inspectorPage())
+	mux.HandleFunc("GET /api/inspect", h.inspect)
 	mux.HandleFunc("GET /api/explain", h.explain)
 	mux.HandleFunc("GET /api/settings", h.getSettings)
 	mux.HandleFunc("PATCH /api/settings", h.changeSettings)

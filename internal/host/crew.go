@@ -183,14 +183,16 @@ func (c *crew) due(tick wire.Tick) (due time.Time, slipped time.Duration) {
 }
 
 func (c *crew) addStats(s *Stats) {
-	all, cells := map[wire.Node]worker.Stats{}, map[wire.Node]int{}
+	all, shares := map[wire.Node]worker.Stats{}, map[wire.Node]WorkerStats{}
 	for _, l := range c.loops {
 		l.mu.Lock()
-		all[l.id], cells[l.id], s.Ticks, s.WorkerTime = l.stats, l.cells, max(s.Ticks, l.ticks), s.WorkerTime+l.busy
+		shares[l.id] = WorkerStats{ID: fmt.Sprint(l.id), Cells: len(l.cells), Busy: l.busy}
+		all[l.id], s.Ticks, s.WorkerTime = l.stats, max(s.Ticks, l.ticks), s.WorkerTime+l.busy
 		l.mu.Unlock()
 	}
 	for _, l := range c.loops {
-		share := WorkerStats{fmt.Sprint(l.id), worker.Population(l.id, all), cells[l.id]}
+		share := shares[l.id]
+		share.Entities = worker.Population(l.id, all)
 		s.Workers, s.Entities, s.Asleep = append(s.Workers, share), s.Entities+share.Entities, s.Asleep+all[l.id].Asleep
 		addFaults(s, all[l.id].Faults)
 	}

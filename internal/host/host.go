@@ -35,6 +35,7 @@ type Host struct {
 	admin    net.Listener
 	crew     *crew
 	front    *front
+	history  history
 	stop     context.CancelCauseFunc
 	done     chan struct{}
 	err      error
@@ -95,13 +96,14 @@ func (h *Host) run(ctx context.Context) {
 			defer stopCrew()
 			return h.front.run(ctx)
 		},
-		func() error { return h.serveHTTP(ctx, h.listen, h.front.routes()) },
+		func() error { return h.serveHTTP(ctx, h.listen, h.front.routes(h.game.Page)) },
 		// Its clients must hear the gateway's goodbye first.
 		func() error { return h.front.serveWebTransport(crewCtx) },
 		func() error { return h.serveHTTP(ctx, h.admin, h.adminRoutes()) },
 	} {
 		parts.Go(func() { h.stop(part()) })
 	}
+	parts.Go(func() { h.keepHistory(ctx) })
 	parts.Wait()
 	if h.err = context.Cause(ctx); errors.Is(h.err, errClosed) {
 		h.err = unsaved
@@ -119,6 +121,9 @@ func (h *Host) serveHTTP(ctx context.Context, listener net.Listener, routes http
 
 // Address returns the address that clients join.
 func (h *Host) Address() string { return h.listen.Addr().String() }
+
+// HasPage reports whether the game serves a page.
+func (h *Host) HasPage() bool { return h.game.Page != nil }
 
 // AdminAddress returns the address for operators.
 func (h *Host) AdminAddress() string { return h.admin.Addr().String() }
@@ -158,6 +163,8 @@ type WorkerStats struct {
 	ID       string `json:"id"`
 	Entities int    `json:"entities"`
 	Cells    int    `json:"cells"`
+	// Busy is the time that it has spent in ticks.
+	Busy time.Duration `json:"busy_ns"`
 }
 
 // Stats may be called from any goroutine.

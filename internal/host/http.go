@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -23,9 +24,14 @@ const (
 	patience = 5 * time.Second
 )
 
-func (f *front) routes() http.Handler {
+func (f *front) routes(page fs.FS) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST "+protocol.JoinPath, f.join)
+	mux.HandleFunc("POST "+protocol.JoinPath, allowLocalPages(f.join))
+	mux.HandleFunc("OPTIONS "+protocol.JoinPath, allowLocalPages(nil))
+	if page != nil {
+		mux.Handle("GET /", servePage(page, ""))
+		mux.HandleFunc("GET /overlay", f.overlay)
+	}
 	mux.HandleFunc("GET "+protocol.WebSocketPath, f.serveWebSocket)
 	return mux
 }

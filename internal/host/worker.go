@@ -40,7 +40,7 @@ type workerLoop struct {
 
 	mu    sync.Mutex
 	stats worker.Stats
-	cells int
+	cells []worker.CellCensus
 	ticks uint64
 	busy  time.Duration
 }
@@ -115,7 +115,7 @@ func (l *workerLoop) report(now time.Time) error {
 	if len(l.crew.loops) > 1 {
 		costs = l.worker.Costs(l.busy - l.renewedAfter)
 	}
-	stats, cells := l.worker.Stats().Clone(), l.worker.Cells()
+	stats, cells := l.worker.Stats().Clone(), l.worker.Census()
 	l.mu.Lock()
 	l.stats, l.cells, l.renewed, l.renewedAfter = stats, cells, now, l.busy
 	l.mu.Unlock()

@@ -99,6 +99,8 @@ func (r *run) newGame() *throng.Game {
 	game := throng.NewGame("fair")
 	s := game.Settings()
 	s.TickRate, s.Observer.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
+	// A guest that vanishes must be gone before the end.
+	s.ClientTimeout, s.ResumeWindow = 3*time.Second, 2*time.Second
 	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)

@@ -69,6 +69,11 @@ func (p *player) connect() {
 	client.Predict(c, step)
 	ability.Observe(c).OnError = func(err error) { p.violate(Order, "%v", err) }
 	end.Tap = p.newTap()
+	c.SetRedial(func() client.Transport {
+		p.end = p.end.Redial()
+		p.end.Tap = p.newTap()
+		return p.end
+	})
 }
 
 func (p *player) newTap() func([]byte) bool {
@@ -96,6 +101,9 @@ func (p *player) play() {
 		}
 		p.client = nil
 	}
+	if p.client != nil && p.stormy() && p.random.IntN(8*tickRate) == 0 {
+		p.client.Reconnect()
+	}
 	if p.client == nil {
 		if p.connect(); p.client == nil {
 			return
@@ -106,7 +114,7 @@ func (p *player) play() {
 	}
 	if avatar := p.client.Avatar(); p.still() {
 		_ = p.client.SetInput(nil)
-	} else if avatar != nil {
+	} else if avatar != nil && !p.client.Reconnecting() {
 		if p.bid(avatar.ID()); p.random.IntN(8) == 0 {
 			p.shoot(avatar)
 		}

@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"reflect"
 	"slices"
@@ -28,6 +29,7 @@ type Definition struct {
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
 
+	Page        fs.FS
 	LineOfSight func(space string, from, to geom.Vec3) bool
 	// Warners describe what is odd about the game under some settings.
 	Warners          []func(*settings.Settings) []string

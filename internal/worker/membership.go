@@ -157,12 +157,9 @@ func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
 	var total float64
 	for _, s := range w.sortedSpaces() {
 		for _, c := range s.sortedCells() {
-			entities := 0
-			for _, list := range c.byKind {
-				entities += len(list)
-			}
-			now := (float64(c.runs)/float64(ticks) + runsPerEntity*float64(entities)) * nanosPerRun
-			if c.runs = 0; c.cost == 0 || entities == 0 {
+			entities := c.population()
+			now := (float64(c.runs-c.costedRuns)/float64(ticks) + runsPerEntity*float64(entities)) * nanosPerRun
+			if c.costedRuns = c.runs; c.cost == 0 || entities == 0 {
 				c.cost = now
 			}
 			if c.cost += (now - c.cost) / 4; c.cost > 0 {
@@ -176,18 +173,6 @@ func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
 		}
 	}
 	return costs
-}
-
-// Cells returns the number of cells that hold any of the worker's entities.
-func (w *Worker) Cells() (n int) {
-	for _, s := range w.spaces {
-		for _, c := range s.cells {
-			if slices.ContainsFunc(c.byKind, func(list []*Entity) bool { return len(list) > 0 }) {
-				n++
-			}
-		}
-	}
-	return n
 }
 
 // Settled returns the latest membership after which the worker knows everything to have been restored.

@@ -70,7 +70,9 @@ func (w *Worker) rouse(e *Entity) {
 
 func (w *Worker) settleSleep(e *Entity) {
 	was := e.settledSleep
-	switch e.settledSleep = e.sleep; {
+	e.countSleeper(-1)
+	e.settledSleep = e.sleep
+	switch e.countSleeper(1); {
 	case was == awake:
 		w.stats.Asleep++
 		if e.observedAt = w.tick; e.kind.Slept != nil {

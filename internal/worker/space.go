@@ -38,9 +38,10 @@ type cell struct {
 	ghosts      [][]*Entity // by kind
 	count       int         // of both
 
-	place directory.Place
-	runs  int // since its cost was last reported
-	cost  float64
+	place            directory.Place
+	runs, costedRuns int // ever, and as of when its cost was last reported
+	asleep           int
+	cost             float64
 	// As of the survey with this number: its owner, and the cells of other workers within the ghost band.
 	surveyed uint32
 	owner    wire.Node
@@ -206,12 +207,14 @@ func (w *Worker) enterCell(e *Entity) {
 	list := c.listOf(e)
 	e.cell, e.cellIndex, *list = c, int32(len(*list)), append(*list, e)
 	c.count++
+	e.countSleeper(1)
 }
 
 func (w *Worker) leaveCell(e *Entity) {
 	if c := e.cell; c != nil {
 		swapOut(c.listOf(e), e.cellIndex).cellIndex = e.cellIndex
 		c.count--
+		e.countSleeper(-1)
 		w.prune(c)
 		e.cell = nil
 	}

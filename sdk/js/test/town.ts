@@ -13,10 +13,10 @@ export interface Town {
   events: { Waved: Record<string, never>; Hurt: { By: bigint; Damage: number } };
 }
 
-const binary = process.env.THRONG_SERVER;
+const binary = process.env.TOWN_SERVER;
 
 /** The options of a test that needs a server. */
-export const live = { skip: binary ? false : 'set THRONG_SERVER to the path of the throng binary' };
+export const live = { skip: binary ? false : 'set TOWN_SERVER to the path of the throng binary' };
 
 /** Starts a server that lasts as long as the test. */
 export async function serve(t: TestContext): Promise<{ address: string; stop(): Promise<void> }> {

@@ -20,7 +20,7 @@ export interface Refusal {
 export interface AbilityEvents {
   /** Someone in view has cast. The avatar's own requests are told at once, and not again. */
   cast: [effect: Effect];
-  /** The server refused one of the avatar's casts. */
+  /** The server refused one of the avatar's casts, or never answered. */
   refused: [refusal: Refusal];
   /** A caster's stream could not be read, or a held ability could not be cast. */
   error: [error: Error];
@@ -29,6 +29,8 @@ export interface AbilityEvents {
 interface Caster {
   readonly parser: AbilityParser;
   readonly known: Map<Integer, Learned>;
+  /** About when it entered. Of the casts that come from before, only projectiles are still to be seen. */
+  readonly since: number;
 }
 
 /** Follows what everyone in view knows and casts, and casts for the avatar. Make it before the client's first `update`. */
@@ -37,8 +39,8 @@ export class Abilities<G extends GameTypes = GameTypes> {
   readonly #events = new Emitter<AbilityEvents>();
   readonly #casters = new Map<bigint, Caster>();
   #templates: Template[];
-  /** When each request that has no answer yet was made. */
-  #requests: number[] = [];
+  /** Those that have no answer yet, oldest first. */
+  #requests: { ability: Integer; seed: number; at: number }[] = [];
   #held: { ability: Integer; aim: CastAim | (() => CastAim) } | undefined;
 
   constructor(client: Client<G>) {
@@ -79,8 +81,6 @@ export class Abilities<G extends GameTypes = GameTypes> {
     const { avatar } = client;
     const caster = avatar && this.#casters.get(avatar.id);
     if (!caster) return undefined;
-    const now = performance.now();
-    this.#requests = this.#requests.filter((at) => now - at < ANSWER_MS + 3 * client.stats.roundTripMs);
     const seed = this.#requests.reduce(seedAfter, caster.parser.nextSeed);
     const { origin, direction, target = 0n } = aim;
 
@@ -105,12 +105,12 @@ export class Abilities<G extends GameTypes = GameTypes> {
       Direction: [direction.x, direction.y, direction.z],
     };
     if (!client.act('CastRequest', request, effect && pathOf(effect))) return undefined;
-    this.#requests.push(now);
+    this.#requests.push({ ability, seed, at: performance.now() });
     if (effect) this.#events.emit('cast', effect);
     return effect;
   }
 
-  /** Casts on each tick until `release`. To follow the player's aim, call it again or give a function. */
+  /** Casts on each tick until `release` or a refusal. To follow the player's aim, call it again or give a function. */
   hold(ability: Integer, aim: CastAim | (() => CastAim)): void {
     this.#held = { ability, aim };
   }
@@ -121,6 +121,11 @@ export class Abilities<G extends GameTypes = GameTypes> {
   }
 
   #channel(): void {
+    const tooOld = performance.now() - ANSWER_MS - 3 * this.#client.stats.roundTripMs;
+    for (let [lost] = this.#requests; lost && lost.at < tooOld; [lost] = this.#requests) {
+      this.#requests.shift();
+      this.#events.emit('refused', { ability: lost.ability, seed: lost.seed, reason: 'the request was lost' });
+    }
     const held = this.#held;
     // Queuing behind another action would make the rest of the channel late.
     if (held && this.#client.waitingActions === 0) this.cast(held.ability, typeof held.aim === 'function' ? held.aim() : held.aim);
@@ -128,7 +133,7 @@ export class Abilities<G extends GameTypes = GameTypes> {
 
   #read({ entity, stream, keyframe, data }: StreamChunk): void {
     if (stream !== 'Abilities') return;
-    if (keyframe) this.#casters.set(entity.id, { parser: new AbilityParser(entity.id), known: new Map() });
+    if (keyframe) this.#casters.set(entity.id, { parser: new AbilityParser(entity.id), known: new Map(), since: this.#client.drawnTick });
     const caster = this.#casters.get(entity.id);
     if (!caster) return;
     for (const message of caster.parser.parse(data, this.#client.tick)) {
@@ -136,14 +141,14 @@ export class Abilities<G extends GameTypes = GameTypes> {
       else if (message.type === 'forgot') caster.known.delete(message.ability);
       else if (message.type !== 'cast') continue;
       else if (message.requested && entity === this.#client.avatar) this.#requests.shift();
-      else this.#show(entity.id, caster.known.get(message.ability), message);
+      else this.#show(entity.id, caster.known.get(message.ability), message, caster.since);
     }
   }
 
-  #show(caster: bigint, learned: Learned | undefined, cast: Cast): void {
+  #show(caster: bigint, learned: Learned | undefined, cast: Cast, since: number): void {
     const template = learned && this.template(learned.template);
     if (!template) this.#events.emit('error', new Error(`entity ${caster} cast ability ${cast.ability}, whose template is unknown`));
-    else
+    else if (cast.tick >= since || template.speed > 0)
       this.#events.emit('cast', makeEffect({ ...cast, caster, predicted: false, template, events: learned.events }, this.#client.tickRate));
   }
 
@@ -151,6 +156,7 @@ export class Abilities<G extends GameTypes = GameTypes> {
     if (name !== 'CastRefused' || (entity && entity !== this.#client.avatar)) return;
     const { Ability, Seed, Reason } = value as { Ability: bigint; Seed: number; Reason: string };
     this.#requests.shift();
+    if (this.#held && compact(this.#held.ability) === compact(Ability)) this.release();
     this.#events.emit('refused', { ability: compact(Ability), seed: Seed, reason: Reason });
   }
 

@@ -32,6 +32,8 @@ const reachOf = ({ speed, lifetime, range }: Template): number => (speed > 0 ? s
 
 function lengthOf(template: Template): number {
   if (template.speed === 0 && template.mode === 'Self') return 0;
+  // An instant ability's range counts from the camera, a metre before its start.
+  if (template.speed === 0 && template.mode === 'Camera') return template.range - 1;
   return template.speed === 0 && template.mode === 'Target' ? template.radius : reachOf(template);
 }
 

@@ -1,0 +1,63 @@
+package host
+
+import (
+	"errors"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/relevance"
+)
+
+// allowLocalPages lets a page on the visitor's own machine, such as a development server's, read an answer.
+func allowLocalPages(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Vary", "Origin")
+		if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && (origin.Hostname() == "localhost" || net.ParseIP(origin.Hostname()).IsLoopback()) {
+			w.Header().Set("Access-Control-Allow-Origin", origin.String())
+			w.Header().Set("Access-Control-Allow-Headers", "Content-Type")
+		}
+		if r.Method == http.MethodOptions {
+			w.WriteHeader(http.StatusNoContent)
+		} else {
+			next(w, r)
+		}
+	}
+}
+
+// overlayReach is how far round a point an overlay names the cells' owners.
+const overlayReach = 320
+
+// overlay gives a game's page what it needs to draw the seams and the rings round a point.
+func (f *front) overlay(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	x, errX := strconv.ParseFloat(query.Get("x"), 64)
+	z, errZ := strconv.ParseFloat(query.Get("z"), 64)
+	if errX != nil || errZ != nil || !(math.Hypot(x, z) < 1e9) {
+		writeError(w, http.StatusBadRequest, errors.New("ask for /overlay?x=METRES&z=METRES, and perhaps &space=NAME"))
+		return
+	}
+	var cells [][4]int
+	view := f.crew.directory.View()
+	for _, cell := range stream.AppendCells(nil, geom.Vec3{X: x, Z: z}, overlayReach) {
+		owner := view.Owner(query.Get("space"), cell)
+		cells = append(cells, [4]int{int(cell.X), int(cell.Z), slices.Index(view.Workers, owner), int(owner)})
+	}
+	f.mu.Lock()
+	s := f.gateway.Settings()
+	f.mu.Unlock()
+	reach, _ := strconv.ParseFloat(query.Get("ability_range"), 64)
+	tiers := map[string][2]float64{}
+	for priority := range relevance.Background + 1 {
+		t := s.Interest.Tiers(priority)
+		tiers[priority.String()] = [2]float64{t.NearRadius, t.FarRadius}
+	}
+	writeJSON(w, http.StatusOK, map[string]any{
+		"cell_size": stream.CellSize, "cells": cells, "range": s.Interest.Range, "engagement": s.Observer.EngagementRadius(reach), "tiers": tiers,
+	})
+}
