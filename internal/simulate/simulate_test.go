@@ -13,7 +13,7 @@ import (
 
 func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 	result, violations := simulate.Run(1, 6, simulate.Sabotage{})
-	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 {
+	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 || result.Hits == 0 {
 		t.Errorf("%+v: %+v", result, violations)
 	}
 	again, _ := simulate.Run(1, 6, simulate.Sabotage{})
@@ -36,6 +36,14 @@ func links(fromWorker, toWorker bool, tamper func(n int, records []byte) []byte)
 }
 
 func twice(_ int, records []byte) []byte { return slices.Concat(records, records) }
+
+// twiceAtFirst stops, since each copy of an entity is copied again at its next handover.
+func twiceAtFirst(n int, records []byte) []byte {
+	if n < 600 {
+		return twice(n, records)
+	}
+	return records
+}
 
 func sometimesLost(n int, records []byte) []byte {
 	if n%7 == 0 {
@@ -63,7 +71,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		{simulate.Convergence, "a gateway misses records", links(true, false, sometimesLost)},
 		{simulate.Order, "a gateway gets records twice", links(true, false, twice)},
 		{simulate.Authority, "handovers are lost", links(true, true, sometimesLost)},
-		{simulate.Authority, "handovers are doubled", links(true, true, twice)},
+		{simulate.Authority, "handovers are doubled", links(true, true, twiceAtFirst)},
 		{simulate.Once, "a worker gets commands twice", links(false, true, twice)},
 		{simulate.Durability, "the store drops records", simulate.Sabotage{Request: withoutEveryThird}},
 		{simulate.Gold, "the store keeps half of a trade", simulate.Sabotage{Request: withoutEveryThird}},
