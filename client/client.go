@@ -147,6 +147,9 @@ func (c *Client) Update(now time.Time) error {
 	if err == nil && c.transport != nil && !c.over() {
 		err = c.send()
 	}
+	if err == nil && c.mustMove() {
+		err = errMoving
+	}
 	if err != nil {
 		c.fail(err)
 	}
@@ -186,7 +189,8 @@ func (c *Client) end(cause error) error {
 	if c.over() {
 		return nil
 	}
-	if c.err = cause; c.transport == nil {
+	c.err = cause
+	if c.releaseCommands(&RefusedError{cause.Error()}); c.transport == nil {
 		return nil
 	}
 	const repeats = 3

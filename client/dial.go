@@ -37,20 +37,23 @@ const udpPatience = 2 * time.Second
 
 // Dial joins the world at an address: HOST:PORT for plain HTTP, or an http or https URL. It returns once
 // the server has welcomed the client. No entity enters until the first Update, so set the callbacks before that.
-// If the connection fails later, the client resumes by itself.
+// If the connection fails later, the client resumes by itself, through another gateway if there is one.
 func Dial(ctx context.Context, address string, options Options) (*Client, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	dial := func(ctx context.Context) (transport.Packets, error) {
-		return connect(ctx, strings.TrimSuffix(address, "/")+protocol.JoinPath, options)
+	dial := func(ctx context.Context, at string) (transport.Packets, error) {
+		return connect(ctx, strings.TrimSuffix(at, "/")+protocol.JoinPath, options)
 	}
-	t, err := dial(ctx)
+	t, err := dial(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("joining %s: %w", address, err)
 	}
 	c := New(t)
-	c.pausing, c.redial = true, func() Transport { return transport.DialLater(dial) }
+	c.pausing, c.redial = true, func() Transport {
+		at := c.nextGateway(address)
+		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at) })
+	}
 	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
 	for err = c.Update(time.Now()); err == nil && !c.Joined(); err = c.Update(time.Now()) {

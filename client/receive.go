@@ -139,6 +139,8 @@ func (c *Client) readMessage(kind byte, r *wire.Reader) {
 		c.readCorrection(r)
 	case protocol.MsgPace:
 		c.slack = float64(r.Uvarint())
+	case protocol.MsgGateways:
+		c.readGateways(r)
 	case protocol.MsgResult:
 		c.readResult(r)
 	case protocol.MsgLeave, protocol.MsgFields, protocol.MsgGap, protocol.MsgSpace, protocol.MsgEvent, protocol.MsgChunk:

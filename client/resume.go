@@ -3,17 +3,23 @@ package client
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/wire"
 )
 
 const (
 	// lostAfter is the silence that is taken for a failed connection, and attemptPatience the time that a new one gets.
 	lostAfter, attemptPatience = 3 * time.Second, 6 * time.Second
-	firstPause, longestPause   = 250 * time.Millisecond, 2 * time.Second
+	// movePatience is how long a move waits for the results of the commands that were sent before it.
+	movePatience             = 5 * time.Second
+	firstPause, longestPause = 250 * time.Millisecond, 2 * time.Second
 )
+
+var errMoving = errors.New("the gateway is closing")
 
 // ErrReconnecting refuses an action or a command while the client is between two connections.
 var ErrReconnecting = errors.New("the client is reconnecting")
@@ -24,6 +30,13 @@ type resumer struct {
 	// welcomed is false until the present connection has had its welcome.
 	welcomed               bool
 	lostAt, retryAt, pause time.Duration
+	// gateways are where the server has said that the session can resume, and attempts counts those since the loss.
+	gateways []string
+	attempts int
+	// moving says that the gateway has asked the client to go to another, by moveBy. Commands are held meanwhile.
+	moving bool
+	moveBy time.Duration
+	held   []heldCommand
 }
 
 // SetRedial has a client with a transport of your own resume its session when that fails. redial must not wait:
@@ -68,7 +81,7 @@ func (c *Client) fail(cause error) {
 		go func() { _ = old.Close() }() // that can wait for a peer that has gone
 	}
 	if c.transport, c.retryAt, c.pause = nil, c.now+c.pause, min(2*c.pause, longestPause); c.welcomed {
-		c.welcomed, c.lostAt, c.retryAt, c.pause = false, c.now, c.now, firstPause
+		c.welcomed, c.lostAt, c.retryAt, c.pause, c.attempts = false, c.now, c.now, firstPause, 0
 		c.inputs = inputs{standing: c.standing, inputClock: c.inputClock}
 		c.abandonCommands(fmt.Errorf("%w: %w", ErrUnknown, cause))
 		tell(c, func(h *Hooks) func(error) { return h.OnLost }, cause)
@@ -86,6 +99,31 @@ func (c *Client) startAfresh(resumed bool) {
 	standing := c.standing.message
 	c.avatar, c.nextCommand, c.codecs, c.standing = 0, 0, codecs{}, move{}
 	_ = c.SetInput(standing) // a server with another schema may not have it
-	c.stats.Reconnects++
+	if c.stats.Reconnects++; resumed {
+		c.releaseCommands(nil)
+	} else {
+		c.releaseCommands(&RefusedError{"the session has ended"})
+	}
 	tell(c, func(h *Hooks) func(bool) { return h.OnReconnect }, resumed)
+}
+
+func (c *Client) readGateways(r *wire.Reader) {
+	if r.Bool() && c.resumes() && !c.moving {
+		c.moving, c.moveBy = true, c.now+movePatience
+	}
+	for c.gateways = nil; r.Len() > 0; {
+		c.gateways = append(c.gateways, r.Text())
+	}
+}
+
+// mustMove reports whether it is time to leave a gateway that is closing.
+func (c *Client) mustMove() bool {
+	return c.moving && c.welcomed && (len(c.results) == 0 || c.now > c.moveBy)
+}
+
+// nextGateway returns where to try now. The first address comes second, since it may be a balancer's, or the one that has failed.
+func (c *Client) nextGateway(first string) string {
+	all := slices.Insert(slices.Clone(c.gateways), min(1, len(c.gateways)), first)
+	c.attempts++
+	return all[(c.attempts-1)%len(all)]
 }

@@ -53,19 +53,46 @@ func (c *Client) Command(target throng.ID, command any, done func(reply Payload,
 		return c.err
 	case !c.Joined():
 		return ErrNotJoined
-	case c.Reconnecting():
+	case c.Reconnecting() && !c.moving:
 		return ErrReconnecting
-	case len(c.results) >= maxCommands:
+	case len(c.results)+len(c.held) >= maxCommands:
 		return fmt.Errorf("%d commands are waiting for their results already", maxCommands)
 	}
 	data, described, err := c.encode("command", c.welcome.Schema.Commands, command, protocol.MaxCommand)
 	if err != nil {
 		return err
 	}
-	c.conn.Write(append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(target)), data...))
-	c.results[c.nextCommand] = pendingResult{described, done}
-	c.nextCommand++
+	h := heldCommand{append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(target)), data...), pendingResult{described, done}}
+	if c.moving {
+		c.held = append(c.held, h)
+	} else {
+		c.write(h)
+	}
 	return nil
+}
+
+type heldCommand struct {
+	message []byte
+	pendingResult
+}
+
+func (c *Client) write(h heldCommand) {
+	c.conn.Write(h.message)
+	c.results[c.nextCommand] = h.pendingResult
+	c.nextCommand++
+}
+
+// releaseCommands ends a move. The commands that it held are sent, or else refused.
+func (c *Client) releaseCommands(refusal error) {
+	held := c.held
+	c.moving, c.held = false, nil
+	for _, h := range held {
+		if refusal == nil {
+			c.write(h)
+		} else if h.done != nil {
+			h.done(Payload{}, refusal)
+		}
+	}
 }
 
 func (c *Client) encode(noun string, messages []schema.Message, value any, limit int) ([]byte, *schema.Message, error) {

@@ -55,13 +55,13 @@ func showStats(ctx context.Context, out io.Writer, h *host.Host) {
 		"worker ms", "gateway ms", "awake", "asleep", "clients", "in view", "kbit/s/client")
 	second := time.NewTicker(time.Second)
 	defer second.Stop()
-	for before, then := h.Stats(), time.Now(); ; {
+	for before, then := h.Stats(ctx), time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-second.C:
 		}
-		s, now := h.Stats(), time.Now()
+		s, now := h.Stats(ctx), time.Now()
 		perTick, clients := 1000/float64(max(1, s.Ticks-before.Ticks)), max(1, s.Clients)
 		_, _ = fmt.Fprintf(out, row+end,
 			(s.WorkerTime-before.WorkerTime).Seconds()*perTick, (s.GatewayTime-before.GatewayTime).Seconds()*perTick,

@@ -9,7 +9,8 @@ import (
 	"github.com/throng/throng/internal/store/sqlite"
 )
 
-func dataFlag(cmd *cobra.Command, p *string) {
+// DataFlag gives a command --data.
+func DataFlag(cmd *cobra.Command, p *string) {
 	cmd.Flags().StringVar(p, "data", "throng-data", "the `folder` in which the world is kept")
 }
 
@@ -34,6 +35,6 @@ func backup(name string) *cobra.Command {
 			}{args[0], info.Size()})
 		},
 	}
-	dataFlag(cmd, &data)
+	DataFlag(cmd, &data)
 	return cmd
 }

@@ -34,7 +34,8 @@ func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	root.PersistentFlags().Bool("json", false, "print the result as one JSON object")
 	root.PersistentFlags().Bool("verbose", false, "log each client's coming and going")
-	root.AddCommand(serve(name, game), config(name, game), explain(name, game), generate(name, game), backup(name))
+	root.PersistentFlags().Bool("log-json", false, "write the log as JSON lines")
+	root.AddCommand(serve(name, game), workerRole(name, game), gatewayRole(name, game), copyStore(name), config(name, game), explain(name, game), generate(name, game), backup(name))
 	return root
 }
 
@@ -91,6 +92,9 @@ func Logger(cmd *cobra.Command) *slog.Logger {
 	level := slog.LevelInfo
 	if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
 		level = slog.LevelDebug
+	}
+	if asJSON, _ := cmd.Flags().GetBool("log-json"); asJSON {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 	}
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 }

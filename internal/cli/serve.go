@@ -20,32 +20,64 @@ func serve(name string, game func() *throng.Game) *cobra.Command {
 		Use: "serve", Short: "Run the whole world in this process", Args: cobra.NoArgs,
 		Example: "  " + name + " serve --workers 4 --data throng-data",
 	}
-	Serving(cmd, game, false, func(ctx context.Context, h *host.Host) error {
+	Serving(cmd, game, false, announce(cmd))
+	return cmd
+}
+
+func announce(cmd *cobra.Command) func(context.Context, *host.Host) error {
+	return func(ctx context.Context, h *host.Host) error {
 		err := PrintAddresses(cmd, h)
 		<-ctx.Done()
 		return err
+	}
+}
+
+// ListenFlags gives a command the addresses that a world is reached at.
+func ListenFlags(cmd *cobra.Command, listen, admin *string) {
+	AddressVar(cmd, listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for the page, /join and WebSocket, and the same port in UDP")
+	adminFlag(cmd, admin, defaultAdmin)
+}
+
+func adminFlag(cmd *cobra.Command, p *string, value string) {
+	AddressVar(cmd, p, "admin", value, "the address for the inspector, /metrics, /healthz, /readyz, /api and pprof")
+}
+
+func gatewayFlags(cmd *cobra.Command, config *host.Config) {
+	ListenFlags(cmd, &config.Listen, &config.Admin)
+	AddressVar(cmd, &config.WebTransport, "webtransport", "", "the UDP address for browsers' WebTransport; by default any free port")
+	cmd.Flags().Func("public", "the `URL` at which clients reach --listen, behind NAT or a proxy", func(text string) error {
+		_, err := host.ParsePublic(text)
+		config.Public = text
+		return err
 	})
-	return cmd
 }
 
 // Serving makes a command run a world, with the flags for that, for as long as while runs. while's context
 // ends on Ctrl-C, or if the world fails.
 func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, while func(context.Context, *host.Host) error) {
 	var config host.Config
-	AddressVar(cmd, &config.Listen, "listen", "127.0.0.1:7777", "the address for clients: TCP for the page, /join and WebSocket, and the same port in UDP")
-	AddressVar(cmd, &config.Admin, "admin", defaultAdmin, "the address for the inspector, /healthz, /readyz, /api and pprof")
-	AddressVar(cmd, &config.WebTransport, "webtransport", "", "the UDP address for browsers' WebTransport; by default any free port")
+	gatewayFlags(cmd, &config)
 	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
-	dataFlag(cmd, &config.Data)
+	DataFlag(cmd, &config.Data)
 	ephemeral := cmd.Flags().Bool("ephemeral", keepsNothing, "keep nothing on disk")
-	sources := SettingsFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	running(cmd, game, &config, while, func() error {
 		// Naming a folder overrides a default of keeping nothing.
 		switch named := cmd.Flags().Changed("data"); {
 		case config.Data == "":
 			return Badf("--data must name a folder; --ephemeral keeps nothing")
 		case *ephemeral && (!named || cmd.Flags().Changed("ephemeral")):
 			config.Data = ""
+		}
+		return nil
+	})
+}
+
+// running makes a command run a host, once prepare has finished its config.
+func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, while func(context.Context, *host.Host) error, prepare func() error) {
+	sources := SettingsFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := prepare(); err != nil {
+			return BadInput{err}
 		}
 		g := game()
 		own, signals := g.Settings().Clone(), hangUps()
@@ -54,12 +86,12 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 			return err
 		}
 		config.Logger = Logger(cmd)
-		h, err := host.Start(cmd.Context(), worker.DefinitionOf(g), config)
+		h, err := host.Start(cmd.Context(), worker.DefinitionOf(g), *config)
 		if err != nil {
 			if cmd.Context().Err() != nil {
 				return nil
 			}
-			return err
+			return blameStore(err)
 		}
 		ctx, cancel := context.WithCancel(cmd.Context())
 		defer cancel()
@@ -76,7 +108,7 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 // PrintAddresses prints where a world can be reached.
 func PrintAddresses(cmd *cobra.Command, h *host.Host) error {
 	addresses := struct {
-		Listen    string `json:"listen"`
+		Listen    string `json:"listen,omitempty"`
 		Admin     string `json:"admin"`
 		Play      string `json:"play,omitempty"`
 		Inspector string `json:"inspector"`

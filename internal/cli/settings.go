@@ -45,7 +45,7 @@ func (s *Sources) read() (changes []settings.Change, _ error) {
 		}
 		changes = append(changes, more...)
 	}
-	changes = slices.Concat(changes, settings.FromEnvironment(os.Environ()))
+	changes = slices.Concat(changes, settings.FromEnvironment(slices.DeleteFunc(os.Environ(), isSecret)))
 	for _, pair := range s.sets {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {

@@ -2,102 +2,117 @@ package directory
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/throng/throng/internal/wire"
 )
 
-// Directory is what a node needs of the directory. Times are durations since any fixed moment.
-type Directory interface {
-	// AddWorker and AddGateway admit a node, whose number must be higher than any before it.
-	AddWorker(now time.Duration, n wire.Node)
-	AddGateway(n wire.Node)
-	// Renew extends a worker's lease, and reports what its cells have cost since it last did.
-	// After ErrExpired, or once its lease has run out, a worker must never run again.
-	Renew(now time.Duration, n wire.Node, costs []Cost) error
+// Seat is one node's place in a directory. It is safe for concurrent use.
+type Seat interface {
 	// View returns the present view.
 	View() *View
+	// Check returns nil while no other node can be given this one's cells, and otherwise ErrLapsed or ErrExpired.
+	Check() error
+	// Report says what a worker's cells have cost of late.
+	Report(costs []Cost)
+	// Drain asks for the node's cells or clients to go to others.
+	Drain()
+	// Leave gives the seat up.
+	Leave()
 }
 
-// ErrExpired says that a worker has been given up.
-var ErrExpired = errors.New("the worker's lease has expired")
+var (
+	// ErrLapsed says that a lease may have run out. A worker must wait until it knows.
+	ErrLapsed = errors.New("the lease cannot be renewed")
+	// ErrExpired says that a node has been given up, and must never run again under its number.
+	ErrExpired = errors.New("the lease has expired")
+)
 
-// Memory is a Directory for the nodes of one process. It is safe for concurrent use.
+// Memory is the directory of the nodes in one process. It is safe for concurrent use.
 type Memory struct {
 	lease time.Duration
+	now   func() time.Duration
 
 	mu      sync.Mutex
-	view    *View
+	board   Board
 	renewed map[wire.Node]time.Duration
-	placer  placer
 }
 
-// NewMemory returns an empty directory. With a lease of 0, no worker is ever given up.
-func NewMemory(lease time.Duration) *Memory {
-	return &Memory{lease: lease, view: &View{}, renewed: map[wire.Node]time.Duration{}, placer: placer{costs: map[wire.Node][]Cost{}}}
+// NewMemory returns an empty directory. With a lease of 0, no node is ever given up. now gives the time since any fixed moment.
+func NewMemory(lease time.Duration, now func() time.Duration) *Memory {
+	return &Memory{lease: lease, now: now, board: Board{View: &View{}}, renewed: map[wire.Node]time.Duration{}}
 }
 
-// View implements Directory.
+// View returns the present view.
 func (m *Memory) View() *View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.view
+	return m.board.View
 }
 
-func (m *Memory) change() *View {
-	next := *m.view
-	next.Version++
-	next.Workers, next.Gateways = slices.Clone(next.Workers), slices.Clone(next.Gateways)
-	m.view = &next
-	return m.view
-}
-
-// AddGateway implements Directory.
-func (m *Memory) AddGateway(n wire.Node) {
+// Join admits a node, whose number must be higher than any before it. Each Report renews its lease.
+func (m *Memory) Join(member Member) Seat {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	v := m.change()
-	v.Gateways, v.Newest = append(v.Gateways, n), n
+	m.board.Admit(member)
+	m.renewed[member.Node] = m.now()
+	return memorySeat{m, member.Node}
 }
 
-// AddWorker implements Directory. A worker that joins others gets its cells at a later Update.
-func (m *Memory) AddWorker(now time.Duration, n wire.Node) {
+// Update gives up the nodes whose leases have run out, and moves cells if that is called for.
+func (m *Memory) Update() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	v := m.change()
-	if v.Workers, v.Newest, v.Membership = append(v.Workers, n), n, v.Version; len(v.Workers) == 1 {
-		v.Stretches = []Stretch{{Owner: n}}
+	for _, member := range m.board.View.Members {
+		if m.expired(member.Node) {
+			m.remove(member.Node)
+		}
 	}
-	m.renewed[n] = now
+	m.board.Place(m.now())
 }
 
-// Renew implements Directory.
-func (m *Memory) Renew(now time.Duration, n wire.Node, costs []Cost) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if last, live := m.renewed[n]; !live || m.lease > 0 && now-last >= m.lease {
+func (m *Memory) expired(n wire.Node) bool {
+	last, live := m.renewed[n]
+	return !live || m.lease > 0 && m.now()-last >= m.lease
+}
+
+func (m *Memory) remove(n wire.Node) {
+	m.board.Remove(n)
+	delete(m.renewed, n)
+}
+
+type memorySeat struct {
+	*Memory
+	node wire.Node
+}
+
+func (s memorySeat) Check() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.expired(s.node) {
 		return ErrExpired
 	}
-	m.renewed[n], m.placer.costs[n] = now, costs
 	return nil
 }
 
-// Update gives up the workers whose leases have run out, and moves cells if that is called for.
-func (m *Memory) Update(now time.Duration) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, n := range m.view.Workers {
-		if m.lease > 0 && now-m.renewed[n] >= m.lease {
-			v := m.change()
-			v.Workers = slices.DeleteFunc(v.Workers, func(other wire.Node) bool { return other == n })
-			v.Membership, v.Stretches = v.Version, without(v.Stretches, n, v.Workers)
-			delete(m.renewed, n)
-			delete(m.placer.costs, n)
-		}
+func (s memorySeat) Report(costs []Cost) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.expired(s.node) {
+		s.renewed[s.node] = s.now()
+		s.board.Report(s.node, costs)
 	}
-	if stretches := m.placer.plan(now, m.view); stretches != nil {
-		m.change().Stretches = stretches
-	}
+}
+
+func (s memorySeat) Drain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.board.Drain(s.node)
+}
+
+func (s memorySeat) Leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.remove(s.node)
 }

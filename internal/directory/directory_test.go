@@ -14,10 +14,10 @@ import (
 )
 
 func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
-	d, now, random := directory.NewMemory(2*time.Second), time.Duration(0), rand.New(rand.NewPCG(1, 1))
-	live := []wire.Node{1, 2, 3, 4}
+	now, random := time.Duration(0), rand.New(rand.NewPCG(1, 1))
+	d, live, seats := directory.NewMemory(2*time.Second, func() time.Duration { return now }), []wire.Node{1, 2, 3, 4}, map[wire.Node]directory.Seat{}
 	for _, n := range live {
-		d.AddWorker(0, n)
+		seats[n] = d.Join(directory.Member{Node: n})
 	}
 	// run reports a square of 16 by 16 cells, whose costs are equal but noisy.
 	run := func(span time.Duration) (cells map[wire.Node]int, seams int) {
@@ -33,11 +33,9 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 				}
 			}
 			for _, n := range live {
-				if err := d.Renew(now, n, costs[n]); err != nil {
-					t.Fatal(err)
-				}
+				seats[n].Report(costs[n])
 			}
-			d.Update(now)
+			d.Update()
 		}
 		return cells, seams
 	}
@@ -51,7 +49,13 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 	}
 	live = live[1:]
 	cells, _ = run(10 * time.Second)
-	if err := d.Renew(now, 1, nil); !errors.Is(err, directory.ErrExpired) || !d.View().Gone(1) || len(cells) != 3 || slices.Max(slices.Collect(maps.Values(cells))) > 95 {
-		t.Errorf("with one lost, its renewal gives %v and the shares are %v", err, cells)
+	if err := seats[1].Check(); !errors.Is(err, directory.ErrExpired) || !d.View().Gone(1) || len(cells) != 3 || slices.Max(slices.Collect(maps.Values(cells))) > 95 {
+		t.Errorf("with one lost, its seat gives %v and the shares are %v", err, cells)
+	}
+	for n := wire.Node(5); n < 13; n++ {
+		live, seats[n] = append(live, n), d.Join(directory.Member{Node: n})
+		if cells, _ = run(10 * time.Second); cells[n] < 256/len(live)/2 {
+			t.Errorf("a new worker has too little of %v", cells)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"maps"
 	"math"
 	"math/bits"
 	"slices"
@@ -16,7 +17,7 @@ type Cost struct {
 }
 
 const (
-	// ReportEvery is how often a worker renews its lease and reports its costs.
+	// ReportEvery is how often a worker reports its costs.
 	ReportEvery = 250 * time.Millisecond
 	// A plan is taken only if it would take worthwhile off the busiest worker's cost, has looked that good
 	// for patience, and comes a rest after the last. Together these keep cells from flapping.
@@ -37,7 +38,11 @@ type placer struct {
 
 // plan returns new stretches, or nil to keep the present ones.
 func (p *placer) plan(now time.Duration, v *View) []Stretch {
-	if now < p.next || len(v.Workers) < 2 || len(p.costs) < len(v.Workers) {
+	if now < p.next || len(v.Workers) < 2 {
+		return nil
+	}
+	maps.DeleteFunc(p.costs, func(n wire.Node, _ []Cost) bool { return v.Gone(n) })
+	if len(p.costs) < len(v.Workers) || len(v.Staying()) < 2 {
 		return nil
 	}
 	p.next = now + ReportEvery
@@ -47,7 +52,12 @@ func (p *placer) plan(now time.Duration, v *View) []Stretch {
 	}
 	slices.SortStableFunc(costs, func(a, b Cost) int { return a.Place.Compare(b.Place) })
 	better := share(costs, inOrder(v))
-	if busiest(costs, better) >= (1-worthwhile)*busiest(costs, v.Stretches) {
+	// A new worker gets its share, however little that takes off each of many others.
+	enough := 1 - worthwhile
+	if len(better) > len(v.Stretches) {
+		enough = 1
+	}
+	if busiest(costs, better) >= enough*busiest(costs, v.Stretches) {
 		p.tempted = 0
 		return nil
 	}
@@ -64,7 +74,7 @@ func inOrder(v *View) (workers []wire.Node) {
 	for _, s := range v.Stretches {
 		workers = append(workers, s.Owner)
 	}
-	for _, n := range v.Workers {
+	for _, n := range v.Staying() {
 		if !slices.Contains(workers, n) {
 			workers = append(workers, n)
 		}

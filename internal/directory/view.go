@@ -13,13 +13,43 @@ import (
 
 // View is the directory at one moment. It never changes: a change makes a new one.
 type View struct {
-	// Version rises with each change, and Membership is the version at which the workers last changed.
-	Version, Membership uint64
-	// Workers and Gateways are the live ones, oldest first. Newest is the highest node ever admitted.
+	// Version rises with each change. Membership is the version at which the workers last changed, and Roster any node.
+	Version, Membership, Roster uint64
+	// Members are the live nodes, oldest first, and Workers and Gateways their numbers. Newest is the highest ever admitted.
+	Members           []Member
 	Workers, Gateways []wire.Node
 	Newest            wire.Node
 	// Stretches share out all cells. The first starts at the zero Place.
 	Stretches []Stretch
+}
+
+// Member is a live node.
+type Member struct {
+	Node    wire.Node
+	Gateway bool `json:",omitempty"`
+	// Link is where other nodes reach it, and Public the URL at which clients join a gateway, if that is known.
+	Link   string `json:",omitempty"`
+	Public string `json:",omitempty"`
+	// Leaving says that it is being drained.
+	Leaving bool `json:",omitempty"`
+}
+
+// Member returns a live node, or nil.
+func (v *View) Member(n wire.Node) *Member {
+	if i, found := slices.BinarySearchFunc(v.Members, n, func(m Member, n wire.Node) int { return cmp.Compare(m.Node, n) }); found {
+		return &v.Members[i]
+	}
+	return nil
+}
+
+// Staying returns the workers that are not being drained.
+func (v *View) Staying() (workers []wire.Node) {
+	for _, m := range v.Members {
+		if !m.Gateway && !m.Leaving {
+			workers = append(workers, m.Node)
+		}
+	}
+	return workers
 }
 
 // Stretch gives a worker the cells from a place on the curve up to the next stretch.
@@ -29,13 +59,14 @@ type Stretch struct {
 }
 
 // Gone reports whether a node has left for good. One that this view has yet to hear of has not.
-func (v *View) Gone(n wire.Node) bool {
-	return n <= v.Newest && !slices.Contains(v.Workers, n) && !slices.Contains(v.Gateways, n)
-}
+func (v *View) Gone(n wire.Node) bool { return n <= v.Newest && v.Member(n) == nil }
 
-// Owner returns the worker that owns a cell.
+// Owner returns the worker that owns a cell, or 0 if there are none.
 func (v *View) Owner(space string, cell stream.Cell) wire.Node {
-	if len(v.Stretches) == 1 {
+	switch len(v.Stretches) {
+	case 0:
+		return 0
+	case 1:
 		return v.Stretches[0].Owner
 	}
 	return ownerAt(v.Stretches, PlaceOf(space, cell))

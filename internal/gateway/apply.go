@@ -70,7 +70,7 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 	case stream.OpField:
 		var m stream.Field
 		if m.Read(r); e != nil {
-			g.setField(at, m.Index, m.Value)
+			g.setField(e.worker, at, m.Index, m.Value)
 		}
 	case stream.OpChunk:
 		var m stream.Chunk
@@ -119,12 +119,25 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 	case stream.OpJoined:
 		if c := g.byID[stream.ReadClient(r)]; c != nil {
 			c.greeted = true
+			g.remember(c)
 		}
 	case stream.OpFocus:
 		var m stream.Focus
 		if m.Read(r); g.byID[m.Client] != nil {
 			g.byID[m.Client].setPoints(unique.Make(m.Space), m.Points, &g.settings.Interest)
+			g.remember(g.byID[m.Client])
 		}
+	case stream.OpAdopted:
+		var memo stream.Memo
+		id, _ := stream.ReadClient(r), r.Byte()
+		memo.Read(r)
+		g.takeAdopted(worker, id, &memo)
+	case stream.OpMoved:
+		var m stream.Moved
+		m.Read(r)
+		g.takeMoved(m)
+	case stream.OpEnded:
+		g.takeEnded(stream.ReadClient(r))
 	case stream.OpResult:
 		var m stream.Result
 		m.Read(r)
@@ -180,7 +193,10 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 	g.move(at, &m.Update, true)
 	fields := wire.NewReader(m.Fields)
 	for i := 0; fields.Len() > 0 && fields.Err() == nil; i++ {
-		g.setField(at, i, fields.Blob())
+		g.setField(worker, at, i, fields.Blob())
+	}
+	if g.dialects[worker] != nil {
+		g.zeroMissing(at)
 	}
 	// The inputs that a crash has undone are not run again.
 	e, next := g.entities[at], uint64(0)

@@ -27,6 +27,10 @@ type session struct {
 	id            wire.ClientID
 	name, account string
 	joinedAt      wire.Tick
+	term          uint64
+	adoption      *adoption
+	// expectsUntil is how long an adopted session waits for its avatar; 0 once it does not.
+	expectsUntil time.Duration
 	// host is the worker that is to tell the game of it, until greeted.
 	host              wire.Node
 	greeted, bereaved bool  // bereaved says that a crash has taken one of its entities
@@ -39,10 +43,11 @@ type Client struct {
 	peer Peer
 	conn *connection.Conn
 
-	since   time.Duration // when it connected, or went away
-	joined  bool          // it has said hello, and the worker has been told
-	away    bool          // it has no peer, and may yet resume
-	closing *closing
+	since    time.Duration // when it connected, or went away
+	joined   bool          // it has said hello, and the worker has been told
+	welcomed bool
+	away     bool // it has no peer, and may yet resume
+	closing  *closing
 	// A kicked client has kickGrace to get what the game last told it, and is not obeyed meanwhile.
 	kicked   *closing
 	kickedAt time.Duration
@@ -68,11 +73,14 @@ const kickGrace = time.Second
 var (
 	ErrFull     = errors.New("the server is full")
 	ErrNotReady = errors.New("the server is not ready")
+	ErrDraining = errors.New("the gateway is closing")
 )
 
 // Admits returns why a client would be refused now, or nil.
 func (g *Gateway) Admits() error {
 	switch {
+	case g.draining:
+		return ErrDraining
 	case !g.Ready():
 		return ErrNotReady
 	case len(g.clients) >= g.settings.MaxClients && len(g.clients)-g.countAway() >= g.settings.MaxClients:
@@ -192,32 +200,39 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 		if err != nil {
 			return err
 		}
-		return g.welcome(c, g.resume(c, ticket))
-	case kind == protocol.MsgCommand && c.joined:
+		if c.joined = true; !g.resume(c, ticket) {
+			g.begin(c)
+		}
+		return nil
+	case kind == protocol.MsgCommand && c.welcomed:
 		return g.readCommand(now, c, &r)
 	default:
 		return fmt.Errorf("message %d is not expected", kind)
 	}
 }
 
-func (g *Gateway) welcome(c *Client, resumed bool) error {
+// begin starts a new session.
+func (g *Gateway) begin(c *Client) {
+	g.lastClient++
+	c.id, c.joinedAt, g.byID[g.lastClient] = g.lastClient, g.tick, c
+	g.announceJoin(c)
+	g.welcome(c, false)
+}
+
+func (g *Gateway) welcome(c *Client, resumed bool) {
 	s := g.settings
-	if c.joined = true; !resumed {
-		g.lastClient++
-		c.id, c.joinedAt, g.byID[g.lastClient] = g.lastClient, g.tick, c
-		g.announceJoin(c)
-	}
 	welcome := protocol.Welcome{
 		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
 		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
 		TimeoutMillis: int(s.ClientTimeout.Milliseconds()), Schema: g.config.Schema,
-		Resume: g.ticket(c.id), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
+		Resume: g.ticket(c.id, c.account), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
 	}
 	message, err := welcome.Append(nil)
 	if err != nil {
-		return err
+		c.Close(err.Error())
+		return
 	}
 	c.conn.Write(message)
-	c.toldTick, c.toldClock = g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
-	return nil
+	c.welcomed, c.toldTick, c.toldClock = true, g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
+	g.offer(c)
 }

@@ -27,7 +27,7 @@ type Summary struct {
 func (g *Gateway) Clients() []Summary {
 	all := []Summary{}
 	for _, c := range g.clients {
-		if c.joined && !c.away {
+		if c.welcomed && !c.away {
 			all = append(all, Summary{c.id, c.name, c.account, c.avatar, len(c.slotOf)})
 		}
 	}

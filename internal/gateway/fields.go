@@ -8,9 +8,14 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// setField takes the value of one of an entity's published fields.
-func (g *Gateway) setField(at ref, i int, value []byte) {
-	switch e := g.entities[at]; {
+// setField takes the value of one of an entity's published fields, as a worker numbers them.
+func (g *Gateway) setField(from wire.Node, at ref, i int, value []byte) {
+	e := g.entities[at]
+	if d := g.dialects[from]; d != nil {
+		i = d[e.number].Sent.Index(i)
+	}
+	switch {
+	case i < 0:
 	case i < len(e.fields):
 		g.setClientField(at, &e.fields[i], &e.kind.Fields[i], value)
 	case i == len(e.fields) && e.kind.HasStanding:
@@ -21,6 +26,16 @@ func (g *Gateway) setField(at ref, i int, value []byte) {
 			g.mark(at, stirred)
 		}
 		e.traits, e.traitBytes = g.config.Filter.Decode(value), append(e.traitBytes[:0], value...)
+	}
+}
+
+// zeroMissing fills in the fields that a worker's build lacks. Any that another worker has told of stand.
+func (g *Gateway) zeroMissing(at ref) {
+	e := g.entities[at]
+	for i := range e.fields {
+		if described := &e.kind.Fields[i]; e.fields[i].value == nil {
+			g.setClientField(at, &e.fields[i], described, described.Type.AppendZero(nil))
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/filter"
@@ -37,8 +38,8 @@ type Stats struct {
 	Held int
 	// Queued is the reliable bytes that clients are not yet known to have.
 	Queued int
-	// Bytes and Packets are all that was handed to transports, and Updates the poses in them.
-	Bytes, Packets, Updates uint64
+	// Bytes and Packets are all that was handed to transports, Updates the poses in them, and Lost the packets that never arrived.
+	Bytes, Packets, Updates, Lost uint64
 	// Ranked counts the candidates that have been ranked.
 	Ranked uint64
 	// Faults counts refusals, drops and limits reached, by reason.
@@ -67,6 +68,9 @@ type Gateway struct {
 	clients    []*Client // in order of connecting
 	byID       map[wire.ClientID]*Client
 	lastClient wire.ClientID
+	// offers are the other gateways that a client can resume at.
+	offers   []string
+	draining bool
 
 	now    time.Duration
 	steps  uint64
@@ -83,7 +87,7 @@ func New(config Config) *Gateway {
 		config.Lanes, config.Parallel = 1, func(work func(int)) { work(0) }
 	}
 	g := &Gateway{
-		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}}, stays: map[wire.EntityID][]*stay{},
+		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}, dialects: map[wire.Node]build.Dialect{}}, stays: map[wire.EntityID][]*stay{},
 		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		stats: Stats{Faults: map[string]uint64{}},
 	}
@@ -98,6 +102,9 @@ func New(config Config) *Gateway {
 
 // Ready reports whether the world has started, and so can take clients.
 func (g *Gateway) Ready() bool { return g.settled > 0 }
+
+// Tick returns the newest that any worker has told of.
+func (g *Gateway) Tick() wire.Tick { return g.tick }
 
 // Stats returns the counts. Its map stays the gateway's.
 func (g *Gateway) Stats() Stats {
@@ -118,8 +125,11 @@ func (g *Gateway) Step(now time.Duration) {
 	g.steps++
 	g.recover()
 	g.dropAbandoned()
+	g.finishAdoptions()
 	for _, c := range g.clients {
-		g.chooseAvatar(c)
+		if g.chooseAvatar(c); c.expectsUntil != 0 {
+			g.awaitAvatar(c)
+		}
 		g.sendCommands(c)
 	}
 	g.thin()
@@ -149,11 +159,11 @@ type lane struct {
 	unkeyed []ref // those whose streams a client is waiting for
 	room    int64 // the present client's, for reliable messages that can wait
 
-	bytes, packets, updates, ranked uint64
-	mistake                         error
-	traffic                         traffic
-	weight                          int // how many clients the present one's poses stand for
-	faults                          map[string]uint64
+	bytes, packets, updates, ranked, lost uint64
+	mistake                               error
+	traffic                               traffic
+	weight                                int // how many clients the present one's poses stand for
+	faults                                map[string]uint64
 }
 
 func (g *Gateway) serveLane(n int) {
@@ -175,10 +185,12 @@ func (l *lane) serveClient(c *Client) {
 		l.serveAway(c)
 		return
 	}
-	if c.conn.Update(l.now); c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.joined && l.now-c.since > l.settings.ClientTimeout {
+	if c.conn.Update(l.now); c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.welcomed && l.now-c.since > l.settings.ClientTimeout {
 		c.lose("timed out")
 	}
-	if c.joined && c.closing == nil {
+	if !c.welcomed {
+		c.notices = c.notices[:0]
+	} else if c.closing == nil {
 		l.settle(c)
 		l.leaving, l.room = l.leaving[:0], c.room()
 		l.admitOwn(c)
@@ -201,7 +213,7 @@ func (l *lane) serveClient(c *Client) {
 
 func (l *lane) report(s *Stats) {
 	s.Bytes, s.Packets, s.Updates = s.Bytes+l.bytes, s.Packets+l.packets, s.Updates+l.updates
-	s.Ranked += l.ranked
+	s.Ranked, s.Lost, l.lost = s.Ranked+l.ranked, s.Lost+l.lost, 0
 	if l.bytes, l.packets, l.updates, l.ranked = 0, 0, 0, 0; l.mistake != nil {
 		l.config.Report("filter panicked", l.mistake)
 		l.mistake = nil

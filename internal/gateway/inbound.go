@@ -31,6 +31,7 @@ type inbound struct {
 	// The inputs for the present avatar are numbered from firstKept up to forwarded.
 	kept                 [keptInputs][]byte
 	firstKept, forwarded uint64
+	renumbered           bool // the next does not follow the last
 	// advice is the newest correction and the newest pace that are yet to be sent.
 	advice [2][]byte
 
@@ -101,8 +102,8 @@ func (g *Gateway) sendCommands(c *Client) {
 			}
 			to.out, c.sentTo, c.unanswered = m.Append(to.out), e.worker, c.unanswered+1
 			continue
-		case c.unanswered > 0:
-			return // its refusal waits until it is the oldest
+		case c.unanswered > 0 || c.expectsUntil != 0:
+			return // its refusal waits until it is the oldest, and is sure
 		case e != nil && e.owner != c.id:
 			g.endCommand(m, stream.Refused, "the entity is not yours")
 		default:

@@ -14,7 +14,7 @@ import (
 // readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
 func (g *Gateway) readInputs(c *Client, payload []byte) error {
 	first, inputs, err := protocol.ReadInputs(g.inputs, payload, c.nextInput, g.tick)
-	if g.inputs = inputs; err != nil || !c.joined {
+	if g.inputs = inputs; err != nil || !c.welcomed {
 		return err
 	}
 	for i := range inputs {
@@ -66,7 +66,8 @@ func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumbe
 	e, kept := g.entities[avatar], &c.kept[c.forwarded%keptInputs]
 	*kept = f.Append((*kept)[:0])
 	if to := g.source(e.worker); to != nil {
-		to.out = stream.Input{ID: e.id, Number: c.forwarded, Message: *kept}.Append(to.out)
+		to.out = stream.Input{ID: e.id, Number: c.forwarded, Resent: c.renumbered, Message: *kept}.Append(to.out)
+		c.renumbered = false
 	}
 	c.forwarded++
 	c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs

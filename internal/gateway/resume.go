@@ -22,10 +22,10 @@ func (c *Client) lose(reason string) {
 // resumable reports whether the connection is ending only because it failed.
 func (c *closing) resumable() bool { return c.words == "" }
 
-// ticket is the secret with which a session is resumed: its id, and a signature of that.
-func (g *Gateway) ticket(id wire.ClientID) string {
+// ticket is the secret with which a session is resumed: its id, and a signature of that and its account.
+func (g *Gateway) ticket(id wire.ClientID, account string) string {
 	b, mac := binary.LittleEndian.AppendUint64(nil, uint64(id)), hmac.New(sha256.New, g.config.Secret)
-	_, _ = mac.Write(b)
+	_, _ = mac.Write(append(b[:8:8], account...))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(b)[:24])
 }
 
@@ -61,13 +61,19 @@ func (g *Gateway) countAway() (n int) {
 	return n
 }
 
-// resume moves the session that a ticket names to a new connection, and reports whether there was one.
+// resume moves the session that a ticket names to a new connection, and reports whether there may be one.
 func (g *Gateway) resume(c *Client, ticket string) bool {
 	raw, _ := base64.RawURLEncoding.DecodeString(ticket)
 	r := wire.NewReader(raw)
-	old := g.byID[wire.ClientID(r.Uint64())]
-	if old == nil || !hmac.Equal([]byte(ticket), []byte(g.ticket(old.id))) || old.account != c.account ||
-		old.kicked != nil || old.closing != nil && !old.closing.resumable() {
+	id := wire.ClientID(r.Uint64())
+	old := g.byID[id]
+	switch {
+	case !hmac.Equal([]byte(ticket), []byte(g.ticket(id, c.account))):
+		return false
+	case old == nil:
+		g.adopt(c, id)
+		return true
+	case old.kicked != nil || old.closing != nil && !old.closing.resumable():
 		return false
 	}
 	c.session, c.inbound, g.byID[old.id] = old.session, old.inbound, c
@@ -77,5 +83,8 @@ func (g *Gateway) resume(c *Client, ticket string) bool {
 	g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, c.avatar)})
 	old.session, old.inbound, old.sight, old.joined = session{}, inbound{}, sight{}, false
 	old.closing = &closing{"resumed", "the session has resumed on another connection"}
+	if g.claim(c); c.adoption == nil {
+		g.welcome(c, true)
+	}
 	return true
 }

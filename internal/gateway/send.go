@@ -45,6 +45,9 @@ func (g *Gateway) sendRate() int { return cmp.Or(g.settings.SendRate, g.settings
 // settle makes baselines of the updates that arrived, and has those that were lost made good.
 func (l *lane) settle(c *Client) {
 	for _, verdict := range c.conn.Verdicts() {
+		if !verdict.Arrived {
+			l.lost++
+		}
 		cargo := &c.cargoes[verdict.Seq%connection.Window]
 		if cargo.runs == nil {
 			continue

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
@@ -16,6 +17,8 @@ import (
 type workers struct {
 	view    *directory.View
 	sources []*source
+	// dialects has those of the workers that run another build.
+	dialects map[wire.Node]build.Dialect
 	// settled is the latest membership after which the gateway has heard of all that was restored.
 	settled uint64
 }
@@ -35,6 +38,15 @@ func (g *Gateway) SetView(v *directory.View) {
 	for _, n := range v.Workers {
 		g.meet(n)
 	}
+	maps.DeleteFunc(g.dialects, func(n wire.Node, _ build.Dialect) bool { return v.Gone(n) })
+	g.updateOffers()
+}
+
+// Meet gives the gateway a worker's dialect, before any records from that worker.
+func (g *Gateway) Meet(worker wire.Node, d build.Dialect) {
+	if d != nil {
+		g.dialects[worker] = d
+	}
 }
 
 func (w *workers) source(n wire.Node) *source {
@@ -53,11 +65,14 @@ func (g *Gateway) meet(n wire.Node) *source {
 	}
 	s := &source{node: n}
 	for _, id := range slices.Sorted(maps.Keys(g.byID)) {
-		s.out = stream.Avatar{Client: id, ID: g.byID[id].avatar}.Append(g.byID[id].join(false).Append(s.out))
+		c := g.byID[id]
+		if s.out = c.join(false).Append(s.out); c.adoption == nil {
+			s.out = c.memo().Append(s.out)
+		} else {
+			c.adoption.waiting = append(c.adoption.waiting, n)
+		}
 	}
-	if g.byID[g.lastClient] == nil {
-		s.out = stream.Leave{Client: g.lastClient}.Append(s.out)
-	}
+	s.out = stream.AppendIntroduced(s.out, g.lastClient)
 	for _, key := range slices.SortedFunc(maps.Keys(g.watches.wanting), func(a, b cellKey) int {
 		return cmp.Or(cmp.Compare(a.space.Value(), b.space.Value()), cmp.Compare(a.cell.Z, b.cell.Z), cmp.Compare(a.cell.X, b.cell.X))
 	}) {
@@ -88,17 +103,20 @@ func (g *Gateway) broadcast(record []byte) {
 }
 
 func (c *Client) join(host bool) stream.Join {
-	return stream.Join{Client: c.id, Name: c.name, Account: c.account, Tick: c.joinedAt, Host: host}
+	return stream.Join{Client: c.id, Name: c.name, Account: c.account, Tick: c.joinedAt, Term: c.term, Host: host, Asks: c.adoption != nil}
 }
 
 // anyWorker spreads clients over the workers that have taken part in a start or a recovery.
-func (g *Gateway) anyWorker(c *Client) wire.Node {
+func (g *Gateway) anyWorker(c *Client) (n wire.Node) {
 	for i := range g.sources {
 		if s := g.sources[(int(c.id%1024)+i)%len(g.sources)]; s.latest.Settled > 0 {
-			return s.node
+			if m := g.view.Member(s.node); m == nil || !m.Leaving {
+				return s.node
+			}
+			n = s.node
 		}
 	}
-	return 0
+	return n
 }
 
 func (g *Gateway) announceJoin(c *Client) {
@@ -106,6 +124,7 @@ func (g *Gateway) announceJoin(c *Client) {
 	for _, s := range g.sources {
 		s.out = c.join(s.node == c.host).Append(s.out)
 	}
+	g.remember(c)
 }
 
 func (g *Gateway) announceLeave(c *Client) {
@@ -114,7 +133,7 @@ func (g *Gateway) announceLeave(c *Client) {
 		host = e.worker
 	}
 	for _, s := range g.sources {
-		s.out = stream.Leave{Client: c.id, Host: s.node == host}.Append(s.out)
+		s.out = stream.Leave{Client: c.id, Host: s.node == host && c.adoption == nil}.Append(s.out)
 	}
 }
 
@@ -124,10 +143,10 @@ func (g *Gateway) chooseAvatar(c *Client) {
 	if c.owns = slices.DeleteFunc(c.owns, func(at ref) bool { return g.news[at]&gone != 0 }); len(c.owns) > 0 {
 		id = g.entities[c.owns[max(0, slices.IndexFunc(c.owns, func(at ref) bool { return g.entities[at].kind.Steered }))]].id
 	}
-	if id != c.avatar {
+	if id != c.avatar && c.adoption == nil {
 		c.avatar, c.displaced, c.firstKept = id, true, c.forwarded
 		g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, id)})
-		g.broadcast(stream.Avatar{Client: c.id, ID: id}.Append(g.record[:0]))
+		g.remember(c)
 	}
 }
 
@@ -141,7 +160,7 @@ func (g *Gateway) bereave(owner wire.ClientID) {
 // lost worker's entities stand still on clients. Those that have not come back now never will, and a client
 // that is left with nothing joins the game again.
 func (g *Gateway) recover() {
-	if g.settled == g.view.Membership || slices.ContainsFunc(g.sources, func(s *source) bool { return s.latest.Settled != g.view.Membership }) {
+	if g.settled == g.view.Membership || len(g.sources) == 0 || slices.ContainsFunc(g.sources, func(s *source) bool { return s.latest.Settled != g.view.Membership }) {
 		return
 	}
 	g.settled = g.view.Membership
@@ -154,9 +173,17 @@ func (g *Gateway) recover() {
 	}
 	for _, c := range g.clients {
 		g.chooseAvatar(c)
-		if c.joined && (c.bereaved || !c.greeted && g.source(c.host) == nil) && !g.ownsOrAwaits(c) {
-			g.announceJoin(c)
-		}
-		c.bereaved = false
+		g.greetIfNeeded(c)
 	}
+}
+
+// greetIfNeeded has the game told of a client again, if a crash has left it with nothing.
+func (g *Gateway) greetIfNeeded(c *Client) {
+	if c.adoption != nil || c.expectsUntil != 0 {
+		return
+	}
+	if c.joined && (c.bereaved || !c.greeted && (c.host == 0 || g.view.Gone(c.host))) && !g.ownsOrAwaits(c) {
+		g.announceJoin(c)
+	}
+	c.bereaved = false
 }

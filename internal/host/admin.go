@@ -1,29 +1,46 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/pprof"
+	"slices"
+
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/wire"
 )
 
 func (h *Host) adminRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		select {
-		case <-h.front.ready:
+		if err := h.unready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
 			_, _ = fmt.Fprintln(w, "ready")
-		default:
-			http.Error(w, "the world is starting", http.StatusServiceUnavailable)
 		}
 	})
-	mux.HandleFunc("GET /api/stats", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, h.Stats()) })
-	mux.HandleFunc("GET /api/world", func(w http.ResponseWriter, _ *http.Request) {
-		s := h.Stats()
+	mux.Handle("GET /metrics", h.metrics.handler())
+	mux.HandleFunc("GET /api/stats", func(w http.ResponseWriter, r *http.Request) { writeJSON(w, http.StatusOK, h.Stats(r.Context())) })
+	mux.HandleFunc("GET /api/world", func(w http.ResponseWriter, r *http.Request) {
+		s := h.Stats(r.Context())
 		writeJSON(w, http.StatusOK, map[string]any{"entities": s.Entities, "clients": s.Clients, "workers": s.Workers})
 	})
-	mux.HandleFunc("GET /api/clients", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, http.StatusOK, map[string]any{"clients": h.front.clients()})
+	mux.HandleFunc("GET /api/clients", func(w http.ResponseWriter, r *http.Request) {
+		reports, _ := h.reports(r.Context(), withDetail)
+		writeJSON(w, http.StatusOK, map[string]any{"clients": clientsOf(reports)})
+	})
+	mux.HandleFunc("GET /api/entities", func(w http.ResponseWriter, r *http.Request) {
+		reports, _ := h.reports(r.Context(), withEntities)
+		ids := map[wire.Node][]wire.EntityID{}
+		for _, r := range reports {
+			for _, worker := range r.Workers {
+				ids[worker.ID] = slices.Sorted(slices.Values(worker.Entities))
+			}
+		}
+		writeJSON(w, http.StatusOK, map[string]any{"workers": ids})
 	})
 	mux.Handle("GET /", inspectorPage())
 	mux.HandleFunc("GET /api/inspect", h.inspect)
@@ -35,4 +52,24 @@ func (h *Host) adminRoutes() http.Handler {
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 	// A page on another site must not reach this through an operator's browser.
 	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+// unready returns why the process should not be counted on, or nil. A gateway that is full is still ready.
+func (h *Host) unready() error {
+	if h.front != nil {
+		if err := h.front.check(); !errors.Is(err, gateway.ErrFull) {
+			return err
+		}
+		return nil
+	}
+	l := h.loops[0]
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.paused:
+		return directory.ErrLapsed
+	case !l.told.Ready:
+		return errors.New("the worker is joining or leaving")
+	}
+	return nil
 }

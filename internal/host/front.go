@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -12,49 +11,75 @@ import (
 	"sync"
 	"time"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/transport"
-	"github.com/throng/throng/internal/worker"
-	"github.com/throng/throng/settings"
+	"github.com/throng/throng/internal/wire"
 )
 
 // housekeeping is how often timeouts are applied, and clients kept alive while the worker is silent.
 const housekeeping = 100 * time.Millisecond
 
+// drainPatience is how long a gateway waits for its clients to move to others.
+const drainPatience = 8 * time.Second
+
 const shuttingDown = "the server is shutting down"
 
 // front is a gateway with its transports. One lock covers all that they share.
 type front struct {
-	log      *slog.Logger
-	settings settings.Settings
+	*Host
+	listen net.Listener
 	// socket is for native clients, and quic for WebTransport.
 	socket, quic *net.UDPConn
+	public       *public // nil if clients come straight to those
 	certificates transport.Certificates
-	crew         *crew
 	key          netcode.Key
+	ticketKey    []byte
 	start        time.Time
-	ready        chan struct{}
 	readers      sync.WaitGroup
 
 	mu      sync.Mutex
+	node    *node // nil while it has no place
 	gateway *gateway.Gateway
 	netcode *netcode.Server
-	closed  bool
 	stepped time.Time
 	busy    time.Duration
-	dropped uint64 // packets, because the worker was not taking its records
+	dropped uint64 // packets, because a worker was not taking its records
 }
 
-func newFront(game *worker.Definition, socket, quic *net.UDPConn, crew *crew, log *slog.Logger) *front {
-	f := &front{
-		log: log, settings: game.Settings, socket: socket, quic: quic, crew: crew,
-		key: netcode.NewKey(), start: time.Now(), ready: make(chan struct{}),
+func newFront(h *Host, config Config) (f *front, err error) {
+	f = &front{Host: h, key: netcode.NewKey(), ticketKey: []byte(rand.Text()), start: time.Now()}
+	if f.listen, f.socket, err = listenBoth(config.Listen); err != nil {
+		return nil, err
 	}
-	lanes := runtime.GOMAXPROCS(0)
-	f.gateway = gateway.New(gateway.Config{
-		ID: crew.gateway, Schema: &game.Schema, Settings: game.Settings, Secret: []byte(rand.Text()), Filter: game.Filter, Report: newMistakeLog(log).report, Lanes: lanes,
+	h.closers = append(h.closers, f.listen.Close, f.socket.Close)
+	if f.quic, err = listenQUIC(config.WebTransport, f.socket); err != nil {
+		return nil, err
+	}
+	h.closers = append(h.closers, func() error {
+		f.readers.Wait() // clients must hear the gateway's goodbye first
+		return f.quic.Close()
+	})
+	if f.public, err = findPublic(config.Public, f.socket); err != nil {
+		return nil, err
+	}
+	f.gateway = f.newGateway(0)
+	f.netcode = netcode.NewServer(netcode.ServerConfig{
+		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: h.game.Settings.MaxClients, Handler: udpHandler{f},
+		// The key is this process's alone, so a token that opens names one of its own addresses.
+		Public: func(netip.AddrPort) bool { return true },
+		Send:   func(to netip.AddrPort, packet []byte) { _, _ = f.socket.WriteToUDPAddrPort(packet, to) },
+	})
+	h.services = append(h.services, f.readUDP, f.serveWebTransport, func(ctx context.Context) error { return h.serveHTTP(ctx, f.listen, f.routes(h.game.Page)) })
+	return f, nil
+}
+
+func (f *front) newGateway(id wire.Node) *gateway.Gateway {
+	lanes, game := runtime.GOMAXPROCS(0), f.game
+	return gateway.New(gateway.Config{
+		ID: id, Schema: &game.Schema, Settings: game.Settings, Secret: f.ticketKey, Filter: game.Filter, Report: f.troubles.mistake, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
 			for lane := 1; lane < lanes; lane++ {
@@ -64,59 +89,88 @@ func newFront(game *worker.Definition, socket, quic *net.UDPConn, crew *crew, lo
 			others.Wait()
 		},
 	})
-	port := socket.LocalAddr().(*net.UDPAddr).AddrPort().Port()
-	f.netcode = netcode.NewServer(netcode.ServerConfig{
-		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: game.Settings.MaxClients, Handler: udpHandler{f},
-		// The key is this process's alone, so a token that opens names one of its own addresses.
-		Public: func(a netip.AddrPort) bool { return a.Port() == port },
-		Send:   func(to netip.AddrPort, packet []byte) { _, _ = socket.WriteToUDPAddrPort(packet, to) },
-	})
-	return f
 }
 
-func (f *front) run(ctx context.Context) (err error) {
-	f.readers.Go(f.readUDP)
+// serve runs a gateway until ctx has ended and its clients have gone, or until it fails or loses its place.
+func (f *front) serve(ctx context.Context, n *node) (err error) {
+	f.mu.Lock()
+	inForce := f.gateway.Settings()
+	f.node, f.gateway = n, f.newGateway(n.Node)
+	err = f.gateway.SetSettings(&inForce)
+	f.mu.Unlock()
 	defer f.close()
-	becomeReady := sync.OnceFunc(func() { close(f.ready) })
 	ticker := time.NewTicker(housekeeping)
 	defer ticker.Stop()
 	// A Step waits for every worker's tick, so that their updates share packets, but not for long.
 	stragglers, waiting := time.NewTimer(time.Hour), false
 	defer stragglers.Stop()
-	for err == nil {
+	var deadline time.Time
+	for stop := ctx.Done(); err == nil; {
 		select {
-		case <-ctx.Done():
-			return nil
-		case <-f.crew.posted:
+		case <-stop:
+			if f.cluster == nil {
+				return nil
+			}
+			stop, deadline = nil, time.Now().Add(drainPatience)
+			f.drain()
+		case <-n.Posted:
 			var stepped bool
 			if stepped, err = f.tick(false); stepped {
 				stragglers.Stop()
 			} else if !waiting {
-				stragglers.Reset(f.settings.Duration(1) / 2)
+				stragglers.Reset(f.game.Settings.Duration(1) / 2)
 			}
 			waiting = !stepped
 		case <-stragglers.C:
 			_, err = f.tick(true)
 			waiting = false
 		case <-ticker.C:
-			f.keepHouse()
+			var clients int
+			if clients, err = f.keepHouse(); stop == nil && (clients == 0 || time.Now().After(deadline)) {
+				return nil
+			}
 		}
 		if f.gateway.Ready() { // only this goroutine changes that
-			becomeReady()
+			f.becomeReady()
 		}
 	}
 	return err
 }
 
-func (f *front) tick(overdue bool) (stepped bool, err error) {
+func (f *front) drain() {
+	f.node.Drain()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	start, news := time.Now(), false
-	f.gateway.SetView(f.crew.directory.View())
-	for _, l := range f.crew.loops {
-		records := f.crew.mailbox(l.id, f.crew.gateway).take()
-		err, news = errors.Join(err, f.gateway.Apply(l.id, records)), news || len(records) > 0
+	f.gateway.Drain()
+}
+
+// apply gives the gateway the view, and what has come. A lease that is in doubt does not stop it, for it owns nothing.
+func (f *front) apply() (news bool, _ error) {
+	view, err := f.node.look()
+	if lostPlace(err) {
+		return false, err
 	}
+	f.gateway.SetView(view)
+	for _, from := range view.Workers {
+		records, theirs := f.node.Pipe(from).Take()
+		if theirs != nil {
+			f.gateway.Meet(from, build.Between(theirs, f.game.Build()))
+		}
+		if err := f.gateway.Apply(from, records); err != nil {
+			return false, err
+		}
+		news = news || len(records) > 0
+	}
+	f.node.Tick.Store(int64(f.gateway.Tick()))
+	return news, nil
+}
+
+func (f *front) tick(overdue bool) (stepped bool, _ error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	start := time.Now()
+	news, err := f.apply()
+	f.metrics.observe("apply", time.Since(start))
 	if stepped = overdue || f.gateway.Level(); err == nil && stepped && (news || overdue) {
 		f.step()
 	}
@@ -125,38 +179,48 @@ func (f *front) tick(overdue bool) (stepped bool, err error) {
 }
 
 func (f *front) post() {
-	for _, l := range f.crew.loops {
-		f.crew.mailbox(f.crew.gateway, l.id).post(f.gateway.Output(l.id))
+	for _, to := range f.node.View().Workers {
+		f.node.Pipe(to).Post(f.gateway.Output(to), nil)
 	}
 }
 
-func (f *front) keepHouse() {
+func (f *front) keepHouse() (clients int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.netcode.Update(time.Now()); time.Since(f.stepped) > 2*housekeeping {
-		f.step()
+	if f.netcode.Update(time.Now()); time.Since(f.stepped) > housekeeping {
+		if _, err = f.apply(); err == nil {
+			f.step()
+		}
 	}
+	return f.gateway.Stats().Clients, err
 }
 
 func (f *front) step() {
 	f.stepped = time.Now()
 	f.gateway.Step(f.stepped.Sub(f.start))
 	f.post()
+	f.metrics.observe("serve", time.Since(f.stepped))
 }
 
+// close ends every connection. In a cluster the sessions live on, to be resumed elsewhere.
 func (f *front) close() {
 	f.mu.Lock()
-	f.closed = true
-	f.gateway.CloseAll(shuttingDown)
+	n := f.node
+	if f.cluster == nil {
+		f.gateway.CloseAll(shuttingDown)
+	} else {
+		f.gateway.LoseAll()
+	}
 	f.step()
-	f.mu.Unlock()
-	_ = f.socket.Close()
-	f.readers.Wait()
+	f.node = nil
+	if f.mu.Unlock(); f.cluster != nil && n.Check() == nil {
+		n.flush(0)
+	}
 }
 
 // admits returns why a client would be refused now, or nil. The lock must be held.
 func (f *front) admits() error {
-	if f.closed {
+	if f.node == nil || len(f.node.View().Workers) == 0 {
 		return gateway.ErrNotReady
 	}
 	return f.gateway.Admits()
@@ -177,22 +241,15 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 
 // receive passes a packet to the gateway. The lock must be held.
 func (f *front) receive(p *peer, packet []byte) {
-	if f.crew.congested(f.crew.gateway) {
+	if f.node == nil {
+		return
+	}
+	if f.node.Congested() {
 		f.dropped++
 		return
 	}
 	f.gateway.Receive(time.Since(f.start), p.client, packet)
 	f.post()
-}
-
-func (f *front) addStats(s *Stats) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	stats := f.gateway.Stats()
-	s.Clients, s.Held, s.BytesSent, s.GatewayTime = stats.Clients, stats.Held, stats.Bytes, f.busy
-	if addFaults(s, stats.Faults); f.dropped > 0 {
-		s.Faults["worker not listening"] = f.dropped
-	}
 }
 
 // peer joins the gateway to one client's transport.

@@ -26,8 +26,8 @@ const (
 
 func (f *front) routes(page fs.FS) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST "+protocol.JoinPath, allowLocalPages(f.join))
-	mux.HandleFunc("OPTIONS "+protocol.JoinPath, allowLocalPages(nil))
+	mux.HandleFunc("POST "+protocol.JoinPath, f.allowPages(f.join))
+	mux.HandleFunc("OPTIONS "+protocol.JoinPath, f.allowPages(nil))
 	if page != nil {
 		mux.Handle("GET /", servePage(page, ""))
 		mux.HandleFunc("GET /overlay", f.overlay)
@@ -61,13 +61,17 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The address that this request reached is one that the client can reach.
-	here := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()
+	servers, webSocket := []netip.AddrPort{r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()}, protocol.WebSocketPath
+	if f.public != nil {
+		// A balancer may have passed the request on, and the token is good only here.
+		servers, webSocket = f.public.udp, f.public.url.JoinPath(webSocket).String()
+	}
 	// The gateway's own timeout comes first, and has a reason to give.
-	grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: f.settings.ClientTimeout + 2*time.Second, Servers: []netip.AddrPort{here}}
+	grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: f.game.Settings.ClientTimeout + 2*time.Second, Servers: servers}
 	copy(grant.UserData[:], wire.AppendBlob(wire.AppendBlob(nil, request.Name), request.Account))
 	now := time.Now()
 	writeJSON(w, http.StatusOK, protocol.JoinResponse{
-		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: protocol.WebSocketPath,
+		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: webSocket,
 		WebTransport: f.offerWebTransport(r),
 	})
 }

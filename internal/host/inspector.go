@@ -3,12 +3,14 @@ package host
 import (
 	"context"
 	"embed"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -22,7 +24,7 @@ const historySeconds = 300
 
 // sample is one second of a world.
 type sample struct {
-	// WorkerMs is that of the busiest worker. Both are for one tick.
+	// WorkerMs and GatewayMs are those of the busiest, for one tick.
 	WorkerMs  float64 `json:"worker_ms"`
 	GatewayMs float64 `json:"gateway_ms"`
 	Kbit      float64 `json:"kbit"`
@@ -34,16 +36,25 @@ type history struct {
 	samples []sample
 }
 
-func (h *Host) keepHistory(ctx context.Context) {
-	before, then := h.Stats(), time.Now()
-	every(ctx, time.Second, func() {
-		s, now := h.Stats(), time.Now()
-		perTick := 1000 / float64(max(1, s.Ticks-before.Ticks))
+func (h *history) all() []sample {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.samples)
+}
+
+// keepHistory samples this process alone.
+func (h *Host) keepHistory(ctx context.Context) error {
+	here := func() Stats { return sum([]report{h.report(ctx, countsOnly)}, nil) }
+	before, then := here(), time.Now()
+	return every(ctx, time.Second, func() {
+		s, now := here(), time.Now()
+		// The counts start again when a node does.
+		perTick := 1000 / float64(max(1, min(s.Ticks-before.Ticks, uint64(2*h.game.Settings.TickRate))))
 		next := sample{
 			GatewayMs: (s.GatewayTime - before.GatewayTime).Seconds() * perTick,
-			Kbit:      float64(s.BytesSent-before.BytesSent) * 8 / 1000 / now.Sub(then).Seconds(), Clients: s.Clients,
+			Kbit:      float64(s.BytesSent-min(before.BytesSent, s.BytesSent)) * 8 / 1000 / now.Sub(then).Seconds(), Clients: s.Clients,
 		}
-		for i, w := range s.Workers {
+		for i, w := range s.Workers[:min(len(s.Workers), len(before.Workers))] {
 			next.WorkerMs = max(next.WorkerMs, (w.Busy-before.Workers[i].Busy).Seconds()*perTick)
 		}
 		before, then = s, now
@@ -53,29 +64,49 @@ func (h *Host) keepHistory(ctx context.Context) {
 	})
 }
 
+// mergeHistory adds one process's samples to those of others. All end at the present.
+func mergeHistory(all, more []sample) []sample {
+	if len(more) > len(all) {
+		all = append(make([]sample, len(more)-len(all)), all...)
+	}
+	for i, s := range more {
+		t := &all[len(all)-len(more)+i]
+		*t = sample{max(t.WorkerMs, s.WorkerMs), max(t.GatewayMs, s.GatewayMs), t.Kbit + s.Kbit, t.Clients + s.Clients}
+	}
+	return all
+}
+
+func mergeTraffic(all, more []gateway.Traffic) []gateway.Traffic {
+	for _, t := range more {
+		if i := slices.IndexFunc(all, func(a gateway.Traffic) bool { return a.Kind == t.Kind && a.Part == t.Part }); i >= 0 {
+			all[i].Bytes += t.Bytes
+		} else {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
 type workerCells struct {
 	ID    string              `json:"id"`
 	Cells []worker.CellCensus `json:"cells"`
 }
 
 // inspect gives the inspector all that it draws, in one answer.
-func (h *Host) inspect(w http.ResponseWriter, _ *http.Request) {
-	stats := h.Stats()
-	var workers []workerCells
-	for i, l := range h.crew.loops {
-		l.mu.Lock()
-		workers = append(workers, workerCells{stats.Workers[i].ID, append([]worker.CellCensus{}, l.cells...)})
-		l.mu.Unlock()
+func (h *Host) inspect(w http.ResponseWriter, r *http.Request) {
+	reports, silent := h.reports(r.Context(), withDetail)
+	workers, samples, traffic, keys := []workerCells{}, []sample{}, []gateway.Traffic{}, h.game.Settings.Keys()
+	for _, r := range reports {
+		for _, w := range r.Workers {
+			workers = append(workers, workerCells{fmt.Sprint(w.ID), append([]worker.CellCensus{}, w.Cells...)})
+		}
+		if samples = mergeHistory(samples, r.History); r.Gateway != nil {
+			traffic, keys = mergeTraffic(traffic, r.Gateway.Traffic), r.Gateway.Settings
+		}
 	}
-	h.history.mu.Lock()
-	samples := slices.Concat([]sample{{}}, h.history.samples)
-	h.history.mu.Unlock()
-	h.front.mu.Lock()
-	traffic, clients := h.front.gateway.Traffic(), h.front.gateway.Clients()
-	h.front.mu.Unlock()
-	settings := h.Settings()
 	writeJSON(w, http.StatusOK, map[string]any{
-		"game": h.game.Schema.Game, "stats": stats, "workers": workers, "history": samples[1:], "traffic": traffic, "clients": clients, "settings": settings.Keys(),
+		"game": h.game.Schema.Game, "stats": sum(reports, silent), "workers": workers, "history": samples, "traffic": traffic,
+		"clients": clientsOf(reports), "settings": keys,
 	})
 }
 

@@ -1,10 +1,14 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
+	"net/url"
 	"os"
+	"strconv"
 )
 
 // socketBuffer holds what clients send while the gateway is in a tick. The system may grant less.
@@ -46,6 +50,55 @@ func listenQUIC(address string, beside *net.UDPConn) (*net.UDPConn, error) {
 		return nil, listenError("UDP", address, err)
 	}
 	return socket.(*net.UDPConn), nil
+}
+
+// public is where clients reach a gateway that is behind NAT or a proxy.
+type public struct {
+	url *url.URL
+	udp []netip.AddrPort
+}
+
+// ParsePublic reads a gateway's public URL.
+func ParsePublic(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil {
+		return nil, errors.New("it must be a URL such as https://eu1.example.com:7777")
+	}
+	return u, nil
+}
+
+// findPublic looks the host up once, since a connect token has addresses. The UDP port is the URL's, if that has one.
+func findPublic(text string, socket *net.UDPConn) (p *public, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	p = &public{}
+	if p.url, err = ParsePublic(text); err != nil {
+		return nil, fmt.Errorf("the public address: %w", err)
+	}
+	port, err := strconv.ParseUint(p.url.Port(), 10, 16)
+	if err != nil {
+		port = uint64(socket.LocalAddr().(*net.UDPAddr).Port)
+	}
+	addresses, err := net.DefaultResolver.LookupNetIP(context.Background(), "ip", p.url.Hostname())
+	if err != nil {
+		return nil, fmt.Errorf("the public address: %w", err)
+	}
+	for _, a := range addresses[:min(len(addresses), 4)] {
+		p.udp = append(p.udp, netip.AddrPortFrom(a.Unmap(), uint16(port)))
+	}
+	return p, nil
+}
+
+// publicURL returns where any client can join, or nothing if that is not known.
+func (f *front) publicURL() string {
+	if f.public != nil {
+		return f.public.url.String()
+	}
+	if f.listen.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		return ""
+	}
+	return "http://" + f.listen.Addr().String()
 }
 
 // listenError says it in one line, without the layers of the net package.

@@ -10,15 +10,16 @@ import (
 	"strconv"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/relevance"
 )
 
-// allowLocalPages lets a page on the visitor's own machine, such as a development server's, read an answer.
-func allowLocalPages(next http.HandlerFunc) http.HandlerFunc {
+// allowPages lets a page read an answer if it is from another gateway, or from the visitor's own machine, such as a development server's.
+func (f *front) allowPages(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Vary", "Origin")
-		if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && (origin.Hostname() == "localhost" || net.ParseIP(origin.Hostname()).IsLoopback()) {
+		if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && (origin.Hostname() == "localhost" || net.ParseIP(origin.Hostname()).IsLoopback() || f.isGateway(origin)) {
 			w.Header().Set("Access-Control-Allow-Origin", origin.String())
 			w.Header().Set("Access-Control-Allow-Headers", "Content-Type")
 		}
@@ -28,6 +29,22 @@ func allowLocalPages(next http.HandlerFunc) http.HandlerFunc {
 			next(w, r)
 		}
 	}
+}
+
+func (f *front) view() *directory.View {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.node == nil {
+		return &directory.View{}
+	}
+	return f.node.View()
+}
+
+func (f *front) isGateway(origin *url.URL) bool {
+	return slices.ContainsFunc(f.view().Members, func(m directory.Member) bool {
+		public, err := url.Parse(m.Public)
+		return err == nil && public.Host != "" && public.Scheme == origin.Scheme && public.Host == origin.Host
+	})
 }
 
 // overlayReach is how far round a point an overlay names the cells' owners.
@@ -43,7 +60,7 @@ func (f *front) overlay(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var cells [][4]int
-	view := f.crew.directory.View()
+	view := f.view()
 	for _, cell := range stream.AppendCells(nil, geom.Vec3{X: x, Z: z}, overlayReach) {
 		owner := view.Owner(query.Get("space"), cell)
 		cells = append(cells, [4]int{int(cell.X), int(cell.Z), slices.Index(view.Workers, owner), int(owner)})

@@ -48,8 +48,10 @@ func (f *front) serveWebTransport(ctx context.Context) error {
 		}),
 	}
 	webtransport.ConfigureHTTP3Server(server.H3)
-	defer func() { _ = f.quic.Close() }()
-	context.AfterFunc(ctx, func() { _ = server.Close() })
+	context.AfterFunc(ctx, func() {
+		f.readers.Wait()
+		_ = server.Close()
+	})
 	return server.Serve(f.quic)
 }
 
@@ -61,7 +63,9 @@ func (f *front) offerWebTransport(r *http.Request) *protocol.WebTransportOffer {
 	}
 	own, host := f.quic.LocalAddr().(*net.UDPAddr), (&url.URL{Host: r.Host}).Hostname()
 	// A browser may take localhost for the other family of address.
-	if own.IP.IsLoopback() {
+	if f.public != nil {
+		host = f.public.url.Hostname()
+	} else if own.IP.IsLoopback() {
 		host = own.IP.String()
 	}
 	return &protocol.WebTransportOffer{URL: "https://" + net.JoinHostPort(host, strconv.Itoa(own.Port)) + protocol.WebTransportPath, CertificateHashes: hashes}

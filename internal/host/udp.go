@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"net"
 	"time"
@@ -9,12 +10,12 @@ import (
 	"github.com/throng/throng/internal/transport"
 )
 
-func (f *front) readUDP() {
+func (f *front) readUDP(context.Context) error {
 	buf := make([]byte, netcode.MaxPacket+1)
 	for {
 		n, from, err := f.socket.ReadFromUDPAddrPort(buf)
 		if errors.Is(err, net.ErrClosed) {
-			return
+			return nil
 		}
 		// Any other error is about one datagram: Windows so reports a long one, or an unreachable client.
 		if err == nil {

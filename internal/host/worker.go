@@ -3,145 +3,283 @@ package host
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/link"
+	"github.com/throng/throng/internal/pace"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
 
 const (
-	// stopPatience is how long a stop waits for the store.
+	// stopPatience is how long a stop waits for the store, and a drain for its next entity to go.
 	stopPatience = 10 * time.Second
-	// quietTicks is how long every worker must be idle for nothing to be left between them.
-	quietTicks = 3
+	// quietTicks is how long the workers of one process must be idle for nothing to be left between them. One of a
+	// cluster waits for quietTime, by when the others have seen that it is leaving.
+	quietTicks, quietTime = 3, 500 * time.Millisecond
 	// startTicks covers the start hook and a restore, which may well take longer than a tick.
 	startTicks = 30
 )
 
 var errUnsaved = errors.New("the store did not take the last checkpoint, so the world will resume from an earlier one")
 
-// workerLoop ticks a worker by the crew's clock.
+// workerLoop ticks a worker. It outlasts the worker, if that loses its place.
 type workerLoop struct {
-	crew     *crew
-	id       wire.Node
+	*Host
+	*shift
+	// asks are run between two ticks.
+	asks  chan func()
+	quiet atomic.Int64 // for how many ticks, while it is stopping
+
+	mu     sync.Mutex
+	told   workerReport
+	paused bool
+}
+
+// shift is all that belongs to one node's run.
+type shift struct {
+	node     *node
 	worker   *worker.Worker
-	others   []wire.Node
 	requests chan *store.Request
 	replies  chan store.Reply
-	idle     atomic.Int64 // for how many ticks
 
-	renewed      time.Time
-	renewedAfter time.Duration // of work
+	zero        time.Time
+	pacer       *pace.Pacer
+	beats       []pace.Beat
+	first, tick wire.Tick
+	phaseBegan  time.Time
 
-	mu    sync.Mutex
-	stats worker.Stats
-	cells []worker.CellCensus
-	ticks uint64
-	busy  time.Duration
+	reported      time.Time
+	reportedAfter time.Duration // of work
+	// cut is when the checkpoint that is out was cut, if it is a whole one.
+	cut time.Time
+
+	// It drains until there is nobody to drain to, and then it stops. remaining is the entities that it had when deadline was set.
+	deadline  time.Time
+	remaining int
+	stopping  bool
 }
 
-// run ticks until stop has ended and all is saved, or until abandoned has.
-func (l *workerLoop) run(stop, abandoned context.Context) error {
-	var deadline time.Time
-	c, timer := l.crew, time.NewTimer(0)
-	defer timer.Stop()
-	for tick := c.firstTick + 1; abandoned.Err() == nil; {
-		due, slipped := c.due(tick)
-		if slipped > 0 && tick > c.firstTick+startTicks {
-			c.warn("world ran slow", "ticks are taking too long, so the world is running slow", "behind", slipped.Round(time.Millisecond))
+// serve runs a worker until stop has ended and all is saved, or until it fails or loses its place.
+func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
+	l.shift = &shift{node: n, requests: make(chan *store.Request, 1), replies: make(chan store.Reply, 1), zero: time.Now()}
+	l.worker, err = worker.New(l.game, worker.Config{
+		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Ephemeral: l.keeper.ephemeral, Report: l.troubles.mistake, Ended: l.endPhase,
+	})
+	if err != nil {
+		return err
+	}
+	l.update(func(r *workerReport) { *r = workerReport{ID: n.Node, Former: r.former(), Saved: l.zero} })
+	defer l.keeper.oldest.CompareAndSwap(n, nil)
+	running, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	requests, replies := l.requests, l.replies
+	go func() { fail(l.keeper.write(running, n, requests, replies)) }()
+
+	for timer := time.NewTimer(0); running.Err() == nil; {
+		select {
+		case ask := <-l.asks:
+			ask()
+			continue
+		case <-timer.C:
 		}
-		timer.Reset(time.Until(due))
-		if <-timer.C; stop.Err() != nil && deadline.IsZero() {
-			deadline = time.Now().Add(stopPatience)
-			l.worker.Stop()
-		}
-		switch stopping := !deadline.IsZero(); {
-		case stopping && !slices.ContainsFunc(c.loops, func(other *workerLoop) bool { return other.idle.Load() < quietTicks }):
-			return nil
-		case stopping && time.Now().After(deadline):
-			return errUnsaved
-		case !stopping && (c.congested(l.id) || c.mailbox(l.id, c.gateway).full()):
-			time.Sleep(c.settings.Duration(1))
-		default:
-			if err := l.step(tick, due); err != nil {
+		if stop.Err() != nil {
+			if done, err := l.wind(); done {
 				return err
 			}
-			if tick++; !stopping || !l.worker.Idle() {
-				l.idle.Store(0)
-			} else {
-				l.idle.Add(1)
-			}
 		}
+		wait, err := l.advance()
+		if err != nil {
+			return err
+		}
+		timer.Reset(wait)
 	}
-	return nil
+	return context.Cause(running)
 }
 
-func (l *workerLoop) step(tick wire.Tick, due time.Time) error {
-	c, w, start := l.crew, l.worker, time.Now()
-	for _, other := range l.others {
-		w.Receive(other, c.mailbox(other, l.id).take())
+func (l *workerLoop) update(change func(*workerReport)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	change(&l.told)
+}
+
+// advance runs the next tick if it may, and returns how long to wait before trying again.
+func (l *workerLoop) advance() (wait time.Duration, _ error) {
+	const soon = 5 * time.Millisecond
+	view, err := l.node.look()
+	if l.setPaused(errors.Is(err, directory.ErrLapsed)); errors.Is(err, directory.ErrLapsed) {
+		return soon, nil
+	}
+	if err != nil || l.pacer == nil && !l.begin(view) {
+		return soon, err
+	}
+	l.beats = l.beats[:0]
+	for m, pipe := range l.node.others(view) {
+		if beat := pipe.Heard(); !m.Gateway && beat.Heard.IsZero() {
+			l.beats = append(l.beats, pace.Beat{})
+		} else if !m.Gateway {
+			l.beats = append(l.beats, pace.Beat{Tick: beat.Tick, UTC: beat.UTC, Due: beat.Due.Sub(l.zero), Heard: max(1, beat.Heard.Sub(l.zero))})
+		}
+	}
+	at := time.Now()
+	now := at.Sub(l.zero)
+	due, slipped := l.pacer.Due(now, l.tick+1, l.beats)
+	if slipped > 0 && l.tick > l.first+startTicks {
+		l.troubles.warn("world ran slow", "ticks are late, so the world is running slow", "behind", slipped.Round(time.Millisecond))
+	}
+	if due > now {
+		return due - now, nil
+	}
+	if !l.stopping && (l.pacer.Waits(now, l.tick+1, l.beats) || l.node.Congested()) {
+		return soon, nil
+	}
+	var oldest *pace.Beat
+	if view.Workers[0] != l.node.Node {
+		oldest = &l.beats[0]
+	}
+	// This machine's calendar may have been set since zero.
+	return 0, l.step(view, &link.Beat{Tick: l.tick + 1, UTC: l.pacer.UTC(at.Round(0).Add(-now), due, oldest), Due: l.zero.Add(due)})
+}
+
+// begin starts the count from the furthest tick that any node has reached, once all have said.
+func (l *workerLoop) begin(view *directory.View) bool {
+	tick := l.node.opened.Tick
+	for _, pipe := range l.node.others(view) {
+		reached, connected := pipe.Reached()
+		if tick = max(tick, reached); !connected {
+			return false
+		}
+	}
+	l.first, l.tick, l.pacer = tick, tick, pace.New(&l.game.Settings, tick, time.Since(l.zero))
+	return true
+}
+
+func (l *workerLoop) setPaused(paused bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if paused && !l.paused {
+		l.troubles.warn("lease lapsed", "the lease cannot be renewed, so this worker stands still until it can")
+	} else if l.paused && !paused {
+		l.log.Info("etcd answers again")
+	}
+	l.paused = paused
+}
+
+func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
+	n, w, start := l.node, l.worker, time.Now()
+	for m, pipe := range n.others(view) {
+		records, build := pipe.Take()
+		if build != nil {
+			w.Meet(m.Node, build)
+		}
+		w.Receive(m.Node, records)
 	}
 	select {
 	case reply := <-l.replies:
-		w.Reply(reply)
+		if w.Reply(reply); !l.cut.IsZero() {
+			l.update(func(r *workerReport) { r.Saved = l.cut })
+		}
 	default:
 	}
-	w.SetView(c.directory.View())
+	w.SetView(view)
 	settled := w.Settled()
-	err := w.Step(tick, due.UTC())
+	l.tick, l.phaseBegan = beat.Tick, start
+	if err := w.Step(beat.Tick, beat.UTC); err != nil {
+		return err
+	}
+	// It may have been frozen in the tick, for long enough to be given up.
+	for errors.Is(n.Check(), directory.ErrLapsed) && time.Since(start) < stopPatience {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if err := n.Check(); errors.Is(err, directory.ErrExpired) {
+		return err
+	}
 	if request := w.Request(); request != nil {
+		if l.cut = (time.Time{}); request.Whole {
+			l.cut = start
+		}
 		l.requests <- request // there is one at a time, so this never waits
 	}
 	// The counts are out before the gateway can say that the world is ready.
-	if start.Sub(l.renewed) >= directory.ReportEvery || w.Settled() != settled {
-		err = errors.Join(err, l.report(start))
+	if start.Sub(l.reported) >= directory.ReportEvery || w.Settled() != settled {
+		l.publish(view, start)
 	}
-	for _, other := range l.others {
-		c.mailbox(l.id, other).post(w.Output(other))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.ticks, l.busy = l.ticks+1, l.busy+time.Since(start)
-	return err
+	l.send(view, beat)
+	l.endPhase("send")
+	l.update(func(r *workerReport) { r.Tick, r.Busy = beat.Tick, r.Busy+time.Since(start) })
+	l.countQuiet()
+	return nil
 }
 
-func (l *workerLoop) report(now time.Time) error {
-	var costs []directory.Cost
-	if len(l.crew.loops) > 1 {
-		costs = l.worker.Costs(l.busy - l.renewedAfter)
+func (l *workerLoop) send(view *directory.View, beat *link.Beat) {
+	l.node.Tick.Store(int64(l.tick))
+	for m, pipe := range l.node.others(view) {
+		pipe.Post(l.worker.Output(m.Node), beat)
 	}
-	stats, cells := l.worker.Stats().Clone(), l.worker.Census()
-	l.mu.Lock()
-	l.stats, l.cells, l.renewed, l.renewedAfter = stats, cells, now, l.busy
-	l.mu.Unlock()
-	return l.crew.directory.Renew(now.Sub(l.crew.start), l.id, costs)
 }
 
-// write carries the worker's requests to the store, off the tick's path, and repeats each until it succeeds.
-func (l *workerLoop) write(ctx context.Context) {
-	var request *store.Request
-	for pause := time.Duration(0); ; {
-		requests, again := l.requests, (<-chan time.Time)(nil)
-		if request != nil {
-			requests, again = nil, time.After(pause)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case request = <-requests:
-		case <-again:
-		}
-		reply, err := l.crew.store.Apply(request)
-		if l.crew.setStoreError(err); err != nil {
-			pause = min(2*pause+50*time.Millisecond, time.Second)
-		} else {
-			request, pause = nil, 0
-			l.replies <- reply
-		}
+func (l *workerLoop) endPhase(phase worker.Phase) {
+	now := time.Now()
+	l.metrics.observe(string(phase), now.Sub(l.phaseBegan))
+	l.phaseBegan = now
+}
+
+func (l *workerLoop) publish(view *directory.View, now time.Time) {
+	w, busy := l.worker, l.told.Busy // only this goroutine writes it
+	if len(view.Workers) > 1 {
+		l.node.Report(w.Costs(busy - l.reportedAfter))
 	}
+	stats, cells := w.Stats().Clone(), w.Census()
+	l.update(func(r *workerReport) {
+		r.Stats, r.Cells, r.CellCount, r.Waiting, r.Ready = stats, cells, len(cells), l.node.Waiting(), w.Settled() > 0 && l.deadline.IsZero()
+	})
+	if l.reported, l.reportedAfter = now, busy; view.Workers[0] == l.node.Node {
+		l.keeper.oldest.Store(l.node)
+	}
+	if l.front == nil && w.Settled() > 0 {
+		l.becomeReady()
+	}
+}
+
+func (l *workerLoop) countQuiet() {
+	if w := l.worker; l.stopping && w.Idle() || !l.stopping && !l.deadline.IsZero() && w.Empty() {
+		l.quiet.Add(1)
+	} else {
+		l.quiet.Store(0)
+	}
+}
+
+// wind takes a stop one step further, and reports whether it is complete.
+func (l *workerLoop) wind() (done bool, _ error) {
+	n, w, view := l.node, l.worker, l.node.View()
+	if entities := w.Stats().Entities; l.deadline.IsZero() || !l.stopping && entities < l.remaining {
+		l.deadline, l.remaining = time.Now().Add(stopPatience), entities
+	}
+	if l.cluster != nil {
+		n.Drain()
+	}
+	if overdue := time.Now().After(l.deadline); !l.stopping && (l.cluster == nil || len(view.Staying()) == 0 || overdue) {
+		// What has not been handed over is saved, and comes back on another worker.
+		l.stopping, l.deadline = true, time.Now().Add(stopPatience)
+		l.quiet.Store(0)
+		w.Stop()
+	} else if overdue {
+		return true, errUnsaved
+	}
+	if l.cluster == nil {
+		return !slices.ContainsFunc(l.loops, func(other *workerLoop) bool { return other.quiet.Load() < quietTicks }), nil
+	}
+	if m := view.Member(n.Node); l.pacer != nil && (m == nil || !m.Leaving || l.quiet.Load() < l.game.Settings.Ticks(quietTime) || !w.Idle()) {
+		return false, nil
+	}
+	w.Retire()
+	l.send(view, nil)
+	n.flush(l.tick + 2)
+	return true, nil
 }

@@ -57,6 +57,7 @@ const (
 	MsgChunk      = 13 // slot, stream's index × 2 + 1 for a keyframe, bytes
 	MsgCorrection = 14 // see Correction
 	MsgPace       = 15 // ticks by which to slow its inputs
+	MsgGateways   = 16 // whether to move now, and URLs
 )
 
 // Begin starts a reliable message about a slot.
@@ -122,6 +123,15 @@ func (w *Welcome) Read(r *wire.Reader) error {
 		return fmt.Errorf("the welcome lacks a schema, a tick rate or a timeout")
 	}
 	return w.Schema.Validate()
+}
+
+// AppendGateways writes a MsgGateways.
+func AppendGateways(b []byte, move bool, urls []string) []byte {
+	b = wire.AppendBool(append(b, MsgGateways), move)
+	for _, url := range urls {
+		b = wire.AppendBlob(b, url)
+	}
+	return b
 }
 
 // AppendField adds a field to a MsgFields: its whole value, or for a map a delta from its last one. It also

@@ -16,36 +16,35 @@ type End struct {
 	Dropped string
 
 	world         *World
-	gateway       *Node
 	name, account string
 	client        *gateway.Client
 	up, down      pipe
 }
 
 // Connect opens a link to the next gateway in turn.
-func (w *World) Connect(name, account string, link Link) (*End, error) {
-	return w.connect(w.Gateways[w.made%uint64(len(w.Gateways))], name, account, link)
-}
-
-// Redial opens another link like this one, to the same gateway. If that is refused, nothing comes over it.
-func (e *End) Redial() *End {
-	next, err := e.world.connect(e.gateway, e.name, e.account, e.Link)
-	if err != nil {
-		return e
+func (w *World) Connect(name, account string, link Link) (e *End, err error) {
+	if len(w.Gateways) == 0 {
+		return nil, gateway.ErrNotReady
 	}
-	next.Tap = e.Tap
-	return next
-}
-
-func (w *World) connect(n *Node, name, account string, link Link) (e *End, err error) {
+	n := w.Gateways[w.made%uint64(len(w.Gateways))]
 	w.made++
-	e = &End{Link: link, world: w, gateway: n, name: name, account: account}
+	e = &End{Link: link, world: w, name: name, account: account}
 	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
 	if e.client, err = n.Gateway.Connect(w.now, name, account, (*serverEnd)(e)); err != nil {
 		return nil, err
 	}
 	n.ends = append(n.ends, e)
 	return e, nil
+}
+
+// Redial opens another link like this one, to the next gateway in turn. If that is refused, nothing comes over it.
+func (e *End) Redial() *End {
+	next, err := e.world.Connect(e.name, e.account, e.Link)
+	if err != nil {
+		return e
+	}
+	next.Tap = e.Tap
+	return next
 }
 
 // Send sends a packet to the server.

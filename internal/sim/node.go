@@ -20,9 +20,13 @@ type Node struct {
 	// Stalled stops it, as a long pause would. A worker makes up the ticks afterwards, if its lease has lasted.
 	Stalled bool
 
-	lines []*line
-	ends  []*End
-	ticks int64
+	seat directory.Seat
+	// A node that is draining has been empty for some ticks, and at last has retired.
+	draining, retired bool
+	empty             int
+	lines             []*line
+	ends              []*End
+	ticks             int64
 	// renewed is when a worker last renewed its lease.
 	renewed time.Duration
 	step    func()
@@ -96,10 +100,15 @@ func (w *World) isolated(n *Node) bool { return w.config.Faults != nil && w.conf
 
 // listen gives a gateway its clients' packets, and the workers what comes of them.
 func (w *World) listen(n *Node) {
+	if n.seat.Check() != nil {
+		w.Crash(n)
+		return
+	}
 	if n.Stalled {
 		return
 	}
 	if !w.isolated(n) {
+		n.seat.Report(nil)
 		n.Gateway.SetView(w.Directory.View())
 	}
 	n.ends = slices.DeleteFunc(n.ends, func(e *End) bool { return e.Dropped != "" })
@@ -124,7 +133,7 @@ func (w *World) stepGateway(n *Node) {
 }
 
 func (w *World) stepWorker(n *Node, do []func(*worker.Worker)) {
-	if w.now-n.renewed >= Lease {
+	if n.seat.Check() != nil {
 		w.Crash(n)
 		return
 	}
@@ -137,7 +146,7 @@ func (w *World) stepWorker(n *Node, do []func(*worker.Worker)) {
 			if len(w.Workers) > 1 {
 				costs = n.Worker.Costs(0)
 			}
-			w.fail(w.Directory.Renew(w.now, n.ID, costs))
+			n.seat.Report(costs)
 			n.renewed = w.now
 		}
 		n.Worker.SetView(w.Directory.View())
@@ -149,17 +158,39 @@ func (w *World) stepWorker(n *Node, do []func(*worker.Worker)) {
 	if n.step == nil {
 		n.step = func() { w.tickWorker(n) }
 	}
-	for ; n.ticks < w.ticks; n.hooks = n.hooks[:0] {
+	for ; n.ticks < w.ticks && !n.retired; n.hooks = n.hooks[:0] {
 		if n.ticks++; w.config.Measure != nil {
 			w.config.Measure(n, n.step)
 		} else {
 			n.step()
 		}
-		for _, nodes := range [...][]*Node{w.Workers, w.Gateways} {
-			for _, to := range nodes {
-				w.carry(n, to, n.Worker.Output(to.ID))
-			}
+		w.send(n)
+	}
+}
+
+func (w *World) send(n *Node) {
+	for _, nodes := range [...][]*Node{w.Workers, w.Gateways} {
+		for _, to := range nodes {
+			w.carry(n, to, n.Worker.Output(to.ID))
 		}
+	}
+}
+
+// retire takes a draining node out once it has been empty for a while, and the others have read all that it has said.
+func (w *World) retire(n *Node) {
+	if n.empty++; n.Worker != nil && !n.Worker.Empty() || n.Gateway != nil && n.Gateway.Stats().Clients > 0 {
+		n.empty = 0
+	}
+	if !n.retired && n.empty >= w.Settings.TickRate/2 && (n.Worker == nil || n.Worker.Idle()) {
+		if n.retired, n.empty = true, 0; n.Worker != nil {
+			n.Worker.Retire()
+			w.send(n)
+		}
+	}
+	unread := func(other *Node) bool { return other.Stalled || len(other.line(n.ID).data) > 0 }
+	if n.retired && n.empty > 1 && !slices.ContainsFunc(slices.Concat(w.Workers, w.Gateways), unread) {
+		n.seat.Leave()
+		w.remove(n)
 	}
 }
 

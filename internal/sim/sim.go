@@ -60,7 +60,7 @@ type World struct {
 	Store             *store.Store
 	// StoreDown fails every write.
 	StoreDown bool
-	// Crashes counts the workers that have crashed or lost their leases.
+	// Crashes counts the nodes that have crashed or lost their leases.
 	Crashes int
 
 	game    *worker.Definition
@@ -86,12 +86,10 @@ func New(game *worker.Definition, config Config) (*World, error) {
 		return nil, err
 	}
 	config.FirstTick = max(config.FirstTick, opened.Tick)
-	w := &World{Settings: &game.Settings, Directory: directory.NewMemory(Lease), Store: s, game: game, config: config, layouts: opened.Layouts}
+	w := &World{Settings: &game.Settings, Store: s, game: game, config: config, layouts: opened.Layouts}
+	w.Directory = directory.NewMemory(Lease, func() time.Duration { return w.now })
 	for range max(1, config.Gateways) {
-		id, err := s.NewGateway()
-		w.fail(err)
-		w.Directory.AddGateway(id)
-		w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: gateway.New(gateway.Config{ID: id, Schema: &game.Schema, Settings: game.Settings, Filter: game.Filter, Report: config.Report})})
+		w.AddGateway()
 	}
 	for range max(1, config.Workers) {
 		w.AddWorker()
@@ -105,24 +103,47 @@ func (w *World) fail(err error) {
 	}
 }
 
+// AddGateway starts another gateway.
+func (w *World) AddGateway() {
+	id, err := w.Store.NewNode(0, false)
+	w.fail(err)
+	core := gateway.New(gateway.Config{ID: id, Schema: &w.game.Schema, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report})
+	w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: core, seat: w.Directory.Join(directory.Member{Node: id, Gateway: true})})
+}
+
 // AddWorker starts another worker.
 func (w *World) AddWorker() {
-	id, err := w.Store.NewWorker()
+	id, err := w.Store.NewNode(0, true)
 	w.fail(err)
 	core, err := worker.New(w.game, worker.Config{
 		ID: id, Seed: w.config.Seed, Layouts: w.layouts, Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Report: w.config.Report,
 	})
 	w.fail(err)
-	w.Directory.AddWorker(w.now, id)
-	w.Workers = append(w.Workers, &Node{ID: id, Worker: core, ticks: w.ticks, renewed: w.now})
+	w.Workers = append(w.Workers, &Node{ID: id, Worker: core, seat: w.Directory.Join(directory.Member{Node: id}), ticks: w.ticks, renewed: w.now})
 }
 
-// Crash stops a worker for good. What it has sent and has not yet arrived is lost, though a write may still land.
+// Crash stops a node for good. What it has sent and has not yet arrived is lost, though a write may still land.
 func (w *World) Crash(n *Node) {
-	w.Workers, w.dead, w.Crashes = slices.DeleteFunc(slices.Clone(w.Workers), func(other *Node) bool { return other == n }), append(w.dead, n), w.Crashes+1
+	w.remove(n)
+	w.Crashes++
 	for _, other := range slices.Concat(w.Workers, w.Gateways) {
 		other.line(n.ID).cut(w.now)
 	}
+}
+
+func (w *World) remove(n *Node) {
+	is := func(other *Node) bool { return other == n }
+	if w.Workers, w.Gateways = slices.DeleteFunc(slices.Clone(w.Workers), is), slices.DeleteFunc(slices.Clone(w.Gateways), is); n.Worker != nil {
+		w.dead = append(w.dead, n)
+	}
+}
+
+// Drain has a node pass its cells or its clients to others, and then leave.
+func (w *World) Drain(n *Node) {
+	if n.seat.Drain(); n.Gateway != nil {
+		n.Gateway.Drain()
+	}
+	n.draining = true
 }
 
 // Stop begins a clean stop: the clients are sent away, and the workers save.
@@ -192,7 +213,7 @@ func (w *World) Advance(d time.Duration) error {
 func (w *World) Step(do ...func(*worker.Worker)) error {
 	w.now += w.UntilTick()
 	w.ticks++
-	w.Directory.Update(w.now)
+	w.Directory.Update()
 	for _, n := range w.Gateways {
 		w.listen(n)
 	}
@@ -201,6 +222,13 @@ func (w *World) Step(do ...func(*worker.Worker)) error {
 	}
 	for _, n := range w.Gateways {
 		w.stepGateway(n)
+	}
+	for _, nodes := range [...][]*Node{w.Workers, w.Gateways} {
+		for _, n := range nodes {
+			if n.draining && !n.Stalled {
+				w.retire(n)
+			}
+		}
 	}
 	for _, nodes := range [...][]*Node{w.Workers, w.dead} {
 		for _, n := range nodes {

@@ -34,9 +34,13 @@ func (r *run) changeWeather() {
 		case roll < 2:
 			r.crashAll()
 			return
-		case roll < 14:
+		case roll < 12:
 			w.Crash(worker)
-		case roll < 34:
+		case roll < 16:
+			w.Crash(some)
+		case roll < 24 && !r.config.Churn:
+			w.Drain(some)
+		case roll < 40:
 			r.stalled[some.ID] = until
 		case roll < 64:
 			r.cut[[2]wire.Node{some.ID, other.ID}] = until
@@ -48,7 +52,11 @@ func (r *run) changeWeather() {
 			w.AddWorker()
 		}
 	}
-	if len(w.Workers) == 0 || len(w.Workers) < 2 && r.stormy() && r.random.IntN(tickRate) == 0 {
+	view := w.Directory.View()
+	if !slices.ContainsFunc(w.Gateways, func(n *sim.Node) bool { return view.Member(n.ID) != nil && !view.Member(n.ID).Leaving }) {
+		w.AddGateway()
+	}
+	if len(w.Workers) == 0 || len(view.Staying()) == 0 || len(w.Workers) < 2 && r.stormy() && r.random.IntN(tickRate) == 0 {
 		w.AddWorker()
 	}
 	for _, n := range nodes {

@@ -35,7 +35,7 @@ func each(t *testing.T, test func(*rig)) {
 			s, _, err := store.Open(db, "game", nil)
 			must(t, err)
 			for range 3 {
-				_, err := s.NewWorker()
+				_, err := s.NewNode(0, true)
 				must(t, err)
 			}
 			test(&rig{T: t, db: db, store: s})

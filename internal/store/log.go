@@ -114,6 +114,21 @@ func (s *Store) Compact(slack int) error {
 	})
 }
 
+// Written returns the newest tick that each worker has in the log, whether or not its records still count.
+func (s *Store) Written() (ticks map[wire.Node]wire.Tick, err error) {
+	ticks = map[wire.Node]wire.Tick{}
+	return ticks, s.update(func(t *txn) error {
+		for _, row := range t.Scan(logBucket) {
+			r := wire.NewReader(row.Value)
+			for r.Uint32(); r.Len() > 0; {
+				record := ReadRecord(&r)
+				ticks[record.Writer] = max(ticks[record.Writer], record.Tick)
+			}
+		}
+		return nil
+	})
+}
+
 // Members is a view's workers. Every other up to Newest is gone.
 type Members struct {
 	Membership uint64

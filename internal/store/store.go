@@ -5,6 +5,7 @@ package store
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -54,6 +55,9 @@ const (
 // ErrFenced refuses a worker that has been given up. It must stop.
 var ErrFenced = errors.New("the worker has been fenced off from the store")
 
+// ErrNotEmpty refuses to copy a world over another.
+var ErrNotEmpty = errors.New("it holds a world already")
+
 // Store is a world's store. It is safe for concurrent use.
 type Store struct{ db Database }
 
@@ -61,6 +65,7 @@ type Store struct{ db Database }
 type world struct {
 	Format  int       `json:"format"`
 	Game    string    `json:"game"`
+	ID      string    `json:"id"`
 	Started bool      `json:"started"`
 	Tick    wire.Tick `json:"tick"`
 	// Epoch is the last number given to a node or a recovery, and Blob the last key in the log.
@@ -81,6 +86,8 @@ type worker struct {
 
 // Opened is what a world starts from.
 type Opened struct {
+	// World tells this store from every other but its own copies.
+	World string
 	// Resumed says that the world's start hook has run before.
 	Resumed bool
 	// Tick is the latest that was saved.
@@ -91,43 +98,66 @@ type Opened struct {
 
 // Open opens or creates a game's store, and files the layouts that this build will write with.
 func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, error) {
-	s, opened := &Store{db}, Opened{Layouts: map[uint64][]byte{}}
+	s := &Store{db}
 	err := s.update(func(t *txn) error {
 		switch w := &t.world; {
 		case w.Format == 0:
-			w.Format, w.Game = Format, game
+			w.Format, w.Game, w.ID = Format, game, rand.Text()
 		case w.Game != game:
 			return fmt.Errorf("it holds a world of the game %q, and this is %q", w.Game, game)
 		}
 		for hash, layout := range layouts {
 			t.Put(layoutsBucket, number(hash), layout)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, Opened{}, err
+	}
+	opened, err := s.Reopen()
+	return s, opened, err
+}
+
+// Reopen returns what a node would start from now.
+func (s *Store) Reopen() (Opened, error) {
+	opened := Opened{Layouts: map[uint64][]byte{}}
+	err := s.update(func(t *txn) error {
 		for _, row := range t.Scan(layoutsBucket) {
 			opened.Layouts[parseNumber(row.Key)] = row.Value
 		}
-		opened.Resumed, opened.Tick = t.world.Started, t.world.Tick
+		opened.World, opened.Resumed, opened.Tick = t.world.ID, t.world.Started, t.world.Tick
 		return nil
 	})
-	return s, opened, err
+	return opened, err
 }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// NewGateway returns a number that no node has had.
-func (s *Store) NewGateway() (wire.Node, error) { return s.newNode(false) }
-
-// NewWorker returns a number that no node has had, and lets its bearer write.
-func (s *Store) NewWorker() (wire.Node, error) { return s.newNode(true) }
-
-func (s *Store) newNode(writes bool) (n wire.Node, err error) {
+// NewNode returns a number above a given one that no node has had. Only a worker may write.
+func (s *Store) NewNode(above wire.Node, writes bool) (n wire.Node, err error) {
 	err = s.update(func(t *txn) error {
+		t.world.Epoch = max(t.world.Epoch, above)
 		if n = t.newEpoch(); writes {
 			t.put(workersBucket, number(uint64(n)), worker{Tick: t.world.Tick})
 		}
 		return nil
 	})
 	return n, err
+}
+
+// Copy gives an empty database the rows of another, all or none, and returns how many there were.
+func Copy(to Database, from func(each func(bucket string, row Row)) error) (rows int, err error) {
+	err = to.Update(func(tx Tx) error {
+		if tx.Get(worldBucket, "") != nil {
+			return ErrNotEmpty
+		}
+		return from(func(bucket string, row Row) {
+			tx.Put(bucket, row.Key, row.Value)
+			rows++
+		})
+	})
+	return rows, err
 }
 
 // Request is all that a worker asks of the store at one time. It takes effect whole or not at all, and in

@@ -20,10 +20,11 @@ func (s *Store) update(work func(*txn) error) error {
 		t := &txn{Tx: tx}
 		// A later format may have changed everything else about this row.
 		var version struct{ Format int }
-		if t.get(worldBucket, "", &version); version.Format > Format {
+		row := t.Get(worldBucket, "")
+		if t.decode(worldBucket, row, &version); version.Format > Format {
 			return fmt.Errorf("it has format version %d, and this build reads up to %d; run a newer build", version.Format, Format)
 		}
-		if t.get(worldBucket, "", &t.world); t.err != nil {
+		if t.decode(worldBucket, row, &t.world); t.err != nil {
 			return t.err
 		}
 		before := t.world

@@ -11,7 +11,8 @@ import (
 const (
 	OpJoin Op = iota + 64
 	OpLeave
-	OpAvatar
+	OpMemo
+	OpIntroduced
 	OpInput
 	OpCommand
 	OpWatch
@@ -19,52 +20,75 @@ const (
 	OpKeyframes
 )
 
-// Join announces a client to every worker, in the order of their ids. Host has one of them tell the game.
+// Join tells every worker that a gateway has a client. Its own come in the order of their ids.
 type Join struct {
 	Client        wire.ClientID
 	Name, Account string
 	Tick          wire.Tick
-	Host          bool
+	// Term rises each time that the session is resumed. The gateway with the highest has it.
+	Term uint64
+	// Host has one worker tell the game. Asks wants an answer, for a session that was another gateway's.
+	Host, Asks bool
 }
 
 // Append writes the record.
 func (m Join) Append(b []byte) []byte {
 	b = wire.AppendBlob(wire.AppendBlob(begin(b, OpJoin, m.Client), m.Name), m.Account)
-	return wire.AppendBool(wire.AppendVarints(b, m.Tick), m.Host)
+	return wire.AppendBool(wire.AppendBool(wire.AppendUvarints(wire.AppendVarints(b, m.Tick), m.Term), m.Host), m.Asks)
 }
 
 // Read reads the record.
-func (m *Join) Read(r *wire.Reader) { *m = Join{ReadClient(r), r.Text(), r.Text(), r.Tick(), r.Bool()} }
+func (m *Join) Read(r *wire.Reader) {
+	*m = Join{ReadClient(r), r.Text(), r.Text(), r.Tick(), r.Uvarint(), r.Bool(), r.Bool()}
+}
 
-// Leave tells every worker that a client has gone. Host has one of them tell the game.
+// Leave tells every worker that a client has gone, or with Moved, that it has gone to another gateway.
+// Host has one of them tell the game.
 type Leave struct {
-	Client wire.ClientID
-	Host   bool
+	Client      wire.ClientID
+	Host, Moved bool
 }
 
 // Append writes the record.
-func (m Leave) Append(b []byte) []byte { return wire.AppendBool(begin(b, OpLeave, m.Client), m.Host) }
+func (m Leave) Append(b []byte) []byte {
+	return wire.AppendBool(wire.AppendBool(begin(b, OpLeave, m.Client), m.Host), m.Moved)
+}
 
 // Read reads the record.
-func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool()} }
+func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool(), r.Bool()} }
 
-// Avatar names the entity that takes a client's input and that it looks from, or 0.
-type Avatar struct {
+// AppendIntroduced ends what a gateway says to a worker that it has just met. last is the newest of its own clients.
+func AppendIntroduced(b []byte, last wire.ClientID) []byte { return begin(b, OpIntroduced, last) }
+
+// Memo is what a gateway knows of a session. Workers keep it, for any gateway that takes the session over.
+type Memo struct {
 	Client wire.ClientID
-	ID     wire.EntityID
+	// Avatar is the entity that takes the client's input and that it looks from, or 0.
+	Avatar wire.EntityID
+	// Host is the worker that is to tell the game of it, until Greeted.
+	Host    wire.Node
+	Greeted bool
+	// Points are its other focuses.
+	Space  string
+	Points []geom.Vec3
 }
 
 // Append writes the record.
-func (m Avatar) Append(b []byte) []byte { return wire.AppendID(begin(b, OpAvatar, m.Client), m.ID) }
+func (m *Memo) Append(b []byte) []byte {
+	b = wire.AppendBool(wire.AppendUvarints(wire.AppendID(begin(b, OpMemo, m.Client), m.Avatar), uint64(m.Host)), m.Greeted)
+	return appendPoints(wire.AppendBlob(b, m.Space), m.Points)
+}
 
 // Read reads the record.
-func (m *Avatar) Read(r *wire.Reader) { *m = Avatar{ReadClient(r), r.EntityID()} }
+func (m *Memo) Read(r *wire.Reader) {
+	*m = Memo{ReadClient(r), r.EntityID(), r.Node(), r.Bool(), r.Text(), readPoints(r, nil)}
+}
 
 // Input is a [Frame] for an avatar, which the gateway has numbered without gaps.
 type Input struct {
 	ID     wire.EntityID
 	Number uint64
-	// Resent says that it follows a handover, and that the gateway has none between it and the last.
+	// Resent says that it follows a handover or a resume, and that the gateway has none between it and the last.
 	Resent  bool
 	Message []byte
 }

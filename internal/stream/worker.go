@@ -27,6 +27,9 @@ const (
 	OpResult
 	OpKick
 	OpAdvice
+	OpAdopted
+	OpMoved
+	OpEnded
 )
 
 // Tick opens the records of one tick.
@@ -177,6 +180,28 @@ func (m *Handed) Read(r *wire.Reader) { *m = Handed{ReadID(r), r.Node(), r.Gener
 
 // AppendJoined says that the game has been told of a client.
 func AppendJoined(b []byte, client wire.ClientID) []byte { return begin(b, OpJoined, client) }
+
+// AppendAdopted answers a Join that asks. The memo is empty if the worker did not know the session.
+func AppendAdopted(b []byte, client wire.ClientID, memo *Memo) []byte {
+	return memo.Append(begin(b, OpAdopted, client))
+}
+
+// AppendEnded says that a session is over, and that its entities are put away.
+func AppendEnded(b []byte, client wire.ClientID) []byte { return begin(b, OpEnded, client) }
+
+// Moved says that another gateway has a session.
+type Moved struct {
+	Client wire.ClientID
+	Term   uint64
+}
+
+// Append writes the record.
+func (m Moved) Append(b []byte) []byte {
+	return wire.AppendUvarints(begin(b, OpMoved, m.Client), m.Term)
+}
+
+// Read reads the record.
+func (m *Moved) Read(r *wire.Reader) { *m = Moved{ReadClient(r), r.Uvarint()} }
 
 // Focus replaces the points that a client looks from, besides its avatar.
 type Focus struct {

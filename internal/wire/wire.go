@@ -19,7 +19,7 @@ type Generation uint64
 // EntityID names an entity for its whole life: the spawning worker's epoch, above a count. 0 is none.
 type EntityID uint64
 
-// ClientID names a connection: its gateway's number, above a count. 0 is none.
+// ClientID names a session: its first gateway's number, above a count. 0 is none.
 type ClientID uint64
 
 // CountBits is the width of the count in an EntityID or a ClientID.
@@ -48,7 +48,7 @@ func AppendID[T EntityID | ClientID](b []byte, id T) []byte {
 	return binary.AppendUvarint(binary.AppendUvarint(b, uint64(id)>>CountBits), uint64(id)&(1<<CountBits-1))
 }
 
-// Gateway returns the gateway that a client is connected to.
+// Gateway returns the gateway that a client first connected to.
 func (c ClientID) Gateway() Node { return Node(c >> CountBits) }
 
 // AppendFloats appends numbers at full width.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -29,10 +30,19 @@ func (w *Worker) correct(e *Entity, x *expectation) {
 	if e.kind.wholeRotation {
 		m.Body.Rotation = e.Rotation()
 	}
+	// The mask counts the fields as the client's gateway has them.
 	published := wire.NewReader(e.published)
-	for i := range e.kind.Fields {
-		if value := published.Blob(); x.mask>>i&1 != 0 {
-			m.Fields = append(m.Fields, value...)
+	if l := w.home(e.owner); l != nil && l.speaks != nil {
+		for i, value := range l.speaks[e.kind.index].Sent.Values(func(*schema.Type) []byte { return published.Blob() }) {
+			if x.mask>>i&1 != 0 {
+				m.Fields = append(m.Fields, value...)
+			}
+		}
+	} else {
+		for i := range e.kind.Fields {
+			if value := published.Blob(); x.mask>>i&1 != 0 {
+				m.Fields = append(m.Fields, value...)
+			}
 		}
 	}
 	if w.value = m.Fields; w.tick >= x.correctedAt+correctEvery && protocol.Check(&e.kind.Kind, x.number, &m.Body, m.Fields) != x.check {

@@ -83,6 +83,10 @@ func (w *Worker) flushChannels(local *[]call) {
 }
 
 func (w *Worker) flush(ch *channel, local *[]call) {
+	if p := w.links[ch.at]; ch.sent != nil && p != nil && p.retired {
+		delete(w.calls.byNumber, ch.number)
+		ch.queued, ch.sent = append(ch.sent, ch.queued...), nil
+	}
 	if ch.sent != nil && w.view.Gone(ch.at) {
 		delete(w.calls.byNumber, ch.number)
 		for _, c := range w.take(&ch.sent) {

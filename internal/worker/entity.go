@@ -121,6 +121,7 @@ type rare struct {
 	parting   []*link // gateways that lose sight of it this tick, after its events
 
 	account   string // the one that it is stored under while its client is away
+	remainder *remainder
 	inputs    *inputQueue
 	channels  []*channel // its calls on entities elsewhere
 	lock      *transaction

@@ -76,7 +76,7 @@ func (w *Worker) locate(id wire.EntityID) (at wire.Node, gone bool) {
 	} else {
 		at = w.finder.trails[id].at
 	}
-	if find(w.peers, at) == nil {
+	if p := find(w.peers, at); p == nil || p.retired {
 		w.search(id)
 		return 0, false
 	}

@@ -107,6 +107,9 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 		return
 	}
 	if g.yaw, g.update.Velocity, g.sleep = yaw, velocity, sleep(flags&ghostAsleep); flags&ghostFields != 0 {
+		if l.hears != nil {
+			fields = l.hears[g.kind.index].Carried.Convert(fields)
+		}
 		g.published = append(g.published[:0], fields...)
 	}
 	was := stream.CellAt(g.position)

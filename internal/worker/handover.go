@@ -190,6 +190,6 @@ func (w *Worker) gain(e *Entity, left wire.Tick) {
 		w.evict(e)
 	}
 	if e.owner != 0 && w.hasLeft(e.owner) {
-		w.park(e)
+		w.dismiss(e.owner)
 	}
 }

@@ -117,10 +117,10 @@ func decodeAs(stored *schema.Type, data []byte, v reflect.Value, name string) er
 
 // readFields sets an entity's fields from a record of this build or of any other. Fields match by name.
 // One whose type has changed needs a migration that takes it.
-func (w *Worker) readFields(reader *reader, data []byte, e *Entity) error {
+func (w *Worker) readFields(reader *reader, data []byte, e *Entity) (migrated bool, _ error) {
 	k := e.kind
 	if reader.hash == k.layout.hash {
-		return k.readCarried(data, e.State)
+		return false, k.readCarried(data, e.State)
 	}
 	r, state := wire.NewReader(data), reflect.ValueOf(e.State).Elem()
 	unread := map[string]error{} // nil for a field that the kind no longer has
@@ -134,8 +134,8 @@ func (w *Worker) readFields(reader *reader, data []byte, e *Entity) error {
 	errs := []error{r.End()}
 	for _, m := range w.game.migrations {
 		if old := reflect.New(m.old); m.kind == k.Type && m.fits(reader.stored, unread) && decodeAs(reader.stored, data, old.Elem(), k.Name) == nil {
-			if !w.guard(func() { m.apply(old.Interface(), e.State) }) {
-				return errPanicked
+			if migrated = true; !w.guard(func() { m.apply(old.Interface(), e.State) }) {
+				return true, errPanicked
 			}
 			for _, f := range m.fields {
 				if _, is := unread[f.Name]; is {
@@ -149,7 +149,7 @@ func (w *Worker) readFields(reader *reader, data []byte, e *Entity) error {
 			errs = append(errs, fmt.Errorf("%w; declare a throng.Migrate", err))
 		}
 	}
-	return errors.Join(errs...)
+	return migrated, errors.Join(errs...)
 }
 
 // sameFields reports whether nothing within a stored field has lost its place in today's.

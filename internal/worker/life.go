@@ -179,7 +179,7 @@ func (w *Worker) remove(e *Entity) {
 			delete(w.owned, e.owner)
 		}
 	}
-	if s := w.sessions[e.owner]; s != nil && e.life == broken && (s.avatar == e.id || s.avatar == 0) {
+	if s := w.sessions[e.owner]; s != nil && e.life == broken && (s.memo.Avatar == e.id || s.memo.Avatar == 0) {
 		w.kick(s, "the server could not go on running your avatar")
 	}
 	delete(w.entities, e.id)

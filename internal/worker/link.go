@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -15,8 +16,16 @@ type link struct {
 	node    wire.Node
 	in, out []byte
 	reader  wire.Reader
-	// lastClient is the highest that a gateway has spoken of.
+	since   wire.Tick
+	// hears turns the other's fields into this build's, and speaks the reverse.
+	hears, speaks build.Dialect
+
+	// A gateway has introduced all its clients, and lastClient is the highest of its own that it has spoken of.
+	introduced bool
 	lastClient wire.ClientID
+	// A worker has told of the sessions that had no gateway at a roster. One that has retired will read nothing more.
+	roster  uint64
+	retired bool
 }
 
 func find(links []*link, n wire.Node) *link {
@@ -30,7 +39,7 @@ func find(links []*link, n wire.Node) *link {
 
 func (w *Worker) link(n wire.Node) *link {
 	if w.links[n] == nil {
-		w.links[n] = &link{node: n}
+		w.links[n] = &link{node: n, since: w.tick}
 	}
 	return w.links[n]
 }
@@ -78,11 +87,14 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 		var m stream.Leave
 		m.Read(r)
 		w.leave(l, m)
-	case stream.OpAvatar:
-		var m stream.Avatar
-		if m.Read(r); w.sessions[m.Client] != nil {
-			w.sessions[m.Client].avatar = m.ID
+	case stream.OpMemo:
+		var m stream.Memo
+		m.Read(r)
+		if s := w.sessions[m.Client]; s != nil && s.link == l {
+			s.memo = m
 		}
+	case stream.OpIntroduced:
+		l.introduced, l.lastClient = true, max(l.lastClient, stream.ReadClient(r))
 	case stream.OpInput:
 		var m stream.Input
 		m.Read(r)
@@ -138,7 +150,7 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 func (w *Worker) introduce(l *link, entities []*Entity, known bool) {
 	for _, e := range entities {
 		switch {
-		case e.owner.Gateway() == l.node: // its owner's gateway always knows it
+		case e.owner != 0 && w.home(e.owner) == l: // its owner's gateway always knows it
 		case e.kind.Unseen:
 			if known {
 				w.rouse(e)

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,11 +32,14 @@ func (w *Worker) isSettled() bool { return w.settled == w.view.Membership }
 
 func (w *Worker) applyView() {
 	if v := w.nextView; v != nil && v.Version > w.view.Version {
-		changed := v.Membership != w.view.Membership
+		before := w.view
 		w.view = v
 		w.relink()
-		if w.resurvey(); changed {
+		if w.resurvey(); v.Membership != before.Membership {
 			w.loseWorkers()
+		}
+		if v.Roster != before.Roster {
+			w.shareOrphans()
 		}
 	}
 	// News of a recovery can outrun the view that it is for.
@@ -52,6 +56,9 @@ func (w *Worker) relink() {
 	}
 	maps.DeleteFunc(w.links, func(n wire.Node, _ *link) bool { return w.view.Gone(n) })
 	w.gateways, w.peers = nil, nil
+	for _, l := range w.links {
+		l.since = cmp.Or(l.since, w.tick) // it was made before the first tick
+	}
 	for _, n := range w.view.Gateways {
 		w.gateways = append(w.gateways, w.link(n))
 	}
@@ -63,7 +70,11 @@ func (w *Worker) relink() {
 }
 
 func (w *Worker) loseGateway(l *link) {
-	maps.DeleteFunc(w.sessions, func(_ wire.ClientID, s *session) bool { return s.link == l })
+	for _, s := range w.sessions {
+		if s.link == l {
+			w.orphan(s)
+		}
+	}
 	for _, s := range w.sortedSpaces() {
 		for _, c := range append(s.sortedCells(), &s.wide) {
 			w.watch(l, stream.Watch{Space: s.Name, Cell: c.at})
@@ -173,6 +184,19 @@ func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
 		}
 	}
 	return costs
+}
+
+// Empty reports whether the worker has no entities, and no calls to see to.
+func (w *Worker) Empty() bool { return len(w.entities) == 0 && w.calm() }
+
+// Retire follows the last Step of a worker that is Idle. It tells the others that no call that it has not answered has run.
+func (w *Worker) Retire() {
+	for _, l := range w.links {
+		l.out = l.out[:0]
+	}
+	for _, p := range w.peers {
+		p.out = w.begin(p, opRetired)
+	}
 }
 
 // Settled returns the latest membership after which the worker knows everything to have been restored.

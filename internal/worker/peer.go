@@ -23,6 +23,9 @@ const (
 	opSpace
 	opLoaded
 	opRecovered
+	opOrphan
+	opRoster
+	opRetired
 )
 
 // begin starts a record for another worker.
@@ -72,6 +75,12 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		w.inherit(w.cell(w.space(r.Text()), stream.Cell{X: int32(r.Varint()), Z: int32(r.Varint())}))
 	case opRecovered:
 		w.recovered = max(w.recovered, r.Uvarint())
+	case opOrphan:
+		w.readOrphan(r)
+	case opRoster:
+		l.roster = r.Uvarint()
+	case opRetired:
+		l.retired = true
 	default:
 		r.Fail(fmt.Errorf("unknown record %d", op))
 	}

@@ -137,7 +137,7 @@ func (w *Worker) audience(e *Entity, buffer int) []*link {
 	if e.owner == 0 {
 		return links
 	}
-	if l := find(w.gateways, e.owner.Gateway()); l != nil && !slices.Contains(links, l) {
+	if l := w.home(e.owner); l != nil && !slices.Contains(links, l) {
 		links = append(append(w.audiences[buffer][:0], links...), l)
 		w.audiences[buffer] = links
 	}

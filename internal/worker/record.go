@@ -39,7 +39,10 @@ func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
 			}
 		}
 	}
-	return e.kind.appendCarried(append(b, 0), e.State)
+	if b = wire.AppendBool(append(b, 0), rare.remainder != nil); rare.remainder != nil {
+		b = wire.AppendBlob(le.AppendUint64(b, rare.remainder.layout), rare.remainder.fields)
+	}
+	return e.kind.appendCarried(b, e.State)
 }
 
 // appendMessage names a call's type by its layout, since its number may be another's in a later build.
@@ -99,11 +102,15 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 			s.calls = append(s.calls, c)
 		}
 	}
+	var rest remainder
+	if r.Bool() {
+		rest = remainder{r.Uint64(), r.Blob()}
+	}
 	if r.Err() == nil && !e.kind.reaches(e.position) {
 		r.Fail(e.kind.unreachable(e.position))
 	}
 	if fields := r.Rest(); r.Err() == nil {
-		if err := w.readFields(reader, fields, e); err != nil {
+		if err := w.readBoth(reader, fields, rest, e); err != nil {
 			r.Fail(err)
 		}
 	}

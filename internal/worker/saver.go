@@ -63,7 +63,11 @@ func (w *Worker) Stop() { w.stopping = true }
 // Idle reports whether the worker has nothing on its way and nothing unsaved.
 func (w *Worker) Idle() bool {
 	s := &w.saver
-	return s.out == nil && !s.unsaved() && len(w.calls.queued)+len(w.calls.channels)+len(w.transactions) == 0
+	return s.out == nil && !s.unsaved() && w.calm()
+}
+
+func (w *Worker) calm() bool {
+	return len(w.calls.queued)+len(w.calls.channels)+len(w.transactions) == 0
 }
 
 func (s *saver) unsaved() bool {

@@ -37,7 +37,10 @@ type session struct {
 	Session
 	link   *link
 	joined wire.Tick
-	avatar wire.EntityID
+	term   uint64
+	memo   stream.Memo
+	// until is when it ends, while it has no gateway.
+	until wire.Tick
 }
 
 func (w *Worker) session(client wire.ClientID) (*session, error) {
@@ -49,20 +52,10 @@ func (w *Worker) session(client wire.ClientID) (*session, error) {
 	return nil, ErrNoClient
 }
 
-// hasLeft is false for a client that this worker has yet to hear of.
-func (w *Worker) hasLeft(client wire.ClientID) bool {
-	l := w.links[client.Gateway()]
-	return w.sessions[client] == nil && (w.view.Gone(client.Gateway()) || l != nil && client <= l.lastClient)
-}
-
 func (w *Worker) join(l *link, m stream.Join) {
-	s := w.sessions[m.Client]
-	if s == nil {
-		s = &session{Session: Session{m.Client, m.Name, m.Account}, link: l, joined: m.Tick}
-		w.sessions[m.Client], l.lastClient = s, max(l.lastClient, m.Client)
-	}
+	s := w.enrol(l, &m)
 	switch {
-	case !m.Host:
+	case s == nil || !m.Host:
 	case s.Account == "":
 		w.greet(s, w.game.Join)
 	default:
@@ -122,33 +115,6 @@ func (w *Worker) enterAccount(s *session, records []store.Record) {
 	}
 }
 
-func (w *Worker) leave(l *link, m stream.Leave) {
-	s := w.sessions[m.Client]
-	delete(w.sessions, m.Client)
-	if l.lastClient = max(l.lastClient, m.Client); s != nil && m.Host && w.game.Leave != nil {
-		w.guard(func() { w.game.Leave(w, s.Session) })
-	}
-	for _, e := range w.owned[m.Client] {
-		w.park(e)
-	}
-}
-
-// dismissLeft finds the entities of clients whose leaving this worker never heard of.
-func (w *Worker) dismissLeft() {
-	var left []wire.ClientID
-	for client := range w.owned {
-		if w.hasLeft(client) {
-			left = append(left, client)
-		}
-	}
-	slices.Sort(left)
-	for _, client := range left {
-		for _, e := range w.owned[client] {
-			w.park(e)
-		}
-	}
-}
-
 // Kick ends a client's connection, and tells it why.
 func (w *Worker) Kick(client wire.ClientID, reason string) error {
 	s, err := w.session(client)
@@ -160,6 +126,12 @@ func (w *Worker) Kick(client wire.ClientID, reason string) error {
 
 func (w *Worker) kick(s *session, reason string) {
 	s.link.out = stream.Kick{Client: s.Client, Reason: reason}.Append(s.link.out)
+	if s.link == &w.nowhere {
+		s.until = w.tick
+		for _, p := range w.peers {
+			w.sendOrphan(p, s)
+		}
+	}
 }
 
 // SetFocus replaces the points that a client looks from, besides its avatar.
@@ -174,6 +146,9 @@ func (w *Worker) SetFocus(client wire.ClientID, spaceName string, points []geom.
 	if len(points) > maxFocuses || slices.ContainsFunc(points, func(p geom.Vec3) bool { return !(p.Length() <= maxFocusMetres) }) {
 		return w.refuse("bad focus", fmt.Errorf("a client may look from up to %d finite points, not from %v", maxFocuses, points))
 	}
+	if s.link == &w.nowhere {
+		s.memo.Space, s.memo.Points = spaceName, slices.Clone(points)
+	}
 	s.link.out = stream.Focus{Client: client, Space: spaceName, Points: points}.Append(s.link.out)
 	return nil
 }
@@ -181,7 +156,7 @@ func (w *Worker) SetFocus(client wire.ClientID, spaceName string, points []geom.
 // Avatar returns the entity that takes a client's input, or 0.
 func (w *Worker) Avatar(client wire.ClientID) wire.EntityID {
 	if s := w.sessions[client]; s != nil {
-		return s.avatar
+		return s.memo.Avatar
 	}
 	return 0
 }

@@ -30,13 +30,29 @@ type Config struct {
 	Churn bool
 	// Report hears of each refusal and each panic, with the reason that it is counted under.
 	Report func(reason string, err error)
+	// Ended, if set, hears of the end of each phase of a tick.
+	Ended func(Phase)
 }
+
+// Phase is a part of a tick.
+type Phase string
+
+// The phases, in order.
+const (
+	Receiving     Phase = "receive"
+	Running       Phase = "run"
+	Publishing    Phase = "publish"
+	HandingOver   Phase = "handover"
+	Checkpointing Phase = "checkpoint"
+)
 
 // Stats counts what a worker has and has done.
 type Stats struct {
 	Entities, Asleep, Ghosts int
 	// Sent and Accepted count handovers, by the other worker.
 	Sent, Accepted map[wire.Node]int
+	// CallBytes is what the calls that wait for another worker take.
+	CallBytes int
 	// Runs counts the runs of entities' own logic.
 	Runs uint64
 	// Faults counts refusals, panics and limits reached, by reason.
@@ -88,12 +104,13 @@ type Worker struct {
 	seams
 	saver                   saver
 	readers                 map[uint64]*reader // by the hash of a layout
+	met                     map[uint64][]byte  // the layouts of the other builds that it has run beside
 	transactions            []*transaction
 	demandChanged, stopping bool
 
-	sessions map[wire.ClientID]*session
-	owned    map[wire.ClientID][]*Entity
-	steered  []*Entity // those with a queue of inputs
+	roster
+	owned   map[wire.ClientID][]*Entity
+	steered []*Entity // those with a queue of inputs
 	// input is the frame that is being run, if one is.
 	input   *stream.Frame
 	frame   stream.Frame
@@ -122,6 +139,9 @@ func New(game *Definition, config Config) (*Worker, error) {
 	if err := game.Check(); err != nil {
 		return nil, err
 	}
+	if config.Ended == nil {
+		config.Ended = func(Phase) {}
+	}
 	w := &Worker{
 		game: game, settings: game.Settings, config: config,
 		stats: Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
@@ -129,8 +149,8 @@ func New(game *Definition, config Config) (*Worker, error) {
 		entities: map[wire.EntityID]*Entity{}, ghosts: map[wire.EntityID]*Entity{},
 		lastID: wire.EntityID(config.ID) << wire.CountBits,
 		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
-		spaces: map[string]*space{}, readers: map[uint64]*reader{},
-		sessions: map[wire.ClientID]*session{}, owned: map[wire.ClientID][]*Entity{},
+		spaces: map[string]*space{}, readers: map[uint64]*reader{}, met: map[uint64][]byte{},
+		roster: roster{sessions: map[wire.ClientID]*session{}, left: map[wire.ClientID]wire.Tick{}}, owned: map[wire.ClientID][]*Entity{},
 		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
 		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1, hashSeed: maphash.MakeSeed()},
 		decoded: make([]any, game.messages),
@@ -143,7 +163,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 // Step runs one tick, which must be the one after the last. Each of do runs as a hook of the world.
 // An error means that another node's stream is corrupt.
 func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
-	w.tick, w.utc = tick, utc
+	w.tick, w.utc, w.nowhere.out = tick, utc, nil
 	for _, l := range w.peers {
 		l.out = l.out[:0]
 	}
@@ -160,6 +180,7 @@ func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
 	for _, hook := range do {
 		w.guard(hook)
 	}
+	w.config.Ended(Receiving)
 	w.runCalls()
 	w.runTransactions()
 	if !w.stopping {
@@ -167,11 +188,15 @@ func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
 		w.runTimers()
 		w.runDue()
 	}
+	w.config.Ended(Running)
 	w.keepHouse()
 	w.publishAll()
+	w.config.Ended(Publishing)
 	w.handOver()
 	w.flushChannels(&w.calls.queued)
+	w.config.Ended(HandingOver)
 	w.checkpoint()
+	w.config.Ended(Checkpointing)
 	return err
 }
 
@@ -207,7 +232,7 @@ func (w *Worker) UTC() time.Time { return w.utc }
 
 // Stats returns the counts. Its maps stay the worker's.
 func (w *Worker) Stats() Stats {
-	w.stats.Entities, w.stats.Ghosts = len(w.entities), len(w.ghosts)
+	w.stats.Entities, w.stats.Ghosts, w.stats.CallBytes = len(w.entities), len(w.ghosts), w.calls.channelBytes
 	return w.stats
 }
 

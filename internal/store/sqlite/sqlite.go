@@ -48,15 +48,25 @@ func Open(dir string) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	d, err := Share(filepath.Join(dir, File))
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	d.lock = lock
+	return d, nil
+}
+
+// Share opens a database's file without taking its folder, for the processes of a cluster on one machine.
+func Share(file string) (*Database, error) {
 	// synchronous FULL makes a commit survive a power cut as well as a crash.
-	db, err := open(filepath.Join(dir, File), url.Values{
+	db, err := open(file, url.Values{
 		"_txlock": {"immediate"},
 		"_pragma": {"busy_timeout(5000)", "page_size(16384)", "journal_mode(WAL)", "synchronous(FULL)", "journal_size_limit(67108864)"},
 	})
 	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+		return nil, err
 	}
-	d := &Database{db, lock}
+	d := &Database{db: db}
 	if _, err := db.Exec(`CREATE TABLE IF NOT EXISTS throng (bucket BLOB NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, UNIQUE (bucket, key))`); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -80,7 +90,27 @@ func takeLock(dir string) (*sql.DB, error) {
 }
 
 // Close implements store.Database.
-func (d *Database) Close() error { return errors.Join(d.db.Close(), d.lock.Close()) }
+func (d *Database) Close() error {
+	if d.lock == nil {
+		return d.db.Close()
+	}
+	return errors.Join(d.db.Close(), d.lock.Close())
+}
+
+// Rows gives every row, as of one moment.
+func (d *Database) Rows(each func(bucket string, row store.Row)) error {
+	rows, err := d.db.Query(`SELECT bucket, key, value FROM throng`)
+	if err != nil {
+		return err
+	}
+	for err == nil && rows.Next() {
+		var bucket, key, value []byte
+		if err = rows.Scan(&bucket, &key, &value); err == nil {
+			each(string(bucket), store.Row{Key: string(key), Value: value})
+		}
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
 
 // Update implements store.Database.
 func (d *Database) Update(work func(store.Tx) error) error {

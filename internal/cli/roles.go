@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/directory/etcd"
+	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/link"
+)
+
+const roleExample = " --etcd http://127.0.0.1:2379 --store postgres://throng@127.0.0.1/throng --secret-file secret"
+
+func workerRole(name string, game func() *throng.Game) *cobra.Command {
+	cmd := &cobra.Command{Use: "worker", Short: "Run one worker of a cluster", Args: cobra.NoArgs, Example: "  " + name + " worker" + roleExample}
+	config := &host.Config{Workers: 1}
+	// Several workers share a machine, one for each core.
+	adminFlag(cmd, &config.Admin, "127.0.0.1:0")
+	running(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
+	return cmd
+}
+
+func gatewayRole(name string, game func() *throng.Game) *cobra.Command {
+	cmd := &cobra.Command{Use: "gateway", Short: "Run one gateway of a cluster", Args: cobra.NoArgs, Example: "  " + name + " gateway" + roleExample}
+	config := &host.Config{}
+	gatewayFlags(cmd, config)
+	running(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
+	return cmd
+}
+
+// clusterFlags adds the flags of both roles, and returns what reads them.
+func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
+	c, flags := &host.ClusterConfig{}, cmd.Flags()
+	config.Cluster = c
+	urls := flags.String("etcd", "", "etcd's `URLS`, with commas between; or set "+etcdVariable)
+	flags.StringVar(&c.Etcd.Prefix, "etcd-prefix", "/throng/", "what begins this world's `keys` in etcd")
+	authority := flags.String("etcd-ca", "", "the `FILE` of the authority that signed etcd's certificate")
+	certificate := flags.String("etcd-cert", "", "the `FILE` of a certificate to show to etcd")
+	key := flags.String("etcd-key", "", "the `FILE` of that certificate's key")
+	store := StoreFlag(cmd)
+	secret := SecretFlag(cmd, "secret-file", SecretVariable, "the secret that the cluster's processes share")
+	AddressVar(cmd, &c.Link, "link", "127.0.0.1:0", "the TCP address for the cluster's other processes")
+	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` at which they reach --link; by default its own, or this machine's name")
+	return func() error {
+		if config.Store = store(); config.Store == "" {
+			return errors.New("name the world's store with --store or " + StoreVariable)
+		}
+		for url := range strings.SplitSeq(cmp.Or(*urls, os.Getenv(etcdVariable)), ",") {
+			c.Etcd.URLs = append(c.Etcd.URLs, strings.TrimSpace(url))
+			if err := etcd.CheckURL(strings.TrimSpace(url)); err != nil {
+				return fmt.Errorf("--etcd: %w", err)
+			}
+		}
+		text, err := secret()
+		if c.Secret = link.Secret(text); err == nil && text == "" {
+			err = errors.New("give every process of the cluster the same secret, with --secret-file or " + SecretVariable + "; `openssl rand -hex 32` makes one")
+		}
+		if err := cmp.Or(err, c.Secret.Check()); err != nil {
+			return err
+		}
+		c.Etcd.TLS, err = clientTLS(*authority, *certificate, *key)
+		return err
+	}
+}
+
+func clientTLS(authority, certificate, key string) (*tls.Config, error) {
+	if authority+certificate+key == "" {
+		return nil, nil
+	}
+	config := &tls.Config{}
+	if authority != "" {
+		pem, err := os.ReadFile(authority)
+		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--etcd-ca: %w", cmp.Or(err, fmt.Errorf("%s has no certificate in PEM", authority)))
+		}
+	}
+	if certificate+key != "" {
+		pair, err := tls.LoadX509KeyPair(certificate, key)
+		if config.Certificates = []tls.Certificate{pair}; err != nil {
+			return nil, fmt.Errorf("--etcd-cert and --etcd-key: %w", err)
+		}
+	}
+	return config, nil
+}

@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.uber.org/zap"
+)
+
+// Etcd is an etcd of one member, inside this process and on loopback.
+type Etcd struct {
+	// Dir is where it keeps its keys.
+	Dir string
+	// Configure, if set, may change how it starts.
+	Configure func(*embed.Config)
+	// URL is set once it has started, and stays the same if it starts again.
+	URL string
+
+	server *embed.Etcd
+}
+
+// Start starts it, or starts it again.
+func (e *Etcd) Start() error {
+	client, err := url.Parse(cmp.Or(e.URL, "http://127.0.0.1:0"))
+	if err != nil {
+		return err
+	}
+	c, peer := embed.NewConfig(), url.URL{Scheme: "http", Host: "127.0.0.1:0"}
+	c.Dir, c.ZapLoggerBuilder, c.EnableGRPCGateway = e.Dir, embed.NewZapLoggerBuilder(zap.NewNop()), false
+	c.ListenClientUrls, c.AdvertiseClientUrls = []url.URL{*client}, []url.URL{*client}
+	c.ListenPeerUrls, c.AdvertisePeerUrls = []url.URL{peer}, []url.URL{peer}
+	// It holds nothing that outlasts the cluster, so it need not wait for the disk.
+	c.InitialCluster, c.UnsafeNoFsync, c.AutoCompactionRetention = c.InitialClusterFromName(c.Name), true, "1h"
+	if e.Configure != nil {
+		e.Configure(c)
+	}
+	if e.server, err = embed.StartEtcd(c); err != nil {
+		return fmt.Errorf("cannot start etcd: %w", err)
+	}
+	select {
+	case <-e.server.Server.ReadyNotify():
+		e.URL = c.ListenClientUrls[0].Scheme + "://" + e.server.Clients[0].Addr().String()
+		return nil
+	case <-time.After(time.Minute):
+		e.Stop()
+		return errors.New("etcd did not start within a minute")
+	}
+}
+
+// Stop stops it, if it is running.
+func (e *Etcd) Stop() {
+	if e.server != nil {
+		// Close alone would wait for its clients' watches to end.
+		e.server.Server.HardStop()
+		e.server.Close()
+		e.server = nil
+	}
+}

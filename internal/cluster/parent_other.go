@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package cluster
+
+import "syscall"
+
+// followParent is only possible on Linux.
+func followParent(*syscall.SysProcAttr) {}

@@ -1,0 +1,87 @@
+package directory
+
+import (
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/wire"
+)
+
+// Board makes each view from the last. Every directory decides by it, and differs only in where views and leases are kept.
+type Board struct {
+	View   *View
+	placer placer
+}
+
+func (b *Board) change() *View {
+	next := *b.View
+	next.Version++
+	next.Workers, next.Gateways, next.Members = slices.Clone(next.Workers), slices.Clone(next.Gateways), slices.Clone(next.Members)
+	b.View = &next
+	return b.View
+}
+
+// Admit adds a node. A worker that joins others gets its cells at a later Place.
+func (b *Board) Admit(m Member) {
+	v := b.change()
+	if v.Members, v.Newest, v.Roster = append(v.Members, m), m.Node, v.Version; m.Gateway {
+		v.Gateways = append(v.Gateways, m.Node)
+	} else {
+		v.Workers, v.Membership = append(v.Workers, m.Node), v.Version
+	}
+	v.reassign()
+}
+
+// Remove gives a node up.
+func (b *Board) Remove(n wire.Node) {
+	m := b.View.Member(n)
+	if m == nil {
+		return
+	}
+	v, is := b.change(), func(other wire.Node) bool { return other == n }
+	v.Members = slices.DeleteFunc(v.Members, func(other Member) bool { return other.Node == n })
+	if v.Workers, v.Gateways, v.Roster = slices.DeleteFunc(v.Workers, is), slices.DeleteFunc(v.Gateways, is), v.Version; !m.Gateway {
+		v.Membership = v.Version
+	}
+	v.reassign()
+}
+
+// Drain marks a node as leaving, and takes its cells away if any worker is staying.
+func (b *Board) Drain(n wire.Node) {
+	if m := b.View.Member(n); m != nil && !m.Leaving {
+		v := b.change()
+		v.Member(n).Leaving = true
+		v.reassign()
+	}
+}
+
+// reassign finds owners for the cells of the workers that are gone or leaving.
+func (v *View) reassign() {
+	heirs := v.Staying()
+	if len(heirs) == 0 {
+		heirs = v.Workers
+	}
+	for _, s := range v.Stretches {
+		if !slices.Contains(heirs, s.Owner) {
+			v.Stretches = without(v.Stretches, s.Owner, heirs)
+		}
+	}
+	if len(v.Stretches) == 0 && len(heirs) > 0 {
+		v.Stretches = []Stretch{{Owner: heirs[0]}}
+	}
+}
+
+// Report notes what a worker's cells cost.
+func (b *Board) Report(n wire.Node, costs []Cost) {
+	if b.placer.costs == nil {
+		b.placer.costs = map[wire.Node][]Cost{}
+	}
+	b.placer.costs[n] = costs
+}
+
+// Place moves cells, if that is called for.
+func (b *Board) Place(now time.Duration) {
+	if stretches := b.placer.plan(now, b.View); stretches != nil {
+		b.change().Stretches = stretches
+	}
+}

@@ -1,0 +1,228 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/directory/etcd"
+	"github.com/throng/throng/internal/link"
+	"github.com/throng/throng/internal/wire"
+)
+
+// askPatience is how long another process has to say how it is.
+const askPatience = 500 * time.Millisecond
+
+// ClusterConfig says how a process finds the others of its cluster, and they it.
+type ClusterConfig struct {
+	Etcd   etcd.Config
+	Secret link.Secret
+	// Link is the TCP address for the others, and Advertise the host that they are to dial, if it is not Link's.
+	Link, Advertise string
+}
+
+// cluster is a process's ties to the others.
+type cluster struct {
+	*Host
+	directory *etcd.Directory
+	port      *link.Port
+	self      directory.Member
+	seat      atomic.Pointer[etcd.Seat] // the latest
+}
+
+func (h *Host) openCluster(config *ClusterConfig) (err error) {
+	c := &cluster{Host: h, self: directory.Member{Gateway: h.front != nil}}
+	h.cluster = c
+	listener, err := hold(h)(listenTCP(config.Link))
+	if err != nil {
+		return err
+	}
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host, _ = os.Hostname() // without one, the others will say that they cannot reach it
+	}
+	c.self.Link = net.JoinHostPort(cmp.Or(config.Advertise, host), port)
+	if c.port, err = link.NewPort(config.Secret, h.keeper.opened.World, h.game.Build(), h.log); err != nil {
+		return err
+	}
+	config.Etcd.Costs, config.Etcd.Logger = c.askCosts, h.log
+	if c.directory, err = etcd.Open(config.Etcd); err != nil {
+		return err
+	}
+	h.closers = append(h.closers, c.directory.Close)
+	h.services = append(h.services, func(ctx context.Context) error { return c.port.Serve(ctx, listener, c.routes()) })
+	var serve func(context.Context, *node) error
+	if h.front == nil {
+		serve = h.loops[0].serve
+	} else {
+		serve, c.self.Public = h.front.serve, h.front.publicURL()
+		h.front.ticketKey = config.Secret.Key("tickets of " + h.keeper.opened.World)
+	}
+	h.parts = append(h.parts, func(ctx context.Context) error { return c.holdPlace(ctx, serve) })
+	return nil
+}
+
+// holdPlace joins, and joins again under a new number whenever the place is lost.
+func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *node) error) error {
+	for ctx.Err() == nil {
+		n, err := c.join(ctx)
+		if _, refused := errors.AsType[link.RefusedError](err); refused {
+			return err
+		}
+		if err != nil {
+			if ctx.Err() == nil {
+				c.troubles.warn("join failed", "cannot join the cluster yet, and will try again", "error", err)
+				time.Sleep(directory.ReportEvery)
+			}
+			continue
+		}
+		c.log.Info("joined the cluster", "node", n.Node, "link", c.self.Link)
+		err = serve(ctx, n)
+		n.Close()
+		if n.Leave(); !lostPlace(err) {
+			return err
+		}
+		c.troubles.warn("place lost", "this process has lost its place in the cluster, and will join again as a new node", "node", n.Node, "reason", err)
+	}
+	return nil
+}
+
+func (c *cluster) join(ctx context.Context) (*node, error) {
+	n, member, probed := &node{}, c.self, map[wire.Node]bool{}
+	seat, err := c.directory.Join(ctx, func(live []directory.Member, newest wire.Node) (_ directory.Member, err error) {
+		// A process that could not be linked must never get into the view, where the world would wait for it.
+		for _, m := range live {
+			if probed[m.Node] || m.Gateway && member.Gateway && !live[0].Gateway {
+				continue
+			}
+			if err := c.port.Probe(ctx, m.Link); err != nil {
+				return member, fmt.Errorf("cannot be linked with node %d at %s: %w", m.Node, m.Link, err)
+			}
+			probed[m.Node] = true
+		}
+		if member.Node <= newest {
+			member.Node, n.opened, err = c.keeper.newNode(newest, !member.Gateway)
+		}
+		return member, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	n.Seat, n.Hub = seat, c.port.NewHub(member.Node)
+	c.seat.Store(seat)
+	return n, nil
+}
+
+// routes are what other processes ask of this one.
+func (c *cluster) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /costs", func(w http.ResponseWriter, _ *http.Request) {
+		var costs []directory.Cost
+		if seat := c.seat.Load(); seat != nil {
+			costs = seat.Costs()
+		}
+		writeJSON(w, http.StatusOK, costs)
+	})
+	mux.HandleFunc("GET /report", func(w http.ResponseWriter, r *http.Request) {
+		writeJSON(w, http.StatusOK, c.report(r.Context(), depth(r.URL.Query().Get("depth"))))
+	})
+	if c.front != nil {
+		mux.HandleFunc("GET /api/explain", c.explainHere)
+		mux.HandleFunc("GET /api/settings", c.settingsHere)
+		mux.HandleFunc("PATCH /api/settings", c.changeHere)
+	}
+	return mux
+}
+
+// members returns the live nodes, as far as this process knows.
+func (c *cluster) members() []directory.Member {
+	if seat := c.seat.Load(); seat != nil {
+		return seat.View().Members
+	}
+	return nil
+}
+
+// ask returns another process's answer, whatever its status.
+func (c *cluster) ask(ctx context.Context, m directory.Member, method, path string, body []byte) (status int, answer []byte, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, "https://"+m.Link+path, bytes.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	response, err := c.port.Client.Do(request)
+	if err != nil {
+		return 0, nil, fmt.Errorf("node %d does not answer: %w", m.Node, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err = io.ReadAll(response.Body)
+	return response.StatusCode, answer, err
+}
+
+func (c *cluster) get(ctx context.Context, m directory.Member, path string, into any) error {
+	_, answer, err := c.ask(ctx, m, http.MethodGet, path, nil)
+	return cmp.Or(err, json.Unmarshal(answer, into))
+}
+
+func (c *cluster) askCosts(ctx context.Context, m directory.Member) (costs []directory.Cost, err error) {
+	err = c.get(ctx, m, "/costs", &costs)
+	return costs, err
+}
+
+// reports asks every process at once, and names those that do not answer.
+func (c *cluster) reports(ctx context.Context, d depth) (all []report, silent []string) {
+	patience := askPatience
+	if d == withEntities {
+		patience *= 10
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	members := c.members()
+	answers, errs := make([]report, len(members)), make([]error, len(members))
+	var asking sync.WaitGroup
+	for i, m := range members {
+		asking.Go(func() { errs[i] = c.get(ctx, m, "/report?depth="+string(d), &answers[i]) })
+	}
+	asking.Wait()
+	for i, m := range members {
+		if errs[i] != nil || !answers[i].isOf(m.Node) {
+			silent = append(silent, fmt.Sprint(m.Node))
+		} else {
+			all = append(all, answers[i])
+		}
+	}
+	return all, silent
+}
+
+// relay passes on the answer of the gateways that are picked: the first refusal, or else the last.
+func (c *cluster) relay(w http.ResponseWriter, r *http.Request, pick func(wire.Node) bool, body []byte, paths ...string) {
+	status, answer := http.StatusServiceUnavailable, []byte(`{"error": "the cluster has no gateway"}`)
+asking:
+	for _, path := range paths {
+		for _, m := range c.members() {
+			if !m.Gateway || !pick(m.Node) {
+				continue
+			}
+			ctx, cancel := context.WithTimeout(r.Context(), patience)
+			var err error
+			status, answer, err = c.ask(ctx, m, r.Method, path, body)
+			if cancel(); err != nil {
+				writeError(w, http.StatusBadGateway, err)
+				return
+			}
+			if status != http.StatusOK || r.Method == http.MethodGet {
+				break asking
+			}
+		}
+	}
+	writeJSON(w, status, json.RawMessage(answer))
+}

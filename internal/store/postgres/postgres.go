@@ -1,0 +1,194 @@
+// Package postgres keeps a store in one table of a PostgreSQL database.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+)
+
+const (
+	// patience is how long one round trip has, waiting for the lock included.
+	patience = time.Minute
+	// batchBytes is about the most that is kept back for one round trip.
+	batchBytes = 16 << 20
+	// namePrefix and a node's number are the application_name of its transactions.
+	namePrefix = "throng node "
+)
+
+// migrations each bring the tables from one version to the next. Never change one that has been released.
+var migrations = []string{
+	`CREATE TABLE throng (bucket bytea NOT NULL, key bytea NOT NULL, value bytea NOT NULL, PRIMARY KEY (bucket, key));
+	-- The log is rewritten too soon for compression to pay.
+	ALTER TABLE throng ALTER COLUMN value SET STORAGE EXTERNAL`,
+}
+
+// Database is a store.Database.
+type Database struct {
+	pool   *pgxpool.Pool
+	ctx    context.Context
+	cancel context.CancelFunc
+	node   atomic.Uint32
+}
+
+// ErrURL refuses a URL without repeating it, since it may have a password.
+var ErrURL = errors.New("the store's URL cannot be read; write postgres://USER:PASSWORD@HOST:5432/DATABASE, with odd characters escaped as %XX")
+
+// Open connects, and makes or migrates the tables.
+func Open(ctx context.Context, url string) (*Database, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, ErrURL
+	}
+	if config.MaxConns = 3; config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	d := &Database{}
+	d.ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if d.pool, err = pgxpool.NewWithConfig(d.ctx, config); err != nil {
+		return nil, err
+	}
+	if err := pgx.BeginTxFunc(ctx, d.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error { return migrate(ctx, tx) }); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func migrate(ctx context.Context, tx pgx.Tx) error {
+	var version int
+	// The lock keeps processes that start together from both making the tables.
+	_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'; SELECT pg_advisory_xact_lock(hashtext('throng'), 0);
+		CREATE TABLE IF NOT EXISTS throng_migrations (version integer PRIMARY KEY)`)
+	if err == nil {
+		err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM throng_migrations`).Scan(&version)
+	}
+	if version > len(migrations) {
+		return fmt.Errorf("its tables have version %d, and this build knows up to %d; run a newer build", version, len(migrations))
+	}
+	for ; err == nil && version < len(migrations); version++ {
+		if _, err = tx.Exec(ctx, migrations[version]); err == nil {
+			_, err = tx.Exec(ctx, `INSERT INTO throng_migrations VALUES ($1)`, version+1)
+		}
+	}
+	return err
+}
+
+// Close implements store.Database. It ends any transaction that is under way.
+func (d *Database) Close() error {
+	d.cancel()
+	d.pool.Close()
+	return nil
+}
+
+// Become names the node whose transactions these are, so that another can evict them.
+func (d *Database) Become(n wire.Node) { d.node.Store(uint32(n)) }
+
+// Evict ends the transactions of the nodes up to newest that are not live. One that froze in the middle of a
+// transaction would otherwise keep every other from writing.
+func (d *Database) Evict(live []wire.Node, newest wire.Node) error {
+	ctx, cancel := context.WithTimeout(d.ctx, 5*time.Second)
+	defer cancel()
+	numbers := []int64{0}
+	for _, n := range live {
+		numbers = append(numbers, int64(n))
+	}
+	_, err := d.pool.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM (
+			SELECT pid, substring(application_name FROM '^`+namePrefix+`(\d+)$')::bigint AS node FROM pg_locks JOIN pg_stat_activity USING (pid)
+			WHERE locktype = 'advisory' AND objsubid = 1 AND objid = 'throng'::regclass AND datname = current_database()
+		) holders WHERE node <= $1 AND node <> ALL ($2)`, int64(newest), numbers)
+	return err
+}
+
+// Update implements store.Database. Writes wait for the next read or for the commit, and go with it in one round trip.
+func (d *Database) Update(work func(store.Tx) error) error {
+	ctx, cancel := context.WithTimeout(d.ctx, patience)
+	defer cancel()
+	conn, err := d.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release() // which closes one that is still in a transaction
+	t := &tx{ctx: d.ctx, conn: conn, batch: &pgx.Batch{}}
+	// Each read must see all that was committed before the lock was had, whatever the database's default.
+	t.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	t.batch.Queue(`SELECT set_config('application_name', $1, true), set_config('idle_in_transaction_session_timeout', '60s', true)`, fmt.Sprint(namePrefix, d.node.Load()))
+	t.batch.Queue(`SELECT pg_advisory_xact_lock('throng'::regclass::oid::bigint)`)
+	// The database's failure comes first: after it, work saw rows as absent that were not.
+	if err = work(t); t.err != nil {
+		return t.err
+	}
+	if err != nil {
+		t.batch = &pgx.Batch{}
+		t.batch.Queue(`ROLLBACK`)
+		t.flush()
+		return err
+	}
+	t.batch.Queue(`COMMIT`)
+	t.flush()
+	return t.err
+}
+
+type tx struct {
+	ctx   context.Context
+	conn  *pgxpool.Conn
+	batch *pgx.Batch
+	bytes int
+	err   error
+}
+
+func (t *tx) flush() {
+	if t.err == nil {
+		ctx, cancel := context.WithTimeout(t.ctx, patience)
+		defer cancel()
+		t.err = t.conn.SendBatch(ctx, t.batch).Close()
+	}
+	t.batch, t.bytes = &pgx.Batch{}, 0
+}
+
+// blob is never nil, which would be NULL.
+func blob(s string) []byte { return append([]byte{}, s...) }
+
+func (t *tx) Put(bucket, key string, value []byte) {
+	t.batch.Queue(`INSERT INTO throng VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value`, blob(bucket), blob(key), value)
+	if t.bytes += len(bucket) + len(key) + len(value) + 256; t.bytes > batchBytes {
+		t.flush()
+	}
+}
+
+func (t *tx) Delete(bucket, key string) {
+	t.batch.Queue(`DELETE FROM throng WHERE bucket = $1 AND key = $2`, blob(bucket), blob(key))
+}
+
+func (t *tx) Get(bucket, key string) []byte {
+	for _, row := range t.query(`SELECT key, value FROM throng WHERE bucket = $1 AND key = $2`, blob(bucket), blob(key)) {
+		return row.Value
+	}
+	return nil
+}
+
+func (t *tx) Scan(bucket string) []store.Row {
+	return t.query(`SELECT key, value FROM throng WHERE bucket = $1 ORDER BY key`, blob(bucket))
+}
+
+func (t *tx) query(query string, args ...any) (all []store.Row) {
+	t.batch.Queue(query, args...).Query(func(rows pgx.Rows) (err error) {
+		all, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (store.Row, error) {
+			var key, value []byte
+			err := row.Scan(&key, &value)
+			return store.Row{Key: string(key), Value: value}, err
+		})
+		return err
+	})
+	if t.flush(); t.err != nil {
+		return nil
+	}
+	return all
+}

@@ -1,0 +1,194 @@
+package worker
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// newcomerTime is how long a worker may not yet have heard from a gateway that then dies.
+const newcomerTime = 10 * time.Second
+
+// roster is which gateway has each client. Every worker keeps one, and they agree because the highest term
+// wins and a client that has left for any of them has left for all.
+type roster struct {
+	sessions map[wire.ClientID]*session
+	// left has the clients that have left lately, each until a tick.
+	left map[wire.ClientID]wire.Tick
+	// nowhere is the link of the sessions whose gateway has gone.
+	nowhere link
+}
+
+// home returns the gateway that must know a client's entities, or nil.
+func (w *Worker) home(client wire.ClientID) *link {
+	if s := w.sessions[client]; s != nil {
+		return find(w.gateways, s.link.node)
+	}
+	if _, left := w.left[client]; left {
+		return nil
+	}
+	return find(w.gateways, client.Gateway())
+}
+
+// rehome makes a change to a session, and takes its entities from the gateway that had it to the one that has.
+func (w *Worker) rehome(client wire.ClientID, change func()) {
+	before := w.home(client)
+	change()
+	after := w.home(client)
+	for _, e := range w.owned[client] {
+		if e.cell == nil || before == after {
+			continue
+		}
+		if before != nil && !slices.Contains(e.channel().watchers, before) {
+			before.out = stream.AppendDrop(before.out, e.id)
+		}
+		if after != nil && !slices.Contains(e.channel().watchers, after) {
+			after.out = w.appendSnapshot(after.out, e, false, 0)
+		}
+	}
+}
+
+// hasLeft is false for a client that this worker may yet hear of.
+func (w *Worker) hasLeft(client wire.ClientID) bool {
+	if _, left := w.left[client]; left || w.sessions[client] != nil {
+		return left
+	}
+	l := w.links[client.Gateway()]
+	return (w.view.Gone(client.Gateway()) || l != nil && client <= l.lastClient) &&
+		!slices.ContainsFunc(w.gateways, func(l *link) bool { return !l.introduced }) &&
+		!slices.ContainsFunc(w.peers, func(p *link) bool { return p.roster != w.view.Roster })
+}
+
+// enrol gives a session to a gateway, and returns nil if that cannot have it.
+func (w *Worker) enrol(l *link, m *stream.Join) *session {
+	s := w.sessions[m.Client]
+	_, left := w.left[m.Client]
+	switch known := s != nil; {
+	case left || m.Asks && w.hasLeft(m.Client):
+		l.out = stream.AppendEnded(l.out, m.Client)
+		return nil
+	case known && s.link != l && s.term >= m.Term:
+		l.out = stream.Moved{Client: m.Client, Term: s.term}.Append(l.out)
+		return nil
+	case known && s.link != l:
+		s.link.out = stream.Moved{Client: m.Client, Term: m.Term}.Append(s.link.out)
+	case !known:
+		s = &session{Session: Session{m.Client, m.Name, m.Account}, joined: m.Tick}
+	}
+	if w.rehome(m.Client, func() { w.sessions[m.Client], s.link, s.term = s, l, m.Term }); m.Client.Gateway() == l.node {
+		l.lastClient = max(l.lastClient, m.Client)
+	}
+	if m.Asks {
+		l.out = stream.AppendAdopted(l.out, m.Client, &s.memo)
+	}
+	return s
+}
+
+func (w *Worker) leave(l *link, m stream.Leave) {
+	switch s := w.sessions[m.Client]; {
+	case s != nil && s.link != l:
+	case !m.Moved:
+		w.end(m.Client, m.Host)
+	case s != nil:
+		w.orphan(s)
+	}
+}
+
+// end is the end of a session. host says that it falls to this worker to tell the game.
+func (w *Worker) end(client wire.ClientID, host bool) {
+	s := w.sessions[client]
+	w.rehome(client, func() {
+		delete(w.sessions, client)
+		w.left[client] = w.tick + wire.Tick(w.settings.Ticks(w.settings.ResumeWindow+newcomerTime))
+	})
+	if s != nil && host && w.game.Leave != nil {
+		w.guard(func() { w.game.Leave(w, s.Session) })
+	}
+	for _, e := range w.owned[client] {
+		w.park(e)
+	}
+}
+
+// orphan keeps a session with no gateway, for its client to resume through another.
+func (w *Worker) orphan(s *session) {
+	w.rehome(s.Client, func() { s.link, s.until = &w.nowhere, w.tick+wire.Tick(w.settings.Ticks(w.settings.ResumeWindow)) })
+}
+
+func (w *Worker) orphans() (all []*session) {
+	for _, s := range w.sessions {
+		if s.link == &w.nowhere {
+			all = append(all, s)
+		}
+	}
+	slices.SortFunc(all, func(a, b *session) int { return int(a.Client - b.Client) })
+	return all
+}
+
+// shareOrphans follows a change of nodes. No gateway will tell a new worker of these sessions.
+func (w *Worker) shareOrphans() {
+	orphans := w.orphans()
+	for _, p := range w.peers {
+		for i := 0; i < len(orphans) && int64(w.tick-p.since) < w.settings.Ticks(newcomerTime); i++ {
+			w.sendOrphan(p, orphans[i])
+		}
+		p.out = wire.AppendUvarints(w.begin(p, opRoster), w.view.Roster)
+	}
+}
+
+func (w *Worker) sendOrphan(p *link, s *session) {
+	join := stream.Join{Client: s.Client, Name: s.Name, Account: s.Account, Tick: s.joined, Term: s.term}
+	p.out = s.memo.Append(join.Append(wire.AppendVarints(w.begin(p, opOrphan), s.until)))
+}
+
+func (w *Worker) readOrphan(r *wire.Reader) {
+	var m stream.Join
+	var memo stream.Memo
+	until, _ := r.Tick(), r.Byte()
+	m.Read(r)
+	r.Byte()
+	memo.Read(r)
+	s := w.sessions[m.Client]
+	if _, left := w.left[m.Client]; left || s != nil && s.term > m.Term {
+		return
+	}
+	if s == nil {
+		s = &session{Session: Session{m.Client, m.Name, m.Account}, joined: m.Tick, memo: memo}
+	} else if s.link == &w.nowhere {
+		until = min(until, s.until)
+	}
+	w.rehome(m.Client, func() { w.sessions[m.Client], s.link, s.term, s.until = s, &w.nowhere, m.Term, until })
+}
+
+// dismissLeft ends the sessions that have waited too long, and finds the entities of clients whose leaving this
+// worker never heard of.
+func (w *Worker) dismissLeft() {
+	maps.DeleteFunc(w.left, func(_ wire.ClientID, until wire.Tick) bool { return until < w.tick })
+	for _, s := range w.orphans() {
+		if s.until <= w.tick {
+			w.end(s.Client, w.view.Workers[0] == w.config.ID)
+		}
+	}
+	var left []wire.ClientID
+	for client := range w.owned {
+		if w.hasLeft(client) {
+			left = append(left, client)
+		}
+	}
+	slices.Sort(left)
+	for _, client := range left {
+		w.dismiss(client)
+	}
+}
+
+// dismiss puts away the entities of a client that has left. A gateway that thinks otherwise must not keep it without them.
+func (w *Worker) dismiss(client wire.ClientID) {
+	if _, known := w.left[client]; !known {
+		for _, l := range w.gateways {
+			l.out = stream.AppendEnded(l.out, client)
+		}
+	}
+	w.end(client, false)
+}
