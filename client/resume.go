@@ -13,7 +13,7 @@ import (
 
 const (
 	// lostAfter is the silence that is taken for a failed connection, and attemptPatience the time that a new one gets.
-	lostAfter, attemptPatience = 3 * time.Second, 6 * time.Second
+	lostAfter, attemptPatience = 2 * time.Second, 6 * time.Second
 	// movePatience is how long a move waits for the results of the commands that were sent before it.
 	movePatience             = 5 * time.Second
 	firstPause, longestPause = 250 * time.Millisecond, 2 * time.Second

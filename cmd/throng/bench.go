@@ -2,19 +2,22 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/bench"
 	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/failover"
 	"github.com/throng/throng/internal/tracks"
 )
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
 	return group
 }
 
@@ -134,5 +137,35 @@ func benchReplay() *cobra.Command {
 		})
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.Flags().Float64Var(&frameRate, "frame-rate", 25, "the recording's frames a second")
+	return cmd
+}
+
+func benchFailover() *cobra.Command {
+	var options failover.Options
+	var freeze, outage int
+	cmd := &cobra.Command{
+		Use: "failover", Short: "What it costs to lose each part of a cluster of real processes", Args: cobra.NoArgs,
+		Example: "  throng bench failover --store postgres://throng@127.0.0.1:5432/scratch",
+	}
+	cli.CountVar(cmd, &options.Walkers, "walkers", 10_000, 1000, 1_000_000, "how many walkers the town has")
+	cli.CountVar(cmd, &options.Bots, "bots", 50, 2, 1000, "how many bots play")
+	cli.CountVar(cmd, &freeze, "freeze", 10, 4, 600, "for how many seconds a worker is frozen")
+	cli.CountVar(cmd, &outage, "outage", 30, 1, 600, "for how many seconds the store is away, and then etcd")
+	cmd.Flags().StringVar(&options.Store, "store", "", "the `URL` of an empty PostgreSQL database, in which a town is left; by default SQLite is used")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		options.Freeze, options.Outage, options.Log = time.Duration(freeze)*time.Second, time.Duration(outage)*time.Second, io.Discard
+		options.Progress = func(fault string) { cli.Logger(cmd).Info("next", "fault", fault) }
+		if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
+			options.Log = cmd.ErrOrStderr()
+		}
+		if options.Binary, err = os.Executable(); err != nil {
+			return err
+		}
+		result, err := failover.Run(cmd.Context(), options)
+		if len(result.Faults) == 0 {
+			return err
+		}
+		return errors.Join(cli.Print(cmd, result), err)
+	}
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -36,8 +37,20 @@ func must(t *testing.T, err error) {
 }
 
 func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
-	var out, errs bytes.Buffer
+	var out, errs buffer
 	return cli.Run(t.Context(), root(), args, &out, &errs), out.String(), errs.String()
+}
+
+// buffer can be written by several goroutines, as a file can.
+type buffer struct {
+	mu sync.Mutex
+	strings.Builder
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.Builder.Write(p)
 }
 
 func figures(t *testing.T, args ...string) map[string]float64 {

@@ -3,6 +3,7 @@
 package bots
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,18 @@ type Options struct {
 	Count              int
 	// For is how long each plays; 0 is until the context ends.
 	For time.Duration
+	// FrameRate is how often each is updated; by default, once a tick.
+	FrameRate int
+	// Watch, if set, is given each bot, and returns what is to run on each of its frames.
+	Watch func(number int, c *client.Client) func()
 }
 
 // Result is what the bots saw.
 type Result struct {
-	Connected   int `json:"connected"`
+	Connected int `json:"connected"`
+	// Disconnects counts the bots that lost their session, and Reconnects the times that one resumed it.
 	Disconnects int `json:"disconnects"`
+	Reconnects  int `json:"reconnects"`
 	// MeanInView is the entities that a bot held, averaged over its frames.
 	MeanInView float64 `json:"mean_in_view"`
 	// KbitPerClient counts Throng's packets, joining included, without the transport's headers.
@@ -60,9 +67,10 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 		if b.client == nil {
 			continue
 		}
-		if r.Connected++; b.err != nil || b.client.Stats().Reconnects > 0 {
+		if r.Connected++; b.err != nil || b.lost {
 			r.Disconnects++
 		}
+		r.Reconnects += b.client.Stats().Reconnects
 		if errors.Is(b.err, client.ErrProtocol) {
 			r.DecodeErrors++
 		}
@@ -79,6 +87,7 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 type bot struct {
 	client *client.Client
 	err    error
+	lost   bool
 
 	held, frames    int
 	played, silence time.Duration
@@ -95,9 +104,15 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		}
 		return
 	}
-	defer func() { _ = b.client.Close() }()
-	player := newPlayer(b.client, number)
-	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(b.client.TickRate()))
+	session, player, watch := b.client.ID(), newPlayer(b.client, number), func() {}
+	defer func() {
+		b.lost = b.client.Reconnecting() || b.client.ID() != session
+		_ = b.client.Close()
+	}()
+	if options.Watch != nil {
+		watch = options.Watch(number, b.client)
+	}
+	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(cmp.Or(options.FrameRate, b.client.TickRate())))
 	defer frame.Stop()
 	for b.err == nil && (options.For == 0 || b.played < options.For) {
 		select {
@@ -106,6 +121,7 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		case <-frame.C:
 		}
 		player.play()
+		watch()
 		b.err = b.client.Update(time.Now())
 		b.held, b.frames, b.played = b.held+b.client.Len(), b.frames+1, time.Since(start)
 		b.silence = max(b.silence, b.client.Stats().Silence)

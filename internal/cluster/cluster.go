@@ -32,7 +32,7 @@ type Config struct {
 	Data, Store string
 	// Listen and Admin are the first gateway's.
 	Listen, Admin string
-	// Log gets the processes' logs, from several goroutines.
+	// Log gets the processes' logs, from several goroutines at once.
 	Log io.Writer
 }
 

@@ -81,7 +81,7 @@ func (g *Gateway) Admits() error {
 	switch {
 	case g.draining:
 		return ErrDraining
-	case !g.Ready():
+	case !g.Ready() || g.congested:
 		return ErrNotReady
 	case len(g.clients) >= g.settings.MaxClients && len(g.clients)-g.countAway() >= g.settings.MaxClients:
 		g.stats.Faults["server full"]++

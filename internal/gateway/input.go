@@ -26,7 +26,9 @@ func (g *Gateway) readInputs(c *Client, payload []byte) error {
 		if err := cmp.Or(g.checkInput(&in.Message, false), g.checkInput(&in.Action, true)); err != nil {
 			return err
 		}
-		if avatar := g.index[c.avatar]; avatar != 0 {
+		if avatar := g.index[c.avatar]; g.congested {
+			g.stats.Faults["worker not listening"]++
+		} else if avatar != 0 {
 			g.forwardInput(c, avatar, number, in)
 		}
 	}

@@ -20,7 +20,8 @@ type workers struct {
 	// dialects has those of the workers that run another build.
 	dialects map[wire.Node]build.Dialect
 	// settled is the latest membership after which the gateway has heard of all that was restored.
-	settled uint64
+	settled   uint64
+	congested bool
 }
 
 type source struct {
@@ -41,6 +42,10 @@ func (g *Gateway) SetView(v *directory.View) {
 	maps.DeleteFunc(g.dialects, func(n wire.Node, _ build.Dialect) bool { return v.Gone(n) })
 	g.updateOffers()
 }
+
+// SetCongested says whether some worker is far behind in taking its records. Meanwhile clients stay connected, but
+// their inputs are dropped and no more can join.
+func (g *Gateway) SetCongested(congested bool) { g.congested = congested }
 
 // Meet gives the gateway a worker's dialect, before any records from that worker.
 func (g *Gateway) Meet(worker wire.Node, d build.Dialect) {

@@ -46,7 +46,6 @@ type front struct {
 	netcode *netcode.Server
 	stepped time.Time
 	busy    time.Duration
-	dropped uint64 // packets, because a worker was not taking its records
 }
 
 func newFront(h *Host, config Config) (f *front, err error) {
@@ -151,6 +150,7 @@ func (f *front) apply() (news bool, _ error) {
 		return false, err
 	}
 	f.gateway.SetView(view)
+	f.gateway.SetCongested(f.node.Congested())
 	for _, from := range view.Workers {
 		records, theirs := f.node.Pipe(from).Take()
 		if theirs != nil {
@@ -242,10 +242,6 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 // receive passes a packet to the gateway. The lock must be held.
 func (f *front) receive(p *peer, packet []byte) {
 	if f.node == nil {
-		return
-	}
-	if f.node.Congested() {
-		f.dropped++
 		return
 	}
 	f.gateway.Receive(time.Since(f.start), p.client, packet)

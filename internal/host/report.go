@@ -23,6 +23,7 @@ const (
 
 // report is what one process says of itself.
 type report struct {
+	Admin      string
 	Workers    []workerReport
 	Gateway    *gatewayReport
 	Faults     map[string]uint64
@@ -74,7 +75,7 @@ func (r *report) isOf(n wire.Node) bool {
 }
 
 func (h *Host) report(ctx context.Context, d depth) report {
-	r := report{Faults: h.troubles.counts(), StoreError: h.keeper.trouble()}
+	r := report{Admin: h.AdminAddress(), Faults: h.troubles.counts(), StoreError: h.keeper.trouble()}
 	for _, l := range h.loops {
 		var told workerReport
 		l.update(func(r *workerReport) { told = *r })
@@ -122,9 +123,7 @@ func (f *front) report(d depth) *gatewayReport {
 	defer f.mu.Unlock()
 	g := f.gateway
 	r := &gatewayReport{Tick: g.Tick(), Busy: f.busy, Stats: g.Stats()}
-	if r.Stats.Faults = maps.Clone(r.Stats.Faults); f.dropped > 0 {
-		r.Stats.Faults["worker not listening"] = f.dropped
-	}
+	r.Stats.Faults = maps.Clone(r.Stats.Faults)
 	if f.node != nil {
 		r.ID, r.Waiting = f.node.Node, f.node.Waiting()
 	}
@@ -169,6 +168,7 @@ type Stats struct {
 // WorkerStats is one worker's share. Cells counts those that hold any of its entities.
 type WorkerStats struct {
 	ID       string    `json:"id"`
+	Admin    string    `json:"admin"`
 	Entities int       `json:"entities"`
 	Cells    int       `json:"cells"`
 	Tick     wire.Tick `json:"tick"`
@@ -181,6 +181,7 @@ type WorkerStats struct {
 // GatewayStats is one gateway's share.
 type GatewayStats struct {
 	ID      string `json:"id"`
+	Admin   string `json:"admin"`
 	Clients int    `json:"clients"`
 }
 
@@ -202,13 +203,13 @@ func sum(reports []report, silent []string) Stats {
 	}
 	for _, r := range reports {
 		for _, w := range r.Workers {
-			share := WorkerStats{fmt.Sprint(w.ID), worker.Population(w.ID, all), w.CellCount, w.Tick, w.Busy, w.SaveLag, w.Former}
+			share := WorkerStats{fmt.Sprint(w.ID), r.Admin, worker.Population(w.ID, all), w.CellCount, w.Tick, w.Busy, w.SaveLag, w.Former}
 			s.Workers, s.Entities, s.Asleep = append(s.Workers, share), s.Entities+share.Entities, s.Asleep+w.Stats.Asleep
 			s.Ticks, s.WorkerTime = max(s.Ticks, uint64(w.Tick)), s.WorkerTime+w.Busy
 			addFaults(w.Stats.Faults)
 		}
 		if g := r.Gateway; g != nil {
-			s.Gateways, s.Ticks = append(s.Gateways, GatewayStats{fmt.Sprint(g.ID), g.Stats.Clients}), max(s.Ticks, uint64(g.Tick))
+			s.Gateways, s.Ticks = append(s.Gateways, GatewayStats{fmt.Sprint(g.ID), r.Admin, g.Stats.Clients}), max(s.Ticks, uint64(g.Tick))
 			s.Clients, s.Held, s.BytesSent, s.GatewayTime = s.Clients+g.Stats.Clients, s.Held+g.Stats.Held, s.BytesSent+g.Stats.Bytes, s.GatewayTime+g.Busy
 			addFaults(g.Stats.Faults)
 		}

@@ -130,7 +130,7 @@ func (l *workerLoop) advance() (wait time.Duration, _ error) {
 	at := time.Now()
 	now := at.Sub(l.zero)
 	due, slipped := l.pacer.Due(now, l.tick+1, l.beats)
-	if slipped > 0 && l.tick > l.first+startTicks {
+	if slipped > l.game.Settings.Duration(1) && l.tick > l.first+startTicks {
 		l.troubles.warn("world ran slow", "ticks are late, so the world is running slow", "behind", slipped.Round(time.Millisecond))
 	}
 	if due > now {

@@ -50,8 +50,12 @@ func (p *Pacer) due(tick wire.Tick) time.Duration {
 
 // Due returns when a tick falls, and how much time the world has let go for being late.
 func (p *Pacer) Due(now time.Duration, tick wire.Tick, others []Beat) (due, slipped time.Duration) {
-	before := p.origin
-	if late := now - p.due(tick); late > maxBehind {
+	// A tick that another has run cannot be put off, so lateness is that of the furthest.
+	before, furthest := p.origin, tick
+	for _, b := range others {
+		furthest = max(furthest, b.Tick)
+	}
+	if late := now - p.due(furthest); late > maxBehind {
 		p.origin += late
 	}
 	for _, b := range others {

@@ -27,9 +27,7 @@ func (w *World) Connect(name, account string, link Link) (e *End, err error) {
 		return nil, gateway.ErrNotReady
 	}
 	n := w.Gateways[w.made%uint64(len(w.Gateways))]
-	w.made++
-	e = &End{Link: link, world: w, name: name, account: account}
-	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
+	e = w.newEnd(name, account, link)
 	if e.client, err = n.Gateway.Connect(w.now, name, account, (*serverEnd)(e)); err != nil {
 		return nil, err
 	}
@@ -37,11 +35,18 @@ func (w *World) Connect(name, account string, link Link) (e *End, err error) {
 	return e, nil
 }
 
+func (w *World) newEnd(name, account string, link Link) *End {
+	w.made++
+	e := &End{Link: link, world: w, name: name, account: account}
+	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
+	return e
+}
+
 // Redial opens another link like this one, to the next gateway in turn. If that is refused, nothing comes over it.
 func (e *End) Redial() *End {
 	next, err := e.world.Connect(e.name, e.account, e.Link)
 	if err != nil {
-		return e
+		next = e.world.newEnd(e.name, e.account, e.Link)
 	}
 	next.Tap = e.Tap
 	return next

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/store/postgres"
+	"github.com/throng/throng/internal/store/postgres/pgtest"
 	"github.com/throng/throng/internal/store/sqlite"
 	"github.com/throng/throng/internal/wire"
 )
@@ -28,10 +30,16 @@ type rig struct {
 }
 
 func each(t *testing.T, test func(*rig)) {
-	file, err := sqlite.Open(filepath.Join(t.TempDir(), "odd ?name#%20"))
-	must(t, err)
-	for name, db := range map[string]store.Database{"memory": &store.Memory{}, "sqlite": file} {
+	for name, open := range map[string]func(*testing.T) (store.Database, error){
+		"memory": func(*testing.T) (store.Database, error) { return &store.Memory{}, nil },
+		"sqlite": func(t *testing.T) (store.Database, error) {
+			return sqlite.Open(filepath.Join(t.TempDir(), "odd ?name#%20"))
+		},
+		"postgres": func(t *testing.T) (store.Database, error) { return postgres.Open(t.Context(), pgtest.New(t)) },
+	} {
 		t.Run(name, func(t *testing.T) {
+			db, err := open(t)
+			must(t, err)
 			s, _, err := store.Open(db, "game", nil)
 			must(t, err)
 			for range 3 {

@@ -1,6 +1,9 @@
 package transport
 
-import "context"
+import (
+	"bytes"
+	"context"
+)
 
 // Packets is a transport that has connected.
 type Packets interface {
@@ -9,12 +12,14 @@ type Packets interface {
 	Close() error
 }
 
-// Later is a transport that connects in the background. Until it has, it loses what it is given.
+// Later is a transport that connects in the background. Until it has, it keeps the first packet that it is given,
+// which is a hello, and loses the rest.
 type Later struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 	inner  Packets
 	err    error
+	first  []byte
 }
 
 // DialLater starts dial, and returns at once.
@@ -31,6 +36,10 @@ func DialLater(dial func(context.Context) (Packets, error)) *Later {
 func (l *Later) ready() (bool, error) {
 	select {
 	case <-l.done:
+		if first := l.first; l.err == nil && first != nil {
+			l.first = nil
+			return true, l.inner.Send(first)
+		}
 		return l.err == nil, l.err
 	default:
 		return false, nil
@@ -40,6 +49,9 @@ func (l *Later) ready() (bool, error) {
 // Send sends a packet.
 func (l *Later) Send(packet []byte) error {
 	if ready, err := l.ready(); !ready {
+		if l.first == nil {
+			l.first = bytes.Clone(packet)
+		}
 		return err
 	}
 	return l.inner.Send(packet)

@@ -34,6 +34,7 @@ func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
 	u.client = netcode.NewClient(time.Now(), t, func(to netip.AddrPort, packet []byte) {
 		_, _ = socket.WriteToUDPAddrPort(packet, to) // the same as a loss
 	})
+	u.client.Update(time.Now())
 	connected := make(chan struct{})
 	go u.read(sync.OnceFunc(func() { close(connected) }))
 	select {

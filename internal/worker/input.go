@@ -104,7 +104,10 @@ func (w *Worker) runInput(e *Entity, q *inputQueue) {
 
 func (w *Worker) runCommand(l *link, m stream.Command) {
 	result, e := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}, w.Find(m.Target)
-	if w.missing = w.missing && !m.First || e == nil; !w.missing {
+	// The client has gone on through another gateway, and later commands may have run.
+	if s := w.sessions[m.Client]; s != nil && s.link != l {
+		result.Outcome, result.Data = stream.Refused, []byte("the session has moved")
+	} else if w.missing = w.missing && !m.First || e == nil; !w.missing {
 		var err error
 		if result.Data, err = w.deliver(e, Command, m.Message); err == nil {
 			result.Outcome = stream.Ran

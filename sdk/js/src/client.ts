@@ -14,6 +14,8 @@ import { TICK } from './world/clock.js';
 import type { Held } from './world/entity.js';
 
 const IDLE_MS = 250;
+/** How long a move to another gateway waits for the results of the commands that were sent before it. */
+const MOVE_MS = 5000;
 
 /**
  * Joins the server at `HOST:PORT` or an http(s) URL, and resolves at its welcome.
@@ -23,7 +25,7 @@ const IDLE_MS = 250;
 export async function connect<G extends GameTypes = GameTypes>(address: string, options: ConnectOptions = {}): Promise<Client<G>> {
   const url = joinUrl(address);
   const settled = { ...options };
-  const dialler = new Dialler((signal) => openTransport(url, settled, signal));
+  const dialler = new Dialler((signal, gateway) => openTransport(gateway ? joinUrl(gateway) : url, settled, signal));
   const first = await dialler.connect(options.signal);
   // If WebTransport did not work, each reconnection would only wait for it again.
   if (first.connection.transport.name === 'websocket') settled.transport = 'websocket';
@@ -45,6 +47,8 @@ export class GameClient implements Client {
   #session: Session;
   /** A new connection, which waits for a frame to replace the old. */
   #next: Welcomed | undefined;
+  /** Commands that wait for a move to end. Each is told whether the session has lasted. */
+  #held: ((resumed: boolean) => void)[] = [];
   #error: Error | undefined;
   #updatedAt: number | undefined;
   #now = 0;
@@ -120,6 +124,13 @@ export class GameClient implements Client {
   }
 
   async command(target: bigint, name: string, value: unknown): Promise<unknown> {
+    if (this.state !== 'closed' && this.#session.askedToMoveAt !== undefined) {
+      return new Promise((resolve, reject) => {
+        this.#held.push((resumed) =>
+          resumed ? resolve(this.command(target, name, value)) : reject(new RefusedError('the session has ended')),
+        );
+      });
+    }
     if (this.state !== 'connected') throw new RefusedError(`the client is ${this.state}`);
     return this.#session.commands.send(target, name, value);
   }
@@ -182,7 +193,10 @@ export class GameClient implements Client {
   }
 
   #noticeEnding(): void {
-    const { connection, welcome, commands } = this.#session;
+    const { connection, welcome, commands, gateways, askedToMoveAt } = this.#session;
+    if (askedToMoveAt !== undefined && (commands.waiting === 0 || performance.now() - askedToMoveAt > MOVE_MS)) {
+      connection.fail(new Error('the gateway is closing'));
+    }
     if (!connection.ending || this.state !== 'connected') return;
     if (!connection.ending.failed || welcome.resumeMs === 0) {
       this.#finish(connection.ending.error);
@@ -190,7 +204,7 @@ export class GameClient implements Client {
     }
     this.state = 'reconnecting';
     commands.abandon('the connection was lost');
-    this.#dialler.resume(welcome, this.#closing.signal).then(
+    this.#dialler.resume(welcome, gateways, this.#closing.signal).then(
       (next) => {
         if (this.state === 'closed') return next.connection.close();
         this.#next = next;
@@ -216,6 +230,7 @@ export class GameClient implements Client {
     } catch (error) {
       report(error);
     }
+    for (const release of this.#held.splice(0)) release(next.welcome.resumed);
     this.#events.emit('reconnect', next.welcome.resumed);
   }
 
@@ -226,6 +241,7 @@ export class GameClient implements Client {
     this.#closing.abort();
     this.#session.connection.close(error);
     this.#session.commands.abandon('the client closed');
+    for (const release of this.#held.splice(0)) release(false);
     this.#next?.connection.close(error);
     this.#next = undefined;
     if (this.#updatedAt !== undefined && !this.#busy) this.#exclusively();

@@ -30,6 +30,7 @@ enum Type {
   Chunk,
   Correction,
   Pace,
+  Gateways,
 }
 
 /** What carries on from one connection to the next. */
@@ -52,6 +53,9 @@ export class Session implements Sink {
   readonly commands: Commands;
   /** The newest tick that the server has named. */
   tick: number;
+  /** Where the session can resume, and when the gateway asked the client to move there. */
+  gateways: string[] = [];
+  askedToMoveAt: number | undefined;
 
   readonly #lasting: Lasting;
   readonly #clock: Clock;
@@ -149,6 +153,10 @@ export class Session implements Sink {
         break;
       case Type.Pace:
         this.inputs.toLose = reader.uvarint();
+        break;
+      case Type.Gateways:
+        if (reader.bool() && this.welcome.resumeMs > 0) this.askedToMoveAt ??= performance.now();
+        for (this.gateways = []; reader.left > 0; ) this.gateways.push(reader.string());
         break;
     }
   }

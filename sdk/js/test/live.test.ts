@@ -3,7 +3,7 @@ import { type TestContext, test } from 'node:test';
 import { Abilities, connect, DroppedError, type Effect, type Refusal, RefusedError, type Vec3 } from '../src/index.js';
 import { length, sub, unit } from '../src/math.js';
 import { until } from './fake.js';
-import { live, serve, type Town } from './town.js';
+import { cluster, live, serve, type Town } from './town.js';
 
 const distance = (a: Vec3, b: Vec3) => length(sub(a, b));
 
@@ -184,4 +184,27 @@ test('falls back to WebSocket if WebTransport is never ready', live, async (t) =
   t.after(() => Reflect.deleteProperty(globalThis, 'WebTransport'));
   const { client } = await join(t, (await serve(t)).address, 'Ada');
   assert.deepEqual([client.transport, closed], ['websocket', 1]);
+});
+
+test('moves off a closing gateway without losing a command, and outlives a killed one', live, async (t) => {
+  const { address, gateways } = await cluster(t);
+  const { client, me, pass } = await join(t, address, 'Ada');
+  const [session, avatar] = [client.id, me().id];
+  const results: Promise<unknown>[] = [];
+  const sending = setInterval(() => results.push(client.command(avatar, 'JoinParty', { Party: results.length + 1 })), 10);
+  t.after(() => clearInterval(sending));
+  const [first, second, third] = gateways.values();
+  assert(first && second && third);
+  process.kill(first, 'SIGTERM');
+  await until('it has moved', () => client.stats.reconnects === 1 && client.avatar, client);
+  clearInterval(sending);
+  await until('the last command has run', () => me().fields.Party === results.length, client);
+  await Promise.all(results);
+
+  // Whichever of the two it is at, it must then find the one that is left.
+  process.kill(second, 'SIGKILL');
+  await pass(30);
+  client.drop();
+  await until('it has resumed', () => client.stats.reconnects > 1 && client.state === 'connected' && client.avatar, client);
+  assert.deepEqual([client.id, me().id], [session, avatar]);
 });

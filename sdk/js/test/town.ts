@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { TestContext } from 'node:test';
 
@@ -33,4 +36,23 @@ export async function serve(t: TestContext): Promise<{ address: string; stop(): 
   t.after(stop);
   for await (const line of createInterface(server.stdout)) return { address: (JSON.parse(line) as { listen: string }).listen, stop };
   throw new Error('the server stopped before it listened');
+}
+
+/** Starts a cluster with three gateways, and returns the first's address and all their process ids. */
+export async function cluster(t: TestContext): Promise<{ address: string; gateways: Map<string, number> }> {
+  const data = await mkdtemp(join(tmpdir(), 'throng-'));
+  const flags = ['--workers', '1', '--gateways', '3', '--walkers', '50', '--listen', '127.0.0.1:0', '--admin', '127.0.0.1:0', '--json'];
+  const server = spawn(binary ?? '', ['cluster', '--data', data, ...flags], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const exited = once(server, 'exit');
+  t.after(async () => {
+    server.kill();
+    await exited;
+    await rm(data, { recursive: true });
+  });
+  for await (const line of createInterface(server.stdout)) {
+    const { listen, file } = JSON.parse(line) as { listen: string; file: string };
+    const { processes } = JSON.parse(await readFile(file, 'utf8')) as { processes: { listen: string; pid: number }[] };
+    return { address: listen, gateways: new Map(processes.filter((p) => p.listen).map((p) => [p.listen, p.pid])) };
+  }
+  throw new Error('the cluster stopped before it listened');
 }

@@ -26,6 +26,10 @@ export class Commands {
     this.#write = write;
   }
 
+  get waiting(): number {
+    return this.#awaited.size;
+  }
+
   send(target: bigint, name: string, value: unknown): Promise<unknown> {
     if (typeof target !== 'bigint' || target !== BigInt.asUintN(64, target))
       throw new TypeError(`the target of ${name} must be an entity's id`);

@@ -6,7 +6,7 @@ import { goodbye, Link, type Sink } from './link.js';
 import type { Transport } from './transport.js';
 
 const HELLO = 1;
-const SILENCE_MS = 3000;
+const SILENCE_MS = 2000;
 const TIMER_MS = 50;
 const MAX_INBOX = 512;
 const MAX_BACKLOG_BYTES = 4 * 2 ** 20;

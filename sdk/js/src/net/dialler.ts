@@ -1,4 +1,4 @@
-import { asError, DroppedError, ProtocolError } from '../errors.js';
+import { asError, ProtocolError } from '../errors.js';
 import type { Conditions, Stats } from '../types.js';
 import type { Welcome } from '../wire/welcome.js';
 import { Connection, type Shared } from './connection.js';
@@ -14,6 +14,9 @@ export interface Welcomed {
   welcome: Welcome;
 }
 
+/** Opens a transport to a gateway, or with none, to the address that the client was given. */
+type Open = (signal: AbortSignal, gateway: string | undefined) => Promise<Transport>;
+
 /** Makes a client's connections: the first, and those that resume it. */
 export class Dialler implements Shared {
   readonly conditions: Conditions = { delayMs: 0, loss: 0 };
@@ -28,9 +31,9 @@ export class Dialler implements Shared {
     roundTripMs: 0,
     delayMs: 0,
   };
-  readonly #open: (signal: AbortSignal) => Promise<Transport>;
+  readonly #open: Open;
 
-  constructor(open: (signal: AbortSignal) => Promise<Transport>) {
+  constructor(open: Open) {
     this.#open = open;
   }
 
@@ -39,21 +42,23 @@ export class Dialler implements Shared {
   }
 
   /** Keeps trying for as long as the server keeps the session. */
-  async resume({ resume, resumeMs }: Welcome, signal: AbortSignal): Promise<Welcomed> {
+  async resume({ resume, resumeMs }: Welcome, gateways: readonly string[], signal: AbortSignal): Promise<Welcomed> {
     const deadline = performance.now() + resumeMs;
-    for (let pause = 250; ; pause = Math.min(2 * pause, 2000)) {
+    // The first address comes second, since it may be a balancer's, or the one that has failed.
+    const places = [...gateways.slice(0, 1), undefined, ...gateways.slice(1)];
+    for (let pause = 250, attempt = 0; ; pause = Math.min(2 * pause, 2000), attempt++) {
       try {
-        return await within(RETRY_MS, signal, (signal) => this.#dial(resume, signal));
+        return await within(RETRY_MS, signal, (signal) => this.#dial(resume, signal, places[attempt % places.length]));
       } catch (cause) {
-        if (cause instanceof DroppedError || cause instanceof ProtocolError) throw cause;
+        if (cause instanceof ProtocolError) throw cause;
         if (performance.now() >= deadline) throw new Error(`cannot reconnect: ${asError(cause).message}`, { cause });
       }
       await sleep(pause, signal);
     }
   }
 
-  async #dial(resume: string, signal: AbortSignal): Promise<Welcomed> {
-    const connection = new Connection(await this.#open(signal), resume, this);
+  async #dial(resume: string, signal: AbortSignal, gateway?: string): Promise<Welcomed> {
+    const connection = new Connection(await this.#open(signal, gateway), resume, this);
     try {
       return { connection, welcome: await abortable(connection.welcomed, signal) };
     } catch (error) {

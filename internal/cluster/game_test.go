@@ -1,0 +1,86 @@
+package cluster_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/server"
+)
+
+// Two builds of one kind. The second has added a field in front of the others.
+type (
+	HeroV1 struct {
+		throng.Entity
+		Gold int `net:"all"`
+	}
+	HeroV2 struct {
+		throng.Entity
+		Title string `net:"all"`
+		Gold  int    `net:"all"`
+	}
+	HeroRenamed struct {
+		throng.Entity
+		Coins int `net:"all"`
+	}
+	// Hop goes to another cell, and so often to another worker.
+	Hop    struct{ X float64 }
+	Hopped struct {
+		Build, Gold int
+		Title       string
+	}
+	Rock struct{ throng.Entity }
+)
+
+const rocks = 64
+
+func newGame[Hero any, P throng.Embeds[Hero]](name string, hop func(P, Hop) Hopped) *throng.Game {
+	game := throng.NewGame(name)
+	game.Settings().Interest.Range = 1100
+	game.Settings().GhostBand = 128
+	throng.Register[Hero, P](game, throng.Kind{Name: "Hero"})
+	throng.Register[Rock](game, throng.Kind{})
+	throng.OnRequest(game, func(h P, _ *throng.Tick, m Hop) (Hopped, error) { return hop(h, m), nil })
+	game.OnStart(func(w *throng.World) {
+		for i := range rocks {
+			throng.Spawn(w, throng.Vec3{X: float64(i%16)*64 + 32, Z: 32}, Rock{})
+		}
+	})
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		var hero Hero
+		throng.SpawnFor[Hero, P](w, s.Client, throng.Vec3{}, hero)
+	})
+	return game
+}
+
+// TestMain lets the tests run this binary as any build of the game.
+func TestMain(m *testing.M) {
+	if len(os.Args) < 2 || os.Args[1][0] == '-' {
+		os.Exit(m.Run())
+	}
+	var build string
+	for i, arg := range os.Args {
+		if arg == "--build" {
+			build, os.Args = os.Args[i+1], append(os.Args[:i:i], os.Args[i+2:]...)
+			break
+		}
+	}
+	switch build {
+	case "2":
+		server.Main(newGame("heroes", func(h *HeroV2, m Hop) Hopped {
+			h.Gold, h.Title = h.Gold+1, h.Title+"I"
+			h.Teleport(throng.Vec3{X: m.X, Z: 32})
+			return Hopped{2, h.Gold, h.Title}
+		}))
+	case "renamed":
+		server.Main(newGame("heroes", func(*HeroRenamed, Hop) Hopped { return Hopped{} }))
+	case "another":
+		server.Main(newGame("villains", func(*HeroV1, Hop) Hopped { return Hopped{} }))
+	default:
+		server.Main(newGame("heroes", func(h *HeroV1, m Hop) Hopped {
+			h.Gold++
+			h.Teleport(throng.Vec3{X: m.X, Z: 32})
+			return Hopped{Build: 1, Gold: h.Gold}
+		}))
+	}
+}
