@@ -62,9 +62,12 @@ func (d *Decider) Decide(v *Viewer, candidates []Candidate) {
 // Ranks reports whether the decision on a class depends on other entities. If not, Admit's is final.
 func (d *Decider) Ranks(class int) bool { return d.classes[class].ranked }
 
+// Tier returns the interval of an entity that is paced by its priority's tiers.
+func (d *Decider) Tier(p Priority, distance float64) Interval { return d.tiers[p].At(distance) }
+
 // Admit decides all that depends on this entity alone: range, the filter's verdict, pins, tiers and its score.
 func (d *Decider) Admit(v *Viewer, c *Candidate) {
-	c.Decision = Decision{Rank: Unranked, Interval: d.tiers[c.Priority].At(c.Distance)}
+	c.Decision = Decision{Rank: Unranked, Interval: d.Tier(c.Priority, c.Distance)}
 	switch {
 	case c.Own:
 		c.Holding, c.Pace, c.Interval = Own, ByOwner, EveryUpdate

@@ -1,6 +1,9 @@
 package gateway
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // bitset is a set of small numbers. It grows as needed.
 type bitset []uint64
@@ -19,6 +22,27 @@ func (b *bitset) set(i int) {
 func (b *bitset) clear(i int) {
 	if b.has(i) {
 		(*b)[i>>6] &^= 1 << (i & 63)
+	}
+}
+
+func (b *bitset) put(i int, member bool) {
+	if member {
+		b.set(i)
+	} else {
+		b.clear(i)
+	}
+}
+
+// all yields the members, which may be changed meanwhile.
+func (b *bitset) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for word, rest := range *b {
+			for ; rest != 0; rest &= rest - 1 {
+				if !yield(word<<6 | bits.TrailingZeros64(rest)) {
+					return
+				}
+			}
+		}
 	}
 }
 

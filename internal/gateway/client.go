@@ -102,7 +102,6 @@ func (g *Gateway) Connect(now time.Duration, name, account string, peer Peer) (*
 			Bandwidth: s.ClientBandwidth * 1000 / 8, Period: time.Second / time.Duration(g.sendRate()), MaxMessage: protocol.MaxClientMessage,
 		}, now),
 		inbound: inbound{limiter: rate.NewLimiter(rate.Limit(s.CommandsPerSecond), s.CommandsPerSecond)},
-		view:    view{slotOf: map[ref]protocol.Slot{}},
 	}
 	g.clients = append(g.clients, c)
 	return c, nil

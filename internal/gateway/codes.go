@@ -18,6 +18,10 @@ type codes struct {
 	ways  [ways][]code // by age, then by ref
 	stamp uint32
 	long  []byte // the codes that do not fit in a word
+
+	// plain has, for each of the shortest ages and by ref, the short codes of the updates made on this tick.
+	plain [plainAges][]plainCode
+	kept  []*plainCode
 }
 
 type code struct {
@@ -29,15 +33,29 @@ type code struct {
 	length uint16
 }
 
+// stampShift is above every age up to one beyond pose.MaxAge.
+const stampShift = 17
+
+// plainCode is all of an update that follows the last slot's and has the usual timing, or 0. It is small so that
+// a whole crowd's stay in the processor's nearest cache.
+type plainCode uint32
+
 const (
-	// plainBit, above every age up to one beyond pose.MaxAge, marks the key of a short code for an update
-	// made on this tick, against the baseline that was asked for.
-	plainBit   = 1 << 17
-	stampShift = 18
+	plainAges  = 32
+	lengthBits = 5
+	plainBits  = 32 - lengthBits
 )
+
+func (c plainCode) bits() uint64 { return uint64(c >> lengthBits) }
+
+func (c plainCode) length() uint { return uint(c & (1<<lengthBits - 1)) }
 
 func (cs *codes) reset(step uint64, entities int) {
 	cs.stamp, cs.long = uint32(step<<stampShift), cs.long[:0]
+	for _, c := range cs.kept {
+		*c = 0
+	}
+	cs.kept = cs.kept[:0]
 	for i, way := range &cs.ways {
 		// The stamp is about to repeat.
 		if cs.stamp == 0 {
@@ -47,22 +65,32 @@ func (cs *codes) reset(step uint64, entities int) {
 	}
 }
 
-// plain returns the cached codes of an age, and the key that the plain ones among them have.
-func (cs *codes) plain(age uint32) (way []code, key uint32) {
-	return cs.ways[age%ways], cs.stamp | plainBit | age
+// plainOf returns the plain codes of an age, or nil if it has none.
+func (cs *codes) plainOf(age wire.Tick) []plainCode {
+	if age <= 0 || age >= plainAges {
+		return nil
+	}
+	cs.plain[age] = append(cs.plain[age], make([]plainCode, len(cs.ways[0])-len(cs.plain[age]))...)
+	return cs.plain[age]
+}
+
+func (cs *codes) keepPlain(plain []plainCode, at ref, c *code) {
+	if c.length < plainBits && plain[at] == 0 {
+		plain[at], cs.kept = plainCode((c.bits<<1|1)<<lengthBits|uint64(c.length+1)), append(cs.kept, &plain[at])
+	}
 }
 
 // get returns an entity's latest update, coded against the one made age ticks before it, or whole if that
 // one is no longer kept.
-func (cs *codes) get(entities []*entity, at ref, age uint32, now wire.Tick) *code {
+func (cs *codes) get(entities []*entity, at ref, age uint32) *code {
 	c := &cs.ways[age%ways][at]
-	if c.key&^plainBit != cs.stamp|age {
-		cs.make(c, &entities[at].history, age, now)
+	if c.key != cs.stamp|age {
+		cs.make(c, &entities[at].history, age)
 	}
 	return c
 }
 
-func (cs *codes) make(c *code, h *pose.History, age uint32, now wire.Tick) {
+func (cs *codes) make(c *code, h *pose.History, age uint32) {
 	*c = code{key: cs.stamp | age}
 	latest, baseline := h.Latest(), &pose.Pose{}
 	if found := h.Find(latest.Tick - wire.Tick(age)); found != nil && age <= pose.MaxAge {
@@ -77,9 +105,6 @@ func (cs *codes) make(c *code, h *pose.History, age uint32, now wire.Tick) {
 		c.bits = binary.LittleEndian.Uint64(buf) & (1<<c.length - 1)
 	} else {
 		c.bits, cs.long = uint64(start), cs.long[:start+len(w.Bytes())+8]
-	}
-	if c.length < wire.MaxPut && c.age != 0 && latest.Tick == now {
-		c.key |= plainBit
 	}
 }
 

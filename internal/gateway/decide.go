@@ -48,7 +48,7 @@ type entrant struct {
 
 func (c *Client) pair(at ref) pair {
 	if c.held.has(int(at)) {
-		return pair{at, int(c.slotOf[at])}
+		return pair{at, c.slotOf(at)}
 	}
 	return pair{at, -1}
 }
@@ -156,9 +156,7 @@ func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
 	} else if s.flags&beyond == 0 {
 		s.flags, c.details[i].beyondSince = s.flags|beyond, l.tick
 	}
-	if c.engaged.clear(i); d.Pace.Engaged() {
-		c.engaged.set(i)
-	}
+	c.engaged.put(i, d.Pace.Engaged())
 	if d.Interval != relevance.Interval(s.interval) {
 		// What it missed while quiet would otherwise wait for a window that may be long in coming.
 		if relevance.Interval(s.interval) == relevance.Quiet {
@@ -166,5 +164,6 @@ func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
 		}
 		s.interval = uint16(d.Interval)
 		c.dirty.set(i)
+		c.classify(i)
 	}
 }

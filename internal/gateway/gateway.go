@@ -112,7 +112,7 @@ func (g *Gateway) Stats() Stats {
 	s.Clients, s.Entities = len(g.clients)-g.countAway(), len(g.index)
 	for _, c := range g.clients {
 		if !c.away {
-			s.Held, s.Queued = s.Held+len(c.slotOf), s.Queued+c.conn.Undelivered()
+			s.Held, s.Queued = s.Held+c.count, s.Queued+c.conn.Undelivered()
 		}
 	}
 	return s
@@ -134,6 +134,7 @@ func (g *Gateway) Step(now time.Duration) {
 	}
 	g.thin()
 	g.settleRated()
+	g.sortNews()
 	g.config.Parallel(g.serve)
 	for _, l := range g.lanes {
 		l.report(&g.stats)
@@ -156,6 +157,7 @@ type lane struct {
 	cells   []stream.Cell
 	keys    []cellKey
 	leaving []int
+	brisk   bitset
 	unkeyed []ref // those whose streams a client is waiting for
 	room    int64 // the present client's, for reliable messages that can wait
 

@@ -15,23 +15,22 @@ const roomyBits = 64
 // packer fills one packet with updates.
 type packer struct {
 	protocol.UpdateWriter
-	runs  []run
+	cargo *cargo
+	plain []plainCode
 	count int
 	// room is the bits that the budget allows, and limit those that the packet does.
 	room, limit int
 }
 
 // appendUpdates adds the pending updates that fit: the client's own, the engaged, and then the others in turn.
-func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pending int) []byte {
+func (l *lane) appendUpdates(c *Client, packet []byte, seq connection.Seq, room, pending int) []byte {
 	usual := uint32(min(l.tick-c.ackedTick, pose.MaxAge))
 	p := packer{
 		UpdateWriter: protocol.NewUpdateWriter(l.packet[len(packet):], usual, len(c.slots)/pending),
 		room:         (room-len(packet))*8 - protocol.MaxBeginBits,
 		limit:        (connection.MaxPacket-len(packet))*8 - protocol.MaxBeginBits,
 	}
-	if last := len(c.spare) - 1; last >= 0 {
-		p.runs, c.spare = c.spare[last], c.spare[:last]
-	}
+	p.cargo, p.plain = c.newCargo(l.tick), l.codes.plainOf(l.tick-c.ackedTick)
 	// Its own take turns too, and only in half of the packet, or they would starve the rest and each other.
 	for n := 0; n < len(c.own) && p.Len() <= p.room/2; n++ {
 		i := c.own[0]
@@ -51,7 +50,11 @@ func (l *lane) appendUpdates(c *Client, packet []byte, cargo *cargo, room, pendi
 	if len(c.probes) > 0 || l.weight > 0 {
 		l.countUpdates(c, &p)
 	}
-	cargo.tick, cargo.runs = l.tick, p.runs
+	if p.cargo.fresh.count()+len(p.cargo.late) > 0 {
+		c.cargoes[seq%connection.Window] = p.cargo
+	} else {
+		c.spare = append(c.spare, p.cargo)
+	}
 	if l.updates += uint64(p.count); p.count == 0 {
 		return packet
 	}
@@ -72,35 +75,30 @@ func (l *lane) packInTurn(c *Client, p *packer, among bitset, cursor *int) bool 
 // name and date them are shared equally.
 func (l *lane) countUpdates(c *Client, p *packer) {
 	each := func(do func(slot, bits int)) {
-		for _, r := range p.runs {
-			for i := int(r.first); i <= int(r.last); i++ {
-				do(i, int(l.code(&c.slots[i]).length))
-			}
-		}
+		p.cargo.each(func(i int, _ wire.Tick) { do(i, int(l.code(c, i).length)) })
 	}
 	naming := p.Len()
 	each(func(_, bits int) { naming -= bits })
 	each(func(slot, bits int) { l.count(c, slot, posePart, bits+(naming+p.count/2)/p.count) })
 }
 
-func (l *lane) code(s *slot) *code {
-	return l.codes.get(l.entities, s.entity, uint32(min(l.motions[s.entity].tick-s.baseline, pose.MaxAge+1)), l.tick)
+func (l *lane) code(c *Client, i int) *code {
+	at := c.slots[i].entity
+	return l.codes.get(l.entities, at, uint32(min(l.motions[at].tick-c.baseline(i), pose.MaxAge+1)))
 }
 
 // pack writes the pending updates among a range of slots. It returns the slot that did not fit, or −1.
 func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) int {
-	way, key := l.codes.plain(p.Usual)
 	for word := from >> 6; word<<6 < to && word < len(among); word++ {
 		todo := c.pending[word] & among[word] & span(from-word<<6, to-word<<6)
-		c.pending[word] &^= todo
-		for todo != 0 {
+		for c.pending[word] &^= todo; todo != 0; {
 			bit := bits.TrailingZeros64(todo)
 			i, n := word<<6|bit, 0
-			if protocol.Slot(i) == p.Next {
-				n = p.packPlain(c.slots[i:i+bits.TrailingZeros64(^(todo>>bit))], way, key, l.tick-wire.Tick(p.Usual))
+			if row := bits.TrailingZeros64(^((todo & c.current[word]) >> bit)); row > 0 && p.plain != nil {
+				n = p.packPlain(protocol.Slot(i), c.refs[i:i+row])
 			}
 			if n > 0 {
-				p.record(i, n, 0)
+				p.cargo.fresh[word] |= span(bit, bit+n)
 			} else if n = 1; !l.packOne(c, p, i) {
 				c.pending[word] |= todo
 				return i
@@ -111,28 +109,33 @@ func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) int {
 	return -1
 }
 
-// packPlain is the hottest loop. It copies the codes of a row of slots, for as long as each has the usual
-// timing and is cached, and returns how many it copied.
-func (p *packer) packPlain(slots []slot, way []code, key uint32, baseline wire.Tick) (n int) {
-	var word uint64
-	var used uint
-	left := p.room - p.Len()
-	for ; n < len(slots); n++ {
-		s := &slots[n]
-		code := &way[s.entity]
-		length := uint(code.length) + 1
-		if left -= int(length); code.key != key || s.baseline != baseline || s.flags&unconfirmed != 0 || left < 0 {
-			break
-		}
-		if used+length > wire.MaxPut {
-			p.Put(word, used)
-			word, used = 0, 0
-		}
-		word, used = word|(code.bits<<1|1)<<(used&63), used+length
+// packPlain is the hottest loop. It copies the codes of a row of slots that have the usual baseline, for as long as
+// each is at hand and fits, and returns how many it copied.
+func (p *packer) packPlain(first protocol.Slot, row []ref) (n int) {
+	codes := p.plain
+	if code := codes[row[0]]; code == 0 || p.Len()+protocol.MaxBeginBits+plainBits > p.room {
+		return 0
+	} else if first != p.Next {
+		p.Begin(first, protocol.Timing{Age: p.Usual})
+		p.Put(code.bits()>>1, code.length()-1)
+		n++
 	}
-	p.Put(word, used)
-	p.Next += protocol.Slot(n)
-	p.count += n
+	// Whatever their lengths, so many will fit.
+	row = row[:min(len(row), n+(p.room-p.Len())/plainBits)]
+	for n < len(row) {
+		var word uint64
+		var used uint
+		for ; n < len(row) && used <= wire.MaxPut-plainBits; n++ {
+			code := codes[row[n]]
+			if code == 0 {
+				row = row[:n]
+				break
+			}
+			word, used = word|code.bits()<<(used&63), used+code.length()
+		}
+		p.Put(word, used)
+	}
+	p.Next, p.count = first+protocol.Slot(n), p.count+n
 	return n
 }
 
@@ -140,31 +143,26 @@ func (p *packer) packPlain(slots []slot, way []code, key uint32, baseline wire.T
 func (l *lane) packOne(c *Client, p *packer, i int) bool {
 	s := &c.slots[i]
 	tick := l.motions[s.entity].tick
-	if tick <= s.baseline {
+	if tick <= c.baseline(i) {
 		return true
 	}
-	code := l.code(s)
+	code := l.code(c, i)
 	// One update may overdraw the budget, or at a low rate a long one would never go.
 	if end := p.Len() + int(code.length); end > p.room && (p.count > 0 || end > p.limit) {
 		return false
 	}
 	lag := uint32(l.tick - tick)
+	if p.plain != nil && lag == 0 && uint32(code.age) == p.Usual {
+		l.codes.keepPlain(p.plain, s.entity, code)
+	}
 	p.Begin(protocol.Slot(i), protocol.Timing{Lag: lag, Age: uint32(code.age)})
 	l.codes.write(code, &p.BitWriter)
 	if p.count++; s.flags&unconfirmed != 0 {
 		s.flags |= sentUnconfirmed
+	} else if lag == 0 {
+		p.cargo.fresh.set(i)
 	} else {
-		p.record(i, 1, lag)
+		p.cargo.late = append(p.cargo.late, lateUpdate{protocol.Slot(i), lag})
 	}
 	return true
-}
-
-// record notes that the packet carries n slots from the i-th on.
-func (p *packer) record(i, n int, lag uint32) {
-	end := protocol.Slot(i + n - 1)
-	if last := len(p.runs) - 1; last >= 0 && int(p.runs[last].last)+1 == i && p.runs[last].lag == lag {
-		p.runs[last].last = end
-	} else {
-		p.runs = append(p.runs, run{protocol.Slot(i), end, lag})
-	}
 }

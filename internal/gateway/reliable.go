@@ -212,12 +212,12 @@ func (l *lane) deliver(c *Client, n *notice) {
 		l.write(c, n.message)
 		return
 	}
-	slot := c.slotOf[n.entity]
+	slot := c.slotOf(n.entity)
 	if l.room > 0 {
-		l.sync(c, int(slot))
+		l.sync(c, slot)
 	}
-	l.message = append(protocol.Begin(l.message, protocol.MsgEvent, slot), n.message...)
-	l.writeAbout(c, int(slot), eventPart, l.message)
+	l.message = append(protocol.Begin(l.message, protocol.MsgEvent, protocol.Slot(slot)), n.message...)
+	l.writeAbout(c, slot, eventPart, l.message)
 }
 
 // hears reports whether a client gets an entity's event. One Step may cover several ticks, in some of which
@@ -226,7 +226,7 @@ func (l *lane) hears(c *Client, n *notice) bool {
 	if !c.held.has(int(n.entity)) {
 		return false
 	}
-	flags := c.slots[c.slotOf[n.entity]].flags
+	flags := c.slots[c.slotOf(n.entity)].flags
 	return flags&owned != 0 || flags&hidden == 0 && (n.traits == l.entities[n.entity].traits || l.judge(n.entity, n.traits) != relevance.Hide)
 }
 

@@ -57,9 +57,10 @@ type replica struct {
 	version uint64 // rises with each change of a field
 	ranks   func(class int) bool
 
-	newsworthy []ref
-	stirred    []ref // those with that news
-	events     []notice
+	newsworthy         []ref
+	stirred            []ref // those with that news
+	anyNews, onlyMoved bitset
+	events             []notice
 }
 
 // motion is what the send rule needs.

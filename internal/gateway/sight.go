@@ -17,6 +17,8 @@ const (
 	eagerSteps = 4
 	// manyStirred is the number of spawns, teleports and the like beyond which a whole look is cheaper.
 	manyStirred = 512
+	// usualCells is more than one focus watches at the usual range.
+	usualCells = 48
 )
 
 type focus struct {
@@ -128,11 +130,22 @@ func (e *entrant) urgency() float64 {
 	return e.distance
 }
 
+// standsAsItWas is the short way through the commonest decision: a held entity that nothing ranks or filters is
+// still in range, and in the same tier.
+func (l *lane) standsAsItWas(c *Client, s *slot) bool {
+	p := &l.places[s.entity]
+	if len(c.foci) != 1 || c.foci[0].space != p.space || s.flags&beyond != 0 || l.config.Filter != nil || l.decider.Ranks(int(p.class)) {
+		return false
+	}
+	distance := p.position.Distance(c.foci[0].at)
+	return distance <= p.sight && l.decider.Tier(p.priority, distance) == relevance.Interval(s.interval)
+}
+
 func (l *lane) look(c *Client) {
 	c.waiting = c.waiting[:0]
 	for i := range c.slots {
-		if at := c.slots[i].entity; at != 0 {
-			l.weigh(c, pair{at, i})
+		if s := &c.slots[i]; s.entity != 0 && !l.standsAsItWas(c, s) {
+			l.weigh(c, pair{s.entity, i})
 		}
 	}
 	l.keys = l.appendCells(l.keys[:0], c, l.radius)
@@ -159,7 +172,7 @@ func (l *lane) look(c *Client) {
 	if l.places[l.index[c.avatar]].standing != nil {
 		radius = max(radius, observer.EngagementRangeCeiling) // it could have a pin at any moment
 	}
-	c.wanted = l.appendCells(c.wanted[:0], c, radius+margin)
+	c.wanted = l.appendCells(slices.Grow(c.wanted[:0], usualCells), c, radius+margin)
 	c.rewatch = !slices.Equal(c.wanted, c.watched)
 }
 

@@ -11,24 +11,25 @@ import (
 // view is the entities that a client holds, each in a slot.
 type view struct {
 	slots   []slot
+	refs    []ref // each slot's entity again, packed tight for the loop that waits on memory
 	details []detail
-	slotOf  map[ref]protocol.Slot
-	held    bitset // by ref
-	own     []int  // the slots of its own entities
+	holdings
+	baselines
+	own []int // the slots of its own entities
 
 	pending bitset // slots with a pose to send
 	dirty   bitset // slots that may have a reliable change to send
 	engaged bitset // slots that go first when not all fit
-	free    bitset // slots that can be given again
+	// Every slot in use is in one of these two. See classify.
+	brisk, sluggish bitset
+	free            bitset // slots that can be given again
 	// receipts are the enters and leaves that the client is not yet known to have, in order.
 	receipts  []receipt
 	nextDirty int
 }
 
-// slot is what each tick needs of a held entity. It is 16 bytes, for there are very many.
+// slot is what each tick needs of a held entity. It is 8 bytes, for there are very many.
 type slot struct {
-	// baseline is the tick of the newest update that the client is known to have.
-	baseline wire.Tick
 	entity   ref
 	interval uint16
 	flags    slotFlags
@@ -67,51 +68,6 @@ type receipt struct {
 	lastUse wire.Tick
 }
 
-// readNews marks what each held entity's news calls for.
-func (l *lane) readNews(c *Client) {
-	if len(l.newsworthy) == 0 {
-		return
-	}
-	news, slots := l.news, c.slots
-	for word := range c.pending {
-		var due uint64
-		part := slots[word*64 : min(len(slots), word*64+64)]
-		for i := range part {
-			s := &part[i]
-			switch n := news[s.entity]; {
-			case n == 0:
-			// The commonest case needs no more of the send rule than this.
-			case n == moved && s.interval == 1 && s.flags&justEntered == 0, l.takeNews(c, word*64+i, n):
-				due |= 1 << (i & 63)
-			}
-		}
-		c.pending[word] |= due
-	}
-}
-
-// takeNews handles one entity's news, and reports whether its pose should be sent.
-func (l *lane) takeNews(c *Client, i int, n news) bool {
-	s := &c.slots[i]
-	if n&(changed|rerated|respaced|gone) != 0 {
-		c.dirty.set(i)
-	}
-	if n&gone != 0 {
-		l.letGo(c, i)
-	}
-	if n&changed != 0 && len(c.details[i].rated) > 0 {
-		l.syncStreams(c, i, false)
-	}
-	if n&moved == 0 {
-		return false
-	}
-	m := &l.motions[s.entity]
-	send := relevance.Send(
-		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
-		relevance.Holder{Interval: l.interval(s), Owner: s.flags&owned != 0, JustEntered: s.flags&justEntered != 0})
-	s.flags &^= justEntered
-	return send
-}
-
 func (l *lane) admitOwn(c *Client) {
 	for _, at := range c.gained {
 		l.enter(c, at, &relevance.Decision{Interval: relevance.EveryUpdate})
@@ -121,6 +77,7 @@ func (l *lane) admitOwn(c *Client) {
 
 // admit lets in those of the waiting entities that there is room for.
 func (l *lane) admit(c *Client) {
+	c.makeRoom(c.count + len(c.waiting))
 	for until := c.conn.Written() + l.room/2; len(c.waiting) > 0 && l.room > 0 && c.conn.Written() <= until; {
 		last := len(c.waiting) - 1
 		if e := &c.waiting[last]; l.places[e.at].id == e.id && l.eligible(c, e.at).Holding.Holds() {
@@ -168,7 +125,10 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	}
 	e, p := l.entities[at], &l.places[at]
 	latest, s := e.history.Latest(), &c.slots[i]
-	*s = slot{baseline: latest.Tick, entity: at, interval: uint16(decision.Interval), flags: justEntered | unconfirmed}
+	*s = slot{entity: at, interval: uint16(decision.Interval), flags: justEntered | unconfirmed}
+	c.older[i], c.refs[i] = latest.Tick, at
+	c.current.clear(i)
+	c.classify(i)
 	if e.owner == c.id {
 		s.flags, c.own = s.flags|owned, append(c.own, i)
 	}
@@ -176,8 +136,7 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 		c.engaged.set(i)
 	}
 	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, rated: e.appendTold(c.details[i].rated[:0])}
-	c.slotOf[at] = protocol.Slot(i)
-	c.held.set(int(at))
+	c.hold(at, i)
 
 	m := protocol.Enter{
 		Slot: protocol.Slot(i), ID: e.id, Kind: e.number, Owned: e.owner == c.id, Space: p.space.Value(),
@@ -205,9 +164,24 @@ func (v *view) takeSlot() int {
 	if len(v.slots) == protocol.MaxSlots {
 		return -1
 	}
-	v.slots, v.details = append(v.slots, slot{}), append(v.details, detail{})
+	v.slots, v.refs, v.details, v.older = append(v.slots, slot{}), append(v.refs, 0), append(v.details, detail{}), append(v.older, 0)
 	v.pending.grow(len(v.slots))
+	v.current.grow(len(v.slots))
 	return len(v.slots) - 1
+}
+
+// makeRoom doubles a view that is about to be nearly full, all at once, so that one that only breathes never allocates.
+func (v *view) makeRoom(wanted int) {
+	if min(wanted+wanted/8, protocol.MaxSlots) <= cap(v.slots) {
+		return
+	}
+	slots := min(2*wanted+64, protocol.MaxSlots)
+	more := slots - len(v.slots)
+	v.slots, v.details, v.older = slices.Grow(v.slots, more)[:len(v.slots):slots], slices.Grow(v.details, more), slices.Grow(v.older, more)
+	v.refs, v.spare = slices.Grow(v.refs, more), v.spare[:0]
+	for _, set := range [...]*bitset{&v.pending, &v.dirty, &v.engaged, &v.brisk, &v.sluggish, &v.free, &v.current} {
+		*set = slices.Grow(*set, slots/64+1-len(*set))
+	}
 }
 
 // letGo has an entity leave at the end of this Step, after its events.
@@ -227,12 +201,12 @@ func (l *lane) leave(c *Client, i int) {
 	if s.flags&owned != 0 {
 		c.own = slices.DeleteFunc(c.own, func(own int) bool { return own == i })
 	}
-	delete(c.slotOf, s.entity)
-	c.held.clear(int(s.entity))
+	c.release(s.entity)
 	c.pending.clear(i)
 	c.dirty.clear(i)
 	c.engaged.clear(i)
 	*s = slot{}
+	c.classify(i)
 }
 
 // confirm acts on the enters and leaves that the client is now known to have.

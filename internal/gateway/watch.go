@@ -51,7 +51,7 @@ func (g *Gateway) rewatch(c *Client, cells []cellKey) {
 			g.broadcast(stream.Watch{Space: key.space.Value(), Cell: key.cell}.Append(g.record[:0]))
 		}
 	}
-	c.watched, c.rewatch = append(c.watched[:0], cells...), false
+	c.watched, c.rewatch = append(slices.Grow(c.watched[:0], cap(cells)), cells...), false
 }
 
 func (g *Gateway) reportOnlookers() {

@@ -38,6 +38,12 @@ func (h *History) Add(u *Update, ticks wire.Tick, limit int) {
 
 // Find returns the update made on a tick, or nil.
 func (h *History) Find(tick wire.Tick) *Update {
+	// One that moves on every tick needs no search.
+	if h.count > 0 {
+		if n := h.Latest().Tick - tick; n >= 0 && n < wire.Tick(h.count) && h.back(int(n)).Tick == tick {
+			return h.back(int(n))
+		}
+	}
 	for n := 0; n < h.count && h.back(n).Tick >= tick; n++ {
 		if u := h.back(n); u.Tick == tick {
 			return u

@@ -75,6 +75,9 @@ func (p *pipe) put(link *Link, now time.Duration, data []byte) {
 	if cap(buf) < len(data) || buf == nil {
 		buf = make([]byte, 0, 2*len(data)+16)
 	}
+	if p.spare == nil {
+		p.queue, p.spare = make([]packet, 0, 16), make([][]byte, 0, 16)
+	}
 	p.queue = slices.Insert(p.queue, at, packet{due, append(buf[:0], data...)})
 }
 

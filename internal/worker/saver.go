@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
@@ -197,6 +198,9 @@ func (w *Worker) checkpoint() {
 			e.listed = false
 		}
 		s.dirty, s.cutAt = slices.Delete(s.dirty, 0, len(s.dirty)), w.tick+wire.Tick(w.settings.Ticks(w.settings.CheckpointInterval))
+		if w.config.Ephemeral {
+			s.cutAt += wire.Tick(w.settings.Ticks(time.Minute)) // it only lets the store forget tombstones
+		}
 	}
 	for i := range s.finals {
 		s.next.Log = s.finals[i].Append(s.next.Log)

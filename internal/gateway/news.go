@@ -1,0 +1,92 @@
+package gateway
+
+import (
+	"math/bits"
+
+	"github.com/throng/throng/relevance"
+)
+
+// sortNews readies the sets that every client reads.
+func (r *replica) sortNews() {
+	clear(r.anyNews)
+	clear(r.onlyMoved)
+	r.anyNews.grow(len(r.news))
+	r.onlyMoved.grow(len(r.news))
+	for _, at := range r.newsworthy {
+		if r.anyNews.set(int(at)); r.news[at] == moved {
+			r.onlyMoved.set(int(at))
+		}
+	}
+}
+
+// readNews marks what each held entity's news calls for. It visits those that have news, or if that is most of them,
+// those that have not simply moved at full rate.
+func (l *lane) readNews(c *Client) {
+	if len(l.newsworthy) == 0 {
+		return
+	}
+	var moving int
+	for word, held := range c.held {
+		moving += bits.OnesCount64(held & l.onlyMoved[word])
+	}
+	if exceptions := c.count - moving + c.sluggish.count(); exceptions >= moving {
+		for word, held := range c.held {
+			for todo := held & l.anyNews[word]; todo != 0; todo &= todo - 1 {
+				at := ref(word<<6 | bits.TrailingZeros64(todo))
+				l.takeNews(c, c.slotOf(at), l.news[at])
+			}
+		}
+		return
+	}
+	l.brisk = append(l.brisk[:0], c.brisk...)
+	for i := range c.sluggish.all() {
+		if l.news[c.slots[i].entity] == moved {
+			l.takeNews(c, i, moved)
+		}
+	}
+	for word, held := range c.held {
+		for todo := held &^ l.onlyMoved[word]; todo != 0; todo &= todo - 1 {
+			at := ref(word<<6 | bits.TrailingZeros64(todo))
+			l.brisk.clear(c.slotOf(at))
+			l.takeNews(c, c.slotOf(at), l.news[at])
+		}
+	}
+	for word, due := range l.brisk {
+		c.pending[word] |= due
+	}
+}
+
+// takeNews handles one entity's news.
+func (l *lane) takeNews(c *Client, i int, n news) {
+	s := &c.slots[i]
+	if n&(changed|rerated|respaced|gone) != 0 {
+		c.dirty.set(i)
+	}
+	if n&gone != 0 {
+		l.letGo(c, i)
+	}
+	if n&changed != 0 && len(c.details[i].rated) > 0 {
+		l.syncStreams(c, i, false)
+	}
+	if n&moved == 0 {
+		return
+	}
+	m := &l.motions[s.entity]
+	if relevance.Send(
+		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
+		relevance.Holder{Interval: l.interval(s), Owner: s.flags&owned != 0, JustEntered: s.flags&justEntered != 0}) {
+		c.pending[i>>6] |= 1 << (i & 63)
+	}
+	if s.flags&justEntered != 0 {
+		s.flags &^= justEntered
+		c.classify(i)
+	}
+}
+
+// classify files a slot as brisk if the send rule would pass its every update.
+func (v *view) classify(i int) {
+	s := &v.slots[i]
+	brisk := relevance.Interval(s.interval) == relevance.EveryUpdate && s.flags&justEntered == 0
+	v.brisk.put(i, brisk)
+	v.sluggish.put(i, !brisk && s.entity != 0)
+}
