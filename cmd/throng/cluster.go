@@ -90,8 +90,9 @@ func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
 		if known = live; len(successors) > 0 && !restart {
 			err = c.Describe()
 		} else if len(successors) > 0 {
-			if err, known = c.Add(ctx, successors...), append(known, successors...); ctx.Err() != nil {
-				return nil
+			// One that does not start has ended too, and is replaced in its turn.
+			if known = append(known, successors...); c.Add(ctx, successors...) != nil && ctx.Err() == nil {
+				time.Sleep(time.Second)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +50,11 @@ func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
 	secret := SecretFlag(cmd, "secret-file", SecretVariable, "the secret that the cluster's processes share")
 	AddressVar(cmd, &c.Link, "link", "127.0.0.1:0", "the TCP address for the cluster's other processes")
 	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` at which they reach --link; by default its own, or this machine's name")
+	hung := flags.Duration("hung-after", 30*time.Second, "how long one tick may take before the process ends, so that others can take over")
 	return func() error {
+		if c.HungAfter = *hung; *hung < time.Second {
+			return errors.New("--hung-after must be 1s or more")
+		}
 		if config.Store = store(); config.Store == "" {
 			return errors.New("name the world's store with --store or " + StoreVariable)
 		}

@@ -66,8 +66,13 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	}
 	c.Store = cmp.Or(c.Store, "sqlite:"+filepath.Join(c.Data, sqlite.File))
 	c.SecretFile, c.Etcd.Dir = filepath.Join(c.Data, "cluster.secret"), filepath.Join(c.Data, "cluster.etcd")
-	// The leases of an earlier run would only have to be waited out.
-	if err := errors.Join(os.RemoveAll(c.Etcd.Dir), os.WriteFile(c.SecretFile, []byte(rand.Text()+"\n"), 0o600)); err != nil {
+	if _, err := os.Stat(c.File()); err == nil {
+		// The last run crashed, and its leases would only have to be waited out.
+		if err := os.RemoveAll(c.Etcd.Dir); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(c.SecretFile, []byte(rand.Text()+"\n"), 0o600); err != nil {
 		return err
 	}
 	if err := c.Etcd.Start(); err != nil {
@@ -174,7 +179,7 @@ func (c *Cluster) Close() (err error) {
 	}
 	if c.Etcd.Stop(); c.folder != nil {
 		_ = os.Remove(c.File()) // it may never have been written
-		err = errors.Join(err, os.RemoveAll(c.Etcd.Dir), c.folder.Close())
+		err = errors.Join(err, c.folder.Close())
 	}
 	return err
 }

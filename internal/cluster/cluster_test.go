@@ -2,10 +2,12 @@ package cluster_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cluster"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/proxy"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
 )
 
@@ -42,7 +45,7 @@ type rig struct {
 }
 
 func start(t *testing.T, config cluster.Config) *rig {
-	config.Binary, config.Log = os.Args[0], t.Output()
+	config.Binary, config.Log = os.Args[0], cmp.Or(config.Log, t.Output())
 	if config.Data == "" {
 		config.Data = t.TempDir()
 	}
@@ -185,6 +188,38 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 	}
 }
 
+func TestAWorkerThatHangsEndsAndTheWorldGoesOn(t *testing.T) {
+	t.Parallel()
+	r := start(t, cluster.Config{Workers: 2, Gateways: 1, WorkerArgs: []string{"--hung-after", "3s"}})
+	r.awaitShares(2)
+	r.careless = true
+	must(t, r.player.Command(r.avatar, Hop{-1}, nil))
+	r.until("it plays again", func() bool { r.hop(); return r.last.Gold > 5 })
+	if r.rest(); len(r.Live(cluster.Worker)) != 1 || r.stats().Entities != rocks+1 {
+		t.Errorf("the world is %+v", r.stats())
+	}
+}
+
+func TestAClusterWaitsForItsStoreToStart(t *testing.T) {
+	t.Parallel()
+	u, err := url.Parse(pgtest.New(t))
+	must(t, err)
+	between, err := proxy.New(u.Host)
+	must(t, err)
+	t.Cleanup(between.Close)
+	between.Cut(true)
+	u.Host = between.Address()
+	start(t, cluster.Config{Workers: 1, Gateways: 1, Store: u.String(), Log: onLine(func(line []byte) {
+		if bytes.Contains(line, []byte("cannot start yet")) {
+			between.Cut(false)
+		}
+	})})
+}
+
+type onLine func([]byte)
+
+func (f onLine) Write(line []byte) (int, error) { f(line); return len(line), nil }
+
 func TestAGatewayThatWasGivenUpJoinsAgain(t *testing.T) {
 	t.Parallel()
 	r := start(t, cluster.Config{Workers: 1, Gateways: 1})
@@ -218,6 +253,7 @@ func TestProcessesThatDoNotBelongAreRefusedWithTheReason(t *testing.T) {
 		{"file", "another store", 1, []string{"--store", other}},
 		{"file", "changed or replaced Hero.Coins", 1, []string{"--build", "renamed"}},
 		{"file", "differs from this one in tick_rate", 1, []string{"--set", "tick_rate=30"}},
+		{"file", "check --etcd and --etcd-prefix", 1, []string{"--etcd-prefix", "/other/"}},
 		{"file", "the store must be", 2, []string{"--store", "mysql://u:hunter2@h"}},
 		{"file", "--etcd: ", 2, []string{"--etcd", "u:hunter2@h"}},
 	} {

@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/server"
@@ -78,7 +79,9 @@ func TestMain(m *testing.M) {
 		server.Main(newGame("villains", func(*HeroV1, Hop) Hopped { return Hopped{} }))
 	default:
 		server.Main(newGame("heroes", func(h *HeroV1, m Hop) Hopped {
-			h.Gold++
+			if h.Gold++; m.X < 0 {
+				time.Sleep(time.Hour)
+			}
 			h.Teleport(throng.Vec3{X: m.X, Z: 32})
 			return Hopped{Build: 1, Gold: h.Gold}
 		}))

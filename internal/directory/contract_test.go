@@ -228,6 +228,21 @@ func TestNobodyIsGivenUpWhenAllLoseEtcdAtOnce(t *testing.T) {
 	r.until("all see that etcd has been wiped", all(directory.ErrExpired))
 }
 
+func TestNodesStartAgainIfEtcdIsRestoredFromAnOlderCopy(t *testing.T) {
+	r, server := onEtcd(t)
+	r.add(directory.Member{Node: 1})
+	server.Stop()
+	older := filepath.Join(t.TempDir(), "copy")
+	must(t, errors.Join(os.CopyFS(older, os.DirFS(server.Dir)), server.Start()))
+	r.until("it is back", func() bool { return r.seats[1].Check() == nil })
+	r.add(directory.Member{Node: 2})
+	r.expect(1, 1, 2)
+	server.Stop()
+	server.Dir = older
+	must(t, server.Start())
+	r.until("the one whose lease was in the copy sees it", func() bool { return errors.Is(r.seats[1].Check(), directory.ErrExpired) })
+}
+
 func TestEtcdWithCertificatesAndAPassword(t *testing.T) {
 	r, dir := newRig(t), t.TempDir()
 	info, err := transport.SelfCert(zap.NewNop(), dir, []string{"127.0.0.1:0"}, 1, 2) // 2 is for clients too

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ type ClusterConfig struct {
 	Secret link.Secret
 	// Link is the TCP address for the others, and Advertise the host that they are to dial, if it is not Link's.
 	Link, Advertise string
+	// HungAfter is how long one tick may take before the process gives up.
+	HungAfter time.Duration
 }
 
 // cluster is a process's ties to the others.
@@ -38,11 +41,14 @@ type cluster struct {
 	directory *etcd.Directory
 	port      *link.Port
 	self      directory.Member
-	seat      atomic.Pointer[etcd.Seat] // the latest
+	hungAfter time.Duration
+	// strays counts the times in a row that the store was in use while the directory was empty.
+	strays int
+	seat   atomic.Pointer[etcd.Seat] // the latest
 }
 
-func (h *Host) openCluster(config *ClusterConfig) (err error) {
-	c := &cluster{Host: h, self: directory.Member{Gateway: h.front != nil}}
+func (h *Host) openCluster(ctx context.Context, config *ClusterConfig) (err error) {
+	c := &cluster{Host: h, self: directory.Member{Gateway: h.front != nil}, hungAfter: config.HungAfter}
 	h.cluster = c
 	listener, err := hold(h)(listenTCP(config.Link))
 	if err != nil {
@@ -57,7 +63,11 @@ func (h *Host) openCluster(config *ClusterConfig) (err error) {
 		return err
 	}
 	config.Etcd.Costs, config.Etcd.Logger = c.askCosts, h.log
-	if c.directory, err = etcd.Open(config.Etcd); err != nil {
+	err = h.await(ctx, func() (away bool, err error) {
+		c.directory, err = etcd.Open(config.Etcd)
+		return errors.Is(err, context.DeadlineExceeded), err
+	})
+	if err != nil {
 		return err
 	}
 	h.closers = append(h.closers, c.directory.Close)
@@ -73,11 +83,39 @@ func (h *Host) openCluster(config *ClusterConfig) (err error) {
 	return nil
 }
 
+// await tries again for as long as what it needs is only away.
+func (h *Host) await(ctx context.Context, try func() (away bool, _ error)) error {
+	for {
+		away, err := try()
+		if !away || ctx.Err() != nil {
+			return err
+		}
+		h.troubles.warn("start delayed", "cannot start yet, and will try again", "error", err)
+		time.Sleep(directory.ReportEvery)
+	}
+}
+
+// watchOver ends the process if a node's loop stops turning. Its lease would go on being renewed, and the whole world
+// would wait for it. Time in which the process is frozen does not count.
+func (c *cluster) watchOver(ctx context.Context, n *node) {
+	var looks uint64
+	var still time.Duration
+	_ = every(ctx, directory.ReportEvery, func() {
+		if now := n.looks.Load(); now != looks {
+			looks, still = now, 0
+		} else if still += directory.ReportEvery; still >= c.hungAfter {
+			stacks := make([]byte, 1<<20)
+			c.log.Error("a tick has taken longer than --hung-after, so this process ends", "stacks", string(stacks[:runtime.Stack(stacks, true)]))
+			os.Exit(1)
+		}
+	})
+}
+
 // holdPlace joins, and joins again under a new number whenever the place is lost.
 func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *node) error) error {
 	for ctx.Err() == nil {
 		n, err := c.join(ctx)
-		if _, refused := errors.AsType[link.RefusedError](err); refused {
+		if _, refused := errors.AsType[link.RefusedError](err); refused || c.strays > 1 {
 			return err
 		}
 		if err != nil {
@@ -88,7 +126,10 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 			continue
 		}
 		c.log.Info("joined the cluster", "node", n.Node, "link", c.self.Link)
+		serving, done := context.WithCancel(context.WithoutCancel(ctx))
+		go c.watchOver(serving, n)
 		err = serve(ctx, n)
+		done()
 		n.Close()
 		if n.Leave(); !lostPlace(err) {
 			return err
@@ -101,12 +142,17 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 func (c *cluster) join(ctx context.Context) (*node, error) {
 	n, member, probed := &node{}, c.self, map[wire.Node]bool{}
 	seat, err := c.directory.Join(ctx, func(live []directory.Member, newest wire.Node) (_ directory.Member, err error) {
+		if len(live) > 0 {
+			c.strays = 0
+		} else if err := c.checkAlone(newest); err != nil {
+			return member, err
+		}
 		// A process that could not be linked must never get into the view, where the world would wait for it.
 		for _, m := range live {
 			if probed[m.Node] || m.Gateway && member.Gateway && !live[0].Gateway {
 				continue
 			}
-			if err := c.port.Probe(ctx, m.Link); err != nil {
+			if err := c.port.Probe(ctx, m.Link, member.Link); err != nil {
 				return member, fmt.Errorf("cannot be linked with node %d at %s: %w", m.Node, m.Link, err)
 			}
 			probed[m.Node] = true
@@ -122,6 +168,22 @@ func (c *cluster) join(ctx context.Context) (*node, error) {
 	n.Seat, n.Hub = seat, c.port.NewHub(member.Node)
 	c.seat.Store(seat)
 	return n, nil
+}
+
+// checkAlone is for the first process in a directory. If the store has workers that the directory has never heard of, they
+// must have stopped, or each side would fence the other for ever.
+func (c *cluster) checkAlone(newest wire.Node) error {
+	before, err := c.keeper.store.Reopen()
+	if err != nil || before.NewestWorker <= newest {
+		return err
+	}
+	time.Sleep(2*c.game.Settings.CheckpointInterval + directory.ReportEvery)
+	after, err := c.keeper.store.Reopen()
+	if err == nil && after.Tick != before.Tick {
+		c.strays++ // the first time, it may be a process that has joined meanwhile
+		return errors.New("the store is being written by workers that are not in this directory; check --etcd and --etcd-prefix")
+	}
+	return err
 }
 
 // routes are what other processes ask of this one.

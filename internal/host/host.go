@@ -103,7 +103,7 @@ func (h *Host) open(ctx context.Context, config Config) (err error) {
 		h.loops = append(h.loops, &workerLoop{Host: h, asks: make(chan func())})
 	}
 	if config.Cluster != nil {
-		return h.openCluster(config.Cluster)
+		return h.openCluster(ctx, config.Cluster)
 	}
 	return h.openAlone()
 }

@@ -53,7 +53,10 @@ func openKeeper(ctx context.Context, h *Host, config Config) (_ *keeper, err err
 	var db store.Database = &store.Memory{}
 	if config.Store != "" {
 		k.where = "the store"
-		db, err = OpenDatabase(ctx, config.Store)
+		err = h.await(ctx, func() (away bool, err error) {
+			db, err = OpenDatabase(ctx, config.Store)
+			return postgres.Away(err), err
+		})
 	} else if config.Data != "" {
 		db, err = sqlite.Open(config.Data)
 	}
@@ -62,6 +65,7 @@ func openKeeper(ctx context.Context, h *Host, config Config) (_ *keeper, err err
 	}
 	k.shared, _ = db.(*postgres.Database)
 	h.closers = append(h.closers, db.Close)
+	defer context.AfterFunc(ctx, func() { _ = db.Close() })() // it may be waiting for another's lock
 	if k.store, k.opened, err = store.Open(db, h.game.Schema.Game, h.game.Layouts()); err != nil {
 		return nil, k.failure(err)
 	}
@@ -84,7 +88,7 @@ func (k *keeper) failure(err error) error {
 // newNode also reads the store's layouts and tick again, since other processes change them.
 func (k *keeper) newNode(above wire.Node, writes bool) (n wire.Node, opened store.Opened, err error) {
 	if k.shared != nil {
-		k.shared.Become(above + 1<<20) // its last number may be being evicted
+		k.shared.Become(0) // its last number may be being evicted
 	}
 	if opened, err = k.store.Reopen(); err == nil {
 		n, err = k.store.NewNode(above, writes)
@@ -141,7 +145,9 @@ func (k *keeper) write(ctx context.Context, n *node, requests <-chan *store.Requ
 		if n.Check() != nil {
 			continue
 		}
+		slow := time.AfterFunc(5*time.Second, func() { k.troubles.warn("store slow", "the store has not answered a write for 5 s") })
 		reply, err := k.store.Apply(request)
+		slow.Stop()
 		if errors.Is(err, store.ErrFenced) || ctx.Err() != nil {
 			return err
 		}

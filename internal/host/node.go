@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/throng/throng/internal/directory"
@@ -20,12 +21,15 @@ type node struct {
 	opened store.Opened
 	// lapsed is when its lease was last in doubt. Links are not judged over a time when nobody could be given up.
 	lapsed, judged time.Time
+	// looks counts the turns of its loop.
+	looks atomic.Uint64
 }
 
 // look returns the present view, and an error unless the node may act on it. It belongs to one goroutine.
 func (n *node) look() (*directory.View, error) {
 	view, err := n.View(), n.Check()
 	n.Follow(view)
+	n.looks.Add(1)
 	if now := time.Now(); err != nil {
 		n.lapsed = now
 	} else if now.Sub(n.judged) > directory.ReportEvery {

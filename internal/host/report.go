@@ -54,7 +54,7 @@ type Former struct {
 
 func (r *workerReport) former() *Former {
 	if r.ID == 0 {
-		return nil
+		return r.Former
 	}
 	return &Former{fmt.Sprint(r.ID), r.Tick}
 }

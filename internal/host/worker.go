@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -54,7 +55,10 @@ type shift struct {
 	beats       []pace.Beat
 	first, tick wire.Tick
 	phaseBegan  time.Time
+	// unsent is the last tick, while its records wait for a lease that is in doubt.
+	unsent *link.Beat
 
+	settled       uint64
 	reported      time.Time
 	reportedAfter time.Duration // of work
 	// cut is when the checkpoint that is out was cut, if it is a whole one.
@@ -76,6 +80,9 @@ func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 		return err
 	}
 	l.update(func(r *workerReport) { *r = workerReport{ID: n.Node, Former: r.former(), Saved: l.zero} })
+	if l.cluster != nil {
+		defer l.update(func(r *workerReport) { *r = workerReport{Former: r.former()} })
+	}
 	defer l.keeper.oldest.CompareAndSwap(n, nil)
 	running, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
@@ -119,6 +126,9 @@ func (l *workerLoop) advance() (wait time.Duration, _ error) {
 	if err != nil || l.pacer == nil && !l.begin(view) {
 		return soon, err
 	}
+	if l.unsent != nil {
+		l.finish(view, l.unsent)
+	}
 	l.beats = l.beats[:0]
 	for m, pipe := range l.node.others(view) {
 		if beat := pipe.Heard(); !m.Gateway && beat.Heard.IsZero() {
@@ -136,7 +146,11 @@ func (l *workerLoop) advance() (wait time.Duration, _ error) {
 	if due > now {
 		return due - now, nil
 	}
-	if !l.stopping && (l.pacer.Waits(now, l.tick+1, l.beats) || l.node.Congested()) {
+	// Workers that each waited for the other to take its records would wait for ever.
+	if !l.stopping && (l.pacer.Waits(now, l.tick+1, l.beats) || l.node.Congested()) && !l.node.Awaited() {
+		if now-due > l.game.Settings.Duration(1) && l.cluster != nil {
+			l.troubles.warn("waiting for a node", "this worker is waiting for a node that is behind; /api/stats has each one's tick")
+		}
 		return soon, nil
 	}
 	var oldest *pace.Beat
@@ -188,33 +202,36 @@ func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
 	default:
 	}
 	w.SetView(view)
-	settled := w.Settled()
-	l.tick, l.phaseBegan = beat.Tick, start
+	l.tick, l.phaseBegan, l.unsent = beat.Tick, start, beat
 	if err := w.Step(beat.Tick, beat.UTC); err != nil {
 		return err
 	}
 	// It may have been frozen in the tick, for long enough to be given up.
-	for errors.Is(n.Check(), directory.ErrLapsed) && time.Since(start) < stopPatience {
-		time.Sleep(10 * time.Millisecond)
+	if n.Check() == nil {
+		l.finish(view, beat)
 	}
-	if err := n.Check(); errors.Is(err, directory.ErrExpired) {
-		return err
-	}
+	l.update(func(r *workerReport) { r.Busy += time.Since(start) })
+	return nil
+}
+
+// finish lets the others and the store have what a tick has made.
+func (l *workerLoop) finish(view *directory.View, beat *link.Beat) {
+	w, now := l.worker, time.Now()
 	if request := w.Request(); request != nil {
 		if l.cut = (time.Time{}); request.Whole {
-			l.cut = start
+			l.cut = now
 		}
 		l.requests <- request // there is one at a time, so this never waits
 	}
 	// The counts are out before the gateway can say that the world is ready.
-	if start.Sub(l.reported) >= directory.ReportEvery || w.Settled() != settled {
-		l.publish(view, start)
+	if now.Sub(l.reported) >= directory.ReportEvery || w.Settled() != l.settled {
+		l.publish(view, now)
 	}
 	l.send(view, beat)
 	l.endPhase("send")
-	l.update(func(r *workerReport) { r.Tick, r.Busy = beat.Tick, r.Busy+time.Since(start) })
+	l.update(func(r *workerReport) { r.Tick = beat.Tick })
+	l.unsent, l.settled = nil, w.Settled()
 	l.countQuiet()
-	return nil
 }
 
 func (l *workerLoop) send(view *directory.View, beat *link.Beat) {
@@ -269,13 +286,15 @@ func (l *workerLoop) wind() (done bool, _ error) {
 		l.stopping, l.deadline = true, time.Now().Add(stopPatience)
 		l.quiet.Store(0)
 		w.Stop()
+	} else if err := n.Check(); overdue && err != nil {
+		return true, fmt.Errorf("%w because etcd is away, so the world will resume from the last checkpoint", err)
 	} else if overdue {
 		return true, errUnsaved
 	}
 	if l.cluster == nil {
 		return !slices.ContainsFunc(l.loops, func(other *workerLoop) bool { return other.quiet.Load() < quietTicks }), nil
 	}
-	if m := view.Member(n.Node); l.pacer != nil && (m == nil || !m.Leaving || l.quiet.Load() < l.game.Settings.Ticks(quietTime) || !w.Idle()) {
+	if m := view.Member(n.Node); l.pacer != nil && (m == nil || !m.Leaving || l.quiet.Load() < l.game.Settings.Ticks(quietTime) || !w.Idle() || l.unsent != nil) {
 		return false, nil
 	}
 	w.Retire()

@@ -82,6 +82,20 @@ func (h *Hub) Follow(v *directory.View) {
 // Congested reports whether any node has fallen far behind in taking this one's records.
 func (h *Hub) Congested() bool { return h.Waiting() >= Limit }
 
+// Awaited reports whether any node is holding back for this one.
+func (h *Hub) Awaited() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, p := range h.pipes {
+		p.mu.Lock()
+		full := len(p.in) >= Limit
+		if p.mu.Unlock(); full {
+			return true
+		}
+	}
+	return false
+}
+
 // Waiting returns the most bytes that any one node has yet to take.
 func (h *Hub) Waiting() (most int) {
 	h.mu.Lock()

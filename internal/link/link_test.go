@@ -79,6 +79,9 @@ func TestStreamsLoseNothingThroughBreaksAndAreBounded(t *testing.T) {
 	if pipes[0].Post(make([]byte, link.Limit), nil); !hubs[0].Congested() {
 		t.Error("a full stream does not hold its sender back")
 	}
+	for !hubs[1].Awaited() {
+		<-time.After(time.Millisecond)
+	}
 	for ; hubs[0].Congested(); <-time.After(time.Millisecond) {
 		pipes[1].Take()
 	}
@@ -101,10 +104,28 @@ func TestStrangersAreRefused(t *testing.T) {
 	_, address := open(t, secret, "w", "g")
 	for want, as := range map[string][3]string{"another secret": {secret + "x", "w", "g"}, "another store": {secret, "x", "g"}, `the game "g"`: {secret, "w", "x"}} {
 		stranger, _ := open(t, link.Secret(as[0]), as[1], as[2])
-		err := stranger.Probe(t.Context(), address)
+		err := stranger.Probe(t.Context(), address, "")
 		if _, refused := errors.AsType[link.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+	friend, own := open(t, secret, "w", "g")
+	must(t, friend.Probe(t.Context(), address, own))
+	nowhere, err := proxy.New(own)
+	must(t, err)
+	nowhere.Cut(true)
+	defer nowhere.Close()
+	if err := friend.Probe(t.Context(), address, nowhere.Address()); err == nil || !strings.Contains(err.Error(), "--advertise") {
+		t.Errorf("one that cannot be reached got %v", err)
+	}
+	config := friend.Client.Transport.(*http.Transport).TLSClientConfig.Clone()
+	config.NextProtos = []string{"throng-link/0"}
+	older, err := tls.Listen("tcp", "127.0.0.1:0", config)
+	must(t, err)
+	defer func() { _ = older.Close() }()
+	go func() { _ = http.Serve(older, nil) }()
+	if err := friend.Probe(t.Context(), older.Addr().String(), ""); err == nil || !strings.Contains(err.Error(), "another version") {
+		t.Errorf("another version gave %v", err)
 	}
 	// One that does not care whom it talks to must still prove itself.
 	careless := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}

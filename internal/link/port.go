@@ -25,6 +25,8 @@ const (
 	greetingTime = 2 * time.Second
 	maxGreeting  = 16 << 20
 	redialPause  = 100 * time.Millisecond
+	// noProtocol is no_application_protocol, of RFC 7301.
+	noProtocol = tls.AlertError(120)
 )
 
 // RefusedError says that another process can never be linked with this one.
@@ -54,6 +56,8 @@ type greeting struct {
 	Tick     wire.Tick
 	// Received is where the stream to the speaker goes on from.
 	Received uint64
+	// Back is an address that the other end is asked to dial, and Trouble why it could not.
+	Back, Trouble string
 }
 
 // NewPort returns the port of a process that runs a build of the world with an id.
@@ -90,12 +94,16 @@ func (p *Port) NewHub(node wire.Node) *Hub {
 }
 
 // Probe returns nil if the process at an address could be linked with this one, and a [RefusedError] if it never could.
-func (p *Port) Probe(ctx context.Context, address string) error {
-	conn, _, err := p.dial(ctx, address, &greeting{})
-	if err == nil {
-		_ = conn.NetConn().Close()
+// It must be able to reach this one at back, if that is given.
+func (p *Port) Probe(ctx context.Context, address, back string) error {
+	conn, theirs, err := p.dial(ctx, address, &greeting{Back: back})
+	if err != nil {
+		return err
 	}
-	return err
+	if _ = conn.NetConn().Close(); theirs.Trouble != "" {
+		return fmt.Errorf("it cannot reach this process at %s, so check --link and --advertise: %s", back, theirs.Trouble)
+	}
+	return nil
 }
 
 func (p *Port) dial(ctx context.Context, address string, ours *greeting) (*tls.Conn, *greeting, error) {
@@ -104,6 +112,8 @@ func (p *Port) dial(ctx context.Context, address string, ours *greeting) (*tls.C
 	c, err := p.dialer.DialContext(ctx, "tcp", address)
 	if errors.Is(err, errStranger) {
 		err = RefusedError{err}
+	} else if alert, is := errors.AsType[*net.OpError](err); is && alert.Err.Error() == noProtocol.Error() {
+		err = RefusedError{errors.New("it has another version of Throng's links; stop the cluster for this upgrade")}
 	}
 	if err != nil {
 		return nil, nil, err
@@ -168,6 +178,12 @@ func (p *Port) answer(conn *tls.Conn) {
 	if err := p.check(theirs); err != nil {
 		p.log.Warn("a process is refused", "address", conn.RemoteAddr(), "reason", err)
 		h = nil
+	} else if theirs.Back != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), greetingTime/2)
+		defer cancel()
+		if err := p.Probe(ctx, theirs.Back, ""); err != nil {
+			ours.Trouble = err.Error()
+		}
 	}
 	if h == nil || theirs.To != h.Node {
 		_ = p.greet(conn, ours) // it is the last word either way

@@ -92,6 +92,8 @@ type Opened struct {
 	Resumed bool
 	// Tick is the latest that was saved.
 	Tick wire.Tick
+	// NewestWorker is the highest that has not been fenced.
+	NewestWorker wire.Node
 	// Layouts describe the kinds and messages of every build that has written here, by their hashes.
 	Layouts map[uint64][]byte
 }
@@ -124,6 +126,9 @@ func (s *Store) Reopen() (Opened, error) {
 	err := s.update(func(t *txn) error {
 		for _, row := range t.Scan(layoutsBucket) {
 			opened.Layouts[parseNumber(row.Key)] = row.Value
+		}
+		for _, row := range t.Scan(workersBucket) {
+			opened.NewestWorker = wire.Node(parseNumber(row.Key))
 		}
 		opened.World, opened.Resumed, opened.Tick = t.world.ID, t.world.Started, t.world.Tick
 		return nil

@@ -98,11 +98,30 @@ func pause(ctx context.Context, d time.Duration, or chan struct{}) (goOn bool) {
 }
 
 func (s *Seat) keepLease(ctx context.Context) {
-	for pause(ctx, renewEvery, nil) && !errors.Is(s.Check(), directory.ErrExpired) {
+	const checkEvery = 8
+	for n := 1; pause(ctx, renewEvery, nil) && !errors.Is(s.Check(), directory.ErrExpired); n++ {
 		if err := s.renew(ctx); errors.Is(err, rpctypes.ErrLeaseNotFound) {
 			s.comeBack(ctx)
+		} else if err == nil && n%checkEvery == 0 {
+			_, _ = s.refresh(ctx) // there will be another
 		}
 	}
+}
+
+// refresh reads everything. If etcd has gone back in time, it has been wiped or restored, and no watch would say so.
+func (s *Seat) refresh(ctx context.Context) (*state, error) {
+	s.mu.Lock()
+	known := s.state
+	s.mu.Unlock()
+	now, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	s.expired = s.expired || now.revision < known.revision || now.view.Version < known.view.Version
+	s.mu.Unlock()
+	s.learn(now)
+	return now, nil
 }
 
 func (s *Seat) renew(ctx context.Context) error {
@@ -124,16 +143,8 @@ func (s *Seat) renew(ctx context.Context) error {
 func (s *Seat) comeBack(ctx context.Context) {
 	s.mu.Lock()
 	s.sure = time.Time{}
-	known := s.state.view.Version
 	s.mu.Unlock()
-	now, err := s.read(ctx)
-	if err != nil {
-		return
-	}
-	s.mu.Lock()
-	s.expired = s.expired || now.view.Version < known // etcd has been wiped or restored
-	s.mu.Unlock()
-	if s.learn(now); !errors.Is(s.Check(), directory.ErrExpired) {
+	if now, err := s.refresh(ctx); err == nil && !errors.Is(s.Check(), directory.ErrExpired) {
 		_, _ = s.register(ctx, s.viewIs(now)) // the next renewal tries again
 	}
 }
@@ -145,11 +156,10 @@ func (s *Seat) viewIs(as *state) clientv3.Cmp {
 // watch reads everything again whenever its watch ends, as it does if etcd has compacted what it was waiting for.
 func (s *Seat) watch(ctx context.Context) {
 	for ; ctx.Err() == nil; pause(ctx, renewEvery, nil) {
-		now, err := s.read(ctx)
+		now, err := s.refresh(ctx)
 		if err != nil {
 			continue
 		}
-		s.learn(now)
 		watching, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
 		for batch := range s.client.Watch(watching, s.config.Prefix, clientv3.WithPrefix(), clientv3.WithRev(now.revision+1)) {
 			now = &state{now.revision, now.viewRevision, now.view, maps.Clone(now.nodes)}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/throng/throng/internal/store"
@@ -65,7 +66,7 @@ func Open(ctx context.Context, url string) (*Database, error) {
 func migrate(ctx context.Context, tx pgx.Tx) error {
 	var version int
 	// The lock keeps processes that start together from both making the tables.
-	_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'; SELECT pg_advisory_xact_lock(hashtext('throng'), 0);
+	_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '3s'; SELECT pg_advisory_xact_lock(hashtext('throng'), 0);
 		CREATE TABLE IF NOT EXISTS throng_migrations (version integer PRIMARY KEY)`)
 	if err == nil {
 		err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM throng_migrations`).Scan(&version)
@@ -79,6 +80,14 @@ func migrate(ctx context.Context, tx pgx.Tx) error {
 		}
 	}
 	return err
+}
+
+// Away reports whether an error says only that the server cannot be reached now.
+func Away(err error) bool {
+	const cannotConnectNow = "57P03"
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	_, unreached := errors.AsType[*pgconn.ConnectError](err)
+	return unreached && (!refused || refusal.Code == cannotConnectNow)
 }
 
 // Close implements store.Database. It ends any transaction that is under way.
@@ -117,9 +126,14 @@ func (d *Database) Update(work func(store.Tx) error) error {
 	}
 	defer conn.Release() // which closes one that is still in a transaction
 	t := &tx{ctx: d.ctx, conn: conn, batch: &pgx.Batch{}}
+	// One that is not yet a node cannot be evicted, and has nothing long to think about.
+	node, idle := d.node.Load(), "60s"
+	if node == 0 {
+		idle = "3s"
+	}
 	// Each read must see all that was committed before the lock was had, whatever the database's default.
 	t.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	t.batch.Queue(`SELECT set_config('application_name', $1, true), set_config('idle_in_transaction_session_timeout', '60s', true)`, fmt.Sprint(namePrefix, d.node.Load()))
+	t.batch.Queue(`SELECT set_config('application_name', $1, true), set_config('idle_in_transaction_session_timeout', $2, true)`, fmt.Sprint(namePrefix, node), idle)
 	t.batch.Queue(`SELECT pg_advisory_xact_lock('throng'::regclass::oid::bigint)`)
 	// The database's failure comes first: after it, work saw rows as absent that were not.
 	if err = work(t); t.err != nil {
