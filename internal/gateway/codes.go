@@ -21,7 +21,9 @@ type codes struct {
 
 	// plain has, for each of the shortest ages and by ref, the short codes of the updates made on this tick.
 	plain [plainAges][]plainCode
-	kept  []*plainCode
+	kept []*plainCode
+	// demand counts the updates that were wanted at each of those ages.
+	demand [plainAges]int
 }
 
 type code struct {
@@ -66,12 +68,35 @@ func (cs *codes) reset(step uint64, entities int) {
 }
 
 // plainOf returns the plain codes of an age, or nil if it has none.
-func (cs *codes) plainOf(age wire.Tick) []plainCode {
+func (cs *codes) plainOf(age wire.Tick, wanted int) []plainCode {
 	if age <= 0 || age >= plainAges {
 		return nil
 	}
+	cs.demand[age] += wanted
 	cs.plain[age] = append(cs.plain[age], make([]plainCode, len(cs.ways[0])-len(cs.plain[age]))...)
 	return cs.plain[age]
+}
+
+// prepare makes the plain codes of the ages that were much wanted in the last Step. That fetches each entity's history
+// once, where making them as they are asked for would fetch it for each age.
+func (cs *codes) prepare(r *replica) {
+	ages := make([]uint32, 0, plainAges)
+	for age, demand := range cs.demand {
+		if demand > 2*len(r.newsworthy) {
+			ages = append(ages, uint32(age))
+			cs.plainOf(wire.Tick(age), 0)
+		}
+	}
+	clear(cs.demand[:])
+	for i := 0; len(ages) > 0 && i < len(r.newsworthy); i++ {
+		for _, age := range ages {
+			if at := r.newsworthy[i]; r.motions[at].tick == r.tick {
+				if c := cs.get(r.entities, at, age); uint32(c.age) == age {
+					cs.keepPlain(cs.plain[age], at, c)
+				}
+			}
+		}
+	}
 }
 
 func (cs *codes) keepPlain(plain []plainCode, at ref, c *code) {

@@ -158,6 +158,7 @@ type lane struct {
 	keys    []cellKey
 	leaving []int
 	brisk   bitset
+	refs    []ref
 	unkeyed []ref // those whose streams a client is waiting for
 	room    int64 // the present client's, for reliable messages that can wait
 
@@ -171,6 +172,7 @@ type lane struct {
 func (g *Gateway) serveLane(n int) {
 	l, all := g.lanes[n], len(g.clients)
 	l.codes.reset(g.steps, len(g.entities))
+	l.codes.prepare(&g.replica)
 	clients := g.clients[all*n/len(g.lanes) : all*(n+1)/len(g.lanes)]
 	sampled := g.sampled(len(clients))
 	for i, c := range clients {

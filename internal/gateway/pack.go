@@ -17,6 +17,7 @@ type packer struct {
 	protocol.UpdateWriter
 	cargo *cargo
 	plain []plainCode
+	refs  []ref
 	count int
 	// room is the bits that the budget allows, and limit those that the packet does.
 	room, limit int
@@ -30,7 +31,12 @@ func (l *lane) appendUpdates(c *Client, packet []byte, seq connection.Seq, room,
 		room:         (room-len(packet))*8 - protocol.MaxBeginBits,
 		limit:        (connection.MaxPacket-len(packet))*8 - protocol.MaxBeginBits,
 	}
-	p.cargo, p.plain = c.newCargo(l.tick), l.codes.plainOf(l.tick-c.ackedTick)
+	// Copying asks memory for all of them at once, which the loop that reads them cannot.
+	if p.refs = c.refs; pending > len(c.refs)/4 {
+		l.refs = append(l.refs[:0], c.refs...)
+		p.refs = l.refs
+	}
+	p.cargo, p.plain = c.newCargo(l.tick), l.codes.plainOf(l.tick-c.ackedTick, pending)
 	// Its own take turns too, and only in half of the packet, or they would starve the rest and each other.
 	for n := 0; n < len(c.own) && p.Len() <= p.room/2; n++ {
 		i := c.own[0]
@@ -95,7 +101,7 @@ func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) int {
 			bit := bits.TrailingZeros64(todo)
 			i, n := word<<6|bit, 0
 			if row := bits.TrailingZeros64(^((todo & c.current[word]) >> bit)); row > 0 && p.plain != nil {
-				n = p.packPlain(protocol.Slot(i), c.refs[i:i+row])
+				n = p.packPlain(protocol.Slot(i), p.refs[i:i+row])
 			}
 			if n > 0 {
 				p.cargo.fresh[word] |= span(bit, bit+n)
@@ -120,20 +126,18 @@ func (p *packer) packPlain(first protocol.Slot, row []ref) (n int) {
 		p.Put(code.bits()>>1, code.length()-1)
 		n++
 	}
-	// Whatever their lengths, so many will fit.
-	row = row[:min(len(row), n+(p.room-p.Len())/plainBits)]
-	for n < len(row) {
-		var word uint64
-		var used uint
-		for ; n < len(row) && used <= wire.MaxPut-plainBits; n++ {
-			code := codes[row[n]]
-			if code == 0 {
-				row = row[:n]
-				break
-			}
-			word, used = word|code.bits()<<(used&63), used+code.length()
+	// Four at a time leaves the processor no branch to guess at.
+	for ; n+4 <= len(row); n += 4 {
+		four := (*[4]ref)(row[n:])
+		a, b, c, d := codes[four[0]], codes[four[1]], codes[four[2]], codes[four[3]]
+		half, length := a.length()+b.length(), a.length()+b.length()+c.length()+d.length()
+		if min(a, b, c, d) == 0 || length > wire.MaxPut || p.Len()+int(length) > p.room {
+			break
 		}
-		p.Put(word, used)
+		p.Put(a.bits()|b.bits()<<a.length()|(c.bits()|d.bits()<<c.length())<<(half&63), length)
+	}
+	for end := min(len(row), n+4); n < end && codes[row[n]] != 0 && p.Len()+plainBits <= p.room; n++ {
+		p.Put(codes[row[n]].bits(), codes[row[n]].length())
 	}
 	p.Next, p.count = first+protocol.Slot(n), p.count+n
 	return n

@@ -130,31 +130,44 @@ func (e *entrant) urgency() float64 {
 	return e.distance
 }
 
-// standsAsItWas is the short way through the commonest decision: a held entity that nothing ranks or filters is
-// still in range, and in the same tier.
-func (l *lane) standsAsItWas(c *Client, s *slot) bool {
-	p := &l.places[s.entity]
-	if len(c.foci) != 1 || c.foci[0].space != p.space || s.flags&beyond != 0 || l.config.Filter != nil || l.decider.Ranks(int(p.class)) {
-		return false
+// weighHeld has a short way through the commonest decision: an entity that nothing ranks or filters is still in range,
+// and in the same tier.
+func (l *lane) weighHeld(c *Client) {
+	var from focus
+	if len(c.foci) == 1 && l.config.Filter == nil {
+		from = c.foci[0]
 	}
-	distance := p.position.Distance(c.foci[0].at)
-	return distance <= p.sight && l.decider.Tier(p.priority, distance) == relevance.Interval(s.interval)
+	for i, s := range c.slots {
+		if p := &l.places[s.entity]; p.space == from.space && s.flags&beyond == 0 && !l.decider.Ranks(int(p.class)) {
+			if distance := p.position.Distance(from.at); distance <= p.sight && l.decider.Tier(p.priority, distance) == relevance.Interval(s.interval) {
+				continue
+			}
+		}
+		if s.entity != 0 {
+			l.weigh(c, pair{s.entity, i})
+		}
+	}
+}
+
+// weighOthers passes quickly over those that are far from a client's only focus.
+func (l *lane) weighOthers(c *Client, members []ref) {
+	for _, at := range members {
+		if c.held.has(int(at)) {
+			continue
+		}
+		p := &l.places[at]
+		if d := p.position.Sub(c.foci[0].at); len(c.foci) > 1 || p.sight > l.radius || l.config.Filter != nil || d.Dot(d) <= (l.radius+1)*(l.radius+1) {
+			l.weigh(c, pair{at, -1})
+		}
+	}
 }
 
 func (l *lane) look(c *Client) {
 	c.waiting = c.waiting[:0]
-	for i := range c.slots {
-		if s := &c.slots[i]; s.entity != 0 && !l.standsAsItWas(c, s) {
-			l.weigh(c, pair{s.entity, i})
-		}
-	}
+	l.weighHeld(c)
 	l.keys = l.appendCells(l.keys[:0], c, l.radius)
 	for _, key := range l.keys {
-		for _, at := range l.members[key] {
-			if !c.held.has(int(at)) {
-				l.weigh(c, pair{at, -1})
-			}
-		}
+		l.weighOthers(c, l.members[key])
 	}
 	if c.reserve, c.bars = math.MaxInt, c.bars[:0]; l.rank(c) {
 		c.reserve = relevance.RunnersUp

@@ -77,7 +77,7 @@ func (l *lane) admitOwn(c *Client) {
 
 // admit lets in those of the waiting entities that there is room for.
 func (l *lane) admit(c *Client) {
-	c.makeRoom(c.count + len(c.waiting))
+	c.makeRoom(c.count+len(c.waiting), len(l.entities))
 	for until := c.conn.Written() + l.room/2; len(c.waiting) > 0 && l.room > 0 && c.conn.Written() <= until; {
 		last := len(c.waiting) - 1
 		if e := &c.waiting[last]; l.places[e.at].id == e.id && l.eligible(c, e.at).Holding.Holds() {
@@ -170,17 +170,18 @@ func (v *view) takeSlot() int {
 	return len(v.slots) - 1
 }
 
-// makeRoom doubles a view that is about to be nearly full, all at once, so that one that only breathes never allocates.
-func (v *view) makeRoom(wanted int) {
-	if min(wanted+wanted/8, protocol.MaxSlots) <= cap(v.slots) {
+// makeRoom keeps ahead of a view's growth, so that one that only breathes never allocates. most is all that there is to hold.
+func (v *view) makeRoom(wanted, most int) {
+	headroom := min(wanted, 512)
+	if min(wanted+headroom, most, protocol.MaxSlots) <= cap(v.slots) {
 		return
 	}
-	slots := min(2*wanted+64, protocol.MaxSlots)
-	more := slots - len(v.slots)
-	v.slots, v.details, v.older = slices.Grow(v.slots, more)[:len(v.slots):slots], slices.Grow(v.details, more), slices.Grow(v.older, more)
+	slots := min(wanted+3*headroom, most, protocol.MaxSlots) + 64
+	more := max(0, slots-len(v.slots))
+	v.slots, v.details, v.older = slices.Grow(v.slots, more), slices.Grow(v.details, more), slices.Grow(v.older, more)
 	v.refs, v.spare = slices.Grow(v.refs, more), v.spare[:0]
 	for _, set := range [...]*bitset{&v.pending, &v.dirty, &v.engaged, &v.brisk, &v.sluggish, &v.free, &v.current} {
-		*set = slices.Grow(*set, slots/64+1-len(*set))
+		*set = slices.Grow(*set, max(0, cap(v.slots)/64+1-len(*set)))
 	}
 }
 

@@ -26,41 +26,35 @@ const (
 // knowing the entity or the baseline, so one that cannot be used does not hide those behind it.
 type Code Pose
 
-// Predict returns where p's velocity takes it in age ticks.
-func (p Pose) Predict(age int) Pose {
-	for i, v := range p.Velocity {
-		p.Position[i] += int32((int64(v)*int64(age) + VelocityScale/2) >> 4)
-	}
-	return p
-}
+// travel returns how far a velocity goes in age ticks.
+func travel(velocity int32, age int) int32 { return int32((int64(velocity)*int64(age) + VelocityScale/2) >> 4) }
 
 // Diff returns the code of p against a baseline that is age ticks older. For a whole pose, the
 // baseline is the zero Pose and the age is 0.
-func Diff(p, baseline *Pose, age int) Code {
-	c := Code(combine(p, baseline.Predict(age), -1))
+func Diff(p, baseline *Pose, age int) (c Code) {
+	combine((*Pose)(&c), p, baseline, age, -1)
 	c.Yaw = shortArc(c.Yaw, Turn)
 	return c
 }
 
 // Apply undoes Diff.
-func (c *Code) Apply(baseline *Pose, age int) Pose {
-	p := combine((*Pose)(c), baseline.Predict(age), 1)
+func (c *Code) Apply(baseline *Pose, age int) (p Pose) {
+	combine(&p, (*Pose)(c), baseline, age, 1)
 	p.Yaw &= Turn - 1
 	return p
 }
 
-// combine returns a + sign×b. Overflow wraps, and unwraps again at the other end.
-func combine(a *Pose, b Pose, sign int32) Pose {
+// combine gives a + sign×b, with b carried on for age ticks. Overflow wraps, and unwraps again at the other end.
+func combine(to, a, b *Pose, age int, sign int32) {
 	for i := range b.Position {
-		b.Position[i] = a.Position[i] + sign*b.Position[i]
-		b.Velocity[i] = a.Velocity[i] + sign*b.Velocity[i]
+		to.Position[i] = a.Position[i] + sign*(b.Position[i]+travel(b.Velocity[i], age))
+		to.Velocity[i] = a.Velocity[i] + sign*b.Velocity[i]
 	}
 	for i := range b.Rotation {
-		b.Rotation[i] = a.Rotation[i] + sign*b.Rotation[i]
+		to.Rotation[i] = a.Rotation[i] + sign*b.Rotation[i]
 	}
-	b.Yaw = a.Yaw + sign*b.Yaw
-	b.Jumps = a.Jumps + uint8(sign)*b.Jumps
-	return b
+	to.Yaw = a.Yaw + sign*b.Yaw
+	to.Jumps = a.Jumps + uint8(sign)*b.Jumps
 }
 
 // The parts that a code may have besides X and Z.

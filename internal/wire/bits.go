@@ -53,7 +53,12 @@ func (w *BitWriter) PutBits(b []byte, n uint) {
 func (w *BitWriter) PutUnsigned(v uint32, order uint) {
 	u := uint64(v) + 1<<order
 	width := uint(bits.Len64(u)) - 1
-	w.Put(1<<(width-order), width-order+1)
+	zeros := width - order
+	if zeros+1+width <= MaxPut {
+		w.Put(((u-1<<(width&63))<<1|1)<<(zeros&63), zeros+1+width)
+		return
+	}
+	w.Put(1<<zeros, zeros+1)
 	w.Put(u-1<<width, width)
 }
 
