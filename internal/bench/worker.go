@@ -147,13 +147,13 @@ func (p *population) populate() (err error) {
 }
 
 func (p *population) runBatch() (m meter) {
-	p.Gateways[0].Stalled, p.meter = true, meter{}
+	p.Gateways[0].Waiting, p.meter = true, meter{}
 	m.measure(func() {
 		for range p.batch {
 			p.fail(p.Step())
 		}
 	})
-	p.Gateways[0].Stalled, m.cpu = false, p.meter.cpu
+	p.Gateways[0].Waiting, m.cpu = false, p.meter.cpu
 	return m
 }
 

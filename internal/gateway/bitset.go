@@ -57,8 +57,9 @@ func (b *bitset) count() (n int) {
 
 // next returns the least member that is from or more, or −1.
 func (b *bitset) next(from int) int {
-	for word := from >> 6; word < len(*b); word++ {
-		if rest := (*b)[word] & span(from-word<<6, 64); rest != 0 {
+	mask := ^uint64(0) << (from & 63)
+	for word, all := from>>6, *b; word < len(all); word, mask = word+1, ^uint64(0) {
+		if rest := all[word] & mask; rest != 0 {
 			return word<<6 | bits.TrailingZeros64(rest)
 		}
 	}

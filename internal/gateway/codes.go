@@ -21,7 +21,7 @@ type codes struct {
 
 	// plain has, for each of the shortest ages and by ref, the short codes of the updates made on this tick.
 	plain [plainAges][]plainCode
-	kept []*plainCode
+	kept  []*plainCode
 	// demand counts the updates that were wanted at each of those ages.
 	demand [plainAges]int
 }

@@ -157,10 +157,10 @@ type lane struct {
 	cells   []stream.Cell
 	keys    []cellKey
 	leaving []int
-	brisk   bitset
-	refs    []ref
-	unkeyed []ref // those whose streams a client is waiting for
-	room    int64 // the present client's, for reliable messages that can wait
+	// Room to work on one client's sets.
+	brisk, todo, odd bitset
+	unkeyed          []ref // those whose streams a client is waiting for
+	room             int64 // the present client's, for reliable messages that can wait
 
 	bytes, packets, updates, ranked, lost uint64
 	mistake                               error

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"math/bits"
-
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
@@ -17,7 +15,6 @@ type packer struct {
 	protocol.UpdateWriter
 	cargo *cargo
 	plain []plainCode
-	refs  []ref
 	count int
 	// room is the bits that the budget allows, and limit those that the packet does.
 	room, limit int
@@ -31,11 +28,8 @@ func (l *lane) appendUpdates(c *Client, packet []byte, seq connection.Seq, room,
 		room:         (room-len(packet))*8 - protocol.MaxBeginBits,
 		limit:        (connection.MaxPacket-len(packet))*8 - protocol.MaxBeginBits,
 	}
-	// Copying asks memory for all of them at once, which the loop that reads them cannot.
-	if p.refs = c.refs; pending > len(c.refs)/4 {
-		l.refs = append(l.refs[:0], c.refs...)
-		p.refs = l.refs
-	}
+	l.todo.grow(len(c.slots))
+	l.odd.grow(len(c.slots))
 	p.cargo, p.plain = c.newCargo(l.tick), l.codes.plainOf(l.tick-c.ackedTick, pending)
 	// Its own take turns too, and only in half of the packet, or they would starve the rest and each other.
 	for n := 0; n < len(c.own) && p.Len() <= p.room/2; n++ {
@@ -89,30 +83,44 @@ func (l *lane) countUpdates(c *Client, p *packer) {
 }
 
 func (l *lane) code(c *Client, i int) *code {
-	at := c.slots[i].entity
+	at := c.refs[i]
 	return l.codes.get(l.entities, at, uint32(min(l.motions[at].tick-c.baseline(i), pose.MaxAge+1)))
 }
 
 // pack writes the pending updates among a range of slots. It returns the slot that did not fit, or −1.
-func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) int {
-	for word := from >> 6; word<<6 < to && word < len(among); word++ {
-		todo := c.pending[word] & among[word] & span(from-word<<6, to-word<<6)
-		for c.pending[word] &^= todo; todo != 0; {
-			bit := bits.TrailingZeros64(todo)
-			i, n := word<<6|bit, 0
-			if row := bits.TrailingZeros64(^((todo & c.current[word]) >> bit)); row > 0 && p.plain != nil {
-				n = p.packPlain(protocol.Slot(i), p.refs[i:i+row])
-			}
-			if n > 0 {
-				p.cargo.fresh[word] |= span(bit, bit+n)
-			} else if n = 1; !l.packOne(c, p, i) {
-				c.pending[word] |= todo
-				return i
-			}
-			todo &= ^uint64(0) << (bit + n)
-		}
+func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) (stop int) {
+	first, end := from>>6, min((to+63)>>6, len(among), len(c.pending))
+	if first >= end {
+		return -1
 	}
-	return -1
+	// Those of todo that are not odd are copied a row at a time.
+	todo, odd := l.todo[:end], l.odd[:end]
+	for word := first; word < end; word++ {
+		todo[word] = c.pending[word] & among[word] & span(from-word<<6, to-word<<6)
+		odd[word] = ^(todo[word] & c.current[word])
+	}
+	for stop = todo.next(from); stop >= 0; {
+		n := 0
+		if p.plain != nil && !odd.has(stop) {
+			rowEnd := odd.next(stop)
+			if rowEnd < 0 {
+				rowEnd = end << 6
+			}
+			n = p.packPlain(protocol.Slot(stop), c.refs[stop:rowEnd])
+		}
+		if n == 0 {
+			if odd[stop>>6], n = odd[stop>>6]|1<<(stop&63), 1; !l.packOne(c, p, stop) {
+				to = stop
+				break
+			}
+		}
+		stop = todo.next(stop + n)
+	}
+	for word := first; word < end; word++ {
+		done := todo[word] & span(0, to-word<<6)
+		c.pending[word], p.cargo.fresh[word] = c.pending[word]&^done, p.cargo.fresh[word]|done&^odd[word]
+	}
+	return stop
 }
 
 // packPlain is the hottest loop. It copies the codes of a row of slots that have the usual baseline, for as long as
@@ -145,8 +153,7 @@ func (p *packer) packPlain(first protocol.Slot, row []ref) (n int) {
 
 // packOne writes any update, and reports whether there was room.
 func (l *lane) packOne(c *Client, p *packer, i int) bool {
-	s := &c.slots[i]
-	tick := l.motions[s.entity].tick
+	tick := l.motions[c.refs[i]].tick
 	if tick <= c.baseline(i) {
 		return true
 	}
@@ -157,12 +164,12 @@ func (l *lane) packOne(c *Client, p *packer, i int) bool {
 	}
 	lag := uint32(l.tick - tick)
 	if p.plain != nil && lag == 0 && uint32(code.age) == p.Usual {
-		l.codes.keepPlain(p.plain, s.entity, code)
+		l.codes.keepPlain(p.plain, c.refs[i], code)
 	}
 	p.Begin(protocol.Slot(i), protocol.Timing{Lag: lag, Age: uint32(code.age)})
 	l.codes.write(code, &p.BitWriter)
-	if p.count++; s.flags&unconfirmed != 0 {
-		s.flags |= sentUnconfirmed
+	if p.count++; c.unconfirmed.has(i) {
+		c.sentUnconfirmed.set(i)
 	} else if lag == 0 {
 		p.cargo.fresh.set(i)
 	} else {

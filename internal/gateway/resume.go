@@ -44,6 +44,9 @@ func (l *lane) serveAway(c *Client) {
 
 // limitAway ends the oldest waiting sessions, if there are more of those than there may be clients.
 func (g *Gateway) limitAway() {
+	if len(g.clients) <= g.settings.MaxClients {
+		return
+	}
 	for i, extra := 0, g.countAway()-g.settings.MaxClients; extra > 0; i++ {
 		if c := g.clients[i]; c.away {
 			c.close("did not resume", "too many sessions were waiting")

@@ -22,7 +22,9 @@ type view struct {
 	engaged bitset // slots that go first when not all fit
 	// Every slot in use is in one of these two. See classify.
 	brisk, sluggish bitset
-	free            bitset // slots that can be given again
+	// The client may not have the enter of an unconfirmed slot yet, and would then skip any update.
+	unconfirmed, sentUnconfirmed bitset
+	free                         bitset // slots that can be given again
 	// receipts are the enters and leaves that the client is not yet known to have, in order.
 	receipts  []receipt
 	nextDirty int
@@ -40,9 +42,6 @@ type slotFlags uint8
 const (
 	owned slotFlags = 1 << iota
 	justEntered
-	// unconfirmed says that the client may not have the enter yet, and would then skip any update.
-	unconfirmed
-	sentUnconfirmed
 	beyond
 	leaving
 	// hidden says that nothing more may be sent of it, but that it has left.
@@ -125,7 +124,8 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	}
 	e, p := l.entities[at], &l.places[at]
 	latest, s := e.history.Latest(), &c.slots[i]
-	*s = slot{entity: at, interval: uint16(decision.Interval), flags: justEntered | unconfirmed}
+	*s = slot{entity: at, interval: uint16(decision.Interval), flags: justEntered}
+	c.unconfirmed.set(i)
 	c.older[i], c.refs[i] = latest.Tick, at
 	c.current.clear(i)
 	c.classify(i)
@@ -172,16 +172,20 @@ func (v *view) takeSlot() int {
 
 // makeRoom keeps ahead of a view's growth, so that one that only breathes never allocates. most is all that there is to hold.
 func (v *view) makeRoom(wanted, most int) {
-	headroom := min(wanted, 512)
-	if min(wanted+headroom, most, protocol.MaxSlots) <= cap(v.slots) {
+	slots := min(wanted+min(7*wanted, 768), most, protocol.MaxSlots)
+	if slots <= cap(v.slots) {
 		return
 	}
-	slots := min(wanted+3*headroom, most, protocol.MaxSlots) + 64
-	more := max(0, slots-len(v.slots))
+	slots += slots/4 + 64
+	more := slots - len(v.slots)
 	v.slots, v.details, v.older = slices.Grow(v.slots, more), slices.Grow(v.details, more), slices.Grow(v.older, more)
 	v.refs, v.spare = slices.Grow(v.refs, more), v.spare[:0]
-	for _, set := range [...]*bitset{&v.pending, &v.dirty, &v.engaged, &v.brisk, &v.sluggish, &v.free, &v.current} {
-		*set = slices.Grow(*set, max(0, cap(v.slots)/64+1-len(*set)))
+	// The sets are read together, so they lie together.
+	sets := [...]*bitset{&v.current, &v.pending, &v.brisk, &v.sluggish, &v.dirty, &v.free, &v.engaged, &v.unconfirmed, &v.sentUnconfirmed}
+	words := cap(v.slots)/64 + 1
+	all := make(bitset, len(sets)*words)
+	for i, set := range sets {
+		*set = append(all[i*words:i*words:(i+1)*words], *set...)
 	}
 }
 
@@ -206,6 +210,7 @@ func (l *lane) leave(c *Client, i int) {
 	c.pending.clear(i)
 	c.dirty.clear(i)
 	c.engaged.clear(i)
+	c.sentUnconfirmed.clear(i)
 	*s = slot{}
 	c.classify(i)
 }
@@ -215,14 +220,14 @@ func (c *Client) confirm() {
 	done := 0
 	for ; done < len(c.receipts) && c.receipts[done].written <= c.conn.Delivered(); done++ {
 		r := &c.receipts[done]
-		s := &c.slots[r.slot]
 		if r.leave {
 			c.free.set(int(r.slot))
 			c.trustFrom = r.lastUse
-		} else if s.flags&sentUnconfirmed != 0 {
+		} else if c.sentUnconfirmed.has(int(r.slot)) {
 			c.pending.set(int(r.slot))
 		}
-		s.flags &^= unconfirmed | sentUnconfirmed
+		c.unconfirmed.clear(int(r.slot))
+		c.sentUnconfirmed.clear(int(r.slot))
 	}
 	c.receipts = slices.Delete(c.receipts, 0, done)
 }

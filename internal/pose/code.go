@@ -27,7 +27,9 @@ const (
 type Code Pose
 
 // travel returns how far a velocity goes in age ticks.
-func travel(velocity int32, age int) int32 { return int32((int64(velocity)*int64(age) + VelocityScale/2) >> 4) }
+func travel(velocity int32, age int) int32 {
+	return int32((int64(velocity)*int64(age) + VelocityScale/2) >> 4)
+}
 
 // Diff returns the code of p against a baseline that is age ticks older. For a whole pose, the
 // baseline is the zero Pose and the age is 0.

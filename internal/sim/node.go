@@ -19,6 +19,8 @@ type Node struct {
 	Gateway *gateway.Gateway
 	// Stalled stops it, as a long pause would. A worker makes up the ticks afterwards, if its lease has lasted.
 	Stalled bool
+	// Waiting stops a gateway too, but it keeps its lease.
+	Waiting bool
 
 	seat directory.Seat
 	// A node that is draining has been empty for some ticks, and at last has retired.
@@ -111,6 +113,9 @@ func (w *World) listen(n *Node) {
 		n.seat.Report(nil)
 		n.Gateway.SetView(w.Directory.View())
 	}
+	if n.Waiting {
+		return
+	}
 	n.ends = slices.DeleteFunc(n.ends, func(e *End) bool { return e.Dropped != "" })
 	for _, e := range n.ends {
 		for p, ok := e.up.receive(w.now); ok; p, ok = e.up.receive(w.now) {
@@ -123,7 +128,7 @@ func (w *World) listen(n *Node) {
 }
 
 func (w *World) stepGateway(n *Node) {
-	if n.Stalled {
+	if n.Stalled || n.Waiting {
 		return
 	}
 	for _, l := range n.lines {
