@@ -177,10 +177,8 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	}
 	k.Spawned, k.Despawned, k.Slept = plain("OnSpawn"), plain("OnDespawn"), plain("OnSleep")
 	k.Gained, k.Lost = plain("OnAuthorityGained"), plain("OnAuthorityLost")
-	if method[func(*T, *Tick)](k, "Tick", &errs) != nil {
-		k.Tick = func(e *worker.Entity, delta float64) {
-			any(stateOf[T, P](e)).(interface{ Tick(*Tick) }).Tick(tickOf(e.Worker(), delta))
-		}
+	if hook := method[func(*T, *Tick)](k, "Tick", &errs); hook != nil {
+		k.Tick = func(e *worker.Entity, delta float64) { hook(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
 	}
 	if hook := method[func(*T, *Tick, time.Duration)](k, "OnWake", &errs); hook != nil {
 		k.Woke = func(e *worker.Entity, slept time.Duration) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), slept) }

@@ -106,11 +106,11 @@ func (r *rig) stats() (s host.Stats) {
 	return s
 }
 
-func (r *rig) awaitShares(workers int) {
+func (r *rig) awaitShares() {
 	r.Helper()
-	r.until("each worker has a share", func() bool {
+	r.until("both workers have a share", func() bool {
 		s := r.stats()
-		return len(s.Workers) == workers && s.Entities == rocks+1 && !slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool { return w.Entities < 4 })
+		return len(s.Workers) == 2 && s.Entities == rocks+1 && !slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool { return w.Entities < 4 })
 	})
 }
 
@@ -143,7 +143,7 @@ func TestARollOutOfAnAddedFieldLosesNothing(t *testing.T) {
 	}
 	old := r.Live(cluster.Worker, cluster.Gateway)
 	restart(old[0])
-	r.awaitShares(2)
+	r.awaitShares()
 	mingle()
 	restart(old[2])
 	restart(old[3])
@@ -177,7 +177,7 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 	if r.awaitSight("Gold", gold); r.avatar != avatar {
 		t.Errorf("the avatar was %d, and is %d", avatar, r.avatar)
 	}
-	r.awaitShares(2)
+	r.awaitShares()
 	session := r.player.ID()
 	r.Live(cluster.Gateway)[0].Kill()
 	r.Live(cluster.Worker)[0].Kill()
@@ -191,7 +191,7 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 func TestAWorkerThatHangsEndsAndTheWorldGoesOn(t *testing.T) {
 	t.Parallel()
 	r := start(t, cluster.Config{Workers: 2, Gateways: 1, WorkerArgs: []string{"--hung-after", "3s"}})
-	r.awaitShares(2)
+	r.awaitShares()
 	r.careless = true
 	must(t, r.player.Command(r.avatar, Hop{-1}, nil))
 	r.until("it plays again", func() bool { r.hop(); return r.last.Gold > 5 })
@@ -283,7 +283,7 @@ func (r *rig) call(p *cluster.Process, method, path, body string) (status int, a
 func TestAnyAdminAddressSpeaksForTheWholeCluster(t *testing.T) {
 	t.Parallel()
 	r := start(t, cluster.Config{Workers: 2, Gateways: 2})
-	r.awaitShares(2)
+	r.awaitShares()
 	worker, gateways := r.Live(cluster.Worker)[1], r.Live(cluster.Gateway)
 	expect := func(p *cluster.Process, method, path, body string, status int, wants ...string) {
 		t.Helper()

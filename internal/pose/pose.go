@@ -48,9 +48,10 @@ type Update struct {
 // Still reports whether the pose has no velocity.
 func (p *Pose) Still() bool { return p.Velocity == [3]int32{} }
 
-// Round returns v × scale in whole numbers, saturating.
-func Round(v geom.Vec3, scale float64) [3]int32 {
-	return [3]int32{round(v.X * scale), round(v.Y * scale), round(v.Z * scale)}
+// Round sets the whole numbers that are nearest to v times scale. Returning them would be slower: the processor
+// stalls on a copy of what has only just been written in parts.
+func Round(to *[3]int32, v geom.Vec3, scale float64) {
+	to[X], to[Y], to[Z] = round(v.X*scale), round(v.Y*scale), round(v.Z*scale)
 }
 
 func round(v float64) int32 {
@@ -60,7 +61,8 @@ func round(v float64) int32 {
 	case v < -MaxSteps:
 		return -MaxSteps
 	}
-	return int32(math.Floor(v + 0.5))
+	// Above zero, to cut is to round down, and is quicker.
+	return int32(int64(v + (1<<32 + 0.5)))
 }
 
 // RoundYaw returns a yaw in radians, of at most a few turns, as a Pose holds it.

@@ -58,7 +58,9 @@ func (p *player) hear(chunk client.Chunk) {
 // checkHeld decides afresh on the workers' own entities, and expects the client to hold just those.
 func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Entity) {
 	sent := func(e *worker.Entity) throng.Vec3 {
-		return pose.Vector(pose.Round(e.Position(), 1/e.Kind().Step), e.Kind().Step)
+		var steps [3]int32
+		pose.Round(&steps, e.Position(), 1/e.Kind().Step)
+		return pose.Vector(steps, e.Kind().Step)
 	}
 	var candidates []relevance.Candidate
 	var x Trader

@@ -29,6 +29,12 @@ func CellAt(p geom.Vec3) Cell {
 	return Cell{int32(math.Floor(p.X / CellSize)), int32(math.Floor(p.Z / CellSize))}
 }
 
+// Holds reports whether c is the cell at a point.
+func (c Cell) Holds(p geom.Vec3) bool {
+	x, z := float64(c.X)*CellSize, float64(c.Z)*CellSize
+	return p.X >= x && p.X < x+CellSize && p.Z >= z && p.Z < z+CellSize
+}
+
 // DistanceSquared returns the square of the distance, on the plane, from p to the nearest point of c.
 func (c Cell) DistanceSquared(p geom.Vec3) float64 {
 	x, z := p.X-float64(c.X)*CellSize, p.Z-float64(c.Z)*CellSize

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"slices"
 	"encoding/binary"
 	"time"
 
@@ -90,18 +91,25 @@ type Move struct {
 	Pose  pose.Pose
 }
 
-// Append writes the record. Most moves are along the ground, and those have a short form that keeps
-// the rest of the previous pose.
-func (m *Move) Append(b []byte, previous *pose.Pose) []byte {
-	p := &m.Pose
+// AppendMove writes a Move. Most are along the ground, and those have a short form that keeps the rest of the previous pose.
+func AppendMove(b []byte, id wire.EntityID, final bool, p, previous *pose.Pose) []byte {
 	if p.Position[pose.Y] != previous.Position[pose.Y] || p.Velocity[pose.Y] != previous.Velocity[pose.Y] ||
 		p.Rotation != previous.Rotation || p.Jumps != previous.Jumps {
-		return pose.AppendWhole(wire.AppendBool(begin(b, OpMove, m.ID), m.Final), p)
+		return pose.AppendWhole(wire.AppendBool(begin(b, OpMove, id), final), p)
 	}
-	b = wire.AppendBool(begin(b, OpFlatMove, m.ID), m.Final)
-	b = le.AppendUint64(b, uint64(uint32(p.Position[pose.X]))|uint64(p.Position[pose.Z])<<32)
-	b = le.AppendUint64(b, uint64(uint32(p.Velocity[pose.X]))|uint64(p.Velocity[pose.Z])<<32)
-	return le.AppendUint16(b, uint16(p.Yaw))
+	const size = 28
+	b = slices.Grow(b, size)[:len(b)+size]
+	record := (*[size]byte)(b[len(b)-size:])
+	if record[0], record[9] = byte(OpFlatMove), 0; final {
+		record[9] = 1
+	}
+	le.PutUint64(record[1:], uint64(id))
+	le.PutUint32(record[10:], uint32(p.Position[pose.X]))
+	le.PutUint32(record[14:], uint32(p.Position[pose.Z]))
+	le.PutUint32(record[18:], uint32(p.Velocity[pose.X]))
+	le.PutUint32(record[22:], uint32(p.Velocity[pose.Z]))
+	le.PutUint16(record[26:], uint16(p.Yaw))
+	return b
 }
 
 // Read reads the rest of the record, after ReadID. m.Pose must hold the previous pose.

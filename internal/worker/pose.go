@@ -98,9 +98,10 @@ func (e *Entity) SetRotation(q geom.Quat) {
 	}
 }
 
-// samplePose works out the entity's pose at the end of a tick. It reports whether there is an update to
+// samplePose brings the entity's pose up to the end of a tick. It reports whether there is an update to
 // send, and whether that is final: one that every holder must get.
-func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
+func (w *Worker) samplePose(e *Entity) (changed, final bool) {
+	p := &e.update.Pose
 	moved, ran := e.turned || e.position != e.sampled, e.ranFor > 0
 	paced := ran || e.steered || e.interval == 1
 	switch {
@@ -118,7 +119,7 @@ func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
 		if e.movedByInput = e.steered && !ran; !e.moving {
 			span = max(1, wire.Tick(e.ranFor))
 		}
-		p.Velocity = pose.Round(e.position.Sub(e.sampled), e.kind.perStep*pose.VelocityScale/float64(span))
+		pose.Round(&p.Velocity, e.position.Sub(e.sampled), e.kind.perStep*pose.VelocityScale/float64(span))
 	case moved:
 		// A shove between two runs is no speed: carried on for a whole interval, it would overshoot.
 	case e.moving && (ran || e.steered && e.movedByInput) && !w.awaitsInput(e):
@@ -132,7 +133,7 @@ func (w *Worker) samplePose(e *Entity, p *pose.Pose) (changed, final bool) {
 	if final || paced || !e.moving {
 		e.sampledAt = w.tick
 	}
-	p.Position = pose.Round(e.position, e.kind.perStep)
+	pose.Round(&p.Position, e.position, e.kind.perStep)
 	if e.kind.yawRotation {
 		p.Yaw = pose.RoundYaw(e.yaw)
 	} else if e.kind.wholeRotation {

@@ -65,19 +65,20 @@ func (w *Worker) publish(e *Entity) {
 	if e.rateChanged {
 		w.record, e.rateChanged = e.rate().Append(w.record), false
 	}
-	move := stream.Move{ID: e.id, Pose: e.update.Pose}
-	moved, final := w.samplePose(e, &move.Pose)
-	relocating := moved && (e.cell == nil || e.teleported || stream.CellAt(e.position) != e.cell.at)
-	if move.Final = final; moved && !relocating {
-		w.record = move.Append(w.record, &e.update.Pose)
+	previous := e.update.Pose
+	moved, final := w.samplePose(e)
+	relocating := moved && (e.cell == nil || e.teleported || !e.cell.at.Holds(e.position))
+	if moved {
+		e.update.Tick = w.tick
+	}
+	if moved && !relocating {
+		w.record = stream.AppendMove(w.record, e.id, final, &e.update.Pose, &previous)
 	}
 	if len(w.record) > 0 {
 		w.tell(w.audience(e, 0))
 	}
 	if relocating {
-		w.relocate(e, &move)
-	} else if moved {
-		e.update.Tick, e.update.Pose = w.tick, move.Pose
+		w.relocate(e, final, &previous)
 	}
 	if moved && e.kind.Shape != nil {
 		w.recordPose(e, &e.update)
@@ -94,11 +95,10 @@ func (w *Worker) publish(e *Entity) {
 
 // relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is told where to only
 // if the game's filter must judge that.
-func (w *Worker) relocate(e *Entity, move *stream.Move) {
+func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
-	previous, before := e.update.Pose, w.audience(e, 0)
-	e.update.Tick, e.update.Pose, e.teleported = w.tick, move.Pose, false
-	if !sameSpace && e.rare != nil {
+	before := w.audience(e, 0)
+	if e.teleported = false; !sameSpace && e.rare != nil {
 		e.rare.history = pose.History{}
 	}
 	w.leaveCell(e)
@@ -106,7 +106,7 @@ func (w *Worker) relocate(e *Entity, move *stream.Move) {
 	after := w.audience(e, 1)
 	tell := func(l *link) {
 		if sameSpace && slices.Contains(before, l) {
-			l.out = move.Append(l.out, &previous)
+			l.out = stream.AppendMove(l.out, e.id, final, &e.update.Pose, previous)
 		} else {
 			l.out = w.appendSnapshot(l.out, e, sudden, 0)
 		}
