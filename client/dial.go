@@ -1,14 +1,8 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -82,7 +76,7 @@ func connect(ctx context.Context, joinURL string, options Options) (Transport, e
 	default:
 		return nil, fmt.Errorf("there is no transport %q; use %q or %q", options.Transport, UDP, WebSocket)
 	}
-	answer, from, err := join(ctx, joinURL, protocol.JoinRequest{Name: options.Name, Account: options.Account})
+	answer, from, err := transport.Join(ctx, joinURL, protocol.JoinRequest{Name: options.Name, Account: options.Account})
 	if err != nil {
 		return nil, err
 	}
@@ -94,29 +88,4 @@ func connect(ctx context.Context, joinURL string, options Options) (Transport, e
 		return nil, err
 	}
 	return transport.DialWebSocket(ctx, socketURL.String(), answer.Token)
-}
-
-func join(ctx context.Context, joinURL string, ask protocol.JoinRequest) (answer protocol.JoinResponse, from *url.URL, err error) {
-	if err := ask.Check(); err != nil {
-		return answer, nil, err
-	}
-	body, _ := json.Marshal(ask) // a string always can be
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, joinURL, bytes.NewReader(body))
-	if err != nil {
-		return answer, nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Close = true // there is no second request to keep the connection for
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return answer, nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	switch err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer); {
-	case answer.Error != "":
-		return answer, nil, errors.New(answer.Error)
-	case err != nil || response.StatusCode != http.StatusOK:
-		return answer, nil, fmt.Errorf("the answer (%s) is not a Throng server's", response.Status)
-	}
-	return answer, response.Request.URL, nil
 }

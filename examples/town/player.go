@@ -2,10 +2,10 @@ package town
 
 import "github.com/throng/throng"
 
-const (
-	runSpeed   = 5 // m/s
-	waveRadius = 8
-)
+// RunSpeed is a player's, in metres a second.
+const RunSpeed = 5
+
+const waveRadius = 8
 
 // Player is a client's avatar.
 type Player struct {
@@ -26,7 +26,7 @@ type Predicted struct{ Dead bool }
 // Step is what an input does. The server and a predicting client both call it, and so agree.
 func Step(body throng.Body, fields *Predicted, input any, delta float64) {
 	if s, is := input.(Steer); is && !fields.Dead {
-		body.Move(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Limit(1).Scale(runSpeed * delta))
+		body.Move(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Limit(1).Scale(RunSpeed * delta))
 	}
 }
 

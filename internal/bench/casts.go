@@ -10,6 +10,7 @@ import (
 	"github.com/throng/throng/ability"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -89,8 +90,8 @@ func Casts() (r CastsResult, err error) {
 	}
 	none := bytes(ability.Camera, 0, false)
 	r.CameraBytes, r.PoseBytes, r.LearnedBytes = bytes(ability.Camera, 1, false)-none, bytes(ability.Spawner, 1, false)-none, bytes(ability.Camera, 0, true)-none
-	r.RepeatBytes = round(max(bytes(ability.Camera, 1+channelTicks, false)-r.CameraBytes, bytes(ability.Spawner, 1+channelTicks, false)-r.PoseBytes)/channelTicks - none/channelTicks)
-	r.MaxAngleErrorDeg = round(maxAngleError() * 180 / math.Pi)
+	r.RepeatBytes = figure.Round(max(bytes(ability.Camera, 1+channelTicks, false)-r.CameraBytes, bytes(ability.Spawner, 1+channelTicks, false)-r.PoseBytes)/channelTicks - none/channelTicks)
+	r.MaxAngleErrorDeg = figure.Round(maxAngleError() * 180 / math.Pi)
 	return r, err
 }
 

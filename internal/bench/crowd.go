@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/relevance"
 )
 
@@ -112,14 +113,14 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	}
 	for range warmUp * rate {
 		if s.run(1); r.JoinKbytes == 0 && visible > 0 && c.Len() == visible {
-			r.JoinKbytes = round(float64(s.Gateway.Stats().Bytes) / 1000)
+			r.JoinKbytes = figure.Round(float64(s.Gateway.Stats().Bytes) / 1000)
 		}
 	}
 	before := s.Gateway.Stats()
 	s.run(options.Seconds * rate)
 	after, seconds := s.Gateway.Stats(), float64(options.Seconds)
 
-	r.KbitPerClient, r.UpdatesPerSecond = kbit(after.Bytes-before.Bytes, seconds), round(float64(after.Updates-before.Updates)/seconds)
+	r.KbitPerClient, r.UpdatesPerSecond = kbit(after.Bytes-before.Bytes, seconds), figure.Round(float64(after.Updates-before.Updates)/seconds)
 	if r.Held = c.Len(); r.Held < visible {
 		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, visible))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
 )
@@ -88,7 +89,7 @@ func Hits(options HitsOptions) (HitsResult, error) {
 	}
 	slices.Sort(all.errors)
 	r.P99ErrorCm, r.MaxErrorCm = centimetres(all.errors[r.Shots*99/100]), centimetres(all.errors[r.Shots-1])
-	r.HitRate, r.UncompensatedHitRate = float64(all.hits*1e5/r.Shots)/1e5, round(float64(all.unwound)/float64(r.Shots))
+	r.HitRate, r.UncompensatedHitRate = float64(all.hits*1e5/r.Shots)/1e5, figure.Round(float64(all.unwound)/float64(r.Shots))
 	return r, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/bench/floor"
+	"github.com/throng/throng/internal/figure"
 )
 
 // Runner crosses the plaza for ever.
@@ -49,7 +50,7 @@ type PlazaResult struct {
 func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 	var least floor.Result
 	var millis, nanos, floorNanos []float64
-	for range repeats(time.Now(), options.Repeats) {
+	for range figure.Repeats(time.Now(), options.Repeats) {
 		runtime.GC()
 		if least, err = floor.Plaza(options.Players); err != nil {
 			return r, err
@@ -60,9 +61,9 @@ func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 		}
 		millis, nanos, floorNanos = append(millis, r.CPUMillisPerTick), append(nanos, r.NanosPerPair), append(floorNanos, least.NanosPerPair)
 	}
-	r.CPUMillisPerTick, r.NanosPerPair, r.Repeats = round(median(millis)), round(median(nanos)), len(nanos)
-	r.FloorNanosPerPair, r.FloorKbitPerClient = round(median(floorNanos)), round(least.KbitPerClient)
-	r.CPUOverFloor, r.BytesOverFloor = round(r.NanosPerPair/r.FloorNanosPerPair), round(r.KbitPerClient/r.FloorKbitPerClient)
+	r.CPUMillisPerTick, r.NanosPerPair, r.Repeats = figure.Round(figure.Median(millis)), figure.Round(figure.Median(nanos)), len(nanos)
+	r.FloorNanosPerPair, r.FloorKbitPerClient = figure.Round(figure.Median(floorNanos)), figure.Round(least.KbitPerClient)
+	r.CPUOverFloor, r.BytesOverFloor = figure.Round(r.NanosPerPair/r.FloorNanosPerPair), figure.Round(r.KbitPerClient/r.FloorKbitPerClient)
 	return r, nil
 }
 
@@ -125,7 +126,7 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 	r = PlazaResult{
 		CPUMillisPerTick: m.cpu.Seconds() * 1000 / plazaTicks, NanosPerPair: float64(m.cpu) / float64(pairs),
 		KbitPerClient: kbit(after.Bytes-before.Bytes, float64(players)*plazaTicks/plazaRate),
-		MeanInView:    round(float64(pairs) / float64(players) / plazaTicks), AllocsPerTick: round(float64(m.allocs) / plazaTicks),
+		MeanInView:    figure.Round(float64(pairs) / float64(players) / plazaTicks), AllocsPerTick: figure.Round(float64(m.allocs) / plazaTicks),
 	}
 	r.MaxErrorCm, err = s.verdict()
 	return r, err

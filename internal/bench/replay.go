@@ -6,6 +6,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/tracks"
 	"github.com/throng/throng/internal/worker"
 )
@@ -87,7 +88,7 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	if s.run(replayRate); c.Len() > 0 {
 		s.fail(fmt.Errorf("the client still holds %d entities at the end", c.Len()))
 	}
-	r = ReplayResult{Tracks: len(all), BytesPerEntityTick: round(float64(bytes) / float64(entityTicks)), KbitPerClient: kbit(bytes, float64(ticks)/replayRate)}
+	r = ReplayResult{Tracks: len(all), BytesPerEntityTick: figure.Round(float64(bytes) / float64(entityTicks)), KbitPerClient: kbit(bytes, float64(ticks)/replayRate)}
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
 }

@@ -5,15 +5,14 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"iter"
-	"math"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cputime"
+	"github.com/throng/throng/internal/deaf"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
@@ -33,7 +32,7 @@ type scene struct {
 	Worker  *worker.Worker
 	Gateway *gateway.Gateway
 	clients []*client.Client
-	deaf    []*acknowledger
+	deaf    []deafClient
 	err     error
 
 	// tracked are the entities that are checked, and truth their recent positions.
@@ -74,6 +73,17 @@ func (s *scene) join(link sim.Link) *client.Client {
 	return c
 }
 
+type deafClient struct {
+	*deaf.Client
+	start time.Time
+}
+
+func (s *scene) joinDeaf(link sim.Link) {
+	end, err := s.Connect("", "", link)
+	s.fail(err)
+	s.deaf = append(s.deaf, deafClient{deaf.New(end), s.Now()})
+}
+
 func (s *scene) check(e *client.Entity) {
 	pose, tick := e.Latest()
 	if truth := s.tracked[e.ID()]; truth != nil {
@@ -96,7 +106,7 @@ func (s *scene) observe() {
 		s.fail(c.Update(s.Now()))
 	}
 	for _, a := range s.deaf {
-		s.fail(a.update(s.Now().Sub(a.start)))
+		s.fail(a.Update(s.Now().Sub(a.start)))
 	}
 }
 
@@ -124,7 +134,7 @@ func (s *scene) verdict() (float64, error) {
 	case cm > 1:
 		return 0, fmt.Errorf("the client decoded a position %.2f cm from the server's", cm)
 	default:
-		return round(cm), nil
+		return figure.Round(cm), nil
 	}
 }
 
@@ -151,39 +161,6 @@ func (m *meter) time(work func()) {
 	m.cpu += time.Since(start)
 }
 
-// repeats yields up to n times, but stops early on a slow machine, so as to end within 28 s of start.
-func repeats(start time.Time, n int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i := range n {
-			began := time.Now()
-			if !yield(i) || time.Since(start)+time.Since(began) > 27*time.Second {
-				return
-			}
-		}
-	}
-}
-
-func kbit(bytes uint64, seconds float64) float64 { return round(float64(bytes) * 8 / 1000 / seconds) }
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-// ratio compares each turn with its own baseline, since the machine's speed drifts between turns.
-func ratio(times, baselines []float64) float64 {
-	var ratios []float64
-	for turn := range times {
-		ratios = append(ratios, times[turn]/baselines[turn])
-	}
-	return round(median(ratios))
-}
-
-// round keeps four significant digits.
-func round(v float64) float64 {
-	if v == 0 || v*0 != 0 {
-		return 0
-	}
-	scale := math.Pow10(max(0, 3-int(math.Floor(math.Log10(math.Abs(v))))))
-	return math.Round(v*scale) / scale
+func kbit(bytes uint64, seconds float64) float64 {
+	return figure.Round(float64(bytes) * 8 / 1000 / seconds)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
 )
@@ -64,7 +65,7 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		}
 		cases = append(cases, s)
 	}
-	for range repeats(start, options.Repeats) {
+	for range figure.Repeats(start, options.Repeats) {
 		// The two that are compared run back to back.
 		for _, i := range []int{0, 3, 1, 2} {
 			cases[i].timeBatch()
@@ -74,13 +75,13 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		if _, err := s.verdict(); err != nil {
 			return r, err
 		}
-		c := SeamsCase{Workers: len(s.Workers), MillisPerTick: round(median(s.millis)), BusiestShare: round(median(s.shares))}
+		c := SeamsCase{Workers: len(s.Workers), MillisPerTick: figure.Round(figure.Median(s.millis)), BusiestShare: figure.Round(figure.Median(s.shares))}
 		for _, n := range s.Workers {
 			c.Ghosts += n.Worker.Stats().Ghosts
 		}
 		r.Cases, r.Handovers = append(r.Cases, c), r.Handovers+s.Handovers()
 	}
-	r.CPU16Over1, r.BusiestShare16 = ratio(cases[3].millis, cases[0].millis), r.Cases[3].BusiestShare
+	r.CPU16Over1, r.BusiestShare16 = figure.Ratio(cases[3].millis, cases[0].millis), r.Cases[3].BusiestShare
 	return r, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/sim"
 )
 
@@ -108,7 +109,7 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 	if len(last) < len(cast)-1 {
 		s.fail(fmt.Errorf("only %d of %d entities were drawn", len(last), len(cast)))
 	}
-	r.RoughPercent = round(100 * float64(r.StalledFrames+r.JumpedFrames) / float64(r.Frames))
+	r.RoughPercent = figure.Round(100 * float64(r.StalledFrames+r.JumpedFrames) / float64(r.Frames))
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/relevance"
 )
@@ -102,8 +103,8 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 		s.fail(fmt.Errorf("%d of %d clients are left", last.Clients, options.Players))
 	}
 	r.fill(&first, &last, options, ticks)
-	r.MeanInView, r.CPUMillisPerTick = round(float64(held)/float64(ticks*options.Players)), round(cost.cpu.Seconds()*1000/float64(ticks))
-	r.BusiestTick = round(float64(busiest) / r.RankedPerTick)
+	r.MeanInView, r.CPUMillisPerTick = figure.Round(float64(held)/float64(ticks*options.Players)), figure.Round(cost.cpu.Seconds()*1000/float64(ticks))
+	r.BusiestTick = figure.Round(float64(busiest) / r.RankedPerTick)
 	r.timeRanking(game, options.Players)
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
@@ -111,8 +112,8 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 
 func (r *SquareResult) fill(first, last *gateway.Stats, options SquareOptions, ticks int) {
 	clientSeconds := float64(options.Seconds * options.Players)
-	r.KbitPerClient, r.UpdatesPerSecond = kbit(last.Bytes-first.Bytes, clientSeconds), round(float64(last.Updates-first.Updates)/clientSeconds)
-	r.RankedPerTick = round(float64(last.Ranked-first.Ranked) / float64(ticks))
+	r.KbitPerClient, r.UpdatesPerSecond = kbit(last.Bytes-first.Bytes, clientSeconds), figure.Round(float64(last.Updates-first.Updates)/clientSeconds)
+	r.RankedPerTick = figure.Round(float64(last.Ranked-first.Ranked) / float64(ticks))
 }
 
 func (r *SquareResult) timeRanking(game *throng.Game, players int) {
@@ -149,6 +150,6 @@ func (r *SquareResult) timeRanking(game *throng.Game, players int) {
 		one, eight = append(one, nanos(players, decide)), append(eight, nanos(8*players, decide))
 		sorted = append(sorted, nanos(players, sort))
 	}
-	r.RankNanos, r.RankAt8Times, r.RankOverSort = round(median(one)), ratio(eight, one), ratio(one, sorted)
-	r.AllocsPerRank = round(float64(allocs) / (turns * 9 * viewers))
+	r.RankNanos, r.RankAt8Times, r.RankOverSort = figure.Round(figure.Median(one)), figure.Ratio(eight, one), figure.Ratio(one, sorted)
+	r.AllocsPerRank = figure.Round(float64(allocs) / (turns * 9 * viewers))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/wire"
 )
@@ -74,7 +75,7 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	var bare []float64
 	loop := newBareLoop()
 	runtime.GC()
-	for range repeats(start, options.Repeats) {
+	for range figure.Repeats(start, options.Repeats) {
 		var m meter
 		m.measure(func() { loop.run(cases[0].batch) })
 		bare = append(bare, float64(m.cpu)/float64(firstCase*cases[0].batch))
@@ -97,12 +98,12 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		if _, err := p.verdict(); err != nil {
 			return r, fmt.Errorf("%s: %w", p.name, err)
 		}
-		r.Cases = append(r.Cases, WorkerCase{p.name, round(median(p.millis))})
+		r.Cases = append(r.Cases, WorkerCase{p.name, figure.Round(figure.Median(p.millis))})
 	}
-	r.NanosPerUpdate, r.BareNanosPerUpdate = round(median(cases[0].millis)*1e6/firstCase), round(median(bare))
-	r.OverBareLoop, r.MillionAsleepRatio = round(r.NanosPerUpdate/r.BareNanosPerUpdate), ratio(cases[3].millis, cases[2].millis)
-	r.CheckpointOverhead = ratio(cases[5].millis, cases[4].millis)
-	r.BytesPerEntity, r.AllocsPerTick = round(cases[4].bytesPerEntity), round(allocs/ticks)
+	r.NanosPerUpdate, r.BareNanosPerUpdate = figure.Round(figure.Median(cases[0].millis)*1e6/firstCase), figure.Round(figure.Median(bare))
+	r.OverBareLoop, r.MillionAsleepRatio = figure.Round(r.NanosPerUpdate/r.BareNanosPerUpdate), figure.Ratio(cases[3].millis, cases[2].millis)
+	r.CheckpointOverhead = figure.Ratio(cases[5].millis, cases[4].millis)
+	r.BytesPerEntity, r.AllocsPerTick = figure.Round(cases[4].bytesPerEntity), figure.Round(allocs/ticks)
 	return r, nil
 }
 

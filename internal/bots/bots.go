@@ -25,6 +25,8 @@ type Options struct {
 	FrameRate int
 	// Watch, if set, is given each bot, and returns what is to run on each of its frames.
 	Watch func(number int, c *client.Client) func()
+	// Refused, if set, hears of each bot that could not join.
+	Refused func(error)
 }
 
 // Result is what the bots saw.
@@ -99,6 +101,9 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Transport: options.Transport})
 	cancel()
 	if <-turns; b.err != nil {
+		if options.Refused != nil {
+			options.Refused(b.err)
+		}
 		if ctx.Err() != nil {
 			b.err = nil // it was told to stop
 		}

@@ -94,11 +94,13 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 // Add starts processes, and returns once they are ready. Each needs only its role, and its addresses if those matter.
 func (c *Cluster) Add(ctx context.Context, processes ...*Process) error {
 	for _, p := range processes {
-		args := append([]string{"--etcd", c.Etcd.URL, "--secret-file", c.SecretFile}, c.Args...)
-		if p.Admin = cmp.Or(p.Admin, anyPort); p.Role == Worker {
+		p.Admin = cmp.Or(p.Admin, anyPort)
+		args := append([]string{"--etcd", c.Etcd.URL, "--secret-file", c.SecretFile, "--admin", p.Admin}, c.Args...)
+		if p.Role == Worker {
 			args = append(args, c.WorkerArgs...)
 		} else {
 			p.Listen = cmp.Or(p.Listen, anyPort)
+			args = append(args, "--listen", p.Listen)
 		}
 		if err := launch(p, c.Binary, args, []string{cli.StoreVariable + "=" + c.Store}, c.Log); err != nil {
 			return err

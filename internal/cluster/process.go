@@ -35,17 +35,26 @@ type Process struct {
 	err       error
 }
 
-func launch(p *Process, binary string, args, environment []string, log io.Writer) error {
-	args = append([]string{p.Role, "--json", "--admin", p.Admin}, args...)
-	if p.Role == Gateway {
-		args = append(args, "--listen", p.Listen)
+// Serve runs one command that stands alone and announces its addresses, such as `serve`, on free ports.
+func Serve(ctx context.Context, binary, command string, args []string, log io.Writer) (*Process, error) {
+	p := &Process{Role: command}
+	if err := launch(p, binary, append([]string{"--listen", anyPort, "--admin", anyPort}, args...), nil, log); err != nil {
+		return nil, err
 	}
+	if err := p.await(ctx); err != nil {
+		p.Kill()
+		return nil, err
+	}
+	return p, nil
+}
+
+func launch(p *Process, binary string, args, environment []string, log io.Writer) error {
 	out, in, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	p.cmd, p.announced, p.done = exec.Command(binary, args...), make(chan error, 1), make(chan struct{})
+	p.cmd, p.announced, p.done = exec.Command(binary, append([]string{p.Role, "--json"}, args...)...), make(chan error, 1), make(chan struct{})
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), environment...), in, &prefixer{to: log, process: p}
 	detach(p.cmd)
 	if err := p.cmd.Start(); err != nil {

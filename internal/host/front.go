@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/build"
+	"github.com/throng/throng/internal/datagram"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
@@ -33,7 +34,8 @@ type front struct {
 	listen net.Listener
 	// socket is for native clients, and quic for WebTransport.
 	socket, quic *net.UDPConn
-	public       *public // nil if clients come straight to those
+	out          *datagram.Writer // to socket
+	public       *public          // nil if clients come straight to those
 	certificates transport.Certificates
 	key          netcode.Key
 	ticketKey    []byte
@@ -64,12 +66,12 @@ func newFront(h *Host, config Config) (f *front, err error) {
 	if f.public, err = findPublic(config.Public, f.socket); err != nil {
 		return nil, err
 	}
-	f.gateway = f.newGateway(0)
+	f.gateway, f.out = f.newGateway(0), datagram.NewWriter(f.socket)
 	f.netcode = netcode.NewServer(netcode.ServerConfig{
 		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: h.game.Settings.MaxClients, Handler: udpHandler{f},
 		// The key is this process's alone, so a token that opens names one of its own addresses.
 		Public: func(netip.AddrPort) bool { return true },
-		Send:   func(to netip.AddrPort, packet []byte) { _, _ = f.socket.WriteToUDPAddrPort(packet, to) },
+		Send:   f.out.Write,
 	})
 	h.services = append(h.services, f.readUDP, f.serveWebTransport, func(ctx context.Context) error { return h.serveHTTP(ctx, f.listen, f.routes(h.game.Page)) })
 	return f, nil
@@ -173,12 +175,30 @@ func (f *front) tick(overdue bool) (stepped bool, _ error) {
 	f.metrics.observe("apply", time.Since(start))
 	if stepped = overdue || f.gateway.Level(); err == nil && stepped && (news || overdue) {
 		f.step()
+		f.noteTick()
 	}
 	f.busy += time.Since(start)
 	return stepped, err
 }
 
+// noteTick measures from when the newest tick was due until now, when its packets have gone.
+func (f *front) noteTick() {
+	var due time.Time
+	for _, from := range f.node.View().Workers {
+		if beat := f.node.Pipe(from).Heard(); beat.Tick >= f.gateway.Tick() && beat.Due.After(due) {
+			due = beat.Due
+		}
+	}
+	if !due.IsZero() {
+		f.metrics.observe("whole", time.Since(due))
+	}
+}
+
+// post sends on all that the gateway and netcode have made. The lock must be held.
 func (f *front) post() {
+	if f.out.Flush(); f.node == nil {
+		return
+	}
 	for _, to := range f.node.View().Workers {
 		f.node.Pipe(to).Post(f.gateway.Output(to), nil)
 	}
@@ -192,6 +212,7 @@ func (f *front) keepHouse() (clients int, err error) {
 			f.step()
 		}
 	}
+	f.post()
 	return f.gateway.Stats().Clients, err
 }
 
@@ -239,13 +260,11 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 	return err
 }
 
-// receive passes a packet to the gateway. The lock must be held.
+// receive passes a packet to the gateway. The lock must be held, and post must follow.
 func (f *front) receive(p *peer, packet []byte) {
-	if f.node == nil {
-		return
+	if f.node != nil {
+		f.gateway.Receive(time.Since(f.start), p.client, packet)
 	}
-	f.gateway.Receive(time.Since(f.start), p.client, packet)
-	f.post()
 }
 
 // peer joins the gateway to one client's transport.

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"time"
 
@@ -19,7 +20,7 @@ type metrics struct {
 
 func newMetrics(h *Host) *metrics {
 	return &metrics{h, prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "throng_tick_seconds", Help: "The time that each phase of a tick takes.", Buckets: prometheus.ExponentialBuckets(50e-6, 2, 14),
+		Name: "throng_tick_seconds", Help: "The time that each phase of a tick takes.", Buckets: prometheus.ExponentialBuckets(50e-6, math.Sqrt2, 30),
 	}, []string{"phase"})}
 }
 

@@ -91,6 +91,7 @@ func (f *front) serveSocket(r *http.Request, name string, s socket) {
 		f.mu.Lock()
 		if err == nil {
 			f.receive(p, packet)
+			f.post()
 		} else {
 			p.client.Lose()
 		}

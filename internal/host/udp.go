@@ -2,26 +2,34 @@ package host
 
 import (
 	"context"
-	"errors"
-	"net"
 	"time"
 
+	"github.com/throng/throng/internal/datagram"
 	"github.com/throng/throng/internal/netcode"
-	"github.com/throng/throng/internal/transport"
 )
 
+// gather is the pause between reads while datagrams come thick and fast. Waking for each would cost more than reading it.
+const gather = 2 * time.Millisecond
+
 func (f *front) readUDP(context.Context) error {
-	buf := make([]byte, netcode.MaxPacket+1)
-	for {
-		n, from, err := f.socket.ReadFromUDPAddrPort(buf)
-		if errors.Is(err, net.ErrClosed) {
-			return nil
+	reader := datagram.NewReader(f.socket)
+	for last := time.Now(); ; {
+		count, err := reader.Read()
+		if err != nil {
+			return nil //nolint:nilerr // the socket has been closed
 		}
-		// Any other error is about one datagram: Windows so reports a long one, or an unreachable client.
-		if err == nil {
-			f.mu.Lock()
-			f.netcode.Receive(time.Now(), transport.Unmapped(from), buf[:n])
-			f.mu.Unlock()
+		f.mu.Lock()
+		now := time.Now()
+		for i := range count {
+			from, packet := reader.At(i)
+			f.netcode.Receive(now, from, packet)
+		}
+		f.post()
+		f.mu.Unlock()
+		// At two datagrams a pause or fewer, there is little to save.
+		busy := time.Duration(count)*gather > 2*now.Sub(last)
+		if last = now; datagram.Batches && busy && count < datagram.BatchSize {
+			time.Sleep(gather)
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package stream
 
 import (
-	"slices"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/throng/throng/geom"

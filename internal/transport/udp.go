@@ -16,9 +16,13 @@ type UDP struct {
 	socket *net.UDPConn
 	in     *queue
 
-	mu     sync.Mutex
-	client *netcode.Client
+	mu      sync.Mutex
+	client  *netcode.Client
+	traffic Traffic
 }
+
+// Traffic counts Throng's packets. WireIn is all the bytes of the datagrams that came, keep-alives included.
+type Traffic struct{ PacketsIn, BytesIn, WireIn, PacketsOut, BytesOut uint64 }
 
 // DialUDP connects to the server that a connect token names.
 func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
@@ -63,7 +67,10 @@ func (u *UDP) read(connected func()) {
 		now := time.Now()
 		if payload := u.client.Receive(now, Unmapped(from), buf[:max(n, 0)]); payload != nil {
 			u.in.put(payload)
+			u.traffic.PacketsIn++
+			u.traffic.BytesIn += uint64(len(payload))
 		}
+		u.traffic.WireIn += uint64(max(n, 0))
 		if u.client.Update(now); u.client.Connected() {
 			connected()
 		}
@@ -84,7 +91,16 @@ func (u *UDP) Send(packet []byte) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.client.Send(packet)
+	u.traffic.PacketsOut++
+	u.traffic.BytesOut += uint64(len(packet))
 	return nil
+}
+
+// Traffic returns the counts so far.
+func (u *UDP) Traffic() Traffic {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.traffic
 }
 
 // Receive returns the next packet, or nil.

@@ -1,0 +1,106 @@
+// Compare runs the plaza on Throng, the floor and Colyseus by turns, and prints the ratios. Run it from the repository's root.
+// It needs Node, and installs Colyseus under bench/colyseus.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/throng/throng/internal/bench"
+	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/figure"
+)
+
+const peer = "bench/colyseus"
+
+// row is one size of plaza. Times are nanoseconds a pair.
+type row struct {
+	Players           int     `json:"players"`
+	Throng            float64 `json:"throng_ns"`
+	Floor             float64 `json:"floor_ns"`
+	Colyseus          float64 `json:"colyseus_ns"`
+	OverFloor         float64 `json:"over_floor"`
+	UnderColyseus     float64 `json:"under_colyseus"`
+	BytesOverFloor    float64 `json:"bytes_over_floor"`
+	BytesUnder        float64 `json:"bytes_under_colyseus"`
+	throngMs, otherMs float64
+}
+
+func main() {
+	var sizes []int
+	var repeats int
+	var plot string
+	cmd := &cobra.Command{
+		Use: "compare", Short: "Run the plaza on Throng, the floor and Colyseus", Example: "  go run ./bench/compare --players 250,500 --plot plaza.svg",
+		Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
+	}
+	cmd.Flags().Bool("json", false, "print the result as one JSON object")
+	cmd.Flags().IntSliceVar(&sizes, "players", []int{250, 500, 1000, 2000}, "the sizes of plaza")
+	cmd.Flags().StringVar(&plot, "plot", "", "an SVG `FILE` to draw the cost against players in")
+	cli.CountVar(cmd, &repeats, "repeats", 3, 1, 100, "the runs to take the median of")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if _, err := os.Stat(filepath.Join(peer, "node_modules")); err != nil {
+			if _, err := inPeer(cmd.Context(), "npm", "ci", "--ignore-scripts"); err != nil {
+				return err
+			}
+		}
+		var rows []row
+		for _, players := range sizes {
+			if players < 2 {
+				return cli.Badf("--players has %d; each must be 2 or more", players)
+			}
+			r, err := compare(cmd.Context(), players, repeats)
+			if rows = append(rows, r); err != nil {
+				return err
+			}
+		}
+		if err := cli.Print(cmd, struct {
+			Sizes []row `json:"sizes"`
+		}{rows}); err != nil || plot == "" {
+			return err
+		}
+		return os.WriteFile(plot, draw(rows), 0o666)
+	}
+	cli.Main(cmd)
+}
+
+func inPeer(ctx context.Context, program string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stderr = peer, os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("running %s in %s: %w", program, peer, err)
+	}
+	return out, nil
+}
+
+func compare(ctx context.Context, players, repeats int) (row, error) {
+	var ours, theirs bench.PlazaResult
+	var throng, floor, colyseus, throngMs, otherMs []float64
+	for range repeats {
+		out, err := inPeer(ctx, "node", "--experimental-strip-types", "--no-warnings", "plaza.ts", strconv.Itoa(players))
+		if err == nil {
+			err = json.Unmarshal(out, &theirs)
+		}
+		if err == nil {
+			ours, err = bench.Plaza(bench.PlazaOptions{Players: players, Repeats: 3})
+		}
+		if err != nil {
+			return row{}, err
+		}
+		throng, floor, colyseus = append(throng, ours.NanosPerPair), append(floor, ours.FloorNanosPerPair), append(colyseus, theirs.NanosPerPair)
+		throngMs, otherMs = append(throngMs, ours.CPUMillisPerTick), append(otherMs, theirs.CPUMillisPerTick)
+	}
+	median := func(values []float64) float64 { return figure.Round(figure.Median(values)) }
+	return row{
+		players, median(throng), median(floor), median(colyseus), figure.Ratio(throng, floor), figure.Ratio(colyseus, throng),
+		ours.BytesOverFloor, figure.Round(theirs.KbitPerClient / ours.KbitPerClient), median(throngMs), median(otherMs),
+	}, nil
+}

@@ -1,0 +1,99 @@
+// Package deaf is a client that acknowledges packets and sends inputs, but decodes no entity. It costs the server what
+// a real one does and itself very little, so that one machine can hold both ends of a benchmark.
+package deaf
+
+import (
+	"errors"
+	"time"
+
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Client is one such client. Its times are counted from when it was made.
+type Client struct {
+	// Welcome has a schema once the server has sent it.
+	Welcome protocol.Welcome
+
+	transport transport.Packets
+	conn      *connection.Conn
+	tick      wire.Tick
+	unacked   []protocol.Input
+	next      protocol.InputNumber
+	inputDue  bool
+	packet    [connection.MaxPacket]byte
+}
+
+// New says hello.
+func New(t transport.Packets) *Client {
+	c := &Client{transport: t, conn: connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: protocol.MaxServerMessage}, 0)}
+	c.conn.Write(protocol.AppendHello(nil, ""))
+	return c
+}
+
+// Input queues one tick's input, already encoded.
+func (c *Client) Input(message []byte) {
+	view := pose.At(c.tick - wire.Tick(c.Welcome.InterpolationTicks))
+	c.unacked, c.next, c.inputDue = append(c.unacked, protocol.Input{Message: message, View: view, HasView: true}), c.next+1, true
+	c.keepNewest(protocol.MaxInputs)
+}
+
+func (c *Client) keepNewest(inputs int) {
+	c.unacked = c.unacked[:copy(c.unacked, c.unacked[max(0, len(c.unacked)-inputs):])]
+}
+
+// Update takes what has come, and answers it.
+func (c *Client) Update(now time.Duration) error {
+	for {
+		data, err := c.transport.Receive()
+		if err == nil && data != nil {
+			err = c.read(now, data)
+		}
+		if err != nil {
+			return err
+		}
+		if data == nil {
+			return c.send(now)
+		}
+	}
+}
+
+// Close says goodbye.
+func (c *Client) Close() error {
+	return errors.Join(c.transport.Send(connection.AppendClose(nil, "")), c.transport.Close())
+}
+
+func (c *Client) read(now time.Duration, data []byte) error {
+	packet, fresh, err := c.conn.Open(now, data)
+	if !fresh {
+		return err
+	}
+	c.conn.Accept(packet)
+	for message := data; message != nil && err == nil; {
+		if message, err = c.conn.Read(); len(message) > 0 && message[0] == protocol.MsgWelcome {
+			r := wire.NewReader(message[1:])
+			err = c.Welcome.Read(&r)
+			c.tick = c.Welcome.Tick
+		}
+	}
+	r := wire.NewReader(packet.Payload)
+	header := protocol.ReadHeader(&r, c.tick)
+	if c.tick = max(c.tick, header.Tick); header.HasInputAck {
+		c.keepNewest(int(uint8(c.next) - header.InputAck))
+	}
+	return err
+}
+
+func (c *Client) send(now time.Duration) error {
+	c.conn.Update(now)
+	if c.conn.Verdicts(); !c.conn.AckDue() && !c.conn.ReliableDue() && !c.inputDue {
+		return nil
+	}
+	packet, _ := c.conn.Begin(c.packet[:0], connection.MaxPacket/2, false)
+	packet, c.inputDue = protocol.AppendInputs(packet, c.next-protocol.InputNumber(len(c.unacked)), c.unacked), false
+	c.conn.Finish(now, packet)
+	return c.transport.Send(packet)
+}

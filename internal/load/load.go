@@ -1,0 +1,134 @@
+// Package load measures a real server that has many clients on UDP, beside a bare UDP server with as many peers.
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/throng/throng/internal/cluster"
+	"github.com/throng/throng/internal/figure"
+)
+
+const (
+	tickRate = 30
+	walkers  = 2000
+	decoding = 10
+	// warmUp is long enough for the last client to have been sent all that it sees.
+	warmUp = 2 * time.Second
+)
+
+// Options sizes the benchmark.
+type Options struct {
+	// Binary has the town's `serve`, and [BareCommand].
+	Binary           string
+	Clients, Repeats int
+	// Span is how long each server is measured, in each repeat.
+	Span time.Duration
+	Log  io.Writer
+}
+
+// Result has the median repeat's times, and the worst repeat's rate.
+type Result struct {
+	Clients             int     `json:"clients"`
+	Disconnects         int     `json:"disconnects"`
+	MeanInView          float64 `json:"mean_in_view"`
+	Micros              float64 `json:"cpu_us_per_client_tick"`
+	BareMicros          float64 `json:"bare_us_per_client_tick"`
+	OverBareTransport   float64 `json:"over_bare_transport"`
+	P99TickMillis       float64 `json:"p99_tick_ms"`
+	WireKbitPerClient   float64 `json:"wire_kbit_per_client"`
+	MinPacketsPerSecond float64 `json:"min_packets_per_second"`
+	RSSMegabytes        float64 `json:"rss_mb"`
+	Cores               int     `json:"cores"`
+	Repeats             int     `json:"repeats"`
+}
+
+// Run measures the town and the bare server by turns.
+func Run(ctx context.Context, options Options) (r Result, err error) {
+	r = Result{Clients: options.Clients, Cores: runtime.NumCPU()}
+	var micros, bareMicros, p99 []float64
+	for range figure.Repeats(time.Now(), options.Repeats) {
+		town, err := measure(ctx, options, warmUp, playTown, "serve", "--ephemeral", fmt.Sprint("--walkers=", walkers),
+			fmt.Sprint("--set=tick_rate=", tickRate), fmt.Sprint("--set=max_clients=", options.Clients))
+		if err != nil {
+			return r, err
+		}
+		bare, err := measure(ctx, options, warmUp/4, echo(town.upSize), BareCommand, fmt.Sprint("--size=", town.downSize))
+		if err == nil && bare.lost > 0 {
+			err = fmt.Errorf("the bare server lost %d peers", bare.lost)
+		}
+		if err != nil {
+			return r, err
+		}
+		micros, bareMicros, p99 = append(micros, town.micros()), append(bareMicros, bare.micros()), append(p99, town.server.quantile(wholeTick, 0.99)*1000)
+		if r.Repeats++; r.Repeats == 1 || town.slowest < r.MinPacketsPerSecond {
+			r.MinPacketsPerSecond = figure.Round(town.slowest)
+		}
+		r.Disconnects, r.WireKbitPerClient = r.Disconnects+town.lost, figure.Round(town.kbit)
+		r.MeanInView = figure.Round(town.last.sum("throng_held") / float64(options.Clients))
+		r.RSSMegabytes = max(r.RSSMegabytes, figure.Round(town.last.sum("process_resident_memory_bytes")/1e6))
+	}
+	r.Micros, r.BareMicros, r.P99TickMillis = figure.Round(figure.Median(micros)), figure.Round(figure.Median(bareMicros)), figure.Round(figure.Median(p99))
+	r.OverBareTransport = figure.Ratio(micros, bareMicros)
+	return r, nil
+}
+
+// span is what one server did while it was measured.
+type span struct {
+	clients, lost int
+	seconds       float64
+	// server is how its metrics grew, and last how they ended.
+	server, last     metrics
+	kbit, slowest    float64
+	upSize, downSize int
+}
+
+func (s *span) micros() float64 {
+	return s.server.sum("process_cpu_seconds_total") * 1e6 / (float64(s.clients) * s.seconds * tickRate)
+}
+
+// play runs one peer for each tally until ctx ends. Each calls joined once, with the error if it could not.
+type play func(ctx context.Context, address string, tallies []tally, joined func(error)) error
+
+func measure(ctx context.Context, options Options, wait time.Duration, play play, command string, args ...string) (s span, err error) {
+	server, err := cluster.Serve(ctx, options.Binary, command, args, options.Log)
+	if err != nil {
+		return s, err
+	}
+	defer func() { err = errors.Join(err, server.Stop()) }()
+	tallies, joins := make([]tally, options.Clients), make(chan error, options.Clients)
+	playing, stop := context.WithCancel(ctx)
+	var peers sync.WaitGroup
+	var played error
+	peers.Go(func() { played = play(playing, server.Listen, tallies, func(err error) { joins <- err }) })
+	defer func() {
+		stop()
+		peers.Wait()
+		for i := range tallies {
+			if tallies[i].lost {
+				s.lost++
+			}
+		}
+		err = cmp.Or(err, played)
+	}()
+	for range tallies {
+		if err := <-joins; err != nil {
+			return s, fmt.Errorf("a client could not join: %w", err)
+		}
+	}
+	first, err := sampleAfter(ctx, wait, server.Admin, tallies)
+	if err != nil {
+		return s, err
+	}
+	last, err := sampleAfter(ctx, options.Span, server.Admin, tallies)
+	if err != nil {
+		return s, err
+	}
+	return last.since(&first), nil
+}
