@@ -1,10 +1,10 @@
-// The plaza on @colyseus/schema with a view for each client, without sockets: node plaza.ts PLAYERS
+// The plaza on @colyseus/schema with a view for each client, without sockets: node build/plaza.js PLAYERS
 import { Decoder, Encoder, StateView, schema, t } from '@colyseus/schema';
-import { Grid, Runner, seeded } from './scene.ts';
+import { Grid, Runner, seeded } from './scene.js';
 
 const players = Number(process.argv[2]);
 if (!Number.isInteger(players) || players < 2) {
-  console.error('usage: node plaza.ts PLAYERS');
+  console.error('usage: node build/plaza.js PLAYERS');
   process.exit(2);
 }
 const rate = 30;
@@ -97,7 +97,8 @@ function check(frames: Frame[]): void {
   const decoder = new Decoder(seen);
   for (const { bytes, want } of frames) {
     decoder.decode(bytes, { offset: 1 });
-    if (want && seen.bodies.size !== want.length) throw new Error(`a client has ${seen.bodies.size} bodies, and should have ${want.length}`);
+    if (want && seen.bodies.size !== want.length)
+      throw new Error(`a client has ${seen.bodies.size} bodies, and should have ${want.length}`);
     for (const [key, x, z, yaw] of want ?? []) {
       const body = seen.bodies.get(key);
       if (body?.x !== x || body.z !== z || body.yaw !== yaw) throw new Error(`a client has body ${key} wrong`);

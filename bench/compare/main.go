@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -46,8 +45,8 @@ func main() {
 	cmd.Flags().StringVar(&plot, "plot", "", "an SVG `FILE` to draw the cost against players in")
 	cli.CountVar(cmd, &repeats, "repeats", 3, 1, 100, "the runs to take the median of")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := os.Stat(filepath.Join(peer, "node_modules")); err != nil {
-			if _, err := inPeer(cmd.Context(), "npm", "ci", "--ignore-scripts"); err != nil {
+		for _, args := range [][]string{{"ci", "--ignore-scripts"}, {"run", "build"}} {
+			if _, err := inPeer(cmd.Context(), "npm", args...); err != nil {
 				return err
 			}
 		}
@@ -85,7 +84,7 @@ func compare(ctx context.Context, players, repeats int) (row, error) {
 	var ours, theirs bench.PlazaResult
 	var throng, floor, colyseus, throngMs, otherMs []float64
 	for range repeats {
-		out, err := inPeer(ctx, "node", "--experimental-strip-types", "--no-warnings", "plaza.ts", strconv.Itoa(players))
+		out, err := inPeer(ctx, "node", "build/plaza.js", strconv.Itoa(players))
 		if err == nil {
 			err = json.Unmarshal(out, &theirs)
 		}

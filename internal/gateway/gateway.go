@@ -159,6 +159,7 @@ type lane struct {
 	leaving []int
 	// Room to work on one client's sets.
 	brisk, todo, odd bitset
+	verdicts         []verdicts
 	unkeyed          []ref // those whose streams a client is waiting for
 	room             int64 // the present client's, for reliable messages that can wait
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/throng/throng/relevance"
 )
@@ -30,12 +31,7 @@ func (l *lane) readNews(c *Client) {
 		moving += bits.OnesCount64(held & l.onlyMoved[word])
 	}
 	if exceptions := c.count - moving + c.sluggish.count(); exceptions >= moving {
-		for word, held := range c.held {
-			for todo := held & l.anyNews[word]; todo != 0; todo &= todo - 1 {
-				at := ref(word<<6 | bits.TrailingZeros64(todo))
-				l.takeNews(c, c.slotOf(at), l.news[at])
-			}
-		}
+		l.readByInterval(c)
 		return
 	}
 	l.brisk = append(l.brisk[:0], c.brisk...)
@@ -56,6 +52,64 @@ func (l *lane) readNews(c *Client) {
 	}
 }
 
+// readByInterval passes over the moves that the send rule holds back, 64 at a time.
+func (l *lane) readByInterval(c *Client) {
+	var all [shelves]bitset
+	passed := all[:0]
+	for i := 0; i < shelves && c.intervals[i] != 0; i++ {
+		passed = append(passed, l.passed(c.intervals[i]))
+	}
+	for word, held := range c.held {
+		news := held & l.anyNews[word]
+		if news == 0 {
+			continue
+		}
+		p, due := c.pages[word], uint64(0)
+		for i, set := range passed {
+			due |= p.byInterval[i] & set[word]
+		}
+		for ; due != 0; due &= due - 1 {
+			i := p.slots[bits.TrailingZeros64(due)]
+			c.pending[i>>6] |= 1 << (i & 63)
+		}
+		for todo := news &^ (l.onlyMoved[word] &^ p.irregular); todo != 0; todo &= todo - 1 {
+			bit := bits.TrailingZeros64(todo)
+			l.takeNews(c, int(p.slots[bit]), l.news[word<<6|bit])
+		}
+	}
+}
+
+// verdicts is the entities that have only moved in a Step, and that the send rule passes at one interval.
+type verdicts struct {
+	interval uint16
+	step     uint64
+	passed   bitset
+}
+
+func (l *lane) passed(interval uint16) bitset {
+	n := slices.IndexFunc(l.verdicts, func(v verdicts) bool { return v.interval == interval })
+	if n < 0 {
+		n, l.verdicts = len(l.verdicts), append(l.verdicts, verdicts{interval: interval})
+	}
+	v := &l.verdicts[n]
+	if v.step != l.steps {
+		v.step, v.passed = l.steps, append(v.passed[:0], l.onlyMoved...)
+		for at := range l.onlyMoved.all() {
+			if !l.sends(&slot{entity: ref(at), interval: interval}, moved) {
+				v.passed.clear(at)
+			}
+		}
+	}
+	return v.passed
+}
+
+func (l *lane) sends(s *slot, n news) bool {
+	m := &l.motions[s.entity]
+	return relevance.Send(
+		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
+		relevance.Holder{Interval: l.interval(s), Owner: s.flags&owned != 0, JustEntered: s.flags&justEntered != 0})
+}
+
 // takeNews handles one entity's news.
 func (l *lane) takeNews(c *Client, i int, n news) {
 	s := &c.slots[i]
@@ -71,10 +125,7 @@ func (l *lane) takeNews(c *Client, i int, n news) {
 	if n&moved == 0 {
 		return
 	}
-	m := &l.motions[s.entity]
-	if relevance.Send(
-		relevance.Update{Tick: int64(m.tick), Previous: int64(m.previous), Phase: m.phase, Reliable: n&final != 0},
-		relevance.Holder{Interval: l.interval(s), Owner: s.flags&owned != 0, JustEntered: s.flags&justEntered != 0}) {
+	if l.sends(s, n) {
 		c.pending[i>>6] |= 1 << (i & 63)
 	}
 	if s.flags&justEntered != 0 {
@@ -88,5 +139,7 @@ func (v *view) classify(i int) {
 	s := &v.slots[i]
 	brisk := relevance.Interval(s.interval) == relevance.EveryUpdate && s.flags&justEntered == 0
 	v.brisk.put(i, brisk)
-	v.sluggish.put(i, !brisk && s.entity != 0)
+	if v.sluggish.put(i, !brisk && s.entity != 0); s.entity != 0 {
+		v.file(s.entity, s.interval, s.flags&(owned|justEntered) == 0)
+	}
 }

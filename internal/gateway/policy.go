@@ -24,7 +24,10 @@ func (g *Gateway) SetSettings(s *settings.Settings) error {
 		}
 	}
 	for _, c := range g.clients {
-		c.nextLook = min(c.nextLook, g.nextLook(c))
+		c.nextLook, c.intervals = min(c.nextLook, g.nextLook(c)), [shelves]uint16{}
+		for i := range c.slots {
+			c.classify(i)
+		}
 	}
 	return nil
 }

@@ -128,7 +128,6 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	c.unconfirmed.set(i)
 	c.older[i], c.refs[i] = latest.Tick, at
 	c.current.clear(i)
-	c.classify(i)
 	if e.owner == c.id {
 		s.flags, c.own = s.flags|owned, append(c.own, i)
 	}
@@ -137,6 +136,7 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	}
 	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, rated: e.appendTold(c.details[i].rated[:0])}
 	c.hold(at, i)
+	c.classify(i)
 
 	m := protocol.Enter{
 		Slot: protocol.Slot(i), ID: e.id, Kind: e.number, Owned: e.owner == c.id, Space: p.space.Value(),
