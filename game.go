@@ -66,31 +66,3 @@ func (g *Game) ServePage(files fs.FS) { worker.DefinitionOf(g).Page = files }
 func (g *Game) OnStart(hook func(*World)) {
 	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
 }
-
-// Session is a client, as the join and leave hooks see it.
-type Session struct {
-	Client Client
-	// Name is what the client calls itself: up to 64 bytes of UTF-8, which nothing vouches for.
-	Name string
-	// Account is what its entities are stored under while it is away. It is empty for a guest, whose entities despawn.
-	Account string
-}
-
-// OnJoin sets the hook that gives a new client its avatar, with [SpawnFor], or its focus, with
-// [World.SetFocus]. Without one, each client is a spectator at the origin. It does not run for an account
-// whose entities have come back from the store.
-func (g *Game) OnJoin(hook func(*World, Session)) { worker.DefinitionOf(g).Join = sessionHook(hook) }
-
-// OnReturn sets the hook that runs in place of the join hook when an account's entities have come back.
-func (g *Game) OnReturn(hook func(*World, Session)) {
-	worker.DefinitionOf(g).Return = sessionHook(hook)
-}
-
-// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards.
-func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
-
-func sessionHook(hook func(*World, Session)) func(*worker.Worker, worker.Session) {
-	return func(w *worker.Worker, s worker.Session) {
-		hook(&tickOf(w, 0).World, Session{Client(s.Client), s.Name, s.Account})
-	}
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
@@ -260,7 +261,7 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 		for must(t, err); !w.Ready(); {
 			must(t, w.Step())
 		}
-		end, err := w.Connect("", "", sim.Link{Delay: c.trip * time.Millisecond / 2})
+		end, err := w.Connect(stream.Identity{}, sim.Link{Delay: c.trip * time.Millisecond / 2})
 		must(t, err)
 		conn := connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: 1 << 20}, 0)
 		conn.Write(protocol.AppendHello(nil, ""))

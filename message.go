@@ -2,6 +2,7 @@ package throng
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/throng/throng/internal/worker"
 )
@@ -27,16 +28,33 @@ func OnAction[T, A any, P Embeds[T]](g *Game, handler func(P, *Tick, A)) {
 	worker.DefinitionOf(g).SetAction(reflect.TypeFor[A](), true)
 }
 
-// OnCommand makes C a command, which a client may send to a T that it owns. Commands run once, in order.
-func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C)) {
-	handle[T, C](g, worker.Command, nil, withoutReply(handler))
+// Senders says who may send a command.
+type Senders uint8
+
+const (
+	// FromOwner is the default: only the client that the entity belongs to.
+	FromOwner Senders = iota
+	// FromHolders is any client that holds the entity. The handler checks the rest, such as how near [Tick.Sender]'s avatar is.
+	FromHolders
+)
+
+// OnCommand makes C a command, which a client may send to a T that it owns, or with [FromHolders], that it holds.
+// Commands run once, in order.
+func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C), from ...Senders) {
+	handleCommand[T, C](g, nil, withoutReply(handler), from)
 }
 
 // OnRequest is [OnCommand] for a command with a reply. An error refuses it, and the client sees its text.
-func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error)) {
-	handle[T, C](g, worker.Command, reflect.TypeFor[R](), func(e *worker.Entity, command any) (any, error) {
+func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error), from ...Senders) {
+	handleCommand[T, C](g, reflect.TypeFor[R](), func(e *worker.Entity, command any) (any, error) {
 		return handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *command.(*C))
-	})
+	}, from)
+}
+
+func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler, from []Senders) {
+	if handle[T, C](g, worker.Command, reply, handler); slices.Contains(from, FromHolders) {
+		worker.DefinitionOf(g).OpenCommand(reflect.TypeFor[C](), reflect.TypeFor[T]())
+	}
 }
 
 // OnCall says what a T does with an M, whether it comes by [World.Call] or by [Entity.After].

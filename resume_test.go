@@ -11,6 +11,7 @@ import (
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/throngtest"
@@ -105,7 +106,7 @@ func TestOnlyItsOwnTicketResumesASession(t *testing.T) {
 		must(t, w.Step())
 	}
 	hello := func(account, ticket string) (welcome protocol.Welcome) {
-		end, err := w.Connect("", account, sim.Link{})
+		end, err := w.Connect(stream.Identity{Account: account}, sim.Link{})
 		must(t, err)
 		conn := connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: 1 << 20}, 0)
 		conn.Write(protocol.AppendHello(nil, ticket))

@@ -37,6 +37,16 @@ func listen(c *throngtest.Client, meanwhile func()) string {
 	return fmt.Sprint(digest.Sum64())
 }
 
+func overloaded(t *testing.T, pairs ...string) string {
+	w := throngtest.New(t, configured(t, heroGame(), pairs))
+	w.Do(func(w *throng.World) { throng.Spawn(w, at(90), Thing{Pace: at(0.1)}) })
+	ada, _ := play(w, "Ada", perfect)
+	for range 6 {
+		w.SetLoad(1)
+	}
+	return listen(ada, func() { w.Step(150) })
+}
+
 // fair has a little of everything that relevance decides on. Its settings are changed while it runs.
 func fair(t *testing.T, pairs ...string) string {
 	game := heroGame()
@@ -197,7 +207,8 @@ func secondClient(t *testing.T, pairs ...string) string {
 
 func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 	t.Parallel()
-	tested := map[string]bool{}
+	// These two are about sockets, and package server tests them.
+	tested := map[string]bool{"joins_per_second": true, "max_pending": true}
 	for _, group := range []struct {
 		scene scene
 		pairs string
@@ -213,6 +224,7 @@ func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 		{comingBack, "retire_after=1s"},
 		{outage, "resume_window=0 client_timeout=2s+resume_window=1s"},
 		{secondClient, "max_clients=1"},
+		{overloaded, "max_thinning=1"},
 		{fair, `interest.range=100 interest.exit_margin=40 interest.linger=0 interest.near_radius=10 interest.far_radius=50
 			interest.mid_divisor=6 interest.far_divisor=20 interest.max_travel_per_update=0
 			interest.high_tiers.near_radius=10+interest.high_tiers.mid_divisor=2 interest.high_tiers.mid_divisor=2 interest.high_tiers.far_radius=50

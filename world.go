@@ -28,6 +28,9 @@ func tickOf(w *worker.Worker, delta float64) *Tick {
 // Caller returns the entity whose call is being handled, for an answer to go to, or 0.
 func (t *Tick) Caller() ID { return ID(t.core.Caller()) }
 
+// Sender returns the client whose command is being handled, or 0.
+func (t *Tick) Sender() Client { return Client(t.core.Sender()) }
+
 // TickNumber returns the number of the present tick.
 func (w *World) TickNumber() int64 { return int64(w.core.Tick()) }
 

@@ -1,8 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -14,8 +17,12 @@ import (
 type Options struct {
 	// Name is passed to the game's join hook.
 	Name string
-	// Account, if set, has the client's entities stored when it leaves, and brought back when it returns.
+	// Token is a JWT that says who the player is. A session outlives it. Without one, the client is a guest.
+	Token string
+	// Account stands in for a token while a game is being made. Only a server on loopback that checks no tokens believes it.
 	Account string
+	// HTTPClient makes the join and the WebSocket. It defaults to [http.DefaultClient].
+	HTTPClient *http.Client
 	// Transport is [UDP], [WebSocket], or empty to try UDP and fall back to WebSocket.
 	Transport string
 }
@@ -36,17 +43,17 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	dial := func(ctx context.Context, at string) (transport.Packets, error) {
-		return connect(ctx, strings.TrimSuffix(at, "/")+protocol.JoinPath, options)
+	dial := func(ctx context.Context, at, ticket string) (transport.Packets, error) {
+		return connect(ctx, strings.TrimSuffix(at, "/")+protocol.JoinPath, ticket, options)
 	}
-	t, err := dial(ctx, address)
+	t, err := dial(ctx, address, "")
 	if err != nil {
 		return nil, fmt.Errorf("joining %s: %w", address, err)
 	}
 	c := New(t)
 	c.pausing, c.redial = true, func() Transport {
-		at := c.nextGateway(address)
-		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at) })
+		at, ticket := c.nextGateway(address), c.welcome.Resume
+		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at, ticket) })
 	}
 	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
@@ -63,20 +70,24 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 	return c, nil
 }
 
-func connect(ctx context.Context, joinURL string, options Options) (Transport, error) {
+func connect(ctx context.Context, joinURL, ticket string, options Options) (Transport, error) {
 	switch options.Transport {
 	case UDP, WebSocket:
 	case "":
+		options.Transport = UDP
 		hurried, cancel := context.WithTimeout(ctx, udpPatience)
 		defer cancel()
-		if t, err := connect(hurried, joinURL, Options{options.Name, options.Account, UDP}); err == nil {
-			return t, nil
+		t, err := connect(hurried, joinURL, ticket, options)
+		if _, refused := errors.AsType[*transport.RefusedError](err); err == nil || refused {
+			return t, err
 		}
-		return connect(ctx, joinURL, Options{options.Name, options.Account, WebSocket})
+		options.Transport = WebSocket
+		return connect(ctx, joinURL, ticket, options)
 	default:
 		return nil, fmt.Errorf("there is no transport %q; use %q or %q", options.Transport, UDP, WebSocket)
 	}
-	answer, from, err := transport.Join(ctx, joinURL, protocol.JoinRequest{Name: options.Name, Account: options.Account})
+	web := cmp.Or(options.HTTPClient, http.DefaultClient)
+	answer, from, err := transport.Join(ctx, web, joinURL, protocol.JoinRequest{Name: options.Name, Token: options.Token, Account: options.Account, Resume: ticket})
 	if err != nil {
 		return nil, err
 	}
@@ -87,5 +98,5 @@ func connect(ctx context.Context, joinURL string, options Options) (Transport, e
 	if err != nil {
 		return nil, err
 	}
-	return transport.DialWebSocket(ctx, socketURL.String(), answer.Token)
+	return transport.DialWebSocket(ctx, web, socketURL.String(), answer.Token)
 }

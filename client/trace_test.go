@@ -17,6 +17,7 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -147,7 +148,7 @@ func record(t *testing.T, rate int, config sim.Config, link sim.Link) (frames []
 	for must(t, err); !w.Ready(); {
 		must(t, w.Step())
 	}
-	end, err := w.Connect("", "", link)
+	end, err := w.Connect(stream.Identity{}, link)
 	must(t, err)
 	r, start := &recorder{End: end}, w.Now()
 	c := client.New(r)

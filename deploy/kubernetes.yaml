@@ -1,6 +1,8 @@
 # Workers and gateways, for an etcd and a PostgreSQL that you already run. Set the image, and make the secret first:
 #   kubectl create secret generic throng --from-literal=THRONG_SECRET=$(openssl rand -hex 32) \
+#     --from-literal=THRONG_TOKEN_KEY=$(openssl rand -hex 32) --from-literal=THRONG_ADMIN_TOKEN=$(openssl rand -hex 16) \
 #     --from-literal=THRONG_ETCD=http://etcd:2379 --from-literal=THRONG_STORE=postgres://USER:PASSWORD@postgres:5432/throng
+# Before strangers play, give the gateways --tls-cert and --tls-key, and an https name in --public.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

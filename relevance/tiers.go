@@ -91,3 +91,23 @@ func (p *Interest) SpeedCap(speed float64, tickRate int) Interval {
 
 // Capped returns the interval lowered to a [Interest.SpeedCap]. Quiet stays quiet.
 func (i Interval) Capped(speedCap Interval) Interval { return min(i, speedCap) }
+
+// MaxThinning is the highest level of [Interest.Thinned].
+const MaxThinning = 3
+
+// Thinned returns the policy for an overloaded server. Level 1 doubles every far interval, and the middle ones of Low and
+// Background. Each further level doubles those again, and also Normal's middle one and the near ones of Low and Background.
+func (p Interest) Thinned(level int) Interest {
+	if level <= 0 {
+		return p
+	}
+	stretch := func(i Interval, doublings int) Interval { return min(i<<doublings, MaxInterval) }
+	high, normal, low, background := p.Tiers(High), p.Tiers(Normal), p.Tiers(Low), p.Tiers(Background)
+	for _, t := range []*Tiers{&low, &background} {
+		t.NearDivisor, t.MidDivisor, t.FarDivisor = stretch(t.NearDivisor, level-1), stretch(t.MidDivisor, level), stretch(t.FarDivisor, level)
+	}
+	high.FarDivisor = stretch(high.FarDivisor, level)
+	p.HighTiers, p.LowTiers, p.BackgroundTiers = &high, &low, &background
+	p.MidDivisor, p.FarDivisor = int(stretch(normal.MidDivisor, level-1)), int(stretch(normal.FarDivisor, level))
+	return p
+}

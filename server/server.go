@@ -11,6 +11,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/token"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
 )
@@ -32,6 +33,22 @@ type Config struct {
 	Workers int
 	// Data is the folder in which the world is kept. With none, nothing is.
 	Data string
+	// Public is the URL at which clients reach Listen, behind NAT or a proxy.
+	Public string
+
+	// TokenKey signs join tokens, and OIDCIssuer is the URL of a provider that does. docs/security.md has the rules for these.
+	TokenKey, OIDCIssuer string
+	// TokenIssuer is the iss of the key's tokens, "throng" by default. TokenAudience is the aud of all, by default the game's name.
+	TokenIssuer, TokenAudience string
+	// Guests lets anyone join with no token. A server on loopback that checks no tokens does so anyway.
+	Guests bool
+	// Origins are those of other sites whose pages may join.
+	Origins []string
+	// TLSCert and TLSKey name files, which are read again when they change.
+	TLSCert, TLSKey string
+	// AdminToken is needed unless Admin is on loopback.
+	AdminToken string
+
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
@@ -44,7 +61,11 @@ func Start(ctx context.Context, game *throng.Game, config Config) (*Server, erro
 	const anyPort = "127.0.0.1:0"
 	h, err := host.Start(ctx, worker.DefinitionOf(game), host.Config{
 		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), WebTransport: config.WebTransport,
-		Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger,
+		Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger, Public: config.Public,
+		Access: host.Access{
+			Tokens: token.Config{Key: config.TokenKey, Issuer: config.TokenIssuer, Provider: config.OIDCIssuer, Audience: config.TokenAudience},
+			Guests: config.Guests, Origins: config.Origins, CertificateFile: config.TLSCert, KeyFile: config.TLSKey, AdminToken: config.AdminToken,
+		},
 	})
 	if err != nil {
 		return nil, err

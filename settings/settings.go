@@ -25,6 +25,12 @@ type Settings struct {
 	ResumeWindow time.Duration
 	// MaxClients limits the clients of one gateway, and MaxEntities the entities of one worker.
 	MaxClients, MaxEntities int
+	// JoinsPerSecond limits the new sessions of one gateway, which takes four seconds' worth at once.
+	JoinsPerSecond int
+	// MaxPending limits a gateway's connections that are not yet clients, and its connect tokens that are not yet spent.
+	MaxPending int
+	// MaxThinning is the highest level to which an overloaded gateway thins updates; 0 is never.
+	MaxThinning int
 
 	// InterpolationDelay is how far behind the newest state a client draws, before jitter.
 	InterpolationDelay time.Duration
@@ -69,6 +75,9 @@ func Default() Settings {
 		ResumeWindow:            30 * time.Second,
 		MaxClients:              4096,
 		MaxEntities:             4_000_000,
+		JoinsPerSecond:          250,
+		MaxPending:              4096,
+		MaxThinning:             relevance.MaxThinning,
 		InterpolationDelay:      50 * time.Millisecond,
 		SlowUpdateMaxDelayTicks: 30,
 		InputQueueTicks:         2,

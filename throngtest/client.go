@@ -1,10 +1,13 @@
 package throngtest
 
 import (
+	"context"
 	"time"
 
+	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/worker"
 )
 
 // Link is how the network treats a client's packets, in each direction. The zero value is a perfect link.
@@ -31,22 +34,41 @@ type Client struct {
 // Connect adds a client, and runs no tick, so that its callbacks can be set before anything enters.
 func (w *World) Connect(name string, link Link) *Client {
 	w.t.Helper()
-	return w.connect(name, "", link)
+	c, err := w.connect(throng.Login{Name: name}, link)
+	if err != nil {
+		w.t.Fatalf("%s cannot connect: %v", name, err)
+	}
+	return c
 }
 
 // LogIn is [World.Join] for a client with an account, which is also its name.
 func (w *World) LogIn(account string, link Link) *Client {
 	w.t.Helper()
-	c := w.connect(account, account, link)
-	w.Until(account+" has joined", c.Joined)
+	c, err := w.Admit(throng.Login{Name: account, Account: account}, link)
+	if err != nil {
+		w.t.Fatalf("%s cannot log in: %v", account, err)
+	}
 	return c
 }
 
-func (w *World) connect(name, account string, link Link) *Client {
+// Admit is [World.Join] for a client whose token has said all that is in login. It returns the game's refusal, if there is one.
+func (w *World) Admit(login throng.Login, link Link) (*Client, error) {
 	w.t.Helper()
-	end, err := w.sim.Connect(name, account, sim.Link(link))
+	c, err := w.connect(login, link)
+	if err == nil {
+		w.Until(login.Name+" has joined", c.Joined)
+	}
+	return c, err
+}
+
+func (w *World) connect(login throng.Login, link Link) (*Client, error) {
+	who, err := w.game.LogIn(context.Background(), worker.Login(login), w.config.Report)
 	if err != nil {
-		w.t.Fatalf("%s cannot connect: %v", name, err)
+		return nil, err
+	}
+	end, err := w.sim.Connect(who, sim.Link(link))
+	if err != nil {
+		return nil, err
 	}
 	c := &Client{Client: client.New(end), end: end}
 	c.SetRedial(func() client.Transport {
@@ -54,7 +76,7 @@ func (w *World) connect(name, account string, link Link) *Client {
 		return c.end
 	})
 	w.clients = append(w.clients, c)
-	return c
+	return c, nil
 }
 
 // Join adds a client, and runs ticks until the server has welcomed it.

@@ -46,6 +46,7 @@ type Options struct {
 // World is a running game.
 type World struct {
 	t       T
+	game    *worker.Definition
 	sim     *sim.World
 	config  sim.Config
 	clients []*Client
@@ -77,7 +78,8 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 func (w *World) start(game *throng.Game) {
 	w.t.Helper()
 	var err error
-	if w.sim, err = sim.New(worker.DefinitionOf(game), w.config); err != nil {
+	w.game = worker.DefinitionOf(game)
+	if w.sim, err = sim.New(w.game, w.config); err != nil {
 		w.t.Fatalf("the game cannot start: %v", err)
 	}
 	w.clients = nil
@@ -114,6 +116,13 @@ func (w *World) CrashWorker(id throng.ID) {
 
 // FailStore makes every write to the store fail, or work again.
 func (w *World) FailStore(failing bool) { w.sim.StoreDown = failing }
+
+// SetLoad tells the gateways, as a server does twice a second, what share of the time ticks are taking. They thin updates if it stays high.
+func (w *World) SetLoad(share float64) {
+	for _, n := range w.sim.Gateways {
+		n.Gateway.SetLoad(share)
+	}
+}
 
 // Now returns the time on the fake clock.
 func (w *World) Now() time.Time { return w.sim.Now() }

@@ -21,15 +21,16 @@ const peer = "bench/colyseus"
 
 // row is one size of plaza. Times are nanoseconds a pair.
 type row struct {
-	Players           int     `json:"players"`
-	Throng            float64 `json:"throng_ns"`
-	Floor             float64 `json:"floor_ns"`
-	Colyseus          float64 `json:"colyseus_ns"`
-	OverFloor         float64 `json:"over_floor"`
-	UnderColyseus     float64 `json:"under_colyseus"`
-	BytesOverFloor    float64 `json:"bytes_over_floor"`
-	BytesUnder        float64 `json:"bytes_under_colyseus"`
-	throngMs, otherMs float64
+	Players        int     `json:"players"`
+	Throng         float64 `json:"throng_ns"`
+	Floor          float64 `json:"floor_ns"`
+	Colyseus       float64 `json:"colyseus_ns"`
+	OverFloor      float64 `json:"over_floor"`
+	UnderColyseus  float64 `json:"under_colyseus"`
+	BytesOverFloor float64 `json:"bytes_over_floor"`
+	BytesUnder     float64 `json:"bytes_under_colyseus"`
+	ThrongMs       float64 `json:"throng_ms_per_tick"`
+	OtherMs        float64 `json:"colyseus_ms_per_tick"`
 }
 
 func main() {

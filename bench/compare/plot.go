@@ -13,7 +13,7 @@ const left, right, top, bottom = 70, 600, 50, 330
 func draw(rows []row) []byte {
 	var players, millis []float64
 	for _, r := range rows {
-		players, millis = append(players, float64(r.Players)), append(millis, r.throngMs, r.otherMs, r.floorMs(), 1000.0/30)
+		players, millis = append(players, float64(r.Players)), append(millis, r.ThrongMs, r.OtherMs, r.floorMs(), 1000.0/30)
 	}
 	low, high := math.Pow10(int(math.Floor(math.Log10(slices.Min(millis))))), math.Pow10(int(math.Ceil(math.Log10(slices.Max(millis)))))
 	x, y := scale(slices.Min(players)/1.1, slices.Max(players)*1.1, left, right), scale(low, high, bottom, top)
@@ -39,14 +39,14 @@ func draw(rows []row) []byte {
 		add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2"/>`, points, colour)
 		add(`<text x="%d" y="%.1f" fill="%s">%s</text>`, right+6, y(ms(rows[len(rows)-1]))+5, colour, name)
 	}
-	line("Colyseus", "#b4530a", func(r row) float64 { return r.otherMs })
-	line("Throng", "#0b62c4", func(r row) float64 { return r.throngMs })
+	line("Colyseus", "#b4530a", func(r row) float64 { return r.OtherMs })
+	line("Throng", "#0b62c4", func(r row) float64 { return r.ThrongMs })
 	line("the floor", "#777", row.floorMs)
 	return append(svg, "</svg>\n"...)
 }
 
 // floorMs is for as many pairs as Throng had.
-func (r row) floorMs() float64 { return r.throngMs * r.Floor / r.Throng }
+func (r row) floorMs() float64 { return r.ThrongMs * r.Floor / r.Throng }
 
 func scale(low, high, from, to float64) func(float64) float64 {
 	return func(v float64) float64 { return from + (to-from)*math.Log(v/low)/math.Log(high/low) }

@@ -17,7 +17,8 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchLoad(), benchFailover())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
+	group.AddCommand(realBenchmarks()...)
 	return group
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/cluster"
+	"github.com/throng/throng/internal/host"
 )
 
 func clusterCommand() *cobra.Command {
@@ -28,6 +29,8 @@ func clusterCommand() *cobra.Command {
 	cli.DataFlag(cmd, &config.Data)
 	store := cli.StoreFlag(cmd)
 	cli.SettingsFlags(cmd)
+	cli.AdminTokenFlag(cmd)
+	cli.GatewayAccess(cmd, &host.Access{})
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if config.Binary == "" {
 			config.Binary, err = os.Executable()
@@ -38,7 +41,8 @@ func clusterCommand() *cobra.Command {
 			return err
 		}
 		config.Store, config.Log = store(), cmd.ErrOrStderr()
-		config.Args, config.WorkerArgs = passOn(cmd, "config", "set", "verbose", "log-json"), passOn(cmd, "walkers")
+		config.Args, config.WorkerArgs = passOn(cmd, "config", "set", "verbose", "log-json", "admin-token-file"), passOn(cmd, "walkers")
+		config.GatewayArgs = passOn(cmd, cli.AccessFlags...)
 		c, err := cluster.Start(cmd.Context(), config)
 		if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.ExitCode() == 2 {
 			return cli.BadInput{Err: err}

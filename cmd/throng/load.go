@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"io"
 	"os"
 	"time"
 
@@ -11,28 +13,40 @@ import (
 	"github.com/throng/throng/internal/netcode"
 )
 
-func benchLoad() *cobra.Command {
-	var options load.Options
-	var seconds int
+// realBenchmark returns a command that measures a server in another process, for some seconds at a time.
+func realBenchmark[R any](use, short string, options load.Options, run func(context.Context, load.Options) (R, error)) *cobra.Command {
+	seconds := int(options.Span.Seconds())
 	cmd := &cobra.Command{
-		Use: "load", Short: "What real clients on UDP cost a server, beside a bare UDP server", Args: cobra.NoArgs,
-		Example: "  throng bench load --clients 600",
+		Use: use, Short: short, Args: cobra.NoArgs, Example: "  throng bench " + use + " --clients 100",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.Binary, err = os.Executable(); err != nil {
 				return err
 			}
-			options.Span, options.Log = time.Duration(seconds)*time.Second, cmd.ErrOrStderr()
-			result, err := load.Run(cmd.Context(), options)
+			options.Span, options.Log = time.Duration(seconds)*time.Second, io.Discard
+			if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
+				options.Log = cmd.ErrOrStderr()
+			}
+			result, err := run(cmd.Context(), options)
 			if err != nil {
 				return err
 			}
 			return cli.Print(cmd, result)
 		},
 	}
-	cli.CountVar(cmd, &options.Clients, "clients", 300, 2, 20_000, "how many clients play")
-	cli.CountVar(cmd, &seconds, "seconds", 3, 1, 3600, "for how long each server is measured in a run")
-	cli.CountVar(cmd, &options.Repeats, "repeats", 3, 1, 100, "the most runs to take the median of, within 30 s")
+	cli.CountVar(cmd, &options.Clients, "clients", options.Clients, 10, 20_000, "how many clients there are at once")
+	cli.CountVar(cmd, &seconds, "seconds", seconds, 1, 1_000_000, "for how long each run is measured")
+	if options.Repeats > 0 {
+		cli.CountVar(cmd, &options.Repeats, "repeats", options.Repeats, 1, 100, "the most runs to take the median of, within 30 s")
+	}
 	return cmd
+}
+
+func realBenchmarks() []*cobra.Command {
+	return []*cobra.Command{
+		realBenchmark("load", "What real clients on UDP cost a server, beside a bare UDP server", load.Options{Clients: 300, Span: 3 * time.Second, Repeats: 3}, load.Run),
+		realBenchmark("abuse", "What frozen, flooding and garbled clients cost the others", load.Options{Clients: 200, Span: 3 * time.Second, Repeats: 3}, load.Abuse),
+		realBenchmark("soak", "What a server is left with after clients have come and gone for long", load.Options{Clients: 22, Span: 20 * time.Minute}, load.Soak),
+	}
 }
 
 func bareCommand() *cobra.Command {

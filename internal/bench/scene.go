@@ -15,6 +15,7 @@ import (
 	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -65,7 +66,7 @@ func (s *scene) track(id throng.ID) { s.tracked[id] = new([truthTicks]throng.Vec
 
 // join adds a real client, which checks every pose of a tracked entity.
 func (s *scene) join(link sim.Link) *client.Client {
-	end, err := s.Connect("", "", link)
+	end, err := s.Connect(stream.Identity{}, link)
 	s.fail(err)
 	c := client.New(end)
 	c.OnEnter, c.OnMove = s.check, s.check
@@ -79,7 +80,7 @@ type deafClient struct {
 }
 
 func (s *scene) joinDeaf(link sim.Link) {
-	end, err := s.Connect("", "", link)
+	end, err := s.Connect(stream.Identity{}, link)
 	s.fail(err)
 	s.deaf = append(s.deaf, deafClient{deaf.New(end), s.Now()})
 }

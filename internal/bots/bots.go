@@ -18,7 +18,9 @@ import (
 // Options says how many bots play where.
 type Options struct {
 	Address, Transport string
-	Count              int
+	// Count bots are numbered from First. Account is for a single one.
+	Count, First int
+	Account      string
 	// For is how long each plays; 0 is until the context ends.
 	For time.Duration
 	// FrameRate is how often each is updated; by default, once a tick.
@@ -57,7 +59,7 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 	turns := make(chan struct{}, joining)
 	var playing sync.WaitGroup
 	for i := range all {
-		playing.Go(func() { all[i].run(ctx, i, options, turns) })
+		playing.Go(func() { all[i].run(ctx, options.First+i, options, turns) })
 	}
 	playing.Wait()
 
@@ -98,7 +100,7 @@ type bot struct {
 func (b *bot) run(ctx context.Context, number int, options Options, turns chan struct{}) {
 	turns <- struct{}{}
 	dialing, cancel := context.WithTimeout(ctx, joinTimeout)
-	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Transport: options.Transport})
+	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Account: options.Account, Transport: options.Transport})
 	cancel()
 	if <-turns; b.err != nil {
 		if options.Refused != nil {

@@ -30,6 +30,7 @@ func explain(name string, game func() *throng.Game) *cobra.Command {
 	sources := SettingsFlags(cmd)
 	var admin string
 	AddressVar(cmd, &admin, "admin", defaultAdmin, "the running server's address for operators")
+	adminToken := AdminTokenFlag(cmd)
 	client := cmd.Flags().String("client", "", "the id or the name of a running server's client")
 	entity := cmd.Flags().Uint64("entity", 0, "the one entity to explain for that client")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -47,7 +48,11 @@ func explain(name string, game func() *throng.Game) *cobra.Command {
 		if *entity != 0 {
 			query.Set("entity", fmt.Sprint(*entity))
 		}
-		return explainLive(cmd, "http://"+admin+"/api/explain?"+query.Encode())
+		token, err := adminToken()
+		if err != nil {
+			return BadInput{err}
+		}
+		return explainLive(cmd, token, "http://"+admin+"/api/explain?"+query.Encode())
 	}
 	return cmd
 }
@@ -69,13 +74,14 @@ func explainScene(cmd *cobra.Command, sources *Sources, game *throng.Game, file 
 	return Print(cmd, explained[relevance.Explanation]{s.Explain(game.Settings(), own)})
 }
 
-func explainLive(cmd *cobra.Command, address string) error {
+func explainLive(cmd *cobra.Command, token, address string) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), 10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return BadInput{err}
 	}
+	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return fmt.Errorf("cannot reach the server: %w", err)

@@ -17,11 +17,14 @@ const (
 	SecretVariable = "THRONG_SECRET"
 	StoreVariable  = "THRONG_STORE"
 	etcdVariable   = "THRONG_ETCD"
+
+	tokenKeyVariable   = "THRONG_TOKEN_KEY"
+	adminTokenVariable = "THRONG_ADMIN_TOKEN"
 )
 
 func isSecret(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
-	return slices.Contains([]string{SecretVariable, StoreVariable, etcdVariable}, name)
+	return slices.Contains([]string{SecretVariable, StoreVariable, etcdVariable, tokenKeyVariable, adminTokenVariable}, name)
 }
 
 // SecretFlag adds a flag for a file, and returns what reads the secret from that or else from a variable.

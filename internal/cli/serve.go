@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -74,9 +75,9 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 
 // running makes a command run a host, once prepare has finished its config.
 func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, while func(context.Context, *host.Host) error, prepare func() error) {
-	sources := SettingsFlags(cmd)
+	sources, readAccess := SettingsFlags(cmd), accessFlags(cmd, config)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := prepare(); err != nil {
+		if err := cmp.Or(prepare(), readAccess()); err != nil {
 			return BadInput{err}
 		}
 		g := game()
@@ -90,6 +91,9 @@ func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, 
 		if err != nil {
 			if cmd.Context().Err() != nil {
 				return nil
+			}
+			if _, bad := errors.AsType[host.AccessError](err); bad {
+				return BadInput{err}
 			}
 			return blameStore(err)
 		}
@@ -114,7 +118,7 @@ func PrintAddresses(cmd *cobra.Command, h *host.Host) error {
 		Inspector string `json:"inspector"`
 	}{Listen: h.Address(), Admin: h.AdminAddress(), Inspector: "http://" + Dialable(h.AdminAddress())}
 	if h.HasPage() {
-		addresses.Play = "http://" + Dialable(h.Address())
+		addresses.Play = h.Scheme() + "://" + Dialable(h.Address())
 	}
 	return Print(cmd, addresses)
 }

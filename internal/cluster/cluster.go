@@ -25,9 +25,9 @@ const anyPort = "127.0.0.1:0"
 // Config sets up a cluster.
 type Config struct {
 	Binary string
-	// Args go to every process, and WorkerArgs to the workers too.
-	Args, WorkerArgs  []string
-	Workers, Gateways int
+	// Args go to every process, and the others to those of one role too.
+	Args, WorkerArgs, GatewayArgs []string
+	Workers, Gateways             int
 	// Data is a folder. It has the store too, unless Store names one.
 	Data, Store string
 	// Listen and Admin are the first gateway's.
@@ -100,7 +100,7 @@ func (c *Cluster) Add(ctx context.Context, processes ...*Process) error {
 			args = append(args, c.WorkerArgs...)
 		} else {
 			p.Listen = cmp.Or(p.Listen, anyPort)
-			args = append(args, "--listen", p.Listen)
+			args = append(append(args, "--listen", p.Listen), c.GatewayArgs...)
 		}
 		if err := launch(p, c.Binary, args, []string{cli.StoreVariable + "=" + c.Store}, c.Log); err != nil {
 			return err

@@ -136,7 +136,7 @@ func (g *Gateway) takeEnded(id wire.ClientID) {
 
 func (g *Gateway) disown(c *Client) {
 	delete(g.byID, c.id)
-	c.session, c.commands, c.unanswered, c.avatar, c.points = session{name: c.name, account: c.account}, nil, 0, 0, nil
+	c.session, c.commands, c.unanswered, c.avatar, c.points = session{}, nil, 0, 0, nil
 }
 
 // Drain refuses new clients, and asks those that are here to move to another gateway.

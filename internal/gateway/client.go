@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
@@ -18,17 +16,17 @@ import (
 // Send is called from the lanes, for different peers at once, and must not keep the packet.
 type Peer interface {
 	Send(packet []byte)
-	// Close has no reason if the connection has only failed, and the client may resume.
-	Close(reason string)
+	// Close is the last call. resumable says that the connection has only failed, so that the client has not been told.
+	Close(reason string, resumable bool)
 }
 
 // session is what outlasts a connection, besides the inputs and commands under way.
 type session struct {
-	id            wire.ClientID
-	name, account string
-	joinedAt      wire.Tick
-	term          uint64
-	adoption      *adoption
+	id       wire.ClientID
+	who      stream.Identity
+	joinedAt wire.Tick
+	term     uint64
+	adoption *adoption
 	// expectsUntil is how long an adopted session waits for its avatar; 0 once it does not.
 	expectsUntil time.Duration
 	// host is the worker that is to tell the game of it, until greeted.
@@ -40,8 +38,10 @@ type session struct {
 // Client is one connection, and all that the gateway knows of it.
 type Client struct {
 	session
-	peer Peer
-	conn *connection.Conn
+	// login is who the connection has shown itself to be. A session that it resumes stays as it began.
+	login stream.Identity
+	peer  Peer
+	conn  *connection.Conn
 
 	since    time.Duration // when it connected, or went away
 	joined   bool          // it has said hello, and the worker has been told
@@ -52,6 +52,7 @@ type Client struct {
 	kicked   *closing
 	kickedAt time.Duration
 
+	byteAllowance allowance
 	inbound
 	sight
 	view
@@ -91,17 +92,16 @@ func (g *Gateway) Admits() error {
 }
 
 // Connect adds a client. It joins the world once it has said hello.
-func (g *Gateway) Connect(now time.Duration, name, account string, peer Peer) (*Client, error) {
+func (g *Gateway) Connect(now time.Duration, who stream.Identity, peer Peer) (*Client, error) {
 	if err := g.Admits(); err != nil {
 		return nil, err
 	}
 	s := g.settings
 	c := &Client{
-		session: session{name: name, account: account}, peer: peer, since: now,
+		login: who, peer: peer, since: now,
 		conn: connection.New(connection.Config{
 			Bandwidth: s.ClientBandwidth * 1000 / 8, Period: time.Second / time.Duration(g.sendRate()), MaxMessage: protocol.MaxClientMessage,
 		}, now),
-		inbound: inbound{limiter: rate.NewLimiter(rate.Limit(s.CommandsPerSecond), s.CommandsPerSecond)},
 	}
 	g.clients = append(g.clients, c)
 	return c, nil
@@ -139,7 +139,7 @@ func (g *Gateway) reap(c *Client) bool {
 		for n := 0; n < repeats && !c.closing.resumable(); n++ {
 			c.peer.Send(connection.AppendClose(nil, c.closing.words))
 		}
-		c.peer.Close(c.closing.words)
+		c.peer.Close(cmp.Or(c.closing.words, c.closing.reason), c.closing.resumable())
 	}
 	if g.stats.Faults["client "+c.closing.reason]++; c.closing.resumable() && c.joined && c.kicked == nil && g.settings.ResumeWindow > 0 {
 		g.suspend(c)
@@ -155,7 +155,7 @@ func (g *Gateway) reap(c *Client) bool {
 
 // Receive takes a packet from a client. A malformed one ends that client's connection.
 func (g *Gateway) Receive(now time.Duration, c *Client, data []byte) {
-	if c.closing != nil || c.away {
+	if c.Closing() || !c.charge(now, max(len(data), packetCost)) {
 		return
 	}
 	err := g.read(now, c, data)
@@ -179,9 +179,9 @@ func (g *Gateway) read(now time.Duration, c *Client, data []byte) error {
 			return err
 		}
 		switch {
-		case c.kicked != nil:
+		case c.kicked != nil || c.closing != nil:
 		case message == nil:
-			err = g.readInputs(c, packet.Payload)
+			err = g.readInputs(now, c, packet.Payload)
 		default:
 			err = g.readMessage(now, c, message)
 		}
@@ -210,8 +210,25 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 	}
 }
 
+// ErrSpent refuses a token that has begun a session already.
+var ErrSpent = errors.New(stream.SpentReason)
+
+// Spent reports whether a token has begun a session here. Workers know of those that have elsewhere.
+func (g *Gateway) Spent(once string) bool { return g.spent.Has(once) }
+
+// Closing reports whether nothing more will be read from the client.
+func (c *Client) Closing() bool { return c.closing != nil || c.away }
+
 // begin starts a new session.
 func (g *Gateway) begin(c *Client) {
+	if c.who = c.login; c.who.ResumeOnly {
+		c.joined, c.closing = false, &closing{"had no session to resume", "the session has ended, and a new one needs a new login"}
+		return
+	}
+	if !g.spent.Spend(&c.who, g.lastClient+1, g.utc) {
+		c.joined, c.closing = false, &closing{"had a used token", stream.SpentReason}
+		return
+	}
 	g.lastClient++
 	c.id, c.joinedAt, g.byID[g.lastClient] = g.lastClient, g.tick, c
 	g.announceJoin(c)
@@ -224,7 +241,7 @@ func (g *Gateway) welcome(c *Client, resumed bool) {
 		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
 		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
 		TimeoutMillis: int(s.ClientTimeout.Milliseconds()), Schema: g.config.Schema,
-		Resume: g.ticket(c.id, c.account), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
+		Resume: g.ticket(c.id, &c.who), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
 	}
 	message, err := welcome.Append(nil)
 	if err != nil {

@@ -28,7 +28,7 @@ func (g *Gateway) Clients() []Summary {
 	all := []Summary{}
 	for _, c := range g.clients {
 		if c.welcomed && !c.away {
-			all = append(all, Summary{c.id, c.name, c.account, c.avatar, c.count})
+			all = append(all, Summary{c.id, c.who.Name, c.who.Account, c.avatar, c.count})
 		}
 	}
 	return all

@@ -40,6 +40,8 @@ type Stats struct {
 	Queued int
 	// Bytes and Packets are all that was handed to transports, Updates the poses in them, and Lost the packets that never arrived.
 	Bytes, Packets, Updates, Lost uint64
+	// Thinning is the present level; 0 unless the gateway is overloaded.
+	Thinning int
 	// Ranked counts the candidates that have been ranked.
 	Ranked uint64
 	// Faults counts refusals, drops and limits reached, by reason.
@@ -48,8 +50,10 @@ type Stats struct {
 
 // Gateway serves clients. Its methods must not be called at the same time.
 type Gateway struct {
-	config   Config
-	settings *settings.Settings
+	config Config
+	// policy is the operator's settings, and settings those as thinned. strain counts the loads in a row that were high, or below 0, low.
+	policy, settings *settings.Settings
+	strain           int
 	// A kind with a range above wideBeyond comes with the whole space. Workers fix that when they start, so the
 	// others may be seen from as far as reach, though the world's range has since been cut.
 	wideBeyond, reach float64
@@ -68,6 +72,7 @@ type Gateway struct {
 	clients    []*Client // in order of connecting
 	byID       map[wire.ClientID]*Client
 	lastClient wire.ClientID
+	spent      stream.Spent
 	// offers are the other gateways that a client can resume at.
 	offers   []string
 	draining bool
@@ -91,7 +96,7 @@ func New(config Config) *Gateway {
 		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		stats: Stats{Faults: map[string]uint64{}},
 	}
-	g.settings, g.wideBeyond = new(config.Settings.Clone()), config.Settings.Interest.Range
+	g.policy, g.settings, g.wideBeyond = new(config.Settings.Clone()), new(config.Settings.Clone()), config.Settings.Interest.Range
 	for range config.Lanes {
 		g.lanes = append(g.lanes, &lane{Gateway: g, traffic: newTraffic(config.Schema), faults: map[string]uint64{}})
 	}

@@ -2,12 +2,11 @@ package gateway
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
@@ -26,8 +25,9 @@ var errTooFast = errors.New("too many commands a second")
 
 // inbound is a client's inputs and commands, on their way to whichever worker has its entities.
 type inbound struct {
-	nextInput   protocol.InputNumber
-	inputAckDue bool
+	nextInput      protocol.InputNumber
+	inputAckDue    bool
+	inputAllowance allowance
 	// The inputs for the present avatar are numbered from firstKept up to forwarded.
 	kept                 [keptInputs][]byte
 	firstKept, forwarded uint64
@@ -37,7 +37,7 @@ type inbound struct {
 
 	// The present connection counts its commands from firstCommand.
 	firstCommand, nextCommand uint64
-	limiter                   *rate.Limiter
+	commandAllowance          allowance
 	commands                  []stream.Command
 	// unanswered of them are with the worker sentTo. One batch at a time keeps their order, wherever they run.
 	unanswered int
@@ -63,8 +63,9 @@ func (g *Gateway) readCommand(now time.Duration, c *Client, r *wire.Reader) erro
 	m := stream.Command{Client: c.id, Number: c.nextCommand, Target: r.EntityID(), Message: bytes.Clone(r.Rest())}
 	c.nextCommand++
 	refusal, malformed := check(g.config.Schema.Commands, m.Message)
-	if refusal == nil && (len(c.commands) == maxCommands || !c.limiter.AllowN(time.Unix(0, 0).Add(now), 1)) {
+	if limit := g.settings.CommandsPerSecond; len(c.commands) == maxCommands || !c.commandAllowance.spend(now, 1, limit, limit) {
 		refusal = errTooFast
+		c.charge(now, refusalCost)
 	}
 	switch {
 	case malformed != nil:
@@ -95,7 +96,7 @@ func (g *Gateway) sendCommands(c *Client) {
 		m := &c.commands[c.unanswered]
 		at := g.index[m.Target]
 		switch e := g.entities[at]; {
-		case e != nil && e.owner == c.id && g.news[at]&gone == 0:
+		case e != nil && g.news[at]&gone == 0 && (e.owner == c.id || c.held.has(int(at)) && isOpen(e.kind, m.Message)):
 			to := g.source(e.worker)
 			if m.First = c.unanswered == 0; to == nil || !m.First && e.worker != c.sentTo {
 				return
@@ -104,13 +105,18 @@ func (g *Gateway) sendCommands(c *Client) {
 			continue
 		case c.unanswered > 0 || c.expectsUntil != 0:
 			return // its refusal waits until it is the oldest, and is sure
-		case e != nil && e.owner != c.id:
+		case e != nil && e.owner != c.id && c.held.has(int(at)): // of any other, it must not learn that it exists
 			g.endCommand(m, stream.Refused, "the entity is not yours")
 		default:
 			g.endCommand(m, stream.Refused, "the entity is gone")
 		}
 		c.commands = slices.Delete(c.commands, 0, 1)
 	}
+}
+
+func isOpen(kind *schema.Kind, command []byte) bool {
+	number, _ := binary.Uvarint(command)
+	return number < uint64(len(kind.Open)) && kind.Open[number]
 }
 
 // takeResult leaves a command that missed its target in the queue, for the next batch.

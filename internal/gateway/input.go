@@ -12,7 +12,7 @@ import (
 )
 
 // readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
-func (g *Gateway) readInputs(c *Client, payload []byte) error {
+func (g *Gateway) readInputs(now time.Duration, c *Client, payload []byte) error {
 	first, inputs, err := protocol.ReadInputs(g.inputs, payload, c.nextInput, g.tick)
 	if g.inputs = inputs; err != nil || !c.welcomed {
 		return err
@@ -28,6 +28,8 @@ func (g *Gateway) readInputs(c *Client, payload []byte) error {
 		}
 		if avatar := g.index[c.avatar]; g.congested {
 			g.stats.Faults["worker not listening"]++
+		} else if !c.inputAllowance.spend(now, 1, 2*g.settings.TickRate, inputBurst) {
+			g.stats.Faults["too many inputs"]++
 		} else if avatar != 0 {
 			g.forwardInput(c, avatar, number, in)
 		}

@@ -7,29 +7,37 @@ import (
 	"github.com/throng/throng/settings"
 )
 
-// Settings returns a copy of the settings in force.
-func (g *Gateway) Settings() settings.Settings { return g.settings.Clone() }
+// Settings returns a copy of the operator's settings.
+func (g *Gateway) Settings() settings.Settings { return g.policy.Clone() }
 
 // SetSettings takes valid settings, unless they differ in a key that cannot change while the world runs.
 // Each client is decided on by them at its next reschedule.
 func (g *Gateway) SetSettings(s *settings.Settings) error {
-	if err := g.settings.CheckLive(s); err != nil {
+	if err := g.policy.CheckLive(s); err != nil {
 		return err
 	}
-	*g.settings = s.Clone()
-	g.adoptPolicy()
+	*g.policy = s.Clone()
 	for at, e := range g.entities {
 		if e != nil {
 			g.places[at].sight, g.uncounted = e.kind.Sight(s.Interest.Range), append(g.uncounted, ref(at))
 		}
 	}
+	g.applyPolicy()
+	return nil
+}
+
+func (g *Gateway) applyPolicy() {
+	*g.settings = g.policy.Clone()
+	g.settings.Interest = g.settings.Interest.Thinned(g.stats.Thinning)
+	// Deciding costs as much as sending.
+	g.settings.Observer.RescheduleTicks *= max(1, g.stats.Thinning)
+	g.adoptPolicy()
 	for _, c := range g.clients {
 		c.nextLook, c.intervals = min(c.nextLook, g.nextLook(c)), [shelves]uint16{}
 		for i := range c.slots {
 			c.classify(i)
 		}
 	}
-	return nil
 }
 
 func (g *Gateway) adoptPolicy() {

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -22,11 +23,29 @@ func (c *Client) lose(reason string) {
 // resumable reports whether the connection is ending only because it failed.
 func (c *closing) resumable() bool { return c.words == "" }
 
-// ticket is the secret with which a session is resumed: its id, and a signature of that and its account.
-func (g *Gateway) ticket(id wire.ClientID, account string) string {
-	b, mac := binary.LittleEndian.AppendUint64(nil, uint64(id)), hmac.New(sha256.New, g.config.Secret)
-	_, _ = mac.Write(append(b[:8:8], account...))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(b)[:24])
+const signatureBytes = 16
+
+// ticket is the secret with which a session is resumed, through any gateway: its id and who has it, signed.
+func (g *Gateway) ticket(id wire.ClientID, who *stream.Identity) string {
+	b := who.Append(binary.LittleEndian.AppendUint64(nil, uint64(id)))
+	return base64.RawURLEncoding.EncodeToString(append(b, g.sign(b)...))
+}
+
+func (g *Gateway) sign(b []byte) []byte {
+	mac := hmac.New(sha256.New, g.config.Secret)
+	_, _ = mac.Write(b)
+	return mac.Sum(nil)[:signatureBytes]
+}
+
+// ReadTicket returns what a ticket says, if it is one of this world's. Its session may have ended.
+func (g *Gateway) ReadTicket(ticket string) (id wire.ClientID, who stream.Identity, genuine bool) {
+	raw, err := base64.RawURLEncoding.Strict().DecodeString(ticket)
+	end := len(raw) - signatureBytes
+	if err != nil || end < 0 || !hmac.Equal(raw[end:], g.sign(raw[:end])) {
+		return 0, who, false
+	}
+	r := wire.NewReader(raw[:end])
+	return wire.ClientID(r.Uint64()), stream.ReadIdentity(&r), true
 }
 
 // suspend keeps a session with no connection. Its cells stay watched, so that it comes back to a live world.
@@ -66,14 +85,13 @@ func (g *Gateway) countAway() (n int) {
 
 // resume moves the session that a ticket names to a new connection, and reports whether there may be one.
 func (g *Gateway) resume(c *Client, ticket string) bool {
-	raw, _ := base64.RawURLEncoding.DecodeString(ticket)
-	r := wire.NewReader(raw)
-	id := wire.ClientID(r.Uint64())
+	id, who, genuine := g.ReadTicket(ticket)
 	old := g.byID[id]
 	switch {
-	case !hmac.Equal([]byte(ticket), []byte(g.ticket(id, c.account))):
+	case !genuine || who.Account != c.login.Account:
 		return false
 	case old == nil:
+		c.who = who
 		g.adopt(c, id)
 		return true
 	case old.kicked != nil || old.closing != nil && !old.closing.resumable():

@@ -108,7 +108,7 @@ func (g *Gateway) broadcast(record []byte) {
 }
 
 func (c *Client) join(host bool) stream.Join {
-	return stream.Join{Client: c.id, Name: c.name, Account: c.account, Tick: c.joinedAt, Term: c.term, Host: host, Asks: c.adoption != nil}
+	return stream.Join{Client: c.id, Identity: c.who, Tick: c.joinedAt, Term: c.term, Host: host, Asks: c.adoption != nil}
 }
 
 // anyWorker spreads clients over the workers that have taken part in a start or a recovery.

@@ -1,11 +1,14 @@
 package host
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/pprof"
 	"slices"
+	"strings"
 
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/gateway"
@@ -50,8 +53,39 @@ func (h *Host) adminRoutes() http.Handler {
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	// A page on another site must not reach this through an operator's browser.
-	return http.NewCrossOriginProtection().Handler(mux)
+	return mux
+}
+
+// guardAdmin keeps out strangers, and other sites' pages in an operator's browser. With no token, the address is on loopback.
+func guardAdmin(token string, routes http.Handler) http.Handler {
+	routes = http.NewCrossOriginProtection().Handler(routes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		site := r.Header.Get("Sec-Fetch-Site")
+		switch {
+		case r.URL.Path == "/healthz" || r.URL.Path == "/readyz":
+		case token == "" && !direct(r):
+			writeError(w, http.StatusForbidden, errors.New("without an admin token, this address answers only to localhost, and to no proxy"))
+			return
+		case (site == "cross-site" || site == "same-site") && (r.URL.Path != "/" || r.Header.Get("Sec-Fetch-Dest") != "document"):
+			writeError(w, http.StatusForbidden, errors.New("another site's page may only link to the inspector"))
+			return
+		case token != "" && !bears(r, token):
+			w.Header().Set("WWW-Authenticate", `Basic realm="Throng", charset="UTF-8"`)
+			writeError(w, http.StatusUnauthorized, errors.New("this needs the admin token, as a bearer token or as the password of any user"))
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
+}
+
+// bears compares hashes, so that the time taken says nothing even of the token's length.
+func bears(r *http.Request, token string) bool {
+	_, shown, _ := r.BasicAuth()
+	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		shown = rest
+	}
+	return subtle.ConstantTimeCompare(new(sha256.Sum256([]byte(shown)))[:], new(sha256.Sum256([]byte(token)))[:]) == 1
 }
 
 // unready returns why the process should not be counted on, or nil. A gateway that is full is still ready.

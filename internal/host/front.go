@@ -1,10 +1,8 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"log/slog"
 	"net"
 	"net/netip"
 	"runtime"
@@ -16,6 +14,7 @@ import (
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/transport"
 	"github.com/throng/throng/internal/wire"
 )
@@ -39,8 +38,13 @@ type front struct {
 	certificates transport.Certificates
 	key          netcode.Key
 	ticketKey    []byte
-	start        time.Time
-	readers      sync.WaitGroup
+	door         *door
+	keyPair      *transport.KeyPair // nil without TLS
+	// grants has who each connect token is for, and strangers how to close each connection that has yet to show one.
+	grants    *lobby[uint64, stream.Identity]
+	strangers *lobby[any, func()]
+	start     time.Time
+	readers   sync.WaitGroup
 
 	mu      sync.Mutex
 	node    *node // nil while it has no place
@@ -50,8 +54,11 @@ type front struct {
 	busy    time.Duration
 }
 
-func newFront(h *Host, config Config) (f *front, err error) {
+func newFront(ctx context.Context, h *Host, config Config) (f *front, err error) {
 	f = &front{Host: h, key: netcode.NewKey(), ticketKey: []byte(rand.Text()), start: time.Now()}
+	if err := f.guard(ctx, &config); err != nil {
+		return nil, err
+	}
 	if f.listen, f.socket, err = listenBoth(config.Listen); err != nil {
 		return nil, err
 	}
@@ -73,7 +80,7 @@ func newFront(h *Host, config Config) (f *front, err error) {
 		Public: func(netip.AddrPort) bool { return true },
 		Send:   f.out.Write,
 	})
-	h.services = append(h.services, f.readUDP, f.serveWebTransport, func(ctx context.Context) error { return h.serveHTTP(ctx, f.listen, f.routes(h.game.Page)) })
+	h.services = append(h.services, f.readUDP, f.serveWebTransport, f.serveTCP, f.watchLoad)
 	return f, nil
 }
 
@@ -245,43 +252,4 @@ func (f *front) admits() error {
 		return gateway.ErrNotReady
 	}
 	return f.gateway.Admits()
-}
-
-// connect adds a client that a transport has let in. The lock must be held.
-func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
-	if err := f.admits(); err != nil {
-		return err
-	}
-	name, account := identityOf(grant)
-	if p.client, err = f.gateway.Connect(time.Since(f.start), name, account, p); err == nil {
-		p.log = p.log.With("name", name, "account", account)
-		p.log.Debug("a client connected")
-	}
-	return err
-}
-
-// receive passes a packet to the gateway. The lock must be held, and post must follow.
-func (f *front) receive(p *peer, packet []byte) {
-	if f.node != nil {
-		f.gateway.Receive(time.Since(f.start), p.client, packet)
-	}
-}
-
-// peer joins the gateway to one client's transport.
-type peer struct {
-	client *gateway.Client
-	log    *slog.Logger
-	send   func([]byte)
-	shut   func(reason string)
-}
-
-func (p *peer) Send(packet []byte) { p.send(packet) }
-
-func (p *peer) Close(reason string) {
-	level := slog.LevelInfo
-	if reason == gateway.Left || reason == shuttingDown {
-		level = slog.LevelDebug
-	}
-	p.log.Log(context.Background(), level, "a client's connection ended", "reason", cmp.Or(reason, "it failed, and the client may resume"))
-	p.shut(reason)
 }

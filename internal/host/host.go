@@ -33,7 +33,8 @@ type Config struct {
 	Data, Store string
 	// Cluster makes the process one worker, or one gateway, among others.
 	Cluster *ClusterConfig
-	Logger  *slog.Logger
+	Access
+	Logger *slog.Logger
 }
 
 // Host is a running process.
@@ -83,12 +84,12 @@ func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, 
 }
 
 func (h *Host) open(ctx context.Context, config Config) (err error) {
-	if err := h.game.Check(); err != nil {
+	if err := cmp.Or(h.game.Check(), config.checkAccess()); err != nil {
 		return err
 	}
 	h.metrics = newMetrics(h)
 	if config.Listen != "" {
-		if h.front, err = newFront(h, config); err != nil {
+		if h.front, err = newFront(ctx, h, config); err != nil {
 			return err
 		}
 	}
@@ -98,7 +99,9 @@ func (h *Host) open(ctx context.Context, config Config) (err error) {
 	if h.keeper, err = openKeeper(ctx, h, config); err != nil {
 		return err
 	}
-	h.services = append(h.services, h.keepHistory, func(ctx context.Context) error { return h.serveHTTP(ctx, h.admin, h.adminRoutes()) })
+	h.services = append(h.services, h.keepHistory, func(ctx context.Context) error {
+		return serveHTTP(ctx, h.admin, h.newServer(guardAdmin(config.AdminToken, h.adminRoutes())))
+	})
 	for range config.Workers {
 		h.loops = append(h.loops, &workerLoop{Host: h, asks: make(chan func())})
 	}
@@ -193,11 +196,15 @@ func every(ctx context.Context, period time.Duration, do func()) error {
 	}
 }
 
-func (h *Host) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
-	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(h.log.Handler(), slog.LevelWarn),
+// newServer logs a failed handshake only if asked, since any stranger can cause one.
+func (h *Host) newServer(routes http.Handler) *http.Server {
+	return &http.Server{
+		Handler: routes, ReadHeaderTimeout: patience, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(h.log.Handler(), slog.LevelDebug),
 	}
+}
+
+func serveHTTP(ctx context.Context, listener net.Listener, server *http.Server) error {
 	defer func() { _ = server.Close() }()
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	return server.Serve(listener)
@@ -209,6 +216,14 @@ func (h *Host) Address() string {
 		return ""
 	}
 	return h.front.listen.Addr().String()
+}
+
+// Scheme returns that of the address for clients.
+func (h *Host) Scheme() string {
+	if h.front != nil && h.front.keyPair != nil {
+		return "https"
+	}
+	return "http"
 }
 
 // HasPage reports whether the process serves a game's page.

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,15 +16,38 @@ import (
 
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/wire"
 )
 
 const (
 	// tokenLife is how long a client has to connect after it joins.
 	tokenLife = 30 * time.Second
+	// maxJoin has room for a token and a ticket.
+	maxJoin = 32 << 10
 	// patience is how long a client has to send a request's body, or a socket its token.
 	patience = 5 * time.Second
 )
+
+// connKey finds, in a request's context, its connection's key among the strangers.
+type connKey struct{}
+
+func (f *front) serveTCP(ctx context.Context) error {
+	// It is time enough to download a large page.
+	const strangerLife = 10 * time.Minute
+	server, listener := f.newServer(f.routes(f.game.Page)), f.listen
+	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
+		f.strangers.add(c, func() { _ = c.Close() }, strangerLife)
+		return context.WithValue(ctx, connKey{}, c)
+	}
+	server.ConnState = func(c net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			f.strangers.take(c)
+		}
+	}
+	if f.keyPair != nil {
+		listener = tls.NewListener(listener, f.keyPair.Config())
+	}
+	return serveHTTP(ctx, listener, server)
+}
 
 func (f *front) routes(page fs.FS) http.Handler {
 	mux := http.NewServeMux()
@@ -46,18 +71,25 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	var request protocol.JoinRequest
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 16<<10)).Decode(&request)
-	if err != nil && !errors.Is(err, io.EOF) {
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJoin)).Decode(&request)
+	if _, long := errors.AsType[*http.MaxBytesError](err); long {
+		err = fmt.Errorf("the body is over the limit of %d bytes", maxJoin)
+	} else if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf(`the body must be JSON such as {"name": "Ada"}: %w`, err)
 	} else {
 		err = request.Check()
 	}
 	if err != nil {
-		writeJSON(w, http.StatusBadRequest, protocol.JoinResponse{Error: err.Error()})
+		f.refuse(w, r, &refusal{http.StatusBadRequest, "bad request", err})
 		return
 	}
 	if err := f.check(); err != nil {
-		writeJSON(w, http.StatusServiceUnavailable, protocol.JoinResponse{Error: err.Error()})
+		f.refuse(w, r, &refusal{http.StatusServiceUnavailable, err.Error(), err})
+		return
+	}
+	who, refused := f.identify(r, &request)
+	if refused != nil {
+		f.refuse(w, r, refused)
 		return
 	}
 	// The address that this request reached is one that the client can reach.
@@ -68,17 +100,12 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	}
 	// The gateway's own timeout comes first, and has a reason to give.
 	grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: f.game.Settings.ClientTimeout + 2*time.Second, Servers: servers}
-	copy(grant.UserData[:], wire.AppendBlob(wire.AppendBlob(nil, request.Name), request.Account))
+	f.grants.add(grant.ClientID, who, tokenLife+patience)
 	now := time.Now()
 	writeJSON(w, http.StatusOK, protocol.JoinResponse{
 		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: webSocket,
 		WebTransport: f.offerWebTransport(r),
 	})
-}
-
-func identityOf(grant *netcode.Grant) (name, account string) {
-	r := wire.NewReader(grant.UserData[:])
-	return r.Text(), r.Text()
 }
 
 func (f *front) check() error {

@@ -98,7 +98,7 @@ func (f *front) publicURL() string {
 	if f.listen.Addr().(*net.TCPAddr).IP.IsUnspecified() {
 		return ""
 	}
-	return "http://" + f.listen.Addr().String()
+	return f.Scheme() + "://" + f.listen.Addr().String()
 }
 
 // listenError says it in one line, without the layers of the net package.

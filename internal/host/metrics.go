@@ -69,6 +69,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		labels = prometheus.Labels{"node": fmt.Sprint(g.ID)}
 		gauge("clients", "The clients that are connected.", float64(g.Stats.Clients))
 		gauge("held", "Pairs of a client and an entity that it holds.", float64(g.Stats.Held))
+		gauge("thinning", "The level to which updates are thinned because ticks run long.", float64(g.Stats.Thinning))
 		counter("sent_bytes_total", "Bytes sent to clients, without the transports' headers.", float64(g.Stats.Bytes))
 		counter("sent_packets_total", "Packets sent to clients.", float64(g.Stats.Packets))
 		counter("lost_packets_total", "Those of them that were not acknowledged in time.", float64(g.Stats.Lost))

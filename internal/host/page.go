@@ -3,9 +3,7 @@ package host
 import (
 	"errors"
 	"math"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 
@@ -15,22 +13,6 @@ import (
 	"github.com/throng/throng/relevance"
 )
 
-// allowPages lets a page read an answer if it is from another gateway, or from the visitor's own machine, such as a development server's.
-func (f *front) allowPages(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Vary", "Origin")
-		if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && (origin.Hostname() == "localhost" || net.ParseIP(origin.Hostname()).IsLoopback() || f.isGateway(origin)) {
-			w.Header().Set("Access-Control-Allow-Origin", origin.String())
-			w.Header().Set("Access-Control-Allow-Headers", "Content-Type")
-		}
-		if r.Method == http.MethodOptions {
-			w.WriteHeader(http.StatusNoContent)
-		} else {
-			next(w, r)
-		}
-	}
-}
-
 func (f *front) view() *directory.View {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -38,13 +20,6 @@ func (f *front) view() *directory.View {
 		return &directory.View{}
 	}
 	return f.node.View()
-}
-
-func (f *front) isGateway(origin *url.URL) bool {
-	return slices.ContainsFunc(f.view().Members, func(m directory.Member) bool {
-		public, err := url.Parse(m.Public)
-		return err == nil && public.Host != "" && public.Scheme == origin.Scheme && public.Host == origin.Host
-	})
 }
 
 // overlayReach is how far round a point an overlay names the cells' owners.

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -10,10 +11,10 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
 
-	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/transport"
 )
@@ -29,6 +30,7 @@ type socket interface {
 func (f *front) serveWebSocket(w http.ResponseWriter, r *http.Request) {
 	if conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil { // or Accept has answered
 		f.serveSocket(r, "websocket", transport.NewWebSocket(conn))
+		f.strangers.take(r.Context().Value(connKey{}))
 	}
 }
 
@@ -39,20 +41,44 @@ func (f *front) serveWebTransport(ctx context.Context) error {
 			certificate, _, err := f.certificates.Get(time.Now())
 			return certificate, err
 		}}),
+		MaxHeaderBytes: 16 << 10,
+		ConnContext:    func(ctx context.Context, c *quic.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if session, err := server.Upgrade(w, r); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
 			} else {
 				f.serveSocket(r, "webtransport", transport.NewWebTransport(session))
+				f.awaitToken(r.Context().Value(connKey{}).(*quic.Conn))
 			}
 		}),
 	}
-	webtransport.ConfigureHTTP3Server(server.H3)
-	context.AfterFunc(ctx, func() {
-		f.readers.Wait()
-		_ = server.Close()
+	// Every address is proved first. QUIC would otherwise answer a forged one with three times what it sent.
+	socket := &quic.Transport{Conn: f.quic, VerifySourceAddress: func(net.Addr) bool { return true }}
+	const window = 64 << 10
+	listener, err := socket.Listen(server.H3.TLSConfig, &quic.Config{
+		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true, MaxIncomingStreams: 4, MaxIncomingUniStreams: 16,
+		InitialStreamReceiveWindow: window, MaxStreamReceiveWindow: window, InitialConnectionReceiveWindow: window, MaxConnectionReceiveWindow: window,
 	})
-	return server.Serve(f.quic)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		f.readers.Wait()
+		_, _ = server.Close(), socket.Close()
+	}()
+	for {
+		conn, err := listener.Accept(ctx)
+		if err != nil {
+			return err
+		}
+		f.awaitToken(conn)
+		go func() { _ = server.ServeQUICConn(conn) }() // a failure is that connection's alone
+	}
+}
+
+// awaitToken closes a connection unless it is soon a client's.
+func (f *front) awaitToken(conn *quic.Conn) {
+	f.strangers.add(conn, func() { _ = conn.CloseWithError(0, "no token came") }, 2*patience)
 }
 
 // offerWebTransport names the host that the client has asked for, which is one that it can reach.
@@ -80,21 +106,24 @@ func (f *front) serveSocket(r *http.Request, name string, s socket) {
 		send: func(packet []byte) { _ = s.Send(packet) },
 		shut: func(reason string) { f.readers.Go(func() { s.Shut(reason) }) },
 	}
-	err := f.admit(ctx, s, p)
-	if err != nil {
-		p.send(connection.AppendClose(nil, err.Error()))
+	if err := f.admit(ctx, s, p); err != nil {
+		f.turnAway(p, r.RemoteAddr, err)
 		s.Shut(err.Error())
+		return
 	}
-	for err == nil {
-		var packet []byte
-		packet, err = s.Read(ctx)
+	f.strangers.take(r.Context().Value(connKey{}))
+	for reading := true; reading; {
+		packet, err := s.Read(ctx)
 		f.mu.Lock()
-		if err == nil {
+		if errors.Is(err, transport.ErrBadMessage) {
+			p.client.Close(err.Error())
+		} else if err != nil {
+			p.client.Lose()
+		} else {
 			f.receive(p, packet)
 			f.post()
-		} else {
-			p.client.Lose()
 		}
+		reading = !p.client.Closing()
 		f.mu.Unlock()
 	}
 }

@@ -41,7 +41,9 @@ func (h udpHandler) Full() bool { return h.admits() != nil }
 
 func (h udpHandler) Connected(from *netcode.Peer) {
 	p := &peer{log: h.log.With("transport", "udp", "address", from.Address()), send: from.Send, shut: func(string) { from.Disconnect() }}
-	if from.Value = p; h.connect(&from.Grant, p) != nil {
+	from.Value = p
+	if err := h.connect(&from.Grant, p); err != nil {
+		h.turnAway(p, from.Address().String(), err)
 		from.Disconnect()
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/throng/throng/internal/cluster"
@@ -54,12 +53,18 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 	r = Result{Clients: options.Clients, Cores: runtime.NumCPU()}
 	var micros, bareMicros, p99 []float64
 	for range figure.Repeats(time.Now(), options.Repeats) {
-		town, err := measure(ctx, options, warmUp, playTown, "serve", "--ephemeral", fmt.Sprint("--walkers=", walkers),
-			fmt.Sprint("--set=tick_rate=", tickRate), fmt.Sprint("--set=max_clients=", options.Clients))
+		server, err := serveTown(ctx, options, "--ephemeral", "--set=max_clients=100000", "--set=joins_per_second=100000", "--set=max_thinning=0")
 		if err != nil {
 			return r, err
 		}
-		bare, err := measure(ctx, options, warmUp/4, echo(town.upSize), BareCommand, fmt.Sprint("--size=", town.downSize))
+		town, err := measureOnce(ctx, server, options, warmUp, playTown)
+		if err == nil {
+			server, err = cluster.Serve(ctx, options.Binary, BareCommand, []string{fmt.Sprint("--size=", town.downSize)}, options.Log)
+		}
+		if err != nil {
+			return r, err
+		}
+		bare, err := measureOnce(ctx, server, options, warmUp/4, echo(town.upSize))
 		if err == nil && bare.lost > 0 {
 			err = fmt.Errorf("the bare server lost %d peers", bare.lost)
 		}
@@ -79,56 +84,15 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 	return r, nil
 }
 
-// span is what one server did while it was measured.
-type span struct {
-	clients, lost int
-	seconds       float64
-	// server is how its metrics grew, and last how they ended.
-	server, last     metrics
-	kbit, slowest    float64
-	upSize, downSize int
+func measureOnce(ctx context.Context, server *cluster.Process, options Options, wait time.Duration, play play) (s span, err error) {
+	crowd, err := begin(ctx, server, options.Clients, play)
+	if err == nil {
+		s, err = crowd.measure(ctx, wait, options.Span, func() {})
+	}
+	s.lost = crowd.end()
+	return s, errors.Join(cmp.Or(err, crowd.err), server.Stop())
 }
 
-func (s *span) micros() float64 {
-	return s.server.sum("process_cpu_seconds_total") * 1e6 / (float64(s.clients) * s.seconds * tickRate)
-}
-
-// play runs one peer for each tally until ctx ends. Each calls joined once, with the error if it could not.
-type play func(ctx context.Context, address string, tallies []tally, joined func(error)) error
-
-func measure(ctx context.Context, options Options, wait time.Duration, play play, command string, args ...string) (s span, err error) {
-	server, err := cluster.Serve(ctx, options.Binary, command, args, options.Log)
-	if err != nil {
-		return s, err
-	}
-	defer func() { err = errors.Join(err, server.Stop()) }()
-	tallies, joins := make([]tally, options.Clients), make(chan error, options.Clients)
-	playing, stop := context.WithCancel(ctx)
-	var peers sync.WaitGroup
-	var played error
-	peers.Go(func() { played = play(playing, server.Listen, tallies, func(err error) { joins <- err }) })
-	defer func() {
-		stop()
-		peers.Wait()
-		for i := range tallies {
-			if tallies[i].lost {
-				s.lost++
-			}
-		}
-		err = cmp.Or(err, played)
-	}()
-	for range tallies {
-		if err := <-joins; err != nil {
-			return s, fmt.Errorf("a client could not join: %w", err)
-		}
-	}
-	first, err := sampleAfter(ctx, wait, server.Admin, tallies)
-	if err != nil {
-		return s, err
-	}
-	last, err := sampleAfter(ctx, options.Span, server.Admin, tallies)
-	if err != nil {
-		return s, err
-	}
-	return last.since(&first), nil
+func serveTown(ctx context.Context, options Options, more ...string) (*cluster.Process, error) {
+	return cluster.Serve(ctx, options.Binary, "serve", append(more, fmt.Sprint("--walkers=", walkers), fmt.Sprint("--set=tick_rate=", tickRate)), options.Log)
 }

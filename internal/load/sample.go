@@ -40,13 +40,20 @@ type sample struct {
 	peers  []counts
 }
 
-func sampleAfter(ctx context.Context, wait time.Duration, admin string, tallies []tally) (s sample, err error) {
+func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
-		return s, context.Cause(ctx)
-	case <-time.After(wait):
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
 	}
-	s.server, err = scrape(ctx, admin)
+}
+
+func sampleAfter(ctx context.Context, wait time.Duration, admin string, tallies []tally) (s sample, err error) {
+	if err := sleep(ctx, wait); err != nil {
+		return s, err
+	}
+	s.server, err = scrape(ctx, admin, "/metrics")
 	s.at = time.Now()
 	for i := range tallies {
 		tallies[i].mu.Lock()
@@ -64,7 +71,8 @@ func (s *sample) since(first *sample) span {
 	var seeing, packets, in, wireIn, sent, out uint64
 	for i, now := range s.peers {
 		then := first.peers[i]
-		if r.slowest = min(r.slowest, float64(now.packets-then.packets)/r.seconds); now.wire != then.wire {
+		rate := float64(now.packets-then.packets) / r.seconds
+		if r.slowest, r.mean = min(r.slowest, rate), r.mean+rate/float64(r.clients); now.wire != then.wire {
 			seeing, packets, sent = seeing+1, packets+now.packets-then.packets, sent+now.wire.PacketsOut-then.wire.PacketsOut
 			in, wireIn, out = in+now.wire.BytesIn-then.wire.BytesIn, wireIn+now.wire.WireIn-then.wire.WireIn, out+now.wire.BytesOut-then.wire.BytesOut
 		}
@@ -79,11 +87,12 @@ type metrics map[string]float64
 
 const wholeTick = `throng_tick_seconds_bucket{phase="whole",le="`
 
-func scrape(ctx context.Context, admin string) (metrics, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+admin+"/metrics", nil)
+func scrape(ctx context.Context, admin, path string) (metrics, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+admin+path, nil)
 	if err != nil {
 		return nil, err
 	}
+	request.Close = true // or the server would have a goroutine more
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err

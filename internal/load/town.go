@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"sync"
@@ -68,7 +69,7 @@ func runPeers(ctx context.Context, address string, tallies []tally, joined func(
 }
 
 func dial(ctx context.Context, address string, number int) (*transport.UDP, error) {
-	answer, _, err := transport.Join(ctx, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: fmt.Sprint("Runner ", number+1)})
+	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: fmt.Sprint("Runner ", number+1)})
 	if err != nil {
 		return nil, err
 	}

@@ -21,19 +21,22 @@ const (
 // JoinRequest is the body of a POST to JoinPath. It may be left out.
 type JoinRequest struct {
 	Name string `json:"name"`
-	// Account is what the client's entities are stored under. A guest has none.
+	// Token is a JWT. Without one, a server on loopback takes the client's word for its Account.
+	Token   string `json:"token,omitempty"`
 	Account string `json:"account,omitempty"`
+	// Resume is the ticket of a session, which it then needs no good token to get back.
+	Resume string `json:"resume,omitempty"`
 }
 
 // Check refuses a name or an account that could not be shown or logged as it is.
 func (j *JoinRequest) Check() error {
-	return errors.Join(checkText("name", j.Name), checkText("account", j.Account))
+	return errors.Join(checkText("name", j.Name, MaxName), checkText("account", j.Account, MaxAccount))
 }
 
-func checkText(what, text string) error {
+func checkText(what, text string, limit int) error {
 	switch {
-	case len(text) > MaxName:
-		return fmt.Errorf("the %s takes %d bytes, and the limit is %d", what, len(text), MaxName)
+	case len(text) > limit:
+		return fmt.Errorf("the %s takes %d bytes, and the limit is %d", what, len(text), limit)
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
 		return fmt.Errorf("the %s must be text, with no control characters", what)
 	}

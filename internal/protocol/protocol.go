@@ -25,8 +25,8 @@ const (
 	MaxClientMessage = MaxCommand + 32
 	// MaxInput is the most bytes in an input.
 	MaxInput = 256
-	// MaxName is the most bytes in the name with which a client joins.
-	MaxName = 64
+	// MaxName is the most bytes in the name with which a client joins, and MaxAccount in its account, as in OpenID Connect.
+	MaxName, MaxAccount = 64, 255
 	// MaxSlots is the most entities that a client holds.
 	MaxSlots = 1 << 16
 )

@@ -49,6 +49,8 @@ type Kind struct {
 	Range float64 `json:"-"`
 	// Steered says that the kind handles input.
 	Steered bool `json:"-"`
+	// Open says, for each command, whether any holder may send it.
+	Open []bool `json:"-"`
 	// Class is an index into the schema's classes.
 	Class int `json:"-"`
 	// HasStanding and HasTraits say which values gateways get after the Fields, in that order.

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/stream"
 )
 
 // End is a client's end of a simulated link. It is a client.Transport.
@@ -15,38 +16,38 @@ type End struct {
 	// Dropped is why the server ended the connection, once it has.
 	Dropped string
 
-	world         *World
-	name, account string
-	client        *gateway.Client
-	up, down      pipe
+	world    *World
+	who      stream.Identity
+	client   *gateway.Client
+	up, down pipe
 }
 
 // Connect opens a link to the next gateway in turn.
-func (w *World) Connect(name, account string, link Link) (e *End, err error) {
+func (w *World) Connect(who stream.Identity, link Link) (e *End, err error) {
 	if len(w.Gateways) == 0 {
 		return nil, gateway.ErrNotReady
 	}
 	n := w.Gateways[w.made%uint64(len(w.Gateways))]
-	e = w.newEnd(name, account, link)
-	if e.client, err = n.Gateway.Connect(w.now, name, account, (*serverEnd)(e)); err != nil {
+	e = w.newEnd(who, link)
+	if e.client, err = n.Gateway.Connect(w.now, who, (*serverEnd)(e)); err != nil {
 		return nil, err
 	}
 	n.ends = append(n.ends, e)
 	return e, nil
 }
 
-func (w *World) newEnd(name, account string, link Link) *End {
+func (w *World) newEnd(who stream.Identity, link Link) *End {
 	w.made++
-	e := &End{Link: link, world: w, name: name, account: account}
+	e := &End{Link: link, world: w, who: who}
 	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
 	return e
 }
 
 // Redial opens another link like this one, to the next gateway in turn. If that is refused, nothing comes over it.
 func (e *End) Redial() *End {
-	next, err := e.world.Connect(e.name, e.account, e.Link)
+	next, err := e.world.Connect(e.who, e.Link)
 	if err != nil {
-		next = e.world.newEnd(e.name, e.account, e.Link)
+		next = e.world.newEnd(e.who, e.Link)
 	}
 	next.Tap = e.Tap
 	return next
@@ -75,4 +76,4 @@ func (e *serverEnd) Send(packet []byte) {
 	}
 }
 
-func (e *serverEnd) Close(reason string) { e.Dropped = "dropped: " + reason }
+func (e *serverEnd) Close(reason string, _ bool) { e.Dropped = "dropped: " + reason }

@@ -13,6 +13,7 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -35,7 +36,7 @@ type shout struct {
 
 func (p *player) connect() {
 	link := sim.Link{Delay: 30 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2 * p.random.Float64(), Duplicate: 0.05, Reorder: 0.05}
-	end, err := p.world.Connect(p.account, p.account, link)
+	end, err := p.world.Connect(stream.Identity{Name: p.account, Account: p.account}, link)
 	if err != nil {
 		return // it is not ready
 	}

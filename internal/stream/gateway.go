@@ -22,9 +22,9 @@ const (
 
 // Join tells every worker that a gateway has a client. Its own come in the order of their ids.
 type Join struct {
-	Client        wire.ClientID
-	Name, Account string
-	Tick          wire.Tick
+	Client wire.ClientID
+	Identity
+	Tick wire.Tick
 	// Term rises each time that the session is resumed. The gateway with the highest has it.
 	Term uint64
 	// Host has one worker tell the game. Asks wants an answer, for a session that was another gateway's.
@@ -33,13 +33,13 @@ type Join struct {
 
 // Append writes the record.
 func (m Join) Append(b []byte) []byte {
-	b = wire.AppendBlob(wire.AppendBlob(begin(b, OpJoin, m.Client), m.Name), m.Account)
+	b = m.Identity.Append(begin(b, OpJoin, m.Client))
 	return wire.AppendBool(wire.AppendBool(wire.AppendUvarints(wire.AppendVarints(b, m.Tick), m.Term), m.Host), m.Asks)
 }
 
 // Read reads the record.
 func (m *Join) Read(r *wire.Reader) {
-	*m = Join{ReadClient(r), r.Text(), r.Text(), r.Tick(), r.Uvarint(), r.Bool(), r.Bool()}
+	*m = Join{ReadClient(r), ReadIdentity(r), r.Tick(), r.Uvarint(), r.Bool(), r.Bool()}
 }
 
 // Leave tells every worker that a client has gone, or with Moved, that it has gone to another gateway.

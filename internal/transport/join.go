@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"strings"
 
 	"github.com/throng/throng/internal/protocol"
 )
 
 // Join asks a gateway how to connect. It also returns the URL that answered, to which the answer's are relative.
-func Join(ctx context.Context, joinURL string, ask protocol.JoinRequest) (answer protocol.JoinResponse, from *url.URL, err error) {
+func Join(ctx context.Context, web *http.Client, joinURL string, ask protocol.JoinRequest) (answer protocol.JoinResponse, from *url.URL, err error) {
 	if err := ask.Check(); err != nil {
 		return answer, nil, err
 	}
@@ -25,16 +26,31 @@ func Join(ctx context.Context, joinURL string, ask protocol.JoinRequest) (answer
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true // there is no second request to keep the connection for
-	response, err := http.DefaultClient.Do(request)
+	response, err := web.Do(request)
 	if err != nil {
 		return answer, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	switch err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer); {
 	case answer.Error != "":
-		return answer, nil, errors.New(answer.Error)
+		return answer, nil, &RefusedError{response.StatusCode, answer.Error}
 	case err != nil || response.StatusCode != http.StatusOK:
 		return answer, nil, fmt.Errorf("the answer (%s) is not a Throng server's", response.Status)
 	}
 	return answer, response.Request.URL, nil
+}
+
+// RefusedError is a gateway's answer to a join that it will not have.
+type RefusedError struct {
+	Status int
+	Reason string
+}
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+// IsLoopback reports whether a host, with or without a port, can only mean this machine.
+func IsLoopback(address string) bool {
+	host := strings.ToLower((&url.URL{Host: address}).Hostname())
+	ip, _ := netip.ParseAddr(host)
+	return ip.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")
 }

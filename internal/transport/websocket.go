@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/coder/websocket"
@@ -15,6 +17,9 @@ import (
 // lingerTime is how long a closing WebSocket has to deliver its last packets.
 const lingerTime = time.Second
 
+// ErrBadMessage is for a message that no client or server would send.
+var ErrBadMessage = errors.New("bad packet: a message must be binary, and no longer than a connect token")
+
 // WebSocket carries one packet in each binary message. The client's first message is its connect token.
 type WebSocket struct {
 	conn    *websocket.Conn
@@ -24,15 +29,14 @@ type WebSocket struct {
 
 // NewWebSocket wraps either end of a connection.
 func NewWebSocket(conn *websocket.Conn) *WebSocket {
-	conn.SetReadLimit(netcode.TokenBytes)
 	w := &WebSocket{conn: conn, in: newQueue(), out: newQueue(), written: make(chan struct{})}
 	go w.write()
 	return w
 }
 
 // DialWebSocket connects to a server with a connect token.
-func DialWebSocket(ctx context.Context, url string, token []byte) (*WebSocket, error) {
-	conn, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // the library closes it
+func DialWebSocket(ctx context.Context, web *http.Client, url string, token []byte) (*WebSocket, error) {
+	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: web}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return nil, err
 	}
@@ -53,9 +57,13 @@ func DialWebSocket(ctx context.Context, url string, token []byte) (*WebSocket, e
 
 // Read waits for the next message. It is for the server's end.
 func (w *WebSocket) Read(ctx context.Context) ([]byte, error) {
-	kind, data, err := w.conn.Read(ctx)
-	if err == nil && kind != websocket.MessageBinary {
-		return nil, errors.New("a message is not binary")
+	kind, message, err := w.conn.Reader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(message, netcode.TokenBytes+1))
+	if err == nil && (kind != websocket.MessageBinary || len(data) > netcode.TokenBytes) {
+		return nil, ErrBadMessage
 	}
 	return data, err
 }

@@ -74,6 +74,10 @@ func (d *Definition) relate() {
 		k.published = slices.Concat(k.published[:len(k.Fields)], standing, traits)
 		k.HasStanding, k.HasTraits = len(standing) > 0, len(traits) > 0
 		k.Steered = slices.ContainsFunc(d.tables[Input].list, func(m *message) bool { return m.handlers[k.Type] != nil })
+		k.Open = nil
+		for _, m := range d.tables[Command].list {
+			k.Open = append(k.Open, slices.Contains(m.open, k.Type))
+		}
 		d.Schema.Kinds[i] = k.Kind
 	}
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,6 +27,7 @@ type Definition struct {
 	// NewContext makes the value that the hooks find in Worker.Context.
 	NewContext          func(*Worker) any
 	Start               func(*Worker)
+	Admit               func(context.Context, *Login) error
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
 

@@ -109,7 +109,9 @@ func (w *Worker) runCommand(l *link, m stream.Command) {
 		result.Outcome, result.Data = stream.Refused, []byte("the session has moved")
 	} else if w.missing = w.missing && !m.First || e == nil; !w.missing {
 		var err error
-		if result.Data, err = w.deliver(e, Command, m.Message); err == nil {
+		w.sender = m.Client
+		result.Data, err = w.deliver(e, Command, m.Message)
+		if w.sender = 0; err == nil {
 			result.Outcome = stream.Ran
 		} else {
 			w.stats.Faults["command refused"]++

@@ -40,6 +40,7 @@ type message struct {
 	transaction       func(w *Worker, message any) error
 	handlers          map[reflect.Type]Handler
 	handled           []reflect.Type // the keys of handlers, in order
+	open              []reflect.Type // the kinds that take it from any holder
 }
 
 type table struct {
@@ -160,5 +161,13 @@ func (d *Definition) SetAction(t reflect.Type, action bool) {
 		described.Action = action
 	} else if described.Action != action {
 		d.Fail(fmt.Errorf("%s is both an input and an action; give each a type of its own", t.Name()))
+	}
+}
+
+// OpenCommand lets any client that holds a kind send it a registered command.
+func (d *Definition) OpenCommand(command, kind reflect.Type) {
+	if m := d.tables[Command].of[command]; m != nil {
+		m.open = append(m.open, kind)
+		d.relate()
 	}
 }

@@ -20,6 +20,7 @@ type roster struct {
 	left map[wire.ClientID]wire.Tick
 	// nowhere is the link of the sessions whose gateway has gone.
 	nowhere link
+	spent   stream.Spent
 }
 
 // home returns the gateway that must know a client's entities, or nil.
@@ -76,7 +77,7 @@ func (w *Worker) enrol(l *link, m *stream.Join) *session {
 	case known && s.link != l:
 		s.link.out = stream.Moved{Client: m.Client, Term: m.Term}.Append(s.link.out)
 	case !known:
-		s = &session{Session: Session{m.Client, m.Name, m.Account}, joined: m.Tick}
+		s = &session{Session: Session{m.Client, m.Identity}, joined: m.Tick}
 	}
 	if w.rehome(m.Client, func() { w.sessions[m.Client], s.link, s.term = s, l, m.Term }); m.Client.Gateway() == l.node {
 		l.lastClient = max(l.lastClient, m.Client)
@@ -139,7 +140,7 @@ func (w *Worker) shareOrphans() {
 }
 
 func (w *Worker) sendOrphan(p *link, s *session) {
-	join := stream.Join{Client: s.Client, Name: s.Name, Account: s.Account, Tick: s.joined, Term: s.term}
+	join := stream.Join{Client: s.Client, Identity: s.Identity, Tick: s.joined, Term: s.term}
 	p.out = s.memo.Append(join.Append(wire.AppendVarints(w.begin(p, opOrphan), s.until)))
 }
 
@@ -155,7 +156,7 @@ func (w *Worker) readOrphan(r *wire.Reader) {
 		return
 	}
 	if s == nil {
-		s = &session{Session: Session{m.Client, m.Name, m.Account}, joined: m.Tick, memo: memo}
+		s = &session{Session: Session{m.Client, m.Identity}, joined: m.Tick, memo: memo}
 	} else if s.link == &w.nowhere {
 		until = min(until, s.until)
 	}

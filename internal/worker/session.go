@@ -28,8 +28,8 @@ var ErrNoClient = errors.New("the client is not connected")
 
 // Session is a client, as the game's hooks see it.
 type Session struct {
-	Client        wire.ClientID
-	Name, Account string
+	Client wire.ClientID
+	stream.Identity
 }
 
 // session is a client. Every worker knows every one.
@@ -55,7 +55,10 @@ func (w *Worker) session(client wire.ClientID) (*session, error) {
 func (w *Worker) join(l *link, m stream.Join) {
 	s := w.enrol(l, &m)
 	switch {
-	case s == nil || !m.Host:
+	case s == nil:
+	case !w.spent.Spend(&s.Identity, s.Client, w.utc) && m.Host:
+		w.kick(s, stream.SpentReason)
+	case !m.Host:
 	case s.Account == "":
 		w.greet(s, w.game.Join)
 	default:
@@ -68,7 +71,7 @@ func (w *Worker) greet(s *session, hook func(*Worker, Session)) {
 		s.link.out = stream.Focus{Client: s.Client, Points: []geom.Vec3{{}}}.Append(s.link.out)
 	}
 	if hook != nil && !w.guard(func() { hook(w, s.Session) }) {
-		w.kick(s, "the server could not let you in")
+		w.kick(s, errCannotAdmit.Error())
 	}
 	w.notices = append(w.notices, notice{link: s.link, record: stream.AppendJoined(nil, s.Client)})
 }

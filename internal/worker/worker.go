@@ -115,7 +115,8 @@ type Worker struct {
 	input   *stream.Frame
 	frame   stream.Frame
 	past    past
-	missing bool // a command of this batch has missed its target
+	sender  wire.ClientID // of the command that is being run
+	missing bool          // a command of this batch has missed its target
 
 	// atomic says that what is spawned now must become durable together with what spawned it.
 	atomic      bool
@@ -235,6 +236,9 @@ func (w *Worker) Stats() Stats {
 	w.stats.Entities, w.stats.Ghosts, w.stats.CallBytes = len(w.entities), len(w.ghosts), w.calls.channelBytes
 	return w.stats
 }
+
+// Sender returns the client whose command is being run, or 0.
+func (w *Worker) Sender() wire.ClientID { return w.sender }
 
 // Running returns the entity whose code is running, or nil in a hook of the world.
 func (w *Worker) Running() *Entity { return w.running }

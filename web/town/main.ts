@@ -11,6 +11,8 @@ import { drawRings, drawSeams, refreshSurvey } from './overlay.ts';
 import { step, type TownClient, weapons } from './town.ts';
 
 const query = new URLSearchParams(location.search);
+// A fragment is sent to no server, and so is in no log.
+const token = new URLSearchParams(location.hash.slice(1)).get('token') ?? undefined;
 const canvas = find('world', HTMLCanvasElement);
 const name = find('name', HTMLInputElement);
 const camera = new Camera();
@@ -41,7 +43,7 @@ function frame(now: number): void {
 /** Plays until the session is over, and throws why, unless the page itself ended it. */
 async function play(): Promise<void> {
   const transport = (query.get('transport') ?? undefined) as TransportName | undefined;
-  const client = await connect<Game>(location.origin, { name: name.value, transport });
+  const client = await connect<Game>(location.origin, { name: name.value, token, transport });
   const abilities = new Abilities(client);
   client.predict(['Dead'], step);
   visit = { client, abilities, effects: new Effects(client, abilities) };
@@ -59,11 +61,13 @@ find('rename', HTMLFormElement).addEventListener('submit', (event) => {
 // The ground covers it all, and an opaque canvas is cheaper to show.
 canvas.getContext('2d', { alpha: false });
 requestAnimationFrame(frame);
-for (;;) {
+for (let again = true; again; ) {
   const wait = await play().then(
     () => 100,
     (error: unknown) => {
-      say(`Not connected: ${error instanceof Error ? error.message : String(error)}. Trying again…`);
+      // Two pages with one account would replace each other for ever.
+      again = !token;
+      say(`Not connected: ${error instanceof Error ? error.message : String(error)}.${again ? ' Trying again…' : ''}`);
       return 1500;
     },
   );

@@ -25,7 +25,7 @@ const MOVE_MS = 5000;
 export async function connect<G extends GameTypes = GameTypes>(address: string, options: ConnectOptions = {}): Promise<Client<G>> {
   const url = joinUrl(address);
   const settled = { ...options };
-  const dialler = new Dialler((signal, gateway) => openTransport(gateway ? joinUrl(gateway) : url, settled, signal));
+  const dialler = new Dialler((signal, gateway, resume) => openTransport(gateway ? joinUrl(gateway) : url, { ...settled, resume }, signal));
   const first = await dialler.connect(options.signal);
   // If WebTransport did not work, each reconnection would only wait for it again.
   if (first.connection.transport.name === 'websocket') settled.transport = 'websocket';

@@ -30,7 +30,9 @@ export type TransportName = 'webtransport' | 'websocket';
 export interface ConnectOptions {
   /** The player's name. */
   name?: string;
-  /** With an account, the server stores the client's entities when it leaves. */
+  /** A JWT that says who the player is. A session outlives it. Without one, the client is a guest. */
+  token?: string;
+  /** Stands in for a token while a game is being made. Only a server on loopback that checks no tokens believes it. */
   account?: string;
   /** Use only this. By default it tries WebTransport, and falls back to WebSocket. */
   transport?: TransportName;

@@ -15,7 +15,7 @@ export interface Welcomed {
 }
 
 /** Opens a transport to a gateway, or with none, to the address that the client was given. */
-type Open = (signal: AbortSignal, gateway: string | undefined) => Promise<Transport>;
+type Open = (signal: AbortSignal, gateway: string | undefined, resume: string) => Promise<Transport>;
 
 /** Makes a client's connections: the first, and those that resume it. */
 export class Dialler implements Shared {
@@ -58,7 +58,7 @@ export class Dialler implements Shared {
   }
 
   async #dial(resume: string, signal: AbortSignal, gateway?: string): Promise<Welcomed> {
-    const connection = new Connection(await this.#open(signal, gateway), resume, this);
+    const connection = new Connection(await this.#open(signal, gateway, resume), resume, this);
     try {
       return { connection, welcome: await abortable(connection.welcomed, signal) };
     } catch (error) {

@@ -3,6 +3,9 @@ import { fromBase64, openWebSocket, openWebTransport, type Transport } from './t
 
 const WEBTRANSPORT_MS = 2000;
 
+/** `resume` gets a session back, whatever has become of the token. */
+type Joining = ConnectOptions & { resume: string };
+
 interface Ticket {
   token: string;
   websocket: string;
@@ -38,12 +41,14 @@ export function joinUrl(address: string): URL {
   throw new TypeError(`the address must be HOST:PORT or an http(s) URL, not "${address}"`);
 }
 
-async function join(url: URL, { name, account }: ConnectOptions, signal: AbortSignal): Promise<Ticket> {
+async function join(url: URL, { name, token, account, resume }: Joining, signal: AbortSignal): Promise<Ticket> {
   // With no content type, a browser needs no preflight request.
-  const response = await fetch(url, { method: 'POST', body: JSON.stringify({ name, account }), signal }).catch((cause: unknown) => {
-    signal.throwIfAborted();
-    throw new Error(`cannot reach ${url}`, { cause });
-  });
+  const response = await fetch(url, { method: 'POST', body: JSON.stringify({ name, token, account, resume }), signal }).catch(
+    (cause: unknown) => {
+      signal.throwIfAborted();
+      throw new Error(`cannot reach ${url}`, { cause });
+    },
+  );
   const body = (await response.json().catch(() => null)) as (Partial<Ticket> & { error?: string }) | null;
   signal.throwIfAborted();
   if (response.status !== 200) throw new Error(`cannot join at ${url}: ${body?.error ?? `status ${response.status}`}`);
@@ -52,7 +57,7 @@ async function join(url: URL, { name, account }: ConnectOptions, signal: AbortSi
 }
 
 /** Joins, and opens the best transport that works. */
-export async function openTransport(url: URL, options: ConnectOptions, signal: AbortSignal): Promise<Transport> {
+export async function openTransport(url: URL, options: Joining, signal: AbortSignal): Promise<Transport> {
   const only = options.transport;
   let ticket: Ticket | undefined;
   if (only !== 'websocket' && typeof WebTransport === 'function') {

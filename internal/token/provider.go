@@ -1,0 +1,101 @@
+package token
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+
+	"github.com/throng/throng/internal/transport"
+)
+
+const (
+	// fetchEvery limits how often keys are asked for, since every forged token would otherwise cost the provider a request.
+	fetchEvery = 5 * time.Second
+	// keyLife is how long a key is trusted after the provider has withdrawn it.
+	keyLife       = 10 * time.Minute
+	fetchPatience = 5 * time.Second
+)
+
+var providerAlgorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
+
+type provider struct {
+	keysURL string
+	fetcher fetcher
+
+	mu    sync.Mutex
+	keys  *oidc.RemoteKeySet
+	since time.Time
+}
+
+func discover(ctx context.Context, issuer string) (*provider, error) {
+	var found struct {
+		Keys string `json:"jwks_uri"`
+	}
+	err := checkSecure(issuer)
+	if err == nil {
+		var p *oidc.Provider
+		if p, err = oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: fetchPatience}), issuer); err == nil {
+			err = errors.Join(p.Claims(&found), checkSecure(found.Keys))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", err)
+	}
+	return &provider{keysURL: found.Keys}, nil
+}
+
+func checkSecure(address string) error {
+	if u, err := url.Parse(address); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !transport.IsLoopback(u.Host)) {
+		return fmt.Errorf("%q is not an https URL", address)
+	}
+	return nil
+}
+
+func (p *provider) verify(ctx context.Context, text string) error {
+	p.mu.Lock()
+	if time.Since(p.since) > keyLife {
+		p.keys, p.since = oidc.NewRemoteKeySet(oidc.ClientContext(context.Background(), &http.Client{Transport: &p.fetcher}), p.keysURL), time.Now()
+	}
+	keys := p.keys
+	p.mu.Unlock()
+	switch _, err := keys.VerifySignature(ctx, text); {
+	case errors.Is(err, ErrProviderAway):
+		return ErrProviderAway
+	case err != nil:
+		return errSignature
+	}
+	return nil
+}
+
+// fetcher answers with the provider's last good answer, if that is recent or there is no better.
+type fetcher struct {
+	mu    sync.Mutex
+	tried time.Time
+	body  []byte
+}
+
+func (f *fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if time.Since(f.tried) > fetchEvery {
+		if response, err := (&http.Client{Timeout: fetchPatience}).Do(r); err == nil {
+			body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+			if _ = response.Body.Close(); err == nil && response.StatusCode == http.StatusOK {
+				f.body = body
+			}
+		}
+		f.tried = time.Now()
+	}
+	if f.body == nil {
+		return nil, ErrProviderAway
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(f.body))}, nil
+}

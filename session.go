@@ -1,0 +1,57 @@
+package throng
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/throng/throng/internal/worker"
+)
+
+// Login is a client that asks to join, and has shown a good token or may be a guest.
+type Login struct {
+	// Name is up to 64 bytes of UTF-8. It is the client's own word, unless a token of the shared key has a name.
+	Name string
+	// Account is the token's subject, and empty for a guest.
+	Account string
+	// Claims are all of the token's, as encoding/json reads them. They are no secret from the client.
+	Claims map[string]any
+	// Address is the client's, or its proxy's.
+	Address netip.Addr
+}
+
+// OnAdmit sets the hook that accepts or refuses a client. An error refuses it, and the client sees its text. What the hook
+// changes in the login goes into the [Session], so a claim can say where a player is to be placed.
+//
+// It runs on the gateway, off the tick and for many clients at once, so it may ask a database. ctx ends after 5 s.
+func (g *Game) OnAdmit(hook func(context.Context, *Login) error) {
+	worker.DefinitionOf(g).Admit = func(ctx context.Context, login *worker.Login) error { return hook(ctx, (*Login)(login)) }
+}
+
+// Session is a client, as the join and leave hooks see it.
+type Session struct {
+	Client Client
+	// Name and Claims are the [Login]'s.
+	Name   string
+	Claims map[string]any
+	// Account is what its entities are stored under while it is away. It is empty for a guest, whose entities despawn.
+	Account string
+}
+
+// OnJoin sets the hook that gives a new client its avatar, with [SpawnFor], or its focus, with
+// [World.SetFocus]. Without one, each client is a spectator at the origin. It does not run for an account
+// whose entities have come back from the store.
+func (g *Game) OnJoin(hook func(*World, Session)) { worker.DefinitionOf(g).Join = sessionHook(hook) }
+
+// OnReturn sets the hook that runs in place of the join hook when an account's entities have come back.
+func (g *Game) OnReturn(hook func(*World, Session)) {
+	worker.DefinitionOf(g).Return = sessionHook(hook)
+}
+
+// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards.
+func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
+
+func sessionHook(hook func(*World, Session)) func(*worker.Worker, worker.Session) {
+	return func(w *worker.Worker, s worker.Session) {
+		hook(&tickOf(w, 0).World, Session{Client(s.Client), s.Name, worker.ReadClaims(s.Claims), s.Account})
+	}
+}
