@@ -22,10 +22,11 @@ func (g *Gateway) SetLoad(share float64) int {
 		g.strain = 0
 	}
 	level := g.stats.Thinning
-	if g.strain == strainedFor {
+	switch g.strain {
+	case strainedFor:
 		g.stats.Faults["overloaded"]++
 		level, g.strain = min(level+1, g.policy.MaxThinning), 0
-	} else if g.strain == -relaxedFor {
+	case -relaxedFor:
 		level, g.strain = max(level-1, 0), 0
 	}
 	if level != g.stats.Thinning {

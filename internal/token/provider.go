@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,7 +48,7 @@ func discover(ctx context.Context, issuer string) (*provider, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", err)
+		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", strings.Join(strings.Fields(err.Error()), " ")) // it may quote a whole page
 	}
 	return &provider{keysURL: found.Keys}, nil
 }
