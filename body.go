@@ -1,6 +1,6 @@
 package throng
 
-// Body is the pose of an [Entity], or of a client's prediction of its avatar. A function that moves a Body can be
+// Body is the pose of an entity, from [Entity.Body], or of a client's prediction of its avatar. A function that moves a Body can be
 // called from the server's input handler and from the client's step, so that the two cannot differ.
 type Body interface {
 	Position() Vec3

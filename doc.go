@@ -86,5 +86,8 @@ var (
 	ErrUnknown  = worker.ErrUnknown  // a worker was lost, and the call may or may not have run
 	ErrNoClient = worker.ErrNoClient // the client is not connected
 	ErrNoSpace  = worker.ErrNoSpace  // the space is not open
+	ErrKeyTaken = worker.ErrKeyTaken // another entity of the kind has the key
+	ErrCycle    = worker.ErrCycle    // an entity would carry itself
+	ErrTimedOut = worker.ErrTimedOut // a job gave no result in its time
 	ErrOwned    = worker.ErrOwned    // an entity that a client owns cannot sleep
 )

@@ -30,6 +30,10 @@ func (e *Entity) ID() ID { return ID(e.own().ID()) }
 // Owner returns the client that the entity belongs to, or 0 if it is the server's.
 func (e *Entity) Owner() Client { return Client(e.own().Owner()) }
 
+// SetOwner gives the entity to a client, or with 0 to the server, at the end of this tick. It is then stored with that client's account.
+// For the old owner and the new, it leaves and enters again.
+func (e *Entity) SetOwner(client Client) error { return e.own().SetOwner(wire.ClientID(client)) }
+
 // Rand returns the entity's own random generator, which its spawner seeded.
 func (e *Entity) Rand() *Rand { return (*Rand)(e.own().Seed()) }
 

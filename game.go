@@ -19,12 +19,17 @@ type definitionHolder = worker.Holder
 
 // NewGame returns a game with the default settings and nothing in it.
 func NewGame(name string) *Game {
-	return &Game{worker.Hold(&worker.Definition{
+	game := &worker.Definition{
 		Settings:   settings.Default(),
 		Schema:     schema.Schema{Game: name},
 		Standing:   worker.Beacon{Type: reflect.TypeFor[Standing](), Encode: appendStanding},
 		NewContext: func(w *worker.Worker) any { return &Tick{World: World{w}} },
-	})}
+	}
+	game.TargetOf = func(target any) worker.Target {
+		t, _ := target.(Target)
+		return targetOf(game, t)
+	}
+	return &Game{worker.Hold(game)}
 }
 
 // Settings returns the game's settings, for it to change.
@@ -65,4 +70,19 @@ func (g *Game) ServePage(files fs.FS) { worker.DefinitionOf(g).Page = files }
 // OnStart sets the hook that runs once in a world's life, before any client joins.
 func (g *Game) OnStart(hook func(*World)) {
 	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
+}
+
+// OnSpaceEmpty sets the hook that runs when no client has looked at an open space, other than the overworld, for 5 s. It may close that.
+// After a crash it may run again.
+func (g *Game) OnSpaceEmpty(hook func(*World, Space)) {
+	worker.DefinitionOf(g).Emptied = spaceHook(hook)
+}
+
+// OnSpaceClosed sets the hook that runs at the end of the tick in which a space is closed.
+func (g *Game) OnSpaceClosed(hook func(*World, Space)) {
+	worker.DefinitionOf(g).Closed = spaceHook(hook)
+}
+
+func spaceHook(hook func(*World, Space)) func(*worker.Worker, string) {
+	return func(w *worker.Worker, space string) { hook(&tickOf(w, 0).World, Space(space)) }
 }

@@ -31,6 +31,8 @@ type Kind struct {
 	Transient bool
 	// Unseen kinds, such as triggers, are never sent to clients.
 	Unseen bool
+	// Create says whether a call on a [Key] that no entity has makes one.
+	Create Creation
 	// Shape, if set, is what hit queries test. Only kinds with one keep a history of their poses.
 	Shape geom.Shape
 
@@ -89,7 +91,10 @@ type Embeds[T any] interface {
 // Register makes T a kind of entity. Its mistakes are reported by [Game.Check].
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	k := &worker.Kind{Type: t, Transient: options.Transient, Unseen: options.Unseen, Kind: options.describe(t), Defaults: worker.Defaults{
+	if options.Create == AsSpace {
+		options.Range = Everywhere
+	}
+	k := &worker.Kind{Type: t, Create: worker.Creation(options.Create), Transient: options.Transient, Unseen: options.Unseen, Kind: options.describe(t), Defaults: worker.Defaults{
 		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
 		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}}
@@ -148,8 +153,10 @@ func (k *Kind) check() error {
 		return fmt.Errorf("the Shape %+v is impossible; its sizes must be finite, and not negative", k.Shape)
 	case k.SleepWhenUnobserved < 0:
 		return errors.New("SleepWhenUnobserved is negative")
-	case k.Priority > Background || k.Rotation > WholeRotation || k.Axes > X|Y|Z:
-		return errors.New("Priority, Rotation or Axes is none of its constants")
+	case k.Priority > Background || k.Rotation > WholeRotation || k.Axes > X|Y|Z || k.Create > AsSpace:
+		return errors.New("Priority, Rotation, Axes or Create is none of its constants")
+	case k.Transient && k.Create != Never:
+		return errors.New("a transient kind cannot have keys, so leave Create out")
 	case !(k.Range >= 0):
 		return fmt.Errorf("a Range of %v is impossible; use a distance, or 0 for the world's", k.Range)
 	case k.Precision != 0 && !(k.Precision >= 0.0001 && k.Precision <= 1):
@@ -187,6 +194,12 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 		k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
 			hook(stateOf[T, P](e), tickOf(e.Worker(), 0), CallFailure{ID(target), message, cause})
 		}
+	}
+	if hook := method[func(*T, *Tick) time.Duration](k, "OnAbandoned", &errs); hook != nil {
+		k.Abandoned = func(e *worker.Entity) time.Duration { return hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
+	}
+	if hook := method[func(*T, *Tick, Space)](k, "OnEvicted", &errs); hook != nil {
+		k.Evicted = func(e *worker.Entity, from string) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), Space(from)) }
 	}
 	return errors.Join(errs...)
 }

@@ -46,9 +46,7 @@ func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C), from .
 
 // OnRequest is [OnCommand] for a command with a reply. An error refuses it, and the client sees its text.
 func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error), from ...Senders) {
-	handleCommand[T, C](g, reflect.TypeFor[R](), func(e *worker.Entity, command any) (any, error) {
-		return handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *command.(*C))
-	}, from)
+	handleCommand[T, C](g, reflect.TypeFor[R](), withReply(handler), from)
 }
 
 func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler, from []Senders) {
@@ -68,11 +66,11 @@ func RegisterEvent[E any](g *Game) {
 	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
 }
 
-// CallFailure is a call or a transaction that did not run, as its sender's OnCallFailed hook gets it.
+// CallFailure is a call, a transaction, a job or a wish for a key that has failed, as its sender's OnCallFailed hook gets it.
 type CallFailure struct {
 	Target  ID
 	Message any
-	// Err is [ErrGone] if the target has despawned or is stored, [ErrUnknown] after a crash, or a transaction's own.
+	// Err is [ErrGone] if the target has despawned, [ErrUnknown] after a crash, or a transaction's own.
 	Err error
 }
 
@@ -84,5 +82,11 @@ func withoutReply[T, M any, P Embeds[T]](handler func(P, *Tick, M)) worker.Handl
 	return func(e *worker.Entity, message any) (any, error) {
 		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *message.(*M))
 		return nil, nil
+	}
+}
+
+func withReply[T, M, R any, P Embeds[T]](handler func(P, *Tick, M) (R, error)) worker.Handler {
+	return func(e *worker.Entity, message any) (any, error) {
+		return handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *message.(*M))
 	}
 }

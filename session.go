@@ -3,6 +3,7 @@ package throng
 import (
 	"context"
 	"net/netip"
+	"reflect"
 
 	"github.com/throng/throng/internal/worker"
 )
@@ -47,11 +48,22 @@ func (g *Game) OnReturn(hook func(*World, Session)) {
 	worker.DefinitionOf(g).Return = sessionHook(hook)
 }
 
-// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards.
+// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards,
+// unless their OnAbandoned hook asks for time.
 func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
 
+// OnSessionCommand makes C a command that a client sends to its session, with 0 for the entity. It needs no avatar, so it can
+// choose one. An error refuses it, and the client sees its text.
+func OnSessionCommand[C, R any](g *Game, handler func(*World, Session, C) (R, error)) {
+	worker.DefinitionOf(g).AddSessionCommand(reflect.TypeFor[C](), reflect.TypeFor[R](), func(w *worker.Worker, s worker.Session, command any) (any, error) {
+		return handler(&tickOf(w, 0).World, sessionOf(s), *command.(*C))
+	})
+}
+
 func sessionHook(hook func(*World, Session)) func(*worker.Worker, worker.Session) {
-	return func(w *worker.Worker, s worker.Session) {
-		hook(&tickOf(w, 0).World, Session{Client(s.Client), s.Name, worker.ReadClaims(s.Claims), s.Account})
-	}
+	return func(w *worker.Worker, s worker.Session) { hook(&tickOf(w, 0).World, sessionOf(s)) }
+}
+
+func sessionOf(s worker.Session) Session {
+	return Session{Client(s.Client), s.Name, worker.ReadClaims(s.Claims), s.Account}
 }

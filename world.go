@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -45,9 +46,9 @@ func (w *World) Rand() *Rand { return (*Rand)(w.core.Seed()) }
 
 // Call has another entity handle a message with its [OnCall] handler: on the next tick if it is near, and a
 // few later if it must be looked for on other workers. Calls from one sender to one target
-// run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook.
-func (w *World) Call(target ID, message any) error {
-	return w.core.Call(wire.EntityID(target), message)
+// run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook. A stored entity is loaded for it.
+func (w *World) Call(target Target, message any) error {
+	return w.core.Call(targetOf(w.core.Game(), target), message)
 }
 
 // OpenSpace makes a space whose entities are always there. Opening one that is open changes nothing else.
@@ -57,7 +58,8 @@ func (w *World) OpenSpace(space Space) { w.core.OpenSpace(string(space), false) 
 // retired when none has been for a while. See [Game.OnLoad].
 func (w *World) OpenSpaceOnDemand(space Space) { w.core.OpenSpace(string(space), true) }
 
-// CloseSpace despawns a space's server-owned entities, and moves any others to the overworld's origin.
+// CloseSpace despawns a space's server-owned entities, and moves any others to the overworld's origin, where their
+// OnEvicted hook can place them. So it does for those that were stored, when they return.
 func (w *World) CloseSpace(space Space) error { return w.core.CloseSpace(string(space)) }
 
 // SpaceOpen reports whether a space is open.
@@ -68,9 +70,25 @@ func (w *World) SetFocus(client Client, space Space, points ...Vec3) error {
 	return w.core.SetFocus(wire.ClientID(client), string(space), points)
 }
 
-// Avatar returns the entity that takes a client's input and that it looks from, or 0. That is the oldest
+// Avatar returns the entity that takes a client's input and that it looks from, or 0. Unless [World.SetAvatar] has chosen, that is the oldest
 // of its entities with an input handler, or else its oldest, as of a tick or two ago.
 func (w *World) Avatar(client Client) ID { return ID(w.core.Avatar(wire.ClientID(client))) }
+
+// SetAvatar chooses which of a client's entities is its avatar, for as long as the client owns that.
+func (w *World) SetAvatar(client Client, id ID) error { return w.tie(stream.OpControl, client, id) }
+
+// Subscribe has a client hold an entity, whatever its space, range or budget, unless the filter hides it. That lasts for the session, and
+// so through the entity's being stored and coming back. A client may have 256 subscriptions.
+func (w *World) Subscribe(client Client, id ID) error { return w.tie(stream.OpSubscribe, client, id) }
+
+// Unsubscribe undoes [World.Subscribe].
+func (w *World) Unsubscribe(client Client, id ID) error {
+	return w.tie(stream.OpUnsubscribe, client, id)
+}
+
+func (w *World) tie(op stream.Op, client Client, id ID) error {
+	return w.core.Tie(op, wire.ClientID(client), wire.EntityID(id))
+}
 
 // Send sends a client an event that belongs to no entity.
 func (w *World) Send(client Client, event any) error {

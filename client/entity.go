@@ -17,6 +17,7 @@ type Entity struct {
 	kind    *schema.Kind
 	owned   bool
 	space   throng.Space
+	mount   *Entity
 	entered wire.Tick
 	track   pose.Track
 	fields  [][]byte // nil for those that this client does not get
@@ -50,9 +51,22 @@ func (e *Entity) Quiet() bool { return e.track.Gap() == 0 }
 // Pose returns the pose to draw, as of the last Update.
 func (e *Entity) Pose() Pose {
 	if p := e.client.prediction; p != nil && p.avatar == e {
-		return p.pose()
+		return e.carried(p.pose(), (*Entity).Pose)
 	}
-	return e.convert(e.track.Drawn())
+	return e.carried(e.convert(e.track.Drawn()), (*Entity).Pose)
+}
+
+// Mount returns the entity that this one rides, or nil. The client holds that too, and every pose is in the world's terms.
+func (e *Entity) Mount() *Entity { return e.mount }
+
+// carried turns a pose on the entity's mount into one in the world.
+func (e *Entity) carried(p Pose, of func(*Entity) Pose) Pose {
+	if e.mount == nil {
+		return p
+	}
+	under := of(e.mount)
+	f := pose.Frame{Position: under.Position, Yaw: under.Yaw}
+	return Pose{f.Place(p.Position), f.Turn(p.Velocity).Add(under.Velocity), f.Heading(p.Yaw), f.Rotate(p.Rotation)}
 }
 
 // Shape returns what can be hit of the entity, which is the zero value if nothing can.
@@ -72,7 +86,11 @@ func (e *Entity) DrawnTick() float64 {
 // Latest returns the newest pose that has arrived, and the server tick on which it held.
 func (e *Entity) Latest() (Pose, int64) {
 	latest := e.track.Latest()
-	return e.convert(latest.Carried(0)), int64(latest.Tick)
+	return e.latest(), int64(latest.Tick)
+}
+
+func (e *Entity) latest() Pose {
+	return e.carried(e.convert(e.track.Latest().Carried(0)), (*Entity).latest)
 }
 
 func (e *Entity) convert(d pose.Drawn) Pose {

@@ -106,8 +106,19 @@ func (c *Client) sightings(aim *geom.Probe) (sightings []protocol.Sighting) {
 		}
 	}
 	slices.SortFunc(all, func(a, b near) int { return cmp.Or(cmp.Compare(a.gap, b.gap), cmp.Compare(a.away, b.away)) })
-	for _, n := range all[:min(len(all), protocol.MaxSightings)] {
-		sightings = append(sightings, protocol.Sighting{Slot: protocol.Slot(n.slot), Sight: c.slots[n.slot].track.Sight()})
+	for _, n := range all {
+		// A rider's pose is drawn from its mount's, so those go together or not at all.
+		named := sightings
+		for e := c.slots[n.slot]; e != nil; e = e.mount {
+			slot := protocol.Slot(slices.Index(c.slots, e))
+			if c.at(slot) == e && !slices.ContainsFunc(named, func(s protocol.Sighting) bool { return s.Slot == slot }) {
+				named = append(named, protocol.Sighting{Slot: slot, Sight: e.track.Sight()})
+			}
+		}
+		if len(named) > protocol.MaxSightings {
+			break
+		}
+		sightings = named
 	}
 	return sightings
 }

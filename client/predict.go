@@ -9,6 +9,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
@@ -66,9 +67,7 @@ func (p *prediction) adopt(e *Entity) (err error) {
 	if e == nil {
 		return nil
 	}
-	latest, _ := e.Latest()
-	p.body, p.jumps = body{protocol.Body{Position: latest.Position, Yaw: latest.Yaw, Rotation: latest.Rotation}}, e.track.Latest().Jumps
-	p.previous = p.body
+	p.restart()
 	if p.fields.Kind() != reflect.Struct {
 		return fmt.Errorf("cannot predict a %v; use a struct of the avatar's fields", p.fields.Type())
 	}
@@ -93,6 +92,14 @@ func (p *prediction) adopt(e *Entity) (err error) {
 		_ = codec.Decode(e.fields[i], p.fields.FieldByIndex(own.Index)) // it was checked as it came
 	}
 	return nil
+}
+
+// restart takes the avatar's newest pose, which is on its mount if it has one.
+func (p *prediction) restart() {
+	update := p.avatar.track.Latest()
+	latest := p.avatar.convert(update.Carried(0))
+	p.body, p.jumps = body{protocol.Body{Position: latest.Position, Yaw: latest.Yaw, Rotation: latest.Rotation}}, update.Jumps
+	p.previous, p.offset = p.body, geom.Vec3{}
 }
 
 // advance runs an input, and gives it the check of the outcome.
@@ -132,7 +139,7 @@ func (c *Client) readCorrection(r *wire.Reader) {
 	}
 	m.Read(r)
 	ran := int(wire.Nearest(uint64(m.Number), 16, int64(p.firstMove)) - int64(p.firstMove))
-	if r.Err() != nil || m.Mask != p.mask || ran < 0 || ran >= len(p.moves) {
+	if r.Err() != nil || m.Mask != p.mask || ran < 0 || ran >= len(p.moves) || pose.FrameOf(m.Jumps) != pose.FrameOf(p.avatar.track.Latest().Jumps) {
 		return
 	}
 	c.stats.Corrections++
@@ -168,12 +175,13 @@ func (p *prediction) pose() Pose {
 }
 
 // Predicted returns the exact pose that the next action will start from on the server. For any entity but a
-// predicted avatar, it is the newest that has arrived.
+// predicted avatar, it is the newest that has arrived. A mount counts as where it is drawn.
 func (e *Entity) Predicted() Pose {
-	pose, _ := e.Latest()
-	if p := e.client.prediction; p != nil && p.avatar == e {
-		pose = p.pose()
-		pose.Position = p.body.Position()
+	p := e.client.prediction
+	if p == nil || p.avatar != e {
+		return e.latest()
 	}
-	return pose
+	exact := p.pose()
+	exact.Position = p.body.Position()
+	return e.carried(exact, (*Entity).Pose)
 }

@@ -179,6 +179,7 @@ func (c *Client) readEnter(r *wire.Reader) {
 		track:  pose.NewTrack(&c.pacing, m.Update, m.Gap, c.clock.time()),
 		fields: make([][]byte, len(kind.Fields)),
 	}
+	c.seat(e, m.Mount, r)
 	for i, f := range kind.Fields {
 		if e.owned || !f.Owner {
 			e.fields[i] = bytes.Clone(f.Type.Take(r))
@@ -214,10 +215,36 @@ func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
 	case protocol.MsgGap:
 		e.track.SetGap(protocol.ReadGap(r))
 	case protocol.MsgSpace:
-		e.space = throng.Space(r.Text())
-		e.track.Restart(protocol.ReadUpdate(r, c.tick))
+		c.readSpace(e, r)
 	default:
 		c.readEvent(e, r)
+	}
+}
+
+func (c *Client) readSpace(e *Entity, r *wire.Reader) {
+	was, mount := pose.FrameOf(e.track.Latest().Jumps), wire.EntityID(0)
+	e.space = throng.Space(r.Text())
+	if e.track.Restart(protocol.ReadUpdate(r, c.tick)); r.Len() > 0 {
+		mount = r.EntityID()
+	}
+	c.seat(e, mount, r)
+	if p := c.prediction; p != nil && p.avatar == e && pose.FrameOf(e.track.Latest().Jumps) != was {
+		p.restart()
+	}
+}
+
+// seat puts an entity on a mount, which must be held, or on none.
+func (c *Client) seat(e *Entity, id wire.EntityID, r *wire.Reader) {
+	mount := c.byID[throng.ID(id)]
+	// Until its own message comes, the mount may still ride this one.
+	for m := mount; m != nil; m = m.mount {
+		if m.mount == e {
+			m.mount = nil
+		}
+	}
+	if e.mount = mount; mount == e || mount == nil && id != 0 {
+		e.mount = nil
+		r.Fail(fmt.Errorf("the mount %d is not held", id))
 	}
 }
 

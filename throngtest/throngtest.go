@@ -17,6 +17,7 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -170,6 +171,19 @@ func (w *World) Do(hook func(*throng.World)) {
 			hook(&tickOf(core).World)
 		}
 	}))
+}
+
+// Ask is the server's: it makes a call from outside, and runs ticks until that is answered. Jobs need no such help, for each is run
+// whole between two ticks.
+func (w *World) Ask(target throng.Target, key string, message, reply any) error {
+	w.t.Helper()
+	ask, read, err := w.game.NewAsk(target, key, message, reply)
+	answered := false
+	if err == nil {
+		_, err = w.sim.Gateways[0].Gateway.Ask(ask, func(a stream.Answer) { answered, err = true, read(a) })
+	}
+	w.Until("the call is answered", func() bool { return answered || err != nil })
+	return err
 }
 
 // With runs one tick, with a hook in it that may read and change an entity as its own code would.

@@ -44,7 +44,7 @@ func spawnSwarms(w *throng.World) (ids []throng.ID) {
 func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
 	s.fail(s.Step(func(w *worker.Worker) {
 		for _, id := range swarms {
-			s.fail(w.Call(wire.EntityID(id), Settle{}))
+			s.fail(w.Call(worker.Target{ID: wire.EntityID(id)}, Settle{}))
 		}
 	}))
 	s.observe()

@@ -76,6 +76,8 @@ func (g *Gateway) finishAdoptions() {
 		}
 		c.owns = slices.SortedFunc(slices.Values(owned[c.id]), func(a, b ref) int { return cmp.Compare(age(a), age(b)) })
 		c.adoption, c.gained, c.host, c.greeted = nil, slices.Clone(c.owns), memo.Host, c.greeted || memo.Greeted
+		c.chosen = memo.Avatar
+		g.subscribe(c, memo.Subscriptions)
 		if c.setPoints(unique.Make(memo.Space), memo.Points, &g.settings.Interest); memo.Avatar != 0 {
 			c.expectsUntil = g.now + stayPatience
 		}
@@ -104,7 +106,7 @@ func (g *Gateway) remember(c *Client) {
 }
 
 func (c *Client) memo() *stream.Memo {
-	m := &stream.Memo{Client: c.id, Avatar: c.avatar, Host: c.host, Greeted: c.greeted}
+	m := &stream.Memo{Client: c.id, Avatar: c.avatar, Host: c.host, Greeted: c.greeted, Subscriptions: c.subscriptions}
 	for _, f := range c.points {
 		m.Space, m.Points = f.space.Value(), append(m.Points, f.at)
 	}
@@ -136,6 +138,7 @@ func (g *Gateway) takeEnded(id wire.ClientID) {
 
 func (g *Gateway) disown(c *Client) {
 	delete(g.byID, c.id)
+	g.subscribe(c, nil)
 	c.session, c.commands, c.unanswered, c.avatar, c.points = session{}, nil, 0, 0, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unique"
 
+	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
@@ -148,6 +149,15 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 			waiting := &g.byID[m.Client].advice[min(m.Message[0]-protocol.MsgCorrection, 1)]
 			*waiting = append((*waiting)[:0], m.Message...)
 		}
+	case stream.OpSubscribe, stream.OpUnsubscribe, stream.OpControl:
+		g.takeTie(stream.Tie{Op: op, Client: stream.ReadClient(r), ID: r.EntityID()})
+	case stream.OpAnswer:
+		var m stream.Answer
+		if m.Read(r); r.Err() == nil {
+			if done := g.takeAsk(m.Number); done != nil {
+				done(m)
+			}
+		}
 	case stream.OpKick:
 		var m stream.Kick
 		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
@@ -181,6 +191,21 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		if c := g.byID[m.Owner]; c != nil {
 			c.gained, c.owns = append(c.gained, at), append(c.owns, at)
 		}
+		if g.following[m.ID] > 0 {
+			g.mark(at, stirred)
+		}
+	}
+	e := g.entities[at]
+	if e.owner != m.Owner {
+		g.reown(at, m.Owner)
+	}
+	if e.rides != m.Mount || pose.FrameOf(e.raw.Jumps) != pose.FrameOf(m.Update.Jumps) {
+		e.rides = m.Mount
+		g.places[at].frame++
+		g.mark(at, respaced|stirred)
+	}
+	if e.rides != 0 && !e.listed {
+		e.listed, g.riders = true, append(g.riders, known{at, e.id})
 	}
 	if g.places[at].space != in {
 		g.places[at].space = in
@@ -199,7 +224,7 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		g.zeroMissing(at)
 	}
 	// The inputs that a crash has undone are not run again.
-	e, next := g.entities[at], uint64(0)
+	next := uint64(0)
 	if m.From == 0 {
 		next = math.MaxUint64
 	}
@@ -221,19 +246,25 @@ func (g *Gateway) setRate(at ref, m stream.Rate) {
 	g.mark(at, rerated)
 }
 
+// locate notes where an entity is in the world.
+func (g *Gateway) locate(at ref, position geom.Vec3) {
+	p := &g.places[at]
+	key := cellKey{p.space, stream.Wide}
+	if p.position = position; g.entities[at].kind.Range <= g.wideBeyond {
+		key.cell = stream.CellAt(position)
+	}
+	g.file(at, key)
+}
+
 func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
-	e, p, m := g.entities[at], &g.places[at], &g.motions[at]
+	e, m := g.entities[at], &g.motions[at]
 	first := m.tick < 0
 	if !first && u.Jumps != e.raw.Jumps {
 		g.mark(at, sudden)
 	}
-	e.raw, p.position = u.Pose, pose.Vector(u.Position, e.kind.Step)
-	key := cellKey{p.space, stream.Wide}
-	if e.kind.Range <= g.wideBeyond {
-		key.cell = stream.CellAt(p.position)
+	if e.raw = u.Pose; e.rides == 0 {
+		g.locate(at, pose.Vector(u.Position, e.kind.Step))
 	}
-	g.file(at, key)
-
 	for axis, sent := range e.axes {
 		if !sent {
 			u.Position[axis], u.Velocity[axis] = 0, 0

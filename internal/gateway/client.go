@@ -33,6 +33,9 @@ type session struct {
 	host              wire.Node
 	greeted, bereaved bool  // bereaved says that a crash has taken one of its entities
 	owns              []ref // oldest first
+	// chosen is the one of those that the game wants to have its input.
+	chosen        wire.EntityID
+	subscriptions []wire.EntityID // in order
 }
 
 // Client is one connection, and all that the gateway knows of it.
@@ -149,6 +152,7 @@ func (g *Gateway) reap(c *Client) bool {
 		g.announceLeave(c)
 	}
 	g.rewatch(c, nil)
+	g.subscribe(c, nil)
 	delete(g.byID, c.id)
 	return true
 }

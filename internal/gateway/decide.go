@@ -14,6 +14,7 @@ import (
 type desk struct {
 	decider *relevance.Decider
 	viewer  relevance.Viewer
+	avatar  ref
 	// radius is how far the client could hold an entity of a kind that is not seen from afar.
 	radius float64
 	// seer and seen are what the game's filter is asked about.
@@ -77,6 +78,9 @@ func (l *lane) describe(c *Client, who pair, distance float64, candidate *releva
 		e := l.entities[who.at]
 		candidate.Verdict, candidate.OwnRange = l.judge(who.at, e.traits), e.kind.Range
 	}
+	if candidate.Verdict != relevance.Hide && c.subscribes(p.id) || candidate.Verdict == relevance.Hide && l.bearsOwn(c, who.at) {
+		candidate.Verdict, candidate.OwnRange = relevance.Pin, math.Inf(1)
+	}
 }
 
 func (l *lane) subject(at ref, traits any) filter.Subject {
@@ -105,7 +109,7 @@ func (l *lane) judge(at ref, traits any) (verdict relevance.Verdict) {
 func (l *lane) weigh(c *Client, who pair) {
 	p := &l.places[who.at]
 	distance := c.distance(p)
-	if who.slot < 0 && distance > l.radius && distance > p.sight && (l.config.Filter == nil || distance > l.entities[who.at].kind.Range) {
+	if who.slot < 0 && distance > l.radius && distance > p.sight && (l.config.Filter == nil || distance > l.entities[who.at].kind.Range) && !c.subscribes(p.id) {
 		return
 	}
 	candidate := &relevance.Candidate{}
@@ -139,6 +143,9 @@ func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
 	switch {
 	case who.slot >= 0 && holds:
 		l.keep(c, who.slot, &candidate.Decision)
+	case who.slot >= 0 && candidate.Holding != relevance.Hidden && l.crewed.has(int(who.at)):
+		l.keep(c, who.slot, &candidate.Decision)
+		c.slots[who.slot].flags |= unwanted
 	case who.slot >= 0:
 		if l.letGo(c, who.slot); candidate.Holding == relevance.Hidden {
 			c.slots[who.slot].flags |= hidden
@@ -151,18 +158,22 @@ func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
 // keep gives a held entity its interval, and runs its linger.
 func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
 	s := &c.slots[i]
-	if !d.Beyond {
+	if s.flags &^= unwanted; !d.Beyond {
 		s.flags &^= beyond
 	} else if s.flags&beyond == 0 {
 		s.flags, c.details[i].beyondSince = s.flags|beyond, l.tick
 	}
 	c.engaged.put(i, d.Pace.Engaged())
-	if d.Interval != relevance.Interval(s.interval) {
+	l.setInterval(c, i, d.Interval)
+}
+
+func (l *lane) setInterval(c *Client, i int, interval relevance.Interval) {
+	if s := &c.slots[i]; interval != relevance.Interval(s.interval) {
 		// What it missed while quiet would otherwise wait for a window that may be long in coming.
 		if relevance.Interval(s.interval) == relevance.Quiet {
 			c.pending.set(i)
 		}
-		s.interval = uint16(d.Interval)
+		s.interval = uint16(interval)
 		c.dirty.set(i)
 		c.classify(i)
 	}

@@ -82,7 +82,7 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 	if c.probes = slices.DeleteFunc(c.probes, func(other *Probe) bool { return other == p }); g.byID[c.id] != c {
 		return nil, ErrNoClient
 	}
-	l.face(c, g.index[c.avatar])
+	l.face(c)
 	var candidates []relevance.Candidate
 	var pairs []pair
 	for at := range g.places {

@@ -62,7 +62,11 @@ type Gateway struct {
 	cells             []stream.Cell
 
 	replica
-	watches watches
+	crews
+	watches   watches
+	following map[wire.EntityID]int // how many clients subscribe to each
+	asks      []pendingAsk
+	lastAsk   uint64
 	workers
 	// stays holds, for each entity, those of its stays that have come before their turn.
 	stays   map[wire.EntityID][]*stay
@@ -93,7 +97,7 @@ func New(config Config) *Gateway {
 	}
 	g := &Gateway{
 		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}, dialects: map[wire.Node]build.Dialect{}}, stays: map[wire.EntityID][]*stay{},
-		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
+		following: map[wire.EntityID]int{}, byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		stats: Stats{Faults: map[string]uint64{}},
 	}
 	g.policy, g.settings, g.wideBeyond = new(config.Settings.Clone()), new(config.Settings.Clone()), config.Settings.Interest.Range
@@ -137,6 +141,8 @@ func (g *Gateway) Step(now time.Duration) {
 		}
 		g.sendCommands(c)
 	}
+	g.sendAsks()
+	g.carry()
 	g.thin()
 	g.settleRated()
 	g.sortNews()
@@ -162,6 +168,8 @@ type lane struct {
 	cells   []stream.Cell
 	keys    []cellKey
 	leaving []int
+	// reframed are the slots whose space or mount has changed.
+	reframed, heldCrews []int
 	// Room to work on one client's sets.
 	brisk, todo, odd bitset
 	verdicts         []verdicts
@@ -199,19 +207,24 @@ func (l *lane) serveClient(c *Client) {
 		c.lose("timed out")
 	}
 	if !c.welcomed {
-		c.notices = c.notices[:0]
+		c.notices, c.reowned = c.notices[:0], nil
 	} else if c.closing == nil {
 		l.settle(c)
 		l.leaving, l.room = l.leaving[:0], c.room()
+		l.dropReowned(c)
+		l.face(c)
 		l.admitOwn(c)
 		l.reconsider(c)
 		l.readNews(c)
+		if l.reframe(c); len(l.riders) > 0 {
+			l.keepCrews(c) // before the gaps are sent
+		}
 		l.catchUp(c)
 		l.admit(c)
-		l.notify(c)
-		for _, i := range l.leaving {
-			l.leave(c, i)
+		if l.notify(c); len(l.riders) > 0 {
+			l.keepCrews(c)
 		}
+		l.leaveAll(c)
 	}
 	if c.closing == nil {
 		l.send(c)

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -95,13 +94,19 @@ func (g *Gateway) sendCommands(c *Client) {
 	for c.unanswered < len(c.commands) {
 		m := &c.commands[c.unanswered]
 		at := g.index[m.Target]
-		switch e := g.entities[at]; {
-		case e != nil && g.news[at]&gone == 0 && (e.owner == c.id || c.held.has(int(at)) && isOpen(e.kind, m.Message)):
-			to := g.source(e.worker)
-			if m.First = c.unanswered == 0; to == nil || !m.First && e.worker != c.sentTo {
+		e := g.entities[at]
+		switch allowed := e != nil && g.news[at]&gone == 0 && (e.owner == c.id || c.held.has(int(at)) && e.kind.IsOpen(m.Message)); {
+		case m.Target == 0 && !c.greeted:
+			return
+		case m.Target == 0 || allowed:
+			to := g.source(g.anyWorker(c))
+			if allowed {
+				to = g.source(e.worker)
+			}
+			if m.First = c.unanswered == 0; to == nil || !m.First && to.node != c.sentTo {
 				return
 			}
-			to.out, c.sentTo, c.unanswered = m.Append(to.out), e.worker, c.unanswered+1
+			to.out, c.sentTo, c.unanswered = m.Append(to.out), to.node, c.unanswered+1
 			continue
 		case c.unanswered > 0 || c.expectsUntil != 0:
 			return // its refusal waits until it is the oldest, and is sure
@@ -112,11 +117,6 @@ func (g *Gateway) sendCommands(c *Client) {
 		}
 		c.commands = slices.Delete(c.commands, 0, 1)
 	}
-}
-
-func isOpen(kind *schema.Kind, command []byte) bool {
-	number, _ := binary.Uvarint(command)
-	return number < uint64(len(kind.Open)) && kind.Open[number]
 }
 
 // takeResult leaves a command that missed its target in the queue, for the next batch.

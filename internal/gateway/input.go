@@ -64,13 +64,13 @@ func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumbe
 	if in.HasView {
 		f.View = g.boundView(c, in.View)
 		for i := range in.Sightings {
-			g.takeSighting(c, avatar, &in.Sightings[i], f)
+			g.takeSighting(c, avatar, in.Sightings, i)
 		}
 	}
 	e, kept := g.entities[avatar], &c.kept[c.forwarded%keptInputs]
 	*kept = f.Append((*kept)[:0])
 	if to := g.source(e.worker); to != nil {
-		to.out = stream.Input{ID: e.id, Number: c.forwarded, Resent: c.renumbered, Message: *kept}.Append(to.out)
+		to.out = stream.Input{ID: e.id, From: c.id, Number: c.forwarded, Resent: c.renumbered, Message: *kept}.Append(to.out)
 		c.renumbered = false
 	}
 	c.forwarded++
@@ -85,7 +85,7 @@ func (g *Gateway) resendInputs(e *entity, next uint64) {
 	}
 	c.firstKept = max(c.firstKept, min(next, c.forwarded))
 	for n := c.firstKept; n < c.forwarded; n++ {
-		to.out = stream.Input{ID: e.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
+		to.out = stream.Input{ID: e.id, From: c.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
 	}
 }
 
@@ -110,58 +110,4 @@ func (g *Gateway) boundView(c *Client, view pose.Time) pose.Time {
 		return now - likely
 	}
 	return view
-}
-
-// takeSighting draws an entity as the client says that it did, from the gateway's own copy of the updates. The
-// time is bounded by the entity's gaps, and the place by how far from the truth a late update could have left it.
-func (g *Gateway) takeSighting(c *Client, avatar ref, s *protocol.Sighting, f *stream.Frame) {
-	var at ref
-	if int(s.Slot) < len(c.slots) {
-		at = c.slots[s.Slot].entity
-	}
-	e := g.entities[at]
-	if e == nil || e.kind.Shape == nil || g.news[at]&gone != 0 || g.places[at].space != g.places[avatar].space {
-		g.stats.Faults["sighting refused"]++
-		return
-	}
-	from, to := e.history.Find(s.From), e.history.Find(s.To)
-	if from == nil || to == nil || s.To < s.From || from.Jumps != to.Jumps {
-		g.stats.Faults["sighting refused"]++
-		return
-	}
-	// Two lost updates in a row make a gap three times the usual.
-	gap := wire.Tick(3 * max(2, c.details[s.Slot].longestGap(g.tick)))
-	earliest := f.View - pose.At(min(gap, wire.Tick(g.settings.SlowUpdateMaxDelayTicks)))
-	when := max(earliest, min(s.Time, f.View))
-	drawn, truth, fastest := s.Draw(from, to), e.history.At(when), 0.0
-	for u := range e.history.Since(wire.Tick(when/pose.Fine) - gap - wire.Tick(g.settings.TickRate/2)) {
-		fastest = max(fastest, pose.Vector(u.Velocity, e.kind.Step/pose.VelocityScale).Length())
-	}
-	place, off := truth.Place(e.kind.Step), drawn.Place(e.kind.Step).Sub(truth.Place(e.kind.Step))
-	allowed := off.Limit(fastest*float64(gap) + 2*e.kind.Step)
-	if when != s.Time || allowed != off || fastest == 0 {
-		drawn.Yaw, drawn.Rotation = truth.Yaw, truth.Rotation
-	}
-	if when != s.Time || allowed != off {
-		g.stats.Faults["sighting cut"]++
-	}
-	// A client knows nothing of an axis that is not sent.
-	var unsent [3]int32
-	for axis, sent := range e.axes {
-		if !sent {
-			unsent[axis] = e.raw.Position[axis]
-		}
-	}
-	rotation, _ := drawn.Turned()
-	f.Sightings = append(f.Sightings, stream.Sighting{
-		ID: e.id, Kind: e.number, Time: when, Position: place.Add(allowed).Add(pose.Vector(unsent, e.kind.Step)), Rotation: rotation,
-	})
-}
-
-// longestGap returns the longest gap that the client has been told to expect lately. Its extra delay wears off slowly.
-func (d *detail) longestGap(now wire.Tick) int {
-	if now < d.earlierGapUntil {
-		return max(d.gap, d.earlierGap)
-	}
-	return d.gap
 }

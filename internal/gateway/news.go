@@ -116,6 +116,9 @@ func (l *lane) takeNews(c *Client, i int, n news) {
 	if n&(changed|rerated|respaced|gone) != 0 {
 		c.dirty.set(i)
 	}
+	if n&respaced != 0 {
+		l.reframed = append(l.reframed, i)
+	}
 	if n&gone != 0 {
 		l.letGo(c, i)
 	}

@@ -127,11 +127,8 @@ func (l *lane) sync(c *Client, i int) {
 	s, has, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
 	// One that is leaving does not say where to.
 	if s.flags&leaving == 0 {
-		if in := l.places[s.entity].space; in != has.space {
-			has.space = in
-			l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, slot), in.Value())
-			l.writeAbout(c, i, enterPart, protocol.AppendUpdate(l.message, l.entities[s.entity].history.Latest(), l.tick))
-		}
+		l.syncFrame(c, i)
+		s, has = &c.slots[i], &c.details[i] // a mount may have entered
 		if gap := l.gap(s); gap != has.gap {
 			// A client's extra delay changes by a quarter of the time that passes.
 			has.earlierGap, has.earlierGapUntil = has.longestGap(l.tick), l.tick+wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
@@ -141,6 +138,17 @@ func (l *lane) sync(c *Client, i int) {
 	}
 	l.syncFields(c, i)
 	l.syncStreams(c, i, true)
+}
+
+func (l *lane) syncFrame(c *Client, i int) {
+	at := c.slots[i].entity
+	p, e := &l.places[at], l.entities[at]
+	if has := &c.details[i]; p.space == has.space && p.frame == has.frame || !l.enterMount(c, at) {
+		return
+	}
+	c.details[i].space, c.details[i].frame = p.space, p.frame
+	l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, protocol.Slot(i)), p.space.Value())
+	l.writeAbout(c, i, enterPart, protocol.AppendMount(protocol.AppendUpdate(l.message, e.history.Latest(), l.tick), e.rides))
 }
 
 func (l *lane) syncFields(c *Client, i int) {

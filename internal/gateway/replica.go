@@ -33,7 +33,7 @@ const (
 	moved    news = 1 << iota
 	final         // and every holder must hear of it
 	sudden        // it spawned or teleported
-	respaced      // it is in another space
+	respaced      // it is in another space, or on another mount
 	rerated       // its update interval changed
 	changed       // a field or a stream did
 	stirred       // who holds it must be decided at once
@@ -80,6 +80,8 @@ type place struct {
 	class          uint16
 	priority       relevance.Priority
 	updateInterval uint8
+	// frame counts its changes of mount.
+	frame uint8
 }
 
 type entity struct {
@@ -99,6 +101,11 @@ type entity struct {
 	// worker has the entity in this generation. If sender is set, that worker has only been sent it so far.
 	worker, sender wire.Node
 	generation     wire.Generation
+
+	// rides is its mount, and listed says that it is among the riders.
+	rides  wire.EntityID
+	listed bool
+	seat
 
 	key    cellKey
 	member int // its index among the cell's members; −1 for none

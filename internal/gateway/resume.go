@@ -54,7 +54,7 @@ func (g *Gateway) suspend(c *Client) {
 }
 
 func (l *lane) serveAway(c *Client) {
-	if c.notices, c.gained = c.notices[:0], c.gained[:0]; c.kicked != nil {
+	if c.notices, c.gained, c.reowned = c.notices[:0], c.gained[:0], nil; c.kicked != nil {
 		c.close(c.kicked.reason, c.kicked.words)
 	} else if l.now-c.since > l.settings.ResumeWindow {
 		c.close("did not resume", "it did not resume")

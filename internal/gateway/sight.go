@@ -28,10 +28,11 @@ type focus struct {
 
 // sight is where a client looks from, and what it is about to hold.
 type sight struct {
-	avatar   wire.EntityID
-	points   []focus // the game's
-	foci     []focus // those and its avatar, as of this Step
-	standing stream.Standing
+	avatar wire.EntityID
+	points []focus // the game's
+	foci   []focus // those and its avatar, as of this Step
+	// stood is its standing when it was last decided on.
+	standing, stood stream.Standing
 
 	// displaced says that it has jumped, so that what it left behind need not linger.
 	displaced bool
@@ -39,6 +40,7 @@ type sight struct {
 	nextLook  wire.Tick
 
 	gained    []ref     // its own entities that are new
+	reowned   []ref     // those that it has been given, or has lost
 	waiting   []entrant // the next to enter is last
 	unsorted  bool
 	shortlist []known
@@ -75,7 +77,15 @@ func (c *Client) distance(p *place) float64 {
 }
 
 // face readies the lane to decide for a client.
-func (l *lane) face(c *Client, avatar ref) {
+func (l *lane) face(c *Client) {
+	avatar := l.index[c.avatar]
+	if c.foci, c.standing = append(c.foci[:0], c.points...), (stream.Standing{}); avatar != 0 {
+		p := &l.places[avatar]
+		if c.foci = append(c.foci, focus{p.space, p.position}); p.standing != nil {
+			c.standing = *p.standing
+		}
+	}
+	l.avatar = avatar
 	l.viewer, l.radius = c.standing.Viewer(), l.reach
 	if v := &l.viewer; v.Party != 0 || v.Target != 0 || len(v.Attackers) > 0 {
 		l.radius = max(l.reach, l.settings.Observer.EngagementRangeCeiling)
@@ -93,15 +103,8 @@ func (l *lane) face(c *Client, avatar ref) {
 
 // reconsider decides what a client should hold: wholly when that is due, and otherwise for what has just stirred.
 func (l *lane) reconsider(c *Client) {
-	avatar, was := l.index[c.avatar], c.standing
-	if c.foci, c.standing = append(c.foci[:0], c.points...), (stream.Standing{}); avatar != 0 {
-		p := &l.places[avatar]
-		c.foci, c.displaced = append(c.foci, focus{p.space, p.position}), c.displaced || l.news[avatar]&sudden != 0
-		if p.standing != nil {
-			c.standing = *p.standing
-		}
-	}
-	if l.face(c, avatar); c.displaced {
+	avatar, restood := l.avatar, c.standing != c.stood
+	if c.stood, c.displaced = c.standing, c.displaced || l.news[avatar]&sudden != 0; c.displaced {
 		c.eager = eagerSteps
 	}
 	reserve := c.reserve
@@ -113,7 +116,7 @@ func (l *lane) reconsider(c *Client) {
 	if c.eager > 0 || c.reserve < 0 || l.tick >= c.nextLook || l.news[avatar]&stirred != 0 || len(l.stirred) > manyStirred {
 		c.nextLook, c.eager = l.nextLook(c), max(0, c.eager-1)
 		l.look(c)
-	} else if restood := c.standing != was; restood || len(l.stirred) > 0 {
+	} else if restood || len(l.stirred) > 0 {
 		l.glance(c, restood, c.reserve < reserve)
 	}
 	if c.displaced = false; c.unsorted {
@@ -138,7 +141,7 @@ func (l *lane) weighHeld(c *Client) {
 		from = c.foci[0]
 	}
 	for i, s := range c.slots {
-		if p := &l.places[s.entity]; p.space == from.space && s.flags&beyond == 0 && !l.decider.Ranks(int(p.class)) {
+		if p := &l.places[s.entity]; p.space == from.space && s.flags&(beyond|unwanted) == 0 && !l.decider.Ranks(int(p.class)) {
 			if distance := p.position.Distance(from.at); distance <= p.sight && l.decider.Tier(p.priority, distance) == relevance.Interval(s.interval) {
 				continue
 			}
@@ -156,6 +159,9 @@ func (l *lane) weighOthers(c *Client, members []ref) {
 			continue
 		}
 		p := &l.places[at]
+		if c.subscribes(p.id) {
+			continue
+		}
 		if d := p.position.Sub(c.foci[0].at); len(c.foci) > 1 || p.sight > l.radius || l.config.Filter != nil || d.Dot(d) <= (l.radius+1)*(l.radius+1) {
 			l.weigh(c, pair{at, -1})
 		}
@@ -168,6 +174,11 @@ func (l *lane) look(c *Client) {
 	l.keys = l.appendCells(l.keys[:0], c, l.radius)
 	for _, key := range l.keys {
 		l.weighOthers(c, l.members[key])
+	}
+	for _, id := range c.subscriptions {
+		if at := l.index[id]; at != 0 && !c.held.has(int(at)) {
+			l.weigh(c, pair{at, -1})
+		}
 	}
 	if c.reserve, c.bars = math.MaxInt, c.bars[:0]; l.rank(c) {
 		c.reserve = relevance.RunnersUp

@@ -46,6 +46,8 @@ const (
 	leaving
 	// hidden says that nothing more may be sent of it, but that it has left.
 	hidden
+	// unwanted is for one that is held only as long as another of its crew is wanted.
+	unwanted
 )
 
 // detail is the rest of a slot.
@@ -57,6 +59,7 @@ type detail struct {
 	earlierGap      int
 	earlierGapUntil wire.Tick
 	space           space
+	frame           uint8
 	rated           []told // for each field and then each stream, if any is rated
 }
 
@@ -68,10 +71,19 @@ type receipt struct {
 }
 
 func (l *lane) admitOwn(c *Client) {
-	for _, at := range c.gained {
+	// One whose mount has yet to come waits for it.
+	c.gained = slices.DeleteFunc(c.gained, func(at ref) bool {
 		l.enter(c, at, &relevance.Decision{Interval: relevance.EveryUpdate})
+		return c.held.has(int(at)) || !l.entities[at].stranded || l.news[at]&gone != 0
+	})
+}
+
+// reframe tells of changes of space or mount at once, since a mount that has been left may be about to leave.
+func (l *lane) reframe(c *Client) {
+	for _, i := range l.reframed {
+		l.sync(c, i)
 	}
-	c.gained = c.gained[:0]
+	l.reframed = l.reframed[:0]
 }
 
 // admit lets in those of the waiting entities that there is room for.
@@ -114,7 +126,7 @@ func (l *lane) admitNow(c *Client, at ref) {
 }
 
 func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
-	if c.held.has(int(at)) {
+	if c.held.has(int(at)) || !l.enterMount(c, at) {
 		return
 	}
 	i := c.takeSlot()
@@ -134,13 +146,13 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	if decision.Pace.Engaged() {
 		c.engaged.set(i)
 	}
-	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, rated: e.appendTold(c.details[i].rated[:0])}
+	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, frame: p.frame, rated: e.appendTold(c.details[i].rated[:0])}
 	c.hold(at, i)
 	c.classify(i)
 
 	m := protocol.Enter{
 		Slot: protocol.Slot(i), ID: e.id, Kind: e.number, Owned: e.owner == c.id, Space: p.space.Value(),
-		Gap: c.details[i].gap, Update: *latest,
+		Gap: c.details[i].gap, Update: *latest, Mount: e.rides,
 	}
 	l.message = m.Append(l.message, l.tick)
 	for f := range e.fields {

@@ -83,6 +83,9 @@ func (g *Gateway) meet(n wire.Node) *source {
 	}) {
 		s.out = stream.Watch{Space: key.space.Value(), Cell: key.cell, On: true}.Append(s.out)
 	}
+	for _, id := range slices.Sorted(maps.Keys(g.following)) {
+		s.out = stream.AppendFollow(s.out, id, true)
+	}
 	g.sources = append(g.sources, s)
 	return s
 }
@@ -112,9 +115,11 @@ func (c *Client) join(host bool) stream.Join {
 }
 
 // anyWorker spreads clients over the workers that have taken part in a start or a recovery.
-func (g *Gateway) anyWorker(c *Client) (n wire.Node) {
+func (g *Gateway) anyWorker(c *Client) wire.Node { return g.pickWorker(uint64(c.id)) }
+
+func (g *Gateway) pickWorker(by uint64) (n wire.Node) {
 	for i := range g.sources {
-		if s := g.sources[(int(c.id%1024)+i)%len(g.sources)]; s.latest.Settled > 0 {
+		if s := g.sources[(int(by%1024)+i)%len(g.sources)]; s.latest.Settled > 0 {
 			if m := g.view.Member(s.node); m == nil || !m.Leaving {
 				return s.node
 			}
@@ -142,14 +147,17 @@ func (g *Gateway) announceLeave(c *Client) {
 	}
 }
 
-// chooseAvatar picks the oldest of a client's entities that handles input, or else the oldest.
+// chooseAvatar picks the game's choice, or the oldest of a client's entities that handles input, or else the oldest.
 func (g *Gateway) chooseAvatar(c *Client) {
 	var id wire.EntityID
 	if c.owns = slices.DeleteFunc(c.owns, func(at ref) bool { return g.news[at]&gone != 0 }); len(c.owns) > 0 {
 		id = g.entities[c.owns[max(0, slices.IndexFunc(c.owns, func(at ref) bool { return g.entities[at].kind.Steered }))]].id
 	}
+	if c.chosen != 0 && slices.Contains(c.owns, g.index[c.chosen]) {
+		id = c.chosen
+	}
 	if id != c.avatar && c.adoption == nil {
-		c.avatar, c.displaced, c.firstKept = id, true, c.forwarded
+		c.avatar, c.displaced, c.firstKept, c.renumbered = id, true, c.forwarded, true
 		g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, id)})
 		g.remember(c)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-func (h *Host) adminRoutes() http.Handler {
+func (h *Host) adminRoutes() (http.Handler, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -53,7 +53,7 @@ func (h *Host) adminRoutes() http.Handler {
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	return mux
+	return mux, h.addRoutes(mux)
 }
 
 // guardAdmin keeps out strangers, and other sites' pages in an operator's browser. With no token, the address is on loopback.

@@ -50,6 +50,7 @@ type front struct {
 	node    *node // nil while it has no place
 	gateway *gateway.Gateway
 	netcode *netcode.Server
+	over    chan struct{} // closed when that gateway ends
 	stepped time.Time
 	busy    time.Duration
 }
@@ -73,7 +74,8 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 	if f.public, err = findPublic(config.Public, f.socket); err != nil {
 		return nil, err
 	}
-	f.gateway, f.out = f.newGateway(0), datagram.NewWriter(f.socket)
+	f.gateway, f.over, f.out = f.newGateway(0), make(chan struct{}), datagram.NewWriter(f.socket)
+	close(f.over)
 	f.netcode = netcode.NewServer(netcode.ServerConfig{
 		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: h.game.Settings.MaxClients, Handler: udpHandler{f},
 		// The key is this process's alone, so a token that opens names one of its own addresses.
@@ -103,7 +105,7 @@ func (f *front) newGateway(id wire.Node) *gateway.Gateway {
 func (f *front) serve(ctx context.Context, n *node) (err error) {
 	f.mu.Lock()
 	inForce := f.gateway.Settings()
-	f.node, f.gateway = n, f.newGateway(n.Node)
+	f.node, f.gateway, f.over = n, f.newGateway(n.Node), make(chan struct{})
 	err = f.gateway.SetSettings(&inForce)
 	f.mu.Unlock()
 	defer f.close()
@@ -241,6 +243,7 @@ func (f *front) close() {
 	}
 	f.step()
 	f.node = nil
+	close(f.over)
 	if f.mu.Unlock(); f.cluster != nil && n.Check() == nil {
 		n.flush(0)
 	}

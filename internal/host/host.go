@@ -99,8 +99,12 @@ func (h *Host) open(ctx context.Context, config Config) (err error) {
 	if h.keeper, err = openKeeper(ctx, h, config); err != nil {
 		return err
 	}
+	routes, err := h.adminRoutes()
+	if err != nil {
+		return err
+	}
 	h.services = append(h.services, h.keepHistory, func(ctx context.Context) error {
-		return serveHTTP(ctx, h.admin, h.newServer(guardAdmin(config.AdminToken, h.adminRoutes())))
+		return serveHTTP(ctx, h.admin, h.newServer(guardAdmin(config.AdminToken, routes)))
 	})
 	for range config.Workers {
 		h.loops = append(h.loops, &workerLoop{Host: h, asks: make(chan func())})

@@ -49,6 +49,9 @@ type shift struct {
 	worker   *worker.Worker
 	requests chan *store.Request
 	replies  chan store.Reply
+	// Jobs run until running ends, and come back through finished.
+	running  context.Context
+	finished chan *worker.Job
 
 	zero        time.Time
 	pacer       *pace.Pacer
@@ -86,6 +89,7 @@ func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 	defer l.keeper.oldest.CompareAndSwap(n, nil)
 	running, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
+	l.running, l.finished = running, make(chan *worker.Job)
 	requests, replies := l.requests, l.replies
 	go func() { fail(l.keeper.write(running, n, requests, replies)) }()
 
@@ -93,6 +97,9 @@ func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 		select {
 		case ask := <-l.asks:
 			ask()
+			continue
+		case job := <-l.finished:
+			l.worker.Finish(job)
 			continue
 		case <-timer.C:
 		}
@@ -228,10 +235,21 @@ func (l *workerLoop) finish(view *directory.View, beat *link.Beat) {
 		l.publish(view, now)
 	}
 	l.send(view, beat)
+	for _, job := range w.Jobs() {
+		go runJob(l.running, job, l.finished)
+	}
 	l.endPhase("send")
 	l.update(func(r *workerReport) { r.Tick = beat.Tick })
 	l.unsent, l.settled = nil, w.Settled()
 	l.countQuiet()
+}
+
+func runJob(ctx context.Context, job *worker.Job, finished chan<- *worker.Job) {
+	job.Run(ctx)
+	select {
+	case finished <- job:
+	case <-ctx.Done():
+	}
 }
 
 func (l *workerLoop) send(view *directory.View, beat *link.Beat) {

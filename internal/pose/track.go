@@ -25,6 +25,7 @@ type Track struct {
 	pacing  *Pacing
 	updates []Update  // oldest first
 	from    wire.Tick // older updates are not drawn
+	frame   uint8     // nor are those of any other frame, until Restart says what they are relative to
 
 	gaps     [2]int // between its last three updates
 	promised int    // the longest gap that the server says to expect; 0 when quiet
@@ -41,15 +42,23 @@ type Track struct {
 // NewTrack starts a track from the update with which an entity entered.
 func NewTrack(pacing *Pacing, first Update, gap int, clock Time) Track {
 	t := Track{
-		pacing: pacing, updates: []Update{first}, from: first.Tick, clock: clock,
+		pacing: pacing, updates: []Update{first}, from: first.Tick, frame: FrameOf(first.Jumps), clock: clock,
 		gaps: [2]int{gap, gap}, promised: gap, stale: gap == 0,
 	}
 	t.extra = t.wantedExtra()
 	return t
 }
 
-// Latest returns the newest update.
-func (t *Track) Latest() *Update { return &t.updates[len(t.updates)-1] }
+// Latest returns the newest update that can be drawn.
+func (t *Track) Latest() *Update { return &t.updates[t.newest()] }
+
+func (t *Track) newest() int {
+	i := len(t.updates) - 1
+	for i > 0 && FrameOf(t.updates[i].Jumps) != t.frame {
+		i--
+	}
+	return i
+}
 
 // Gap returns the longest gap that the server says to expect, or 0 for a quiet entity.
 func (t *Track) Gap() int { return t.promised }
@@ -77,7 +86,7 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 		return false
 	}
 	before, slide := t.Drawn(), max(t.pacing.Slide, min(t.gap(), t.promised))
-	if last := t.Latest(); i == len(t.updates) {
+	if last := t.Latest(); i == len(t.updates) && FrameOf(u.Jumps) == t.frame {
 		if t.stale {
 			t.from, t.frozen, t.stale, slide = u.Tick, 0, t.promised == 0, t.pacing.Slide
 		} else if !last.Still() {
@@ -96,6 +105,7 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 
 // Restart draws the entity from an update on, at once, with nothing of where it was before.
 func (t *Track) Restart(u Update) {
+	t.frame = FrameOf(u.Jumps)
 	t.Add(u, t.updates[0].Tick)
 	t.from, t.offset, t.blend = u.Tick, [4]int64{}, 0
 }
@@ -168,7 +178,7 @@ func (t *Track) path() Drawn {
 }
 
 func (t *Track) locate() (s Sight, from, to *Update) {
-	now, i := t.time(), len(t.updates)-1
+	now, i := t.time(), t.newest()
 	for i > 0 && At(t.updates[i].Tick) > now && t.updates[i-1].Tick >= t.from {
 		i--
 	}

@@ -17,18 +17,33 @@ type Enter struct {
 	// Gap is the most ticks to expect between updates while the entity moves; 0 is quiet.
 	Gap    int
 	Update pose.Update
+	// Mount is what the pose is relative to, or 0.
+	Mount wire.EntityID
 }
+
+const isOwned, hasMount = 1, 2
 
 // Append starts the message.
 func (m *Enter) Append(b []byte, now wire.Tick) []byte {
 	b = binary.AppendUvarint(wire.AppendID(Begin(b, MsgEnter, m.Slot), m.ID), uint64(m.Kind))
-	b = wire.AppendBlob(wire.AppendBool(b, m.Owned), m.Space)
-	return AppendUpdate(binary.AppendUvarint(b, uint64(m.Gap)), &m.Update, now)
+	b = wire.AppendBlob(append(b, flagIf(m.Owned, isOwned)|flagIf(m.Mount != 0, hasMount)), m.Space)
+	return AppendMount(AppendUpdate(binary.AppendUvarint(b, uint64(m.Gap)), &m.Update, now), m.Mount)
+}
+
+// AppendMount writes a mount, unless there is none.
+func AppendMount(b []byte, mount wire.EntityID) []byte {
+	if mount == 0 {
+		return b
+	}
+	return wire.AppendID(b, mount)
 }
 
 // Read reads the start of the message, after its first byte, for a game with the given number of kinds.
 func (m *Enter) Read(r *wire.Reader, now wire.Tick, kinds int) {
-	*m = Enter{ReadSlot(r), r.EntityID(), r.Below(kinds), r.Bool(), r.Text(), ReadGap(r), ReadUpdate(r, now)}
+	slot, id, kind, flags := ReadSlot(r), r.EntityID(), r.Below(kinds), r.Below(isOwned+hasMount+1)
+	if *m = (Enter{slot, id, kind, flags&isOwned != 0, r.Text(), ReadGap(r), ReadUpdate(r, now), 0}); flags&hasMount != 0 {
+		m.Mount = r.EntityID()
+	}
 }
 
 // AppendUpdate writes a whole pose and its age, for a reliable message of the given tick.

@@ -37,7 +37,7 @@ type Slot uint16
 // The first byte of each reliable message from a client.
 const (
 	MsgHello   = 1 // lowest and highest version, and what resumes a session
-	MsgCommand = 2 // entity, message
+	MsgCommand = 2 // entity, or 0 for the session; message
 )
 
 // The first byte of each reliable message from the server.
@@ -49,7 +49,7 @@ const (
 	MsgLeave      = 5  // slot
 	MsgFields     = 6  // slot, and see AppendField
 	MsgGap        = 7  // slot, ticks
-	MsgSpace      = 8  // slot, name, and see AppendUpdate
+	MsgSpace      = 8  // slot, name, and see AppendUpdate and AppendMount
 	MsgEvent      = 9  // slot, message
 	MsgNotice     = 10 // message: an event of no entity
 	MsgAvatar     = 11 // entity, or 0

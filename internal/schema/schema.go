@@ -4,6 +4,7 @@
 package schema
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,6 +64,12 @@ type Stream struct {
 	Name     string   `json:"name"`
 	Owner    bool     `json:"owner,omitempty"`
 	Delivery Delivery `json:"-"`
+}
+
+// IsOpen reports whether any holder may send the kind a command, given its bytes.
+func (k *Kind) IsOpen(command []byte) bool {
+	number, _ := binary.Uvarint(command)
+	return number < uint64(len(k.Open)) && k.Open[number]
 }
 
 // Sight returns the distance at which the kind is seen, given the world's range.

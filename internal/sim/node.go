@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -204,6 +205,10 @@ func (w *World) tickWorker(n *Node) {
 		l.deliver(w.now, n.Worker.Receive)
 	}
 	w.fail(n.Worker.Step(w.config.FirstTick+wire.Tick(n.ticks), w.config.Start.Add(w.Settings.Duration(n.ticks)), n.hooks...))
+	for _, job := range n.Worker.Jobs() {
+		job.Run(context.Background())
+		n.Worker.Finish(job)
+	}
 }
 
 // write moves a worker's request to the store along, and repeats it until it is answered.

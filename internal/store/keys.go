@@ -8,7 +8,10 @@ import (
 )
 
 // Key names a set of entities that are put away and brought back together: an account's, or a cell's.
-type Key struct{ Group, Name string }
+type Key struct {
+	Group string `json:"group"`
+	Name  string `json:"name"`
+}
 
 const accounts = "account"
 
@@ -38,6 +41,8 @@ const (
 	// Settle says that the hook which followed a claim has run. Release gives the claim up.
 	Settle
 	Release
+	// Forget is for an entity that has despawned, and had a name or had ever been put away.
+	Forget
 )
 
 // Change is a change to a key.
@@ -45,6 +50,8 @@ type Change struct {
 	Op     Op
 	Key    Key
 	Record Record
+	// Name is the entity's, for Park and Forget.
+	Name Name
 }
 
 // lock is the row of a key that has been claimed.
@@ -57,7 +64,12 @@ type lock struct {
 func (t *txn) change(by wire.Node, c *Change) {
 	var l lock
 	switch id := number(uint64(c.Record.ID)); c.Op {
+	case Forget:
+		t.forget(c.Record.ID, c.Name)
 	case Bind, Park:
+		if c.Op == Park {
+			t.put(shelvesBucket, id, shelf{c.Key, c.Name})
+		}
 		// A member with no data is live.
 		t.Put(c.Key.members(), id, append(binary.AppendUvarint(nil, uint64(c.Record.Generation)), c.Record.Data...))
 		if !t.get(c.Key.locks(), c.Key.Name, &l) {
@@ -92,26 +104,34 @@ func (t *txn) claim(r *Request, key Key) (c Claim) {
 	if c.Adopted && !l.Settled {
 		return Claim{Busy: true}
 	}
-	rows := t.Scan(key.members())
-	for _, row := range rows {
-		value := wire.NewReader(row.Value)
-		// One generation is its tombstone's.
-		record := Record{wire.EntityID(parseNumber(row.Key)), wire.Generation(value.Uvarint()) + 2, r.Tick, r.Worker, r.Worker, value.Rest()}
+	for _, row := range t.Scan(key.members()) {
+		record := memberRecord(r, row)
 		if len(record.Data) == 0 {
 			return Claim{Busy: true}
 		}
 		c.Records = append(c.Records, record)
 	}
-	for _, record := range c.Records {
+	t.takeOut(r, key, c.Records)
+	t.put(key.locks(), key.Name, lock{Holder: r.Worker, Settled: c.Adopted, Visited: l.Visited})
+	return c
+}
+
+func memberRecord(r *Request, row Row) Record {
+	value := wire.NewReader(row.Value)
+	// One generation is its tombstone's.
+	return Record{wire.EntityID(parseNumber(row.Key)), wire.Generation(value.Uvarint()) + 2, r.Tick, r.Worker, r.Worker, value.Rest()}
+}
+
+// takeOut makes a key's records live.
+func (t *txn) takeOut(r *Request, key Key, records []Record) {
+	for _, record := range records {
 		change := Change{Op: Unbind, Key: key, Record: Record{ID: record.ID}}
 		if key.Group == accounts {
 			change.Op = Bind
 		}
 		t.change(r.Worker, &change)
 	}
-	t.appendRecords(c.Records)
-	t.put(key.locks(), key.Name, lock{Holder: r.Worker, Settled: c.Adopted, Visited: l.Visited})
-	return c
+	t.appendRecords(records)
 }
 
 // ClosedSpaceTicks is how long a closed space is remembered, for news of its opening that comes late.
@@ -152,6 +172,9 @@ func (t *txn) setSpace(space Space) {
 	for _, cell := range t.Scan(key.locks()) {
 		key.Name = cell.Key
 		for _, member := range t.Scan(key.members()) {
+			var s shelf
+			t.get(shelvesBucket, member.Key, &s)
+			t.forget(wire.EntityID(parseNumber(member.Key)), s.Name)
 			t.Delete(key.members(), member.Key)
 		}
 		t.Delete(key.locks(), key.Name)

@@ -50,6 +50,7 @@ const (
 	damagedBucket = "damaged"
 	layoutsBucket = "layouts"
 	spacesBucket  = "spaces"
+	shelvesBucket = "shelves"
 )
 
 // ErrFenced refuses a worker that has been given up. It must stop.
@@ -182,12 +183,14 @@ type Request struct {
 	Spaces  []Space
 	Changes []Change
 	Claims  []Key
+	Lookups []Lookup
 	Recover *Members
 }
 
 // Reply answers a request.
 type Reply struct {
 	Claims []Claim
+	Found  []Found
 	// Recovered is nil if none was asked for, or if some survivor has yet to write its checkpoint.
 	Recovered *Recovered
 }
@@ -212,7 +215,7 @@ func (s *Store) Apply(r *Request) (reply Reply, err error) {
 		t.put(workersBucket, name, w)
 		t.world.Tick, t.world.Started = max(t.world.Tick, r.Tick), t.world.Started || r.Started
 		reply = t.apply(r)
-		if t.Delete(repliesBucket, name); reply.Claims == nil && reply.Recovered == nil {
+		if t.Delete(repliesBucket, name); reply.Claims == nil && reply.Found == nil && reply.Recovered == nil {
 			return nil
 		}
 		var saved bytes.Buffer
@@ -233,6 +236,9 @@ func (t *txn) apply(r *Request) (reply Reply) {
 	}
 	for _, key := range r.Claims {
 		reply.Claims = append(reply.Claims, t.claim(r, key))
+	}
+	for i := range r.Lookups {
+		reply.Found = append(reply.Found, t.lookUp(r, &r.Lookups[i]))
 	}
 	if r.Recover != nil {
 		reply.Recovered = t.recover(r)

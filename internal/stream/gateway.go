@@ -2,6 +2,7 @@ package stream
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/wire"
@@ -18,6 +19,8 @@ const (
 	OpWatch
 	OpOnlookers
 	OpKeyframes
+	OpFollow
+	OpAsk
 )
 
 // Join tells every worker that a gateway has a client. Its own come in the order of their ids.
@@ -71,22 +74,48 @@ type Memo struct {
 	// Points are its other focuses.
 	Space  string
 	Points []geom.Vec3
+	// Subscriptions are in order.
+	Subscriptions []wire.EntityID
+}
+
+// Apply makes a change, and reports whether there was room for it.
+func (m *Memo) Apply(t Tie) bool {
+	switch i, found := slices.BinarySearch(m.Subscriptions, t.ID); {
+	case t.Op == OpControl:
+		m.Avatar = t.ID
+	case t.Op == OpUnsubscribe && found:
+		m.Subscriptions = slices.Delete(m.Subscriptions, i, i+1)
+	case t.Op == OpSubscribe && !found:
+		if len(m.Subscriptions) == MaxSubscriptions {
+			return false
+		}
+		m.Subscriptions = slices.Insert(m.Subscriptions, i, t.ID)
+	}
+	return true
 }
 
 // Append writes the record.
 func (m *Memo) Append(b []byte) []byte {
 	b = wire.AppendBool(wire.AppendUvarints(wire.AppendID(begin(b, OpMemo, m.Client), m.Avatar), uint64(m.Host)), m.Greeted)
-	return appendPoints(wire.AppendBlob(b, m.Space), m.Points)
+	b = wire.AppendUvarints(appendPoints(wire.AppendBlob(b, m.Space), m.Points), uint64(len(m.Subscriptions)))
+	for _, id := range m.Subscriptions {
+		b = wire.AppendID(b, id)
+	}
+	return b
 }
 
 // Read reads the record.
 func (m *Memo) Read(r *wire.Reader) {
-	*m = Memo{ReadClient(r), r.EntityID(), r.Node(), r.Bool(), r.Text(), readPoints(r, nil)}
+	*m = Memo{ReadClient(r), r.EntityID(), r.Node(), r.Bool(), r.Text(), readPoints(r, nil), nil}
+	for range r.Count() {
+		m.Subscriptions = append(m.Subscriptions, r.EntityID())
+	}
 }
 
 // Input is a [Frame] for an avatar, which the gateway has numbered without gaps.
 type Input struct {
 	ID     wire.EntityID
+	From   wire.ClientID
 	Number uint64
 	// Resent says that it follows a handover or a resume, and that the gateway has none between it and the last.
 	Resent  bool
@@ -95,11 +124,13 @@ type Input struct {
 
 // Append writes the record.
 func (m Input) Append(b []byte) []byte {
-	return wire.AppendBlob(wire.AppendBool(binary.AppendUvarint(begin(b, OpInput, m.ID), m.Number), m.Resent), m.Message)
+	return wire.AppendBlob(wire.AppendBool(binary.AppendUvarint(wire.AppendID(begin(b, OpInput, m.ID), m.From), m.Number), m.Resent), m.Message)
 }
 
 // Read reads the record.
-func (m *Input) Read(r *wire.Reader) { *m = Input{ReadID(r), r.Uvarint(), r.Bool(), r.Blob()} }
+func (m *Input) Read(r *wire.Reader) {
+	*m = Input{ReadID(r), r.ClientID(), r.Uvarint(), r.Bool(), r.Blob()}
+}
 
 // Command is a client's command, which the gateway has checked. A client has one batch of them out at a time.
 type Command struct {

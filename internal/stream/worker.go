@@ -31,6 +31,10 @@ const (
 	OpAdopted
 	OpMoved
 	OpEnded
+	OpSubscribe
+	OpUnsubscribe
+	OpControl
+	OpAnswer
 )
 
 // Tick opens the records of one tick.
@@ -58,6 +62,8 @@ type Snapshot struct {
 	Kind  int
 	Owner wire.ClientID
 	Space string
+	// Mount is what its pose is relative to, or 0.
+	Mount wire.EntityID
 	Phase uint16
 	// Sudden says that it has just spawned or teleported, rather than come into watched cells.
 	Sudden bool
@@ -69,7 +75,7 @@ type Snapshot struct {
 // Append writes the record.
 func (m *Snapshot) Append(b []byte) []byte {
 	b = wire.AppendUvarints(m.appendAs(b, OpSnapshot), uint64(m.Generation), uint64(m.From), uint64(m.Kind))
-	b = wire.AppendBlob(wire.AppendID(b, m.Owner), m.Space)
+	b = wire.AppendID(wire.AppendBlob(wire.AppendID(b, m.Owner), m.Space), m.Mount)
 	b = wire.AppendBool(le.AppendUint16(b, m.Phase), m.Sudden)
 	b = pose.AppendWhole(binary.AppendVarint(b, int64(m.Update.Tick)), &m.Update.Pose)
 	return wire.AppendBlob(b, m.Fields)
@@ -79,7 +85,7 @@ func (m *Snapshot) Append(b []byte) []byte {
 func (m *Snapshot) Read(r *wire.Reader, kinds int) {
 	m.Rate.Read(r)
 	m.Generation, m.From = r.Generation(), r.Node()
-	m.Kind, m.Owner, m.Space, m.Phase, m.Sudden = r.Below(kinds), r.ClientID(), r.Text(), r.Uint16(), r.Bool()
+	m.Kind, m.Owner, m.Space, m.Mount, m.Phase, m.Sudden = r.Below(kinds), r.ClientID(), r.Text(), r.EntityID(), r.Uint16(), r.Bool()
 	m.Update, m.Fields = pose.Update{Tick: wire.Tick(r.Varint()), Pose: pose.ReadWhole(r)}, r.Blob()
 }
 

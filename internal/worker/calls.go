@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -28,16 +29,41 @@ type call struct {
 	message  []byte
 	target   wire.EntityID
 	cause    error
+	// name is the key of its target, if it was made by one. job is the timer of the job that it ends.
+	name store.Name
+	job  uint32
+	ask  *ask
+}
+
+// pair is what calls keep their order within.
+type pair struct {
+	from wire.EntityID
+	to   Target
+}
+
+func (c *call) pair() pair {
+	if c.name != (store.Name{}) {
+		return pair{c.from, Target{Name: c.name}}
+	}
+	return pair{c.from, Target{ID: c.to}}
 }
 
 func (c *call) size() int { return len(c.message) + callOverhead }
 
 func (c *call) append(b []byte) []byte {
-	return appendCause(wire.AppendID(wire.AppendBlob(b, c.message), c.target), c.cause)
+	b = wire.AppendUvarints(appendCause(wire.AppendID(wire.AppendBlob(b, c.message), c.target), c.cause), uint64(c.job))
+	if b = wire.AppendBool(b, c.ask != nil); c.ask != nil {
+		b = wire.AppendBlob(wire.AppendUvarints(b, uint64(c.ask.gateway), c.ask.number), c.ask.key)
+	}
+	return b
 }
 
 func readCall(r *wire.Reader, from, to wire.EntityID) call {
-	return call{from, to, bytes.Clone(r.Blob()), r.EntityID(), readCause(r)}
+	c := call{from: from, to: to, message: bytes.Clone(r.Blob()), target: r.EntityID(), cause: readCause(r), job: uint32(r.Uvarint())}
+	if r.Bool() {
+		c.ask = &ask{r.Node(), r.Uvarint(), r.Text()}
+	}
+	return c
 }
 
 func appendCause(b []byte, cause error) []byte {
@@ -51,8 +77,12 @@ func readCause(r *wire.Reader) error {
 	if !r.Bool() {
 		return nil
 	}
-	text := r.Text()
-	for _, known := range []error{ErrGone, ErrUnknown, errPanicked} {
+	return causeOf(r.Text())
+}
+
+// causeOf gives back the errors that a game can tell apart.
+func causeOf(text string) error {
+	for _, known := range []error{ErrGone, ErrUnknown, ErrKeyTaken, ErrCycle, ErrTimedOut, ErrNoSpace, ErrNoClient, errPanicked} {
 		if text == known.Error() {
 			return known
 		}
@@ -69,19 +99,22 @@ type calls struct {
 	tickBytes, channelBytes int
 
 	channels  []*channel
-	byPair    map[[2]wire.EntityID]*channel
+	byPair    map[pair]*channel
 	byNumber  map[uint64]*channel
 	lastBatch uint64
 }
 
 func newCalls() calls {
-	return calls{byPair: map[[2]wire.EntityID]*channel{}, byNumber: map[uint64]*channel{}}
+	return calls{byPair: map[pair]*channel{}, byNumber: map[uint64]*channel{}}
 }
 
 // Call queues a message for an entity. It runs on the next tick, if the entity is here or next door.
-func (w *Worker) Call(target wire.EntityID, message any) error {
-	c, err := w.newCall(target, message)
-	if err == nil {
+func (w *Worker) Call(target Target, message any) error {
+	if err := w.game.CheckTarget(target); err != nil {
+		return err
+	}
+	c, err := w.newCall(target.ID, message)
+	if c.name = target.Name; err == nil {
 		w.calls.queued = append(w.calls.queued, c)
 	}
 	return err
@@ -112,12 +145,13 @@ func (w *Worker) takeCalls() {
 
 func (w *Worker) runCalls() {
 	for i := 0; i < len(w.calls.due); i++ {
-		c, err := w.calls.due[i], ErrGone
-		if target := w.Find(c.to); target != nil {
-			err = w.runCall(target, &c)
-		}
-		if err != nil {
-			w.failCall(&w.calls.due, c, err)
+		c := w.calls.due[i]
+		if target := w.Find(c.to); target == nil && c.cause == nil {
+			w.enqueue(c) // it may be in the store
+		} else if target != nil {
+			if err := w.runCall(target, &c); err != nil {
+				w.failCall(&w.calls.due, c, err)
+			}
 		}
 	}
 	for i := range w.calls.incoming {
@@ -127,20 +161,30 @@ func (w *Worker) runCalls() {
 }
 
 func (w *Worker) runCall(e *Entity, c *call) (err error) {
-	if c.cause == nil {
+	if c.job != 0 && !e.Cancel(c.job) {
+		return nil // it has timed out already
+	}
+	if w.touch(e); c.ask != nil {
+		return w.runAsk(e, c)
+	} else if c.cause == nil {
 		w.calls.caller = c.from
 		_, err = w.deliver(e, Call, c.message)
 		w.calls.caller = 0
 	} else if e.kind.CallFailed != nil {
-		_, message, _ := w.decode(Call, c.message) // a worker of this game encoded it
-		w.Run(e, func() { e.kind.CallFailed(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
+		if _, message, err := w.decode(Call, c.message); err == nil {
+			w.Run(e, func() { e.kind.CallFailed(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
+		}
 	}
 	return err
 }
 
 // failCall counts a call that did not run, and queues the news for its sender.
 func (w *Worker) failCall(queue *[]call, c call, cause error) {
-	if c.cause != nil {
+	// After a crash, the gateway asks again.
+	if c.ask != nil && !errors.Is(cause, ErrUnknown) {
+		w.answer(c.ask, true, []byte(cause.Error()))
+	}
+	if c.cause != nil || c.ask != nil {
 		return
 	}
 	sender := w.Find(c.from)

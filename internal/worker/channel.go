@@ -3,6 +3,7 @@ package worker
 import (
 	"slices"
 
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -12,12 +13,16 @@ import (
 // does not change workers until it has that answer. So no call is ever sent to two places, and none needs a
 // number to be run only once.
 type channel struct {
+	pair         pair
 	from, to     wire.EntityID
 	queued, sent []call
 	at           wire.Node // where sent went
 	number       uint64
 	// missed keeps the sender here until its calls have caught their target, or the two could chase each other for ever.
 	missed bool
+	// The store is asked about a key, or about a target that no worker has. doomed says that there is no such entity.
+	asking, doomed bool
+	tries          int
 }
 
 // batch is calls that another worker has sent here.
@@ -28,10 +33,10 @@ type batch struct {
 }
 
 func (w *Worker) enqueue(c call) {
-	pair := [2]wire.EntityID{c.from, c.to}
+	pair := c.pair()
 	ch := w.calls.byPair[pair]
 	if ch == nil {
-		ch = &channel{from: c.from, to: c.to}
+		ch = &channel{pair: pair, from: c.from, to: c.to}
 		w.calls.byPair[pair], w.calls.channels = ch, append(w.calls.channels, ch)
 		if sender := w.entities[c.from]; sender != nil {
 			sender.more().channels = append(sender.more().channels, ch)
@@ -55,7 +60,7 @@ func (w *Worker) take(list *[]call) []call {
 func (w *Worker) routeCalls() {
 	w.calls.queued = slices.DeleteFunc(w.calls.queued, func(c call) bool {
 		target, sender := w.entities[c.to], w.entities[c.from]
-		elsewhere := target == nil || target.restless || sender != nil && sender.restless || w.calls.byPair[[2]wire.EntityID{c.from, c.to}] != nil
+		elsewhere := target == nil || target.restless || sender != nil && sender.restless || w.calls.byPair[c.pair()] != nil
 		if elsewhere {
 			w.enqueue(c)
 		}
@@ -74,7 +79,7 @@ func (w *Worker) flushChannels(local *[]call) {
 		if w.flush(ch, local); ch.sent != nil || ch.queued != nil {
 			return false
 		}
-		delete(w.calls.byPair, [2]wire.EntityID{ch.from, ch.to})
+		delete(w.calls.byPair, ch.pair)
 		if sender := w.entities[ch.from]; sender != nil && sender.rare != nil {
 			sender.rare.channels = slices.DeleteFunc(sender.rare.channels, func(other *channel) bool { return other == ch })
 		}
@@ -93,13 +98,31 @@ func (w *Worker) flush(ch *channel, local *[]call) {
 			w.failCall(local, c, ErrUnknown)
 		}
 	}
-	if ch.sent != nil || ch.queued == nil {
+	if ch.sent != nil || ch.queued == nil || ch.asking && !w.stopping {
 		return
 	}
-	switch at, gone := w.locate(ch.to); {
+	if ch.pair.to.Name != (store.Name{}) && !ch.doomed {
+		if ch.to = w.resolve(ch); ch.to == 0 && !w.stopping {
+			return
+		}
+		for i := range ch.queued {
+			ch.queued[i].to = ch.to
+		}
+	}
+	at, gone := wire.Node(0), true
+	if !ch.doomed && ch.to != 0 {
+		at, gone = w.locate(ch.to)
+	}
+	// News of a failure is not worth loading an entity for.
+	switch wanted := slices.ContainsFunc(ch.queued, func(c call) bool { return c.cause == nil }); {
+	case gone && wanted && !ch.doomed && ch.to != 0 && !w.stopping:
+		w.fetch(ch)
 	case gone:
 		for _, c := range w.take(&ch.queued) {
-			w.failCall(local, c, ErrGone)
+			// A worker that is stopping cannot tell, and leaves a call from outside to be made again.
+			if ch.doomed || c.ask == nil {
+				w.failCall(local, c, ErrGone)
+			}
 		}
 	case at == w.config.ID:
 		*local = append(*local, w.take(&ch.queued)...)
@@ -158,6 +181,7 @@ func (w *Worker) readAnswer(r *wire.Reader) {
 		w.search(ch.to)
 		return
 	}
+	ch.tries = 0
 	for _, c := range w.take(&ch.sent) {
 		if cause := readCause(&causes); cause != nil {
 			w.failCall(&w.calls.due, c, cause)

@@ -31,6 +31,12 @@ type Definition struct {
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
 
+	Emptied, Closed func(w *Worker, space string)
+	// TargetOf reads the public package's targets.
+	TargetOf func(target any) Target
+
+	// Routes are the host's, and mean nothing here.
+	Routes      []any
 	Page        fs.FS
 	LineOfSight func(space string, from, to geom.Vec3) bool
 	// Warners describe what is odd about the game under some settings.
@@ -104,6 +110,7 @@ type Kind struct {
 	Transient bool
 	// Unseen kinds are never sent to gateways.
 	Unseen    bool
+	Create    Creation
 	ClassName string
 	Character bool
 	// New allocates an entity together with its State.
@@ -114,6 +121,8 @@ type Kind struct {
 	Tick                                    func(e *Entity, delta float64)
 	Spawned, Despawned, Slept, Gained, Lost func(e *Entity)
 	Woke                                    func(e *Entity, slept time.Duration)
+	Abandoned                               func(e *Entity) time.Duration
+	Evicted                                 func(e *Entity, from string)
 	CallFailed                              func(e *Entity, target wire.EntityID, message any, cause error)
 
 	index              int

@@ -77,6 +77,10 @@ type Entity struct {
 	restless            bool // it is among those that may belong on another worker
 	dirty, listed       bool // it has changed since it was last logged; it is in the saver's list
 	logged              bool // the store may have a record of it
+	reframed            bool // it has changed mounts since its pose was last sampled
+	crewed              bool // it rides or is ridden, or did until this tick
+	followed            bool // some gateway has a client that subscribes to it
+	visiting            bool // it has been taken from the store for a call, and will go straight back
 	sleep, settledSleep sleep
 	priority            relevance.Priority
 	interval, onWheel   uint8 // what it should have, and has; 0 is off the wheel
@@ -127,6 +131,21 @@ type rare struct {
 	lock      *transaction
 	lendTo    wire.Node // a worker whose transaction wants it
 	stayUntil wire.Tick // a call is on its way here; in a ghost, when it fades
+
+	naming      naming
+	shelved     bool // the store has a row for it, since it has been put away before
+	answers     []answer
+	evictedFrom string // until its hook has run
+	passing     bool   // it is to be its heir's at the end of the tick
+	heir        wire.ClientID
+	leavesAt    wire.Tick // once its client has gone
+
+	ride      *ride
+	sampledOn wire.EntityID // the mount that its last pose was on
+	carried   bool          // it is among the riders
+	depth     int
+	crew      *crew
+	known     []*link // while it is crewed
 }
 
 func (e *Entity) more() *rare {

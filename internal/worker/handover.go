@@ -25,11 +25,21 @@ func (w *Worker) handOver() {
 	var leaving []*Entity
 	var destinations []*link
 	hooked := false
+	w.steerCrews()
+	for _, c := range w.crews.crews {
+		if c.ready = c.ready && c.to != nil && len(leaving) < maxHandovers; c.ready {
+			leaving, destinations = append(leaving, c.members...), append(destinations, slices.Repeat([]*link{c.to}, len(c.members))...)
+		}
+	}
 	w.restless = slices.DeleteFunc(w.restless, func(e *Entity) bool {
 		if e.life != alive {
 			return true
 		}
-		if w.stopping || len(leaving) == maxHandovers || w.heldBack(e) || e.awaitsAnswer() {
+		if e.crewed {
+			e.restless = e.rare.crew.to != nil
+			return !e.restless || e.rare.crew.ready
+		}
+		if w.stopping || len(leaving) >= maxHandovers || w.heldBack(e) || e.awaitsAnswer() {
 			return false
 		}
 		to := w.destination(e)
@@ -71,6 +81,7 @@ func (w *Worker) depart(e *Entity, to *link) {
 	b := wire.AppendBlob(wire.AppendUvarints(wire.AppendID(w.begin(to, opHandover), e.id), uint64(notice.Generation)), data)
 	b = pose.AppendWhole(wire.AppendVarints(appendSpace(b, &e.space.Space), e.lastRun, e.sampledAt, e.update.Tick), &e.update.Pose)
 	b = wire.AppendBool(wire.AppendBool(wire.AppendBool(b, e.moving), e.movedByInput), e.logged || w.saves(e))
+	b = wire.AppendVarints(wire.AppendBool(b, e.crewed), e.rare.leavesAt)
 	if b = wire.AppendBool(b, q != nil); q != nil {
 		notice.NextInput = q.next
 		b = wire.AppendUvarints(wire.AppendVarints(b, q.last), q.next, uint64(q.credit), uint64(q.shortest), uint64(len(q.waiting)))
@@ -109,7 +120,12 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	}
 	e := s.entity
 	e.generation, e.lastRun, e.sampledAt, e.update = generation, r.Tick(), r.Tick(), pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
-	if e.moving, e.movedByInput, e.logged = r.Bool(), r.Bool(), r.Bool(); r.Bool() {
+	e.moving, e.movedByInput, e.logged = r.Bool(), r.Bool(), r.Bool()
+	crewed := r.Bool()
+	if leavesAt := r.Tick(); leavesAt != 0 {
+		e.more().leavesAt = leavesAt
+	}
+	if r.Bool() {
 		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1), shortest: int(r.Uvarint())}
 		for range r.Count() {
 			q.push(r.Blob())
@@ -134,7 +150,9 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	if w.install(e); len(e.kind.streams) > 0 {
 		w.publishStreams(e)
 	}
-	w.enterCell(e)
+	if w.enterCell(e); crewed {
+		w.markCrewed(e, told)
+	}
 	audience := w.audience(e, 0)
 	for _, gateway := range w.gateways {
 		switch was, is := slices.Contains(told, gateway), slices.Contains(audience, gateway); {
@@ -165,7 +183,9 @@ func (w *Worker) install(e *Entity) {
 	if w.add(e); e.settledSleep != awake {
 		w.stats.Asleep++
 	}
-	w.resumeTimers(e)
+	if w.resumeTimers(e); e.riding() || e.rare != nil && e.rare.naming.then != nil {
+		w.errands = append(w.errands, e)
+	}
 	_ = w.encodeFields(e) // it is reported
 }
 
@@ -189,7 +209,7 @@ func (w *Worker) gain(e *Entity, left wire.Tick) {
 	if w.tick, w.utc = now, utc; !e.space.Open {
 		w.evict(e)
 	}
-	if e.owner != 0 && w.hasLeft(e.owner) {
+	if e.owner != 0 && !e.visiting && w.hasLeft(e.owner) {
 		w.dismiss(e.owner)
 	}
 }

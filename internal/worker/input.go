@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/throng/throng/internal/protocol"
@@ -47,7 +48,7 @@ func (w *Worker) steer(e *Entity, q *inputQueue) {
 // queueInput ignores one that missed the avatar or follows one that did: the gateway sends those again.
 func (w *Worker) queueInput(m stream.Input) {
 	e := w.Find(m.ID)
-	if e == nil {
+	if e == nil || e.owner != m.From {
 		return
 	}
 	if e.more().inputs == nil {
@@ -105,12 +106,19 @@ func (w *Worker) runInput(e *Entity, q *inputQueue) {
 func (w *Worker) runCommand(l *link, m stream.Command) {
 	result, e := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}, w.Find(m.Target)
 	// The client has gone on through another gateway, and later commands may have run.
-	if s := w.sessions[m.Client]; s != nil && s.link != l {
+	if s := w.sessions[m.Client]; s != nil && s.link != l || s == nil && m.Target == 0 {
 		result.Outcome, result.Data = stream.Refused, []byte("the session has moved")
-	} else if w.missing = w.missing && !m.First || e == nil; !w.missing {
+	} else if w.missing = w.missing && !m.First || e == nil && m.Target != 0; !w.missing {
 		var err error
 		w.sender = m.Client
-		result.Data, err = w.deliver(e, Command, m.Message)
+		switch {
+		case e == nil:
+			result.Data, err = w.deliverToSession(s, m.Message)
+		case e.owner == m.Client || e.kind.IsOpen(m.Message):
+			result.Data, err = w.deliver(e, Command, m.Message)
+		default:
+			err = errors.New("the entity is not yours") // it was when the command was sent
+		}
 		if w.sender = 0; err == nil {
 			result.Outcome = stream.Ran
 		} else {

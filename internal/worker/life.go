@@ -3,7 +3,6 @@ package worker
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/store"
@@ -100,6 +99,7 @@ func (w *Worker) add(e *Entity) {
 	if w.entities[e.id] = e; e.owner != 0 {
 		w.owned[e.owner] = append(w.owned[e.owner], e)
 	}
+	e.followed = len(w.followers) > 0 && w.followers[e.id] != nil
 	w.touch(e)
 }
 
@@ -113,7 +113,9 @@ func (w *Worker) park(e *Entity) {
 		w.Run(e, func() {})
 	}
 	if e.life == alive {
-		e.life = parking
+		if e.life = parking; e.owner != 0 {
+			e.Detach()
+		}
 		w.touch(e)
 	}
 }
@@ -174,11 +176,7 @@ func (w *Worker) remove(e *Entity) {
 	if e.settledSleep != awake {
 		w.stats.Asleep--
 	}
-	if e.owner != 0 {
-		if w.owned[e.owner] = slices.DeleteFunc(w.owned[e.owner], func(other *Entity) bool { return other == e }); len(w.owned[e.owner]) == 0 {
-			delete(w.owned, e.owner)
-		}
-	}
+	w.disown(e)
 	if s := w.sessions[e.owner]; s != nil && e.life == broken && (s.memo.Avatar == e.id || s.memo.Avatar == 0) {
 		w.kick(s, "the server could not go on running your avatar")
 	}

@@ -103,6 +103,12 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 		var m stream.Command
 		m.Read(r)
 		w.runCommand(l, m)
+	case stream.OpFollow:
+		w.follow(l, stream.ReadID(r), r.Bool())
+	case stream.OpAsk:
+		var m stream.Ask
+		m.Read(r)
+		w.takeAsk(l, &m)
 	case stream.OpKeyframes:
 		w.hurryKeyframes(stream.ReadID(r))
 	case stream.OpWatch:
@@ -150,8 +156,7 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 func (w *Worker) introduce(l *link, entities []*Entity, known bool) {
 	for _, e := range entities {
 		switch {
-		case e.owner != 0 && w.home(e.owner) == l: // its owner's gateway always knows it
-		case e.kind.Unseen:
+		case e.kind.Unseen || w.knowsAnyway(l, e):
 			if known {
 				w.rouse(e)
 			}

@@ -75,6 +75,9 @@ func (w *Worker) loseGateway(l *link) {
 			w.orphan(s)
 		}
 	}
+	for id := range w.followers {
+		w.follow(l, id, false)
+	}
 	for _, s := range w.sortedSpaces() {
 		for _, c := range append(s.sortedCells(), &s.wide) {
 			w.watch(l, stream.Watch{Space: s.Name, Cell: c.at})
@@ -187,7 +190,7 @@ func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
 }
 
 // Empty reports whether the worker has no entities, and no calls to see to.
-func (w *Worker) Empty() bool { return len(w.entities) == 0 && w.calm() }
+func (w *Worker) Empty() bool { return len(w.entities)+w.jobsRunning == 0 && w.calm() }
 
 // Retire follows the last Step of a worker that is Idle. It tells the others that no call that it has not answered has run.
 func (w *Worker) Retire() {

@@ -38,6 +38,8 @@ type message struct {
 	place             int // among all messages
 	layout            layout
 	transaction       func(w *Worker, message any) error
+	work              *work
+	session           func(w *Worker, s Session, command any) (reply any, err error)
 	handlers          map[reflect.Type]Handler
 	handled           []reflect.Type // the keys of handlers, in order
 	open              []reflect.Type // the kinds that take it from any holder
@@ -106,11 +108,29 @@ func (w *Worker) encode(sort Sort, value any) ([]byte, error) {
 		words := sortWords[sort]
 		return nil, w.refuse("unregistered message", fmt.Errorf("%T is not %s; pass it to %s", value, words.noun, words.cure))
 	}
-	data := m.codec.Append(binary.AppendUvarint(nil, uint64(m.number)), reflect.ValueOf(value))
-	if len(data) > protocol.MaxValue {
-		return nil, w.refuse("message too large", fmt.Errorf("this %T takes %d bytes, and the limit is %d", value, len(data), protocol.MaxValue))
+	data, err := m.encode(value)
+	if err != nil {
+		return nil, w.refuse("message too large", err)
 	}
 	return data, nil
+}
+
+func (m *message) encode(value any) ([]byte, error) {
+	data := m.codec.Append(binary.AppendUvarint(nil, uint64(m.number)), reflect.ValueOf(value))
+	if len(data) > protocol.MaxValue {
+		return nil, fmt.Errorf("this %T takes %d bytes, and the limit is %d", value, len(data), protocol.MaxValue)
+	}
+	return data, nil
+}
+
+// encodeOwn encodes a call that an entity is to handle itself.
+func (e *Entity) encodeOwn(message any) ([]byte, error) {
+	w := e.worker
+	data, err := w.encode(Call, message)
+	if err == nil && w.game.tables[Call].of[reflect.TypeOf(message)].handlers[e.kind.Type] == nil {
+		return nil, w.refuse("unregistered message", fmt.Errorf("a %s does not handle %T; pass its handler to throng.OnCall", e.kind.Name, message))
+	}
+	return data, err
 }
 
 // decode undoes encode. The value is a pointer, valid until the next message of its type.
@@ -138,13 +158,31 @@ func (w *Worker) deliver(e *Entity, sort Sort, data []byte) (reply []byte, err e
 	if handler == nil {
 		return nil, fmt.Errorf("a %s does not handle %s", e.kind.Name, m.goType.Name())
 	}
+	var result any
 	err = errPanicked
-	w.Run(e, func() {
-		var result any
-		if result, err = handler(e, value); err == nil && m.reply != nil {
-			reply = m.reply.Append(nil, reflect.ValueOf(result))
-		}
-	})
+	w.Run(e, func() { result, err = handler(e, value) })
+	return w.encodeReply(m, result, err)
+}
+
+// deliverToSession runs a command that is for no entity.
+func (w *Worker) deliverToSession(s *session, data []byte) (reply []byte, err error) {
+	m, value, err := w.decode(Command, data)
+	if err != nil {
+		return nil, err
+	}
+	if m.session == nil {
+		return nil, fmt.Errorf("%s is for an entity, and not for the session", m.goType.Name())
+	}
+	var result any
+	err = errPanicked
+	w.guard(func() { result, err = m.session(w, s.Session, value) })
+	return w.encodeReply(m, result, err)
+}
+
+func (w *Worker) encodeReply(m *message, result any, err error) (reply []byte, _ error) {
+	if err == nil && m.reply != nil {
+		reply = m.reply.Append(nil, reflect.ValueOf(result))
+	}
 	if len(reply) > protocol.MaxValue {
 		return nil, w.refuse("message too large", fmt.Errorf("%s ran, but its reply takes %d bytes, and the limit is %d", m.goType.Name(), len(reply), protocol.MaxValue))
 	}
@@ -169,5 +207,16 @@ func (d *Definition) OpenCommand(command, kind reflect.Type) {
 	if m := d.tables[Command].of[command]; m != nil {
 		m.open = append(m.open, kind)
 		d.relate()
+	}
+}
+
+// AddSessionCommand registers a command that is for no entity.
+func (d *Definition) AddSessionCommand(t, reply reflect.Type, handler func(*Worker, Session, any) (any, error)) {
+	d.AddMessage(Command, t, reply, nil, nil)
+	if m := d.tables[Command].of[t]; m != nil {
+		if m.session != nil {
+			d.Fail(fmt.Errorf("the session has two handlers for %s; remove one", t.Name()))
+		}
+		m.session = handler
 	}
 }

@@ -59,6 +59,7 @@ func (e *Entity) Teleport(spaceName string, p geom.Vec3) error {
 	if !e.SetPosition(p) {
 		return e.kind.unreachable(p)
 	}
+	e.Detach()
 	e.space, e.teleported = s, true
 	return nil
 }
@@ -108,7 +109,7 @@ func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 	case e.cell == nil:
 		final = true
 	case e.teleported:
-		p.Jumps++
+		p.Jump(e.reframed)
 		final = true
 	case e.sleep != awake:
 		if final = true; !moved && !e.moving {

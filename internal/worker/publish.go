@@ -12,21 +12,29 @@ import (
 // it to the gateways that know the entity. Changes come first, then events, then despawns.
 func (w *Worker) publishAll() {
 	w.touchStreams()
-	// The list grows while hooks spawn.
-	for i := 0; i < len(w.touched); i++ {
-		if e := w.touched[i]; e.unsettled() {
-			w.Run(e, func() {})
+	for again := true; again; {
+		// The list grows while hooks spawn.
+		for i := 0; i < len(w.touched); i++ {
+			if e := w.touched[i]; e.unsettled() {
+				w.Run(e, func() {})
+			}
 		}
+		if again = len(w.errands)+len(w.closed) > 0; again {
+			w.runErrands()
+		}
+	}
+	if len(w.riders)+len(w.crewed) > 0 {
+		w.carry()
 	}
 	var ended, roused []*Entity
 	for _, e := range w.touched {
 		if e.life == handed {
 			continue
 		}
-		if e.life < broken && len(e.kind.streams) > 0 {
+		if e.life < broken && !e.visiting && len(e.kind.streams) > 0 {
 			w.publishStreams(e)
 		}
-		if e.life < broken {
+		if e.life < broken && !e.visiting {
 			w.publish(e)
 		}
 		if e.touched, e.steered, e.ranFor = false, false, 0; e.life != alive {
@@ -36,6 +44,7 @@ func (w *Worker) publishAll() {
 		}
 	}
 	w.touched = slices.Delete(w.touched, 0, len(w.touched))
+	w.tellCrews()
 	w.publishNotices()
 	for _, e := range w.parting {
 		w.record = stream.AppendDrop(w.record[:0], e.id)
@@ -66,7 +75,13 @@ func (w *Worker) publish(e *Entity) {
 		w.record, e.rateChanged = e.rate().Append(w.record), false
 	}
 	previous := e.update.Pose
-	moved, final := w.samplePose(e)
+	var moved, final bool
+	rides := e.crewed && e.rare.ride != nil && e.rare.crew != nil
+	if rides {
+		moved, final = w.sampleRider(e)
+	} else {
+		moved, final = w.samplePose(e)
+	}
 	relocating := moved && (e.cell == nil || e.teleported || !e.cell.at.Holds(e.position))
 	if moved {
 		e.update.Tick = w.tick
@@ -80,11 +95,13 @@ func (w *Worker) publish(e *Entity) {
 	if relocating {
 		w.relocate(e, final, &previous)
 	}
-	if moved && e.kind.Shape != nil {
+	if rides && e.kind.Shape != nil {
+		w.recordRider(e)
+	} else if moved && e.kind.Shape != nil {
 		w.recordPose(e, &e.update)
 	}
 	if e.steered && e.rare.inputs.expected.due {
-		w.correct(e, &e.rare.inputs.expected)
+		e.Aboard(func() { w.correct(e, &e.rare.inputs.expected) })
 	}
 	w.schedule(e)
 	w.noteChange(e)
@@ -97,15 +114,18 @@ func (w *Worker) publish(e *Entity) {
 // if the game's filter must judge that.
 func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
-	before := w.audience(e, 0)
-	if e.teleported = false; !sameSpace && e.rare != nil {
+	before, sameFrame := w.audience(e, 0), sameSpace && !e.reframed
+	if e.teleported, e.reframed = false, false; !sameSpace && e.rare != nil {
 		e.rare.history = pose.History{}
+	}
+	if e.rare != nil {
+		e.rare.sampledOn = e.Mount()
 	}
 	w.leaveCell(e)
 	w.enterCell(e)
 	after := w.audience(e, 1)
 	tell := func(l *link) {
-		if sameSpace && slices.Contains(before, l) {
+		if sameFrame && slices.Contains(before, l) {
 			l.out = stream.AppendMove(l.out, e.id, final, &e.update.Pose, previous)
 		} else {
 			l.out = w.appendSnapshot(l.out, e, sudden, 0)
@@ -115,9 +135,7 @@ func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 		if slices.Contains(after, l) {
 			continue
 		}
-		if e.more().parting = append(e.more().parting, l); len(e.rare.parting) == 1 {
-			w.parting = append(w.parting, e)
-		}
+		w.part(e, l)
 		if w.game.Filter != nil {
 			tell(l)
 		}
@@ -127,36 +145,13 @@ func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	}
 }
 
-// audience returns the gateways that know an entity: those that watch it, and its owner's.
-// The result is valid until the next call with the same buffer, 0 or 1.
-func (w *Worker) audience(e *Entity, buffer int) []*link {
-	if e.cell == nil || e.kind.Unseen {
-		return nil
-	}
-	links := e.channel().watchers
-	if e.owner == 0 {
-		return links
-	}
-	if l := w.home(e.owner); l != nil && !slices.Contains(links, l) {
-		links = append(append(w.audiences[buffer][:0], links...), l)
-		w.audiences[buffer] = links
-	}
-	return links
-}
-
-func (w *Worker) tell(audience []*link) {
-	for _, l := range audience {
-		l.out = append(l.out, w.record...)
-	}
-}
-
 func (e *Entity) rate() stream.Rate {
 	return stream.Rate{ID: e.id, Priority: e.priority, UpdateInterval: e.interval}
 }
 
 func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool, from wire.Node) []byte {
 	m := stream.Snapshot{
-		Rate: e.rate(), Generation: e.generation, From: from, Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.Name,
+		Rate: e.rate(), Generation: e.generation, From: from, Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.Name, Mount: e.poseMount(),
 		// The wheel uses the phase's high bits. Other bits keep a window from starting with a run.
 		Phase: uint16(e.phase >> 8), Sudden: sudden, Update: e.update, Fields: e.published,
 	}

@@ -30,19 +30,92 @@ func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
 	}
 	b = wire.AppendUvarints(b, uint64(rare.lastTimer), uint64(len(rare.timers)))
 	for _, t := range rare.timers {
-		b = w.appendMessage(wire.AppendVarints(b, t.due-w.tick, wire.Tick(t.number)), t.message)
+		number := wire.Tick(t.number)
+		if t.job {
+			number = -number
+		}
+		b = w.appendMessage(wire.AppendVarints(b, t.due-w.tick, number), t.message)
 	}
 	for i := 0; withCalls && i < len(rare.channels); i++ {
 		for _, list := range [...][]call{rare.channels[i].sent, rare.channels[i].queued} {
 			for _, c := range list {
-				b = w.appendMessage(wire.AppendID(append(b, 1), c.to), c.message)
+				b = w.appendMessage(appendTarget(b, c.pair().to), c.message)
 			}
 		}
 	}
-	if b = wire.AppendBool(append(b, 0), rare.remainder != nil); rare.remainder != nil {
-		b = wire.AppendBlob(le.AppendUint64(b, rare.remainder.layout), rare.remainder.fields)
+	return e.kind.appendCarried(w.appendExtras(append(b, 0), e, rare), e.State)
+}
+
+// What begins each call of a record.
+const byID, byKey = 1, 2
+
+func appendTarget(b []byte, t Target) []byte {
+	if t.Name == (store.Name{}) {
+		return wire.AppendID(append(b, byID), t.ID)
 	}
-	return e.kind.appendCarried(b, e.State)
+	return wire.AppendBlob(wire.AppendBlob(append(b, byKey), t.Name.Kind), t.Name.Text)
+}
+
+// The flags of a record's optional parts, which follow in this order.
+const (
+	hasRemainder = 1 << iota
+	hasNaming
+	hasAnswers
+	hasRide
+	isShelved
+	isUnborn
+	allExtras = 1<<iota - 1
+)
+
+func (w *Worker) appendExtras(b []byte, e *Entity, rare *rare) []byte {
+	flags := len(b)
+	if b = append(b, 0); rare.remainder != nil {
+		b[flags] |= hasRemainder
+		b = wire.AppendBlob(binary.LittleEndian.AppendUint64(b, rare.remainder.layout), rare.remainder.fields)
+	}
+	if rare.naming.key != "" {
+		b[flags] |= hasNaming
+		b = w.appendNaming(b, &rare.naming)
+	}
+	if len(rare.answers) > 0 {
+		b[flags] |= hasAnswers
+		b = appendAnswers(b, rare.answers)
+	}
+	if rare.ride != nil {
+		b[flags] |= hasRide
+		b = rare.ride.append(b)
+	}
+	if rare.shelved {
+		b[flags] |= isShelved
+	}
+	if e.life == unborn {
+		b[flags] |= isUnborn
+	}
+	return b
+}
+
+func (w *Worker) readExtras(r *wire.Reader, e *Entity) (rest remainder) {
+	flags := r.Below(allExtras + 1)
+	if flags&hasRemainder != 0 {
+		rest = remainder{r.Uint64(), r.Blob()}
+	}
+	if flags&^hasRemainder != 0 {
+		e.more().shelved = flags&isShelved != 0
+	}
+	if flags&hasNaming != 0 {
+		e.rare.naming = w.readNaming(r)
+	}
+	if flags&hasAnswers != 0 {
+		e.rare.answers = readAnswers(r)
+	}
+	if flags&hasRide != 0 {
+		e.rare.ride = readRide(r, e)
+		e.rare.sampledOn = e.rare.ride.mount
+	}
+	if flags&isUnborn != 0 {
+		e.life = unborn
+	}
+	return rest
 }
 
 // appendMessage names a call's type by its layout, since its number may be another's in a later build.
@@ -92,20 +165,24 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 		e.more().lastTimer, e.more().account = lastTimer, s.account
 	}
 	for range r.Count() {
-		t := &timer{due: then + scaled(r.Varint()), entity: e, number: uint32(r.Varint())}
+		due, number := then+scaled(r.Varint()), r.Varint()
+		t := &timer{due: due, entity: e, number: uint32(max(number, -number)), job: number < 0}
 		if t.message = w.readMessage(&r); t.message != nil {
 			e.more().timers = append(e.more().timers, t)
 		}
 	}
-	for r.Bool() {
-		if c := (call{from: id, to: r.EntityID(), message: w.readMessage(&r)}); c.message != nil {
+	for by := r.Below(byKey + 1); by != 0; by = r.Below(byKey + 1) {
+		c := call{from: id}
+		if by == byID {
+			c.to = r.EntityID()
+		} else {
+			c.name = store.Name{Kind: r.Text(), Text: r.Text()}
+		}
+		if c.message = w.readMessage(&r); c.message != nil {
 			s.calls = append(s.calls, c)
 		}
 	}
-	var rest remainder
-	if r.Bool() {
-		rest = remainder{r.Uint64(), r.Blob()}
-	}
+	rest := w.readExtras(&r, e)
 	if r.Err() == nil && !e.kind.reaches(e.position) {
 		r.Fail(e.kind.unreachable(e.position))
 	}
@@ -120,9 +197,21 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 	return s, nil
 }
 
-// restore brings an entity back from the store, for a client if one is given. One that cannot be read is put
-// away again untouched, under its account or else the given key.
+// restore brings an entity back from the store, for a client if one is given.
 func (w *Worker) restore(record store.Record, key store.Key, owner wire.ClientID) (ok bool) {
+	s, ok := w.readStored(record, key)
+	if ok && owner != 0 {
+		s.entity.owner = owner
+		w.pin(s.entity) // so that no recovery gives it to the client that it had before
+	}
+	if ok {
+		w.revive(s)
+	}
+	return ok
+}
+
+// readStored puts one that cannot be read away again untouched, under its account or else the given key.
+func (w *Worker) readStored(record store.Record, key store.Key) (_ saved, ok bool) {
 	s, err := w.readEntity(record.ID, record.Data, true)
 	if err != nil {
 		if s.account != "" {
@@ -131,7 +220,7 @@ func (w *Worker) restore(record store.Record, key store.Key, owner wire.ClientID
 		w.changeKey(store.Park, key, record)
 		w.logTombstone(record.ID, record.Generation)
 		_ = w.refuse("unreadable record", errors.Join(fmt.Errorf("entity %d cannot be read, and is kept as it was", record.ID), err))
-		return false
+		return s, false
 	}
 	e := s.entity
 	if e.generation, e.logged, e.lastRun = record.Generation, true, w.tick; e.settledSleep != awake {
@@ -139,16 +228,19 @@ func (w *Worker) restore(record store.Record, key store.Key, owner wire.ClientID
 	} else {
 		e.observedAt = w.tick
 	}
-	if owner != 0 {
-		e.owner = owner
-		w.pin(e) // so that no recovery gives it to the client that it had before
-	}
 	// Clients may hold it at a place that a crash has undone.
 	e.update.Jumps = uint8(record.Generation>>32)*37 + 128
+	return s, true
+}
+
+func (w *Worker) revive(s saved) {
+	e := s.entity
+	if e.life == unborn && e.kind.Create == CreatedAsSpace && !e.space.Open {
+		w.OpenSpace(e.space.Name, false)
+	}
 	w.install(e)
 	for _, c := range s.calls {
 		w.failCall(&w.calls.due, c, ErrUnknown)
 	}
 	w.gain(e, w.tick)
-	return true
 }

@@ -36,19 +36,13 @@ func (w *Worker) home(client wire.ClientID) *link {
 
 // rehome makes a change to a session, and takes its entities from the gateway that had it to the one that has.
 func (w *Worker) rehome(client wire.ClientID, change func()) {
-	before := w.home(client)
-	change()
-	after := w.home(client)
+	var before [][]*link
 	for _, e := range w.owned[client] {
-		if e.cell == nil || before == after {
-			continue
-		}
-		if before != nil && !slices.Contains(e.channel().watchers, before) {
-			before.out = stream.AppendDrop(before.out, e.id)
-		}
-		if after != nil && !slices.Contains(e.channel().watchers, after) {
-			after.out = w.appendSnapshot(after.out, e, false, 0)
-		}
+		before = append(before, slices.Clone(w.audience(e, 0)))
+	}
+	change()
+	for i, e := range w.owned[client] {
+		w.tellDifference(e, before[i], false)
 	}
 }
 
@@ -109,7 +103,7 @@ func (w *Worker) end(client wire.ClientID, host bool) {
 		w.guard(func() { w.game.Leave(w, s.Session) })
 	}
 	for _, e := range w.owned[client] {
-		w.park(e)
+		w.abandon(e)
 	}
 }
 
@@ -173,8 +167,8 @@ func (w *Worker) dismissLeft() {
 		}
 	}
 	var left []wire.ClientID
-	for client := range w.owned {
-		if w.hasLeft(client) {
+	for client, owned := range w.owned {
+		if w.hasLeft(client) && slices.ContainsFunc(owned, func(e *Entity) bool { return !e.visiting }) {
 			left = append(left, client)
 		}
 	}

@@ -22,10 +22,12 @@ type saver struct {
 	next          store.Request
 	dirty, urgent []*Entity
 	// finals are the handovers and tombstones, the latest for each entity, and final their indexes.
-	finals []store.Record
-	final  map[wire.EntityID]int
-	saved  []call // for those who asked to be told
-	claims []claim
+	finals  []store.Record
+	final   map[wire.EntityID]int
+	saved   []call // for those who asked to be told
+	claims  []claim
+	lookups []lookup
+	hopes   []func() // each is run once the next request is durable
 
 	cutAt              wire.Tick
 	wantWhole, wantNow bool
@@ -36,6 +38,8 @@ type saver struct {
 	reply           *store.Reply
 	outSaved        []call
 	outClaims       []claim
+	outLookups      []lookup
+	outHopes        []func()
 	number, durable uint32
 	spare           []byte
 }
@@ -44,6 +48,20 @@ type claim struct {
 	key  store.Key
 	at   wire.Tick
 	then func(store.Claim)
+}
+
+type lookup struct {
+	store.Lookup
+	at wire.Tick
+	// of, if set, must still be alive when it is sent.
+	of   *Entity
+	then func(store.Found)
+}
+
+func (w *Worker) lookUp(l lookup) { w.saver.lookups = append(w.saver.lookups, l) }
+
+func (w *Worker) whenDurable(do func()) {
+	w.saver.hopes, w.saver.wantNow = append(w.saver.hopes, do), true
 }
 
 // Request returns what the worker wants of the store, once, or nil. The driver repeats it until it succeeds.
@@ -134,8 +152,11 @@ func (w *Worker) logTombstone(id wire.EntityID, generation wire.Generation) {
 }
 
 func (w *Worker) changeKey(op store.Op, key store.Key, record store.Record) {
-	s := &w.saver
-	s.next.Changes, s.wantNow = append(s.next.Changes, store.Change{Op: op, Key: key, Record: record}), true
+	w.change(store.Change{Op: op, Key: key, Record: record})
+}
+
+func (w *Worker) change(c store.Change) {
+	w.saver.next.Changes, w.saver.wantNow = append(w.saver.next.Changes, c), true
 }
 
 // logEnd saves the end of an entity's life here. One whose code panicked is set aside, and is not lost.
@@ -150,16 +171,30 @@ func (w *Worker) logEnd(e *Entity) {
 	} else if account == "" {
 		key = store.AsideKey()
 	}
-	if e.life == parked || e.life == broken && (e.cell != nil || e.logged) && w.saves(e) {
-		w.changeKey(store.Park, key, store.Record{ID: e.id, Generation: e.generation, Data: w.appendEntity(nil, e, false)})
-	} else if account != "" {
+	kept := e.life == parked || e.life == broken && (e.cell != nil || e.logged) && w.saves(e)
+	switch {
+	case kept:
+		e.more().shelved = true
+		w.change(store.Change{Op: store.Park, Key: key, Name: e.name(), Record: store.Record{ID: e.id, Generation: e.generation, Data: w.appendEntity(nil, e, false)}})
+	case account != "":
 		w.changeKey(store.Unbind, key, store.Record{ID: e.id})
+	}
+	if !kept && e.rare != nil && (e.rare.shelved || e.rare.naming.key != "") {
+		w.change(store.Change{Op: store.Forget, Name: e.name(), Record: store.Record{ID: e.id}})
 	}
 	if e.logged {
 		w.logTombstone(e.id, e.generation)
 	}
-	if e.generation > 0 && len(w.peers) > 0 {
-		w.finder.trails[e.id] = trail{0, e.generation + 1, w.tick + 2*trailTicks}
+	if len(w.peers) == 0 {
+		return
+	}
+	ended := func() { w.finder.trails[e.id] = trail{0, e.generation + 1, w.tick + 2*trailTicks} }
+	if kept {
+		// A caller must not look in the store before it is there.
+		w.finder.trails[e.id] = trail{w.config.ID, e.generation + 1, never}
+		w.whenDurable(ended)
+	} else if e.generation > 0 {
+		ended()
 	}
 }
 
@@ -179,6 +214,13 @@ func (w *Worker) checkpoint() {
 		due := w.recovered == w.view.Membership && c.at <= w.tick && !w.stopping
 		if due {
 			s.outClaims, s.next.Claims = append(s.outClaims, c), append(s.next.Claims, c.key)
+		}
+		return due
+	})
+	s.lookups = slices.DeleteFunc(s.lookups, func(l lookup) bool {
+		due := w.recovered == w.view.Membership && l.at <= w.tick && !w.stopping
+		if due && (l.of == nil || l.of.life == alive) {
+			s.outLookups, s.next.Lookups, s.wantNow = append(s.outLookups, l), append(s.next.Lookups, l.Lookup), true
 		}
 		return due
 	})
@@ -208,7 +250,7 @@ func (w *Worker) checkpoint() {
 	s.number++
 	r := s.next
 	r.Worker, r.Number, r.Tick, r.Whole, r.Membership = w.config.ID, uint64(s.number), w.tick, whole, w.view.Membership
-	s.out, s.taken, s.outSaved = &r, false, s.saved
+	s.out, s.taken, s.outSaved, s.outHopes, s.hopes = &r, false, s.saved, s.hopes, nil
 	s.next, s.urgent, s.finals, s.saved, s.wantWhole, s.wantNow = store.Request{Log: s.spare}, nil, nil, nil, false, false
 	clear(s.final)
 }
@@ -223,9 +265,16 @@ func (w *Worker) takeReply() {
 	for _, c := range w.take(&s.outSaved) {
 		w.enqueue(c)
 	}
+	for _, do := range s.outHopes {
+		do()
+	}
 	for i, c := range claims {
 		c.then(reply.Claims[i])
 	}
+	for i, l := range s.outLookups {
+		l.then(reply.Found[i])
+	}
+	s.outHopes, s.outLookups = nil, nil
 	if request.Recover != nil {
 		w.takeRecovery(request.Recover, reply.Recovered)
 	}

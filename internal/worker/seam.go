@@ -128,5 +128,5 @@ func (w *Worker) destination(e *Entity) *link {
 
 // heldBack reports whether an entity must stay for now, wherever it belongs.
 func (w *Worker) heldBack(e *Entity) bool {
-	return e.pinned > w.saver.durable || e.rare != nil && (e.rare.lock != nil || e.rare.lendTo == 0 && w.tick < e.rare.stayUntil)
+	return e.pinned > w.saver.durable || e.rare != nil && (e.rare.lock != nil || e.rare.naming.then != nil || e.rare.lendTo == 0 && w.tick < e.rare.stayUntil)
 }

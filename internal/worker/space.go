@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/directory"
@@ -26,6 +27,8 @@ type space struct {
 
 	onlookers map[*link][]geom.Vec3
 	looked    uint32 // rises when onlookers changes
+	// seenAt is when it last had an onlooker, or might have; never once the game has been told that it is empty.
+	seenAt wire.Tick
 }
 
 // cell is kept while anything is in it or watches it.
@@ -55,7 +58,7 @@ type cell struct {
 func (w *Worker) space(name string) *space {
 	s := w.spaces[name]
 	if s == nil {
-		s = &space{Space: store.Space{Name: name}, cells: map[stream.Cell]*cell{}, onlookers: map[*link][]geom.Vec3{}}
+		s = &space{Space: store.Space{Name: name}, cells: map[stream.Cell]*cell{}, onlookers: map[*link][]geom.Vec3{}, seenAt: w.tick}
 		s.wide = cell{space: s, at: stream.Wide}
 		w.spaces[name] = s
 	}
@@ -84,8 +87,11 @@ func (w *Worker) CloseSpace(name string) error {
 	if _, err := w.openSpace(name); err != nil {
 		return err
 	}
-	if name == "" {
-		return w.refuse("no such space", errors.New("the overworld cannot be closed"))
+	if name == "" || name == Nowhere {
+		return w.refuse("no such space", errors.New("the overworld and nowhere cannot be closed"))
+	}
+	if w.game.Closed != nil {
+		w.closed = append(w.closed, name)
 	}
 	w.announceSpace(store.Space{Name: name})
 	return nil
@@ -119,7 +125,7 @@ func (w *Worker) mergeSpace(state store.Space) {
 		return
 	}
 	s.Space, w.saver.next.Spaces, w.demandChanged = state, append(w.saver.next.Spaces, state), true
-	if !s.Open {
+	if s.seenAt = w.tick; !s.Open {
 		w.empty(s)
 	}
 }
@@ -143,8 +149,30 @@ func (w *Worker) evict(e *Entity) {
 		e.Despawn()
 		return
 	}
+	if e.Detach(); e.kind.Evicted != nil {
+		e.more().evictedFrom, w.errands = e.space.Name, append(w.errands, e)
+	}
 	e.space, e.position, e.teleported = w.spaces[""], geom.Vec3{}, true
 	w.touch(e)
+}
+
+// noticeEmpty has the oldest worker tell the game of each space that no client has looked at for a while.
+func (w *Worker) noticeEmpty() {
+	const emptyFor = 5 * time.Second
+	if w.game.Emptied == nil {
+		return
+	}
+	// Nothing says where the clients of a lost gateway are looking.
+	unsure := !w.isSettled() || w.stopping || len(w.orphans()) > 0
+	for _, s := range w.sortedSpaces() {
+		switch {
+		case len(s.onlookers) > 0 || unsure && s.seenAt != never:
+			s.seenAt = w.tick
+		case s.Open && s.Name != "" && s.Name != Nowhere && int64(w.tick-s.seenAt) >= w.settings.Ticks(emptyFor) && w.view.Workers[0] == w.config.ID:
+			s.seenAt = never
+			w.guard(func() { w.game.Emptied(w, s.Name) })
+		}
+	}
 }
 
 func (w *Worker) sortedSpaces() []*space { return slices.SortedFunc(maps.Values(w.spaces), byName) }

@@ -4,7 +4,6 @@ import (
 	"container/heap"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -20,6 +19,8 @@ type timer struct {
 	number  uint32 // among its entity's
 	message []byte
 	index   int // in the heap
+	// job marks the deadline of one, whose message this is.
+	job, unstarted bool
 }
 
 // timers is a heap, soonest first.
@@ -61,23 +62,27 @@ func (ts *timers) remove(t *timer) {
 
 // After has the entity handle a message after a delay of at least one tick, and returns the timer's number.
 func (e *Entity) After(delay time.Duration, message any) (uint32, error) {
-	w := e.worker
-	data, err := w.encode(Call, message)
+	data, err := e.encodeOwn(message)
 	if err != nil {
 		return 0, err
 	}
-	rare := e.more()
-	switch {
-	case w.game.tables[Call].of[reflect.TypeOf(message)].handlers[e.kind.Type] == nil:
-		return 0, w.refuse("unregistered message", fmt.Errorf("a %s does not handle %T; pass its handler to throng.OnCall", e.kind.Name, message))
-	case len(rare.timers) >= maxTimers:
-		return 0, w.refuse("too many timers", fmt.Errorf("an entity may have %d timers", maxTimers))
+	t, err := e.setTimer(delay, data)
+	if err != nil {
+		return 0, err
+	}
+	return t.number, nil
+}
+
+func (e *Entity) setTimer(delay time.Duration, message []byte) (*timer, error) {
+	w, rare := e.worker, e.more()
+	if len(rare.timers) >= maxTimers {
+		return nil, w.refuse("too many timers", fmt.Errorf("an entity may have %d timers and jobs", maxTimers))
 	}
 	rare.lastTimer = max(1, rare.lastTimer+1)
-	t := &timer{due: w.tick + wire.Tick(max(1, w.settings.Ticks(delay))), entity: e, number: rare.lastTimer, message: data}
+	t := &timer{due: w.tick + wire.Tick(max(1, w.settings.Ticks(delay))), entity: e, number: rare.lastTimer, message: message}
 	rare.timers = append(rare.timers, t)
 	heap.Push(&w.timers, t)
-	return t.number, nil
+	return t, nil
 }
 
 // Cancel stops a timer, and reports whether it was still to fire.
@@ -105,7 +110,10 @@ func (w *Worker) fire(t *timer) {
 		}
 		return
 	}
-	if _, err := w.deliver(t.entity, Call, t.message); err != nil && !errors.Is(err, errPanicked) {
+	if t.job {
+		w.stats.Faults["job timed out"]++
+		_ = w.runCall(t.entity, &call{message: t.message, cause: ErrTimedOut})
+	} else if _, err := w.deliver(t.entity, Call, t.message); err != nil && !errors.Is(err, errPanicked) {
 		_ = w.refuse("timer refused", err)
 	}
 }

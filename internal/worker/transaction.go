@@ -180,6 +180,9 @@ func (w *Worker) commit(t *transaction) error {
 // remember returns what puts an entity back as it is now.
 func (w *Worker) remember(e *Entity) (restore func()) {
 	core, more, timers, fields := *e, *e.rare, slices.Clone(e.rare.timers), e.kind.appendCarried(nil, e.State)
+	if more.ride != nil {
+		more.ride = new(*more.ride)
+	}
 	return func() {
 		for len(e.rare.timers) > 0 {
 			w.timers.remove(e.rare.timers[0])

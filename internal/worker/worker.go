@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/settings"
@@ -108,6 +109,14 @@ type Worker struct {
 	transactions            []*transaction
 	demandChanged, stopping bool
 
+	crews
+	names       map[store.Name]knownName
+	followers   map[wire.EntityID][]*link
+	errands     []*Entity
+	closed      []string // spaces whose hook is due
+	jobs        []*Job
+	jobsRunning int
+
 	roster
 	owned   map[wire.ClientID][]*Entity
 	steered []*Entity // those with a queue of inputs
@@ -152,11 +161,12 @@ func New(game *Definition, config Config) (*Worker, error) {
 		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
 		spaces: map[string]*space{}, readers: map[uint64]*reader{}, met: map[uint64][]byte{},
 		roster: roster{sessions: map[wire.ClientID]*session{}, left: map[wire.ClientID]wire.Tick{}}, owned: map[wire.ClientID][]*Entity{},
+		names: map[store.Name]knownName{}, followers: map[wire.EntityID][]*link{},
 		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
 		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1, hashSeed: maphash.MakeSeed()},
 		decoded: make([]any, game.messages),
 	}
-	w.space("").Open = true
+	w.space("").Open, w.space(Nowhere).Open = true, true
 	w.Context = game.NewContext(w)
 	return w, nil
 }
@@ -211,7 +221,9 @@ func (w *Worker) keepHouse() {
 	}
 	if w.tick%every == 0 {
 		w.finder.forget(w.tick)
+		w.forgetNames()
 		w.dismissLeft()
+		w.noticeEmpty()
 		maps.DeleteFunc(w.spaces, func(_ string, s *space) bool { return w.forgotten(s) })
 	}
 }

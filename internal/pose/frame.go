@@ -1,0 +1,57 @@
+package pose
+
+import (
+	"math"
+
+	"github.com/throng/throng/geom"
+)
+
+// The upper bits of Jumps count an entity's changes of mount, and so say which frame a pose is in. The rest count its teleports.
+const frameShift = 5
+
+// FrameOf returns the number of the frame, given a pose's Jumps.
+func FrameOf(jumps uint8) uint8 { return jumps >> frameShift }
+
+// Jump notes a teleport, and perhaps a change of frame with it.
+func (p *Pose) Jump(reframed bool) {
+	const teleports = 1<<frameShift - 1
+	if p.Jumps = p.Jumps&^teleports | (p.Jumps+1)&teleports; reframed {
+		p.Jumps += 1 << frameShift
+	}
+}
+
+// Frame is what a rider's pose is relative to: its mount's position and heading. It is always upright.
+type Frame struct {
+	Position geom.Vec3
+	Yaw      float64
+}
+
+// Place returns where a point of the frame is.
+func (f Frame) Place(local geom.Vec3) geom.Vec3 { return f.Position.Add(f.Turn(local)) }
+
+// Turn returns where a direction of the frame points.
+func (f Frame) Turn(v geom.Vec3) geom.Vec3 {
+	sin, cos := math.Sincos(f.Yaw)
+	return geom.Vec3{X: v.X*cos + v.Z*sin, Y: v.Y, Z: v.Z*cos - v.X*sin}
+}
+
+// Heading returns a yaw of the frame's as the world has it, from −π to π.
+func (f Frame) Heading(yaw float64) float64 { return math.Remainder(f.Yaw+yaw, 2*math.Pi) }
+
+// Rotate returns a rotation of the frame's as the world has it.
+func (f Frame) Rotate(q geom.Quat) geom.Quat { return geom.FromYaw(f.Yaw).Mul(q) }
+
+// Inverse returns the world, as a frame within this one.
+func (f Frame) Inverse() Frame { return Frame{Frame{Yaw: -f.Yaw}.Turn(f.Position.Scale(-1)), -f.Yaw} }
+
+// Carry returns a frame that lies within this one, as the world has it.
+func (f Frame) Carry(inner Frame) Frame { return Frame{f.Place(inner.Position), f.Heading(inner.Yaw)} }
+
+// Frame returns the frame that a drawn pose gives its riders.
+func (d *Drawn) Frame(step float64) Frame {
+	_, yaw := d.Turned()
+	return Frame{d.Place(step), yaw}
+}
+
+// MaxDepth is the most mounts that can be under one rider.
+const MaxDepth = 4

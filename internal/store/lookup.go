@@ -1,0 +1,80 @@
+package store
+
+import (
+	"github.com/throng/throng/internal/wire"
+)
+
+// Name is an entity's key: a text that is unique in its kind.
+type Name struct {
+	Kind string `json:"kind,omitempty"`
+	Text string `json:"text,omitempty"`
+}
+
+func (n Name) bucket() string { return "names " + n.Kind }
+
+// Lookup asks which entity has a name, and gives the name to ID if none has. With no name, it brings ID back from wherever it is put away.
+type Lookup struct {
+	Name Name
+	ID   wire.EntityID
+	// Data is for an entity that is to exist only if it gets the name.
+	Data []byte
+}
+
+// Found answers a Lookup.
+type Found struct {
+	// ID is the entity that has the name, or 0.
+	ID wire.EntityID
+	// Busy says that the entity is not put away just now, and has not despawned.
+	Busy bool
+	// Record has data if the entity has been made or brought back. The one that asked now holds it.
+	Record Record
+	// From is where it was put away.
+	From Key
+}
+
+// shelf is the row of an entity that has ever been put away. It lasts until the entity despawns, so that one which is on its way back is
+// not taken for gone.
+type shelf struct {
+	Key  Key  `json:"under"`
+	Name Name `json:"name"`
+}
+
+func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
+	if l.Name == (Name{}) {
+		return t.fetch(r, l.ID)
+	}
+	if f.ID = t.named(l.Name); f.ID != 0 || l.ID == 0 {
+		return f
+	}
+	t.Put(l.Name.bucket(), l.Name.Text, []byte(number(uint64(l.ID))))
+	if f.ID = l.ID; l.Data != nil {
+		f.Record = Record{l.ID, 0, r.Tick, r.Worker, r.Worker, l.Data}
+		t.appendRecords([]Record{f.Record})
+	}
+	return f
+}
+
+func (t *txn) named(n Name) wire.EntityID {
+	return wire.EntityID(parseNumber(string(t.Get(n.bucket(), n.Text))))
+}
+
+func (t *txn) fetch(r *Request, id wire.EntityID) (f Found) {
+	var s shelf
+	row := number(uint64(id))
+	if !t.get(shelvesBucket, row, &s) || s.Key == AsideKey() {
+		return f
+	}
+	if f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)}); len(f.Record.Data) == 0 {
+		return Found{Busy: true}
+	}
+	t.takeOut(r, s.Key, []Record{f.Record})
+	f.From = s.Key
+	return f
+}
+
+// forget frees the name of an entity that has ended.
+func (t *txn) forget(id wire.EntityID, n Name) {
+	if t.Delete(shelvesBucket, number(uint64(id))); n != (Name{}) && t.named(n) == id {
+		t.Delete(n.bucket(), n.Text)
+	}
+}

@@ -1,0 +1,58 @@
+package throng
+
+import (
+	"reflect"
+
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Nowhere is the space of entities that have no place, such as a guild. It is always open, and their positions there mean nothing.
+// A client holds one by [World.Subscribe].
+const Nowhere Space = worker.Nowhere
+
+// Creation says what a call does when no entity of a kind has its key.
+type Creation uint8
+
+const (
+	// Never fails the call with [ErrGone].
+	Never Creation = iota
+	// Placeless makes one in [Nowhere], from the zero value. However many calls come at once, one is made.
+	Placeless
+	// AsSpace does the same at the origin of the space that the key names, and opens that. The entity is the space's state: every
+	// client there holds it, and it despawns when the space closes.
+	AsSpace
+)
+
+// Target is the entity that a call is for: an [ID], or a [Key].
+type Target interface{ isTarget() }
+
+func (ID) isTarget() {}
+
+type keyed struct {
+	kind reflect.Type
+	key  string
+}
+
+func (keyed) isTarget() {}
+
+// Key stands for the T that has a key. A key is 1 to 255 bytes of UTF-8, and names one entity of its kind for as long as that lives.
+func Key[T any, P Embeds[T]](key string) Target { return keyed{reflect.TypeFor[T](), key} }
+
+func targetOf(game *worker.Definition, target Target) (t worker.Target) {
+	switch target := target.(type) {
+	case ID:
+		t.ID = wire.EntityID(target)
+	case keyed:
+		t.Name = store.Name{Kind: game.KindOf(target.kind).Name, Text: target.key}
+	}
+	return t
+}
+
+// Key returns the entity's key, or nothing if it has none.
+func (e *Entity) Key() string { return e.own().Key() }
+
+// TakeKey asks for a key, which lasts until the entity despawns. Once that is durable, the entity handles a message with its
+// [OnCall] handler. If another has the key, OnCallFailed gets the message, with [ErrKeyTaken] and that entity as its target.
+func (e *Entity) TakeKey(key string, then any) error { return e.own().TakeKey(key, then) }

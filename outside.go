@@ -1,0 +1,30 @@
+package throng
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/throng/throng/internal/worker"
+)
+
+// OnJob makes J a job: work that an entity starts with [Entity.Start], and that runs off the tick, on a goroutine of its own.
+// work must touch no entity, and should return when ctx ends.
+func OnJob[J, R any](g *Game, work func(ctx context.Context, job J) (R, error)) {
+	worker.DefinitionOf(g).AddJob(reflect.TypeFor[J](), reflect.TypeFor[R](), func(ctx context.Context, job any) (any, error) {
+		return work(ctx, *job.(*J))
+	})
+}
+
+// Start starts a job. Its result comes to the entity's [OnCall] handler, wherever the entity then is. If the job fails, panics or
+// gives [ErrTimedOut], as it does after a crash, OnCallFailed gets the job instead. To cancel the timer is to ignore the outcome.
+func (e *Entity) Start(job any, timeout time.Duration) (Timer, error) {
+	timer, err := e.own().Start(job, timeout)
+	return Timer(timer), err
+}
+
+// OnAsk says how a T answers an M that comes from outside the tick, by the Ask method of a server or of a test's world.
+// The asker gets the reply, or the error's text, once what the handler did to the entity is durable.
+func OnAsk[T, M, R any, P Embeds[T]](g *Game, handler func(P, *Tick, M) (R, error)) {
+	handle[T, M](g, worker.Call, reflect.TypeFor[R](), withReply(handler))
+}
