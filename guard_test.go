@@ -12,7 +12,9 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/throngtest"
 )
@@ -136,4 +138,54 @@ func TestOverloadThinsFarAndLowFirstAndThenPasses(t *testing.T) {
 	same(t, "at most", after(1, 100), thinnest)
 	same(t, "still busy", after(0.6, 100), thinnest)
 	same(t, "after half a minute at ease", after(0.1, 60), usual)
+}
+
+// brokenLink holds back all that one worker sends another, as a broken link does until it is mended.
+type brokenLink struct {
+	from, to wire.Node
+	left     time.Duration
+}
+
+func (o *brokenLink) Carry(from, to *sim.Node, records []byte) (time.Duration, []byte) {
+	if from.ID == o.from && to.ID == o.to {
+		return o.left, records
+	}
+	return 0, records
+}
+
+func (*brokenLink) Isolated(*sim.Node) bool { return false }
+
+func (*brokenLink) Write(*sim.Node, *store.Request) (time.Duration, bool, bool) { return 0, true, true }
+
+func TestACallWhoseReplyIsLostWhileItsTargetMovesOnRunsOnce(t *testing.T) {
+	for link := range 9 {
+		o := &brokenLink{}
+		w, err := sim.New(worker.DefinitionOf(newGame(throng.Kind{})), sim.Config{Workers: 3, Churn: true, Faults: o})
+		for must(t, err); !w.Ready(); {
+			must(t, w.Step())
+		}
+		var target throng.ID
+		first := w.Workers[0].Worker
+		step := func(do func(*throng.World)) {
+			must(t, w.Step(func(core *worker.Worker) {
+				if core == first {
+					do(&core.Context.(*throng.Tick).World)
+				}
+			}))
+		}
+		step(func(w *throng.World) { target = throng.Spawn(w, at(0), Thing{}) })
+		for tick := range 400 {
+			if o.left = max(0, o.left-time.Second/60); tick == 20 {
+				*o = brokenLink{w.Workers[link/3].ID, w.Workers[link%3].ID, time.Second}
+			}
+			step(func(w *throng.World) {
+				if tick < 40 {
+					must(t, w.Call(target, Poke{tick}))
+				}
+			})
+		}
+		var thing Thing
+		w.See(wire.EntityID(target)).CopyState(&thing)
+		same(t, "calls run", thing.Count, 40)
+	}
 }

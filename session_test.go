@@ -1,6 +1,7 @@
 package throng_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -97,6 +98,7 @@ func TestAnAvatarFollowsItsInput(t *testing.T) {
 func TestAFastOrHoardingClientCoversNoMoreGround(t *testing.T) {
 	for name, clock := range map[string]func(tick int) time.Duration{
 		"five times as fast": func(tick int) time.Duration { return time.Duration(tick) * 5 * time.Second / 60 },
+		"after a long hoard": func(tick int) time.Duration { return time.Duration(max(0, tick-120)*20) * time.Second / 60 },
 		"in bursts":          func(tick int) time.Duration { return time.Duration(tick/4*8) * time.Second / 60 },
 	} {
 		w := throngtest.New(t, playerGame())
@@ -112,7 +114,8 @@ func TestAFastOrHoardingClientCoversNoMoreGround(t *testing.T) {
 				t.Fatalf("%s: at %v m, with time for %v", name, x, most)
 			}
 		}
-		near(t, name+": metres", view(t, w, avatar).Position().X, 30, 0.5)
+		// The two seconds that it let pass are not made up for.
+		near(t, name+": metres", view(t, w, avatar).Position().X, cmp.Or(map[string]float64{"after a long hoard": 18}[name], 30), 0.5)
 	}
 }
 

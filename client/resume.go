@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/transport"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -72,6 +73,9 @@ func (c *Client) patience() time.Duration {
 // fail ends the client, or if only its connection is at fault and there is still time, arranges another.
 func (c *Client) fail(cause error) {
 	_, dropped := errors.AsType[*DroppedError](cause)
+	if refusal, is := errors.AsType[*transport.RefusedError](cause); is && refusal.Final() {
+		_ = c.end(&DroppedError{refusal.Reason})
+	}
 	expired := !c.welcomed && c.now-c.lostAt > time.Duration(c.welcome.ResumeMillis)*time.Millisecond
 	if c.over() || !c.resumes() || errors.Is(cause, ErrProtocol) || dropped && c.welcomed || expired {
 		_ = c.end(cause)

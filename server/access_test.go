@@ -32,10 +32,13 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/deaf"
 	"github.com/throng/throng/server"
 )
 
-const key, oldKey = "a key that is long enough to be taken", "another key that is being retired now"
+const key, oldKey = "a-key-that-is-long-enough-to-be-taken", "another-key-that-is-being-retired-now"
+
+const comment = "#the-first-is-current,and-changes-each-quarter"
 
 type Member struct {
 	throng.Entity
@@ -147,7 +150,7 @@ func answers(t *testing.T, got string, status int, words string) {
 
 func TestOnlyAGoodTokenLetsAClientIn(t *testing.T) {
 	t.Parallel()
-	s, log := startWith(t, club(), server.Config{TokenKey: key + "\r\n" + oldKey})
+	s, log := startWith(t, club(), server.Config{TokenKey: comment + "\n" + key + "\r\n" + oldKey})
 	good, forged := strings.Split(sign(t, nil), "."), strings.Split(sign(t, jwt.MapClaims{"sub": "root"}), ".")
 	stranger, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	for token, want := range map[string]string{
@@ -167,6 +170,9 @@ func TestOnlyAGoodTokenLetsAClientIn(t *testing.T) {
 		sign(t, jwt.MapClaims{"exp": nil}):                                        "must have",
 		sign(t, jwt.MapClaims{"aud": nil}):                                        "must have",
 		sign(t, jwt.MapClaims{"iss": nil}):                                        "must have",
+		signWith(t, jwt.SigningMethodHS256, []byte(comment), nil):                 "signature is wrong",
+		sign(t, jwt.MapClaims{"jti": 7}):                                          "jti as a string",
+		sign(t, jwt.MapClaims{"exp": time.Now().UnixMilli()}):                     "seconds since 1970",
 		sign(t, jwt.MapClaims{"sub": 7}):                                          "must have",
 		sign(t, jwt.MapClaims{"sub": "a\nlevel=ERROR"}):                           "no control characters",
 	} {
@@ -205,7 +211,7 @@ func TestATokenWithAnIDBeginsOneSessionAndASecondLoginReplacesTheFirst(t *testin
 func TestASessionOutlivesItsTokenButItsTicketBeginsNoOther(t *testing.T) {
 	t.Parallel()
 	game := club()
-	game.Settings().ResumeWindow = 2 * time.Second
+	game.Settings().ResumeWindow, game.Settings().ClientTimeout = time.Second, time.Second
 	s, log := startWith(t, game, server.Config{TokenKey: key})
 	expires := time.Now().Add(3 * time.Second)
 	ada := play(t, s.Address(), client.Options{Token: sign(t, jwt.MapClaims{"exp": expires.Unix()}), Transport: client.WebSocket})
@@ -216,13 +222,44 @@ func TestASessionOutlivesItsTokenButItsTicketBeginsNoOther(t *testing.T) {
 	if ada.ID() != session {
 		t.Fatal("the session is another")
 	}
-	// She is away while another login ends her session.
+	// She is away for longer than her session waits.
 	ada.Reconnect()
-	play(t, s.Address(), client.Options{Token: sign(t, nil)})
-	if err := until(t, func() bool { return ada.Stats().Reconnects > 1 }, ada); err == nil || !log.has("a new one needs a new login") {
-		t.Errorf("her ticket got her %v", err)
+	must(t, until(t, func() bool { return faults(t, s)["client did not resume"] == 1 }))
+	if dropped(t, ada, "the token has expired"); !log.has("the token has expired") {
+		t.Error("the log lacks the reason")
 	}
 	answers(t, ask(t, "POST", "http://"+s.Address()+"/join", `{"resume": "`+strings.Repeat("A", 60)+`"}`), 401, "a token is needed")
+}
+
+func TestADeviceThatWasReplacedWhileAwayDoesNotTakeTheAccountBack(t *testing.T) {
+	t.Parallel()
+	s, _ := startWith(t, club(), server.Config{TokenKey: key})
+	options := client.Options{Token: sign(t, nil)}
+	old := play(t, s.Address(), options)
+	old.Reconnect()
+	current := play(t, s.Address(), options)
+	dropped(t, old, "dropped by the server: the account has joined from somewhere else")
+	tick := current.Tick()
+	must(t, until(t, func() bool { return current.Tick() > tick+30 }, current))
+}
+
+func TestAResumeNeedsNoFreeSeatAndIsNoLogin(t *testing.T) {
+	t.Parallel()
+	game, logins := club(), atomic.Int64{}
+	game.Settings().MaxClients, game.Settings().ClientTimeout = 1, 2*time.Minute
+	game.OnAdmit(func(_ context.Context, login *throng.Login) error {
+		login.Account = fmt.Sprint("guest ", logins.Add(1))
+		return nil
+	})
+	s, _ := startWith(t, game, server.Config{})
+	away := dialHandheld(t, s)
+	ticket := deaf.New(away)
+	must(t, until(t, func() bool { return ticket.Update(0) != nil || ticket.Welcome.Resume != "" }))
+	answers(t, ask(t, "POST", "http://"+s.Address()+"/join", ""), 503, "full")
+	answers(t, ask(t, "POST", "http://"+s.Address()+"/join", `{"resume": "`+ticket.Welcome.Resume+`"}`), 200, "token")
+	if logins.Load() != 1 {
+		t.Errorf("there were %d logins", logins.Load())
+	}
 }
 
 func TestAProvidersTokens(t *testing.T) {
@@ -235,13 +272,14 @@ func TestAProvidersTokens(t *testing.T) {
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var answer any = map[string]string{"issuer": "http://" + r.Host, "jwks_uri": "http://" + r.Host + "/keys"}
 		if r.URL.Path == "/keys" {
-			fetches.Add(1)
-			answer = jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: signers[published.Load()].Public(), Algorithm: "ES256"}}}
+			if fetches.Add(1); published.Load() < 2 {
+				answer = jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: signers[published.Load()].Public(), Algorithm: "ES256"}}}
+			}
 		}
 		_ = json.NewEncoder(w).Encode(answer)
 	}))
 	defer provider.Close()
-	s, _ := startWith(t, club(), server.Config{OIDCIssuer: provider.URL, TokenAudience: "club"})
+	s, log := startWith(t, club(), server.Config{OIDCIssuer: provider.URL, TokenAudience: "club"})
 	from := func(signer int, changes jwt.MapClaims) client.Options {
 		all := jwt.MapClaims{"iss": provider.URL, "name": "Augusta Ada King", "jti": "1"}
 		maps.Copy(all, changes)
@@ -265,7 +303,11 @@ func TestAProvidersTokens(t *testing.T) {
 	published.Store(1)
 	rotated := `{"token": "` + from(1, jwt.MapClaims{"sub": "cy"}).Token + `"}`
 	must(t, until(t, func() bool { return strings.HasPrefix(ask(t, "POST", "http://"+s.Address()+"/join", rotated), "200") }))
-	provider.Close()
+	published.Store(2)
+	withdrawn := `{"token": "` + from(0, nil).Token + `"}`
+	must(t, until(t, func() bool {
+		return ask(t, "POST", "http://"+s.Address()+"/join", withdrawn)[:3] == "401" && log.has("with no keys")
+	}))
 	play(t, s.Address(), from(1, jwt.MapClaims{"sub": "di"}))
 }
 
@@ -302,6 +344,7 @@ func TestAServerThatWouldLetInEveryoneOrNobodyDoesNotStart(t *testing.T) {
 		"needs a token":          {Admin: ":0"},
 		"needs 16 or more":       {AdminToken: "hunter2"},
 		"needs 32 or more":       {TokenKey: "hunter2"},
+		"has a space":            {TokenKey: key + " # the current one"},
 		"needs --token-audience": {OIDCIssuer: "https://login.invalid"},
 		"not an https URL":       {OIDCIssuer: "http://login.invalid", TokenAudience: "club"},
 		"go together":            {TLSCert: "cert.pem"},
@@ -325,7 +368,9 @@ func TestWhichPagesAndProxiesMayJoin(t *testing.T) {
 		answers(t, ask(t, "POST", url, "", "Origin", origin), status, "")
 	}
 	// Being on loopback is worth nothing behind a proxy, or under a name that has been pointed here.
-	answers(t, ask(t, "POST", url, "", "X-Forwarded-For", "203.0.113.9"), 401, "takes no guests")
+	for _, header := range []string{"X-Forwarded-For", "X-Forwarded-Proto", "Via"} {
+		answers(t, ask(t, "POST", url, "", header, "a proxy"), 401, "takes no guests")
+	}
 	answers(t, ask(t, "POST", url, "", "Host", "evil.example", "Origin", "http://evil.example"), 401, "takes no guests")
 }
 

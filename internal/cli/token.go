@@ -39,6 +39,9 @@ func signToken(name string, game func() *throng.Game) *cobra.Command {
 	pairs := flags.StringArray("claim", nil, "a further claim, as `NAME=VALUE`; a value that is JSON is read so")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		claims, err := readClaims(*pairs)
+		if name, is := claims["name"].(string); is {
+			*player = cmp.Or(*player, name)
+		}
 		switch err = cmp.Or(err, readKey(), (&protocol.JoinRequest{Name: *player, Account: args[0]}).Check()); {
 		case err != nil:
 			return BadInput{err}

@@ -51,7 +51,7 @@ func (g *Gateway) finishAdoptions() {
 	for _, c := range g.clients {
 		if a := c.adoption; a != nil && !slices.ContainsFunc(a.waiting, func(n wire.Node) bool { return !g.view.Gone(n) }) {
 			if a.memo.Client == 0 {
-				g.takeEnded(c.id) // no worker knew it
+				g.takeEnded(c.id, "") // no worker knew it
 			} else {
 				come = append(come, c)
 			}
@@ -120,14 +120,16 @@ func (g *Gateway) takeMoved(m stream.Moved) {
 	}
 }
 
-// takeEnded hears that a session is over for some worker, and so must be for all. Its client gets a new one.
-func (g *Gateway) takeEnded(id wire.ClientID) {
+// takeEnded hears that a session is over for some worker, and so must be for all. Its client gets a new one, unless it was kicked.
+func (g *Gateway) takeEnded(id wire.ClientID, why string) {
 	c := g.byID[id]
 	if c == nil {
 		return
 	}
-	g.announceLeave(c)
-	if g.disown(c); c.welcomed || c.away {
+	g.announceLeave(c, why)
+	if g.disown(c); why != "" {
+		c.joined, c.closing = false, &closing{"had been kicked", why}
+	} else if c.welcomed || c.away {
 		c.joined, c.closing = false, cmp.Or(c.closing, &closing{reason: "session ended"})
 	} else {
 		g.begin(c)

@@ -137,7 +137,7 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 		m.Read(r)
 		g.takeMoved(m)
 	case stream.OpEnded:
-		g.takeEnded(stream.ReadClient(r))
+		g.takeEnded(stream.ReadClient(r), r.Text())
 	case stream.OpResult:
 		var m stream.Result
 		m.Read(r)

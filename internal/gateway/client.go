@@ -77,23 +77,33 @@ var (
 	ErrDraining = errors.New("the gateway is closing")
 )
 
-// Admits returns why a client would be refused now, or nil.
-func (g *Gateway) Admits() error {
+// Open returns why no client at all can connect now, or nil.
+func (g *Gateway) Open() error {
 	switch {
 	case g.draining:
 		return ErrDraining
 	case !g.Ready() || g.congested:
 		return ErrNotReady
-	case len(g.clients) >= g.settings.MaxClients && len(g.clients)-g.countAway() >= g.settings.MaxClients:
-		g.stats.Faults["server full"]++
-		return ErrFull
 	}
 	return nil
 }
 
+// Admits is Open, and also needs there to be room. One that resumes may have a seat already, so there is more for those.
+func (g *Gateway) Admits(resuming bool) error {
+	limit := g.settings.MaxClients
+	if resuming {
+		limit *= 2
+	}
+	if len(g.clients) >= limit && len(g.clients)-g.countAway() >= limit {
+		g.stats.Faults["server full"]++
+		return ErrFull
+	}
+	return g.Open()
+}
+
 // Connect adds a client. It joins the world once it has said hello.
 func (g *Gateway) Connect(now time.Duration, who stream.Identity, peer Peer) (*Client, error) {
-	if err := g.Admits(); err != nil {
+	if err := g.Admits(who.ResumeOnly); err != nil {
 		return nil, err
 	}
 	s := g.settings
@@ -146,7 +156,11 @@ func (g *Gateway) reap(c *Client) bool {
 		return false
 	}
 	if c.joined {
-		g.announceLeave(c)
+		var why string
+		if c.kicked != nil {
+			why = c.kicked.words
+		}
+		g.announceLeave(c, why)
 	}
 	g.rewatch(c, nil)
 	delete(g.byID, c.id)

@@ -73,6 +73,7 @@ type Gateway struct {
 	byID       map[wire.ClientID]*Client
 	lastClient wire.ClientID
 	spent      stream.Spent
+	endings    map[wire.ClientID]ending
 	// offers are the other gateways that a client can resume at.
 	offers   []string
 	draining bool
@@ -94,7 +95,7 @@ func New(config Config) *Gateway {
 	g := &Gateway{
 		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}, dialects: map[wire.Node]build.Dialect{}}, stays: map[wire.EntityID][]*stay{},
 		byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
-		stats: Stats{Faults: map[string]uint64{}},
+		endings: map[wire.ClientID]ending{}, stats: Stats{Faults: map[string]uint64{}},
 	}
 	g.policy, g.settings, g.wideBeyond = new(config.Settings.Clone()), new(config.Settings.Clone()), config.Settings.Interest.Range
 	for range config.Lanes {
@@ -147,6 +148,7 @@ func (g *Gateway) Step(now time.Duration) {
 	}
 	g.clients = slices.DeleteFunc(g.clients, g.reap)
 	g.limitAway()
+	g.forgetEndings()
 	g.updateWatches()
 	g.forgetNews()
 	g.startStays()

@@ -1,10 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"maps"
+	"time"
 
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
@@ -83,6 +86,29 @@ func (g *Gateway) countAway() (n int) {
 	return n
 }
 
+// ending is a session that has ended lately. why is the reason that it was kicked for, if it was: its client, which may not have
+// heard, must not log in again by itself.
+type ending struct {
+	why   string
+	until time.Duration
+}
+
+// Ended reports whether this gateway knows a session to be over, and the reason if it was kicked.
+func (g *Gateway) Ended(id wire.ClientID) (why string, ended bool) {
+	e, ended := g.endings[id]
+	return e.why, ended
+}
+
+func (g *Gateway) noteEnd(id wire.ClientID, why string) {
+	g.endings[id] = ending{cmp.Or(why, g.endings[id].why), g.now + g.settings.ResumeWindow + 2*g.settings.ClientTimeout}
+}
+
+func (g *Gateway) forgetEndings() {
+	if g.steps%64 == 0 {
+		maps.DeleteFunc(g.endings, func(_ wire.ClientID, e ending) bool { return e.until < g.now })
+	}
+}
+
 // resume moves the session that a ticket names to a new connection, and reports whether there may be one.
 func (g *Gateway) resume(c *Client, ticket string) bool {
 	id, who, genuine := g.ReadTicket(ticket)
@@ -90,11 +116,17 @@ func (g *Gateway) resume(c *Client, ticket string) bool {
 	switch {
 	case !genuine || who.Account != c.login.Account:
 		return false
+	case g.endings[id].why != "":
+		c.joined, c.closing = false, &closing{"had been kicked", g.endings[id].why}
+		return true
 	case old == nil:
 		c.who = who
 		g.adopt(c, id)
 		return true
-	case old.kicked != nil || old.closing != nil && !old.closing.resumable():
+	case old.kicked != nil:
+		c.joined, c.closing = false, old.kicked
+		return true
+	case old.closing != nil && !old.closing.resumable():
 		return false
 	}
 	c.session, c.inbound, g.byID[old.id] = old.session, old.inbound, c

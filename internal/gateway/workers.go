@@ -132,13 +132,14 @@ func (g *Gateway) announceJoin(c *Client) {
 	g.remember(c)
 }
 
-func (g *Gateway) announceLeave(c *Client) {
+func (g *Gateway) announceLeave(c *Client, why string) {
+	g.noteEnd(c.id, why)
 	host := g.anyWorker(c)
 	if e := g.entities[g.index[c.avatar]]; e != nil && g.source(e.worker) != nil {
 		host = e.worker
 	}
 	for _, s := range g.sources {
-		s.out = stream.Leave{Client: c.id, Host: s.node == host && c.adoption == nil}.Append(s.out)
+		s.out = stream.Leave{Client: c.id, Host: s.node == host && c.adoption == nil, Why: why}.Append(s.out)
 	}
 }
 

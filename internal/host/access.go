@@ -112,11 +112,20 @@ func (f *front) allowsOrigin(origin, ownHost string) bool {
 // direct reports whether a request was meant for loopback. One from a proxy was not, nor one from a page whose own name has
 // been pointed here.
 func direct(r *http.Request) bool {
-	return transport.IsLoopback(r.Host) && r.Header.Get("Forwarded")+r.Header.Get("X-Forwarded-For")+r.Header.Get("X-Real-Ip") == ""
+	for name := range r.Header {
+		if name == "Forwarded" || name == "Via" || name == "X-Real-Ip" || strings.HasPrefix(name, "X-Forwarded-") {
+			return false
+		}
+	}
+	// Some proxies add no header, but speak HTTP/1.0, as no client of today's does.
+	return transport.IsLoopback(r.Host) && r.ProtoAtLeast(1, 1)
 }
 
 // guard sets up all that stands between a stranger and the gateway.
 func (f *front) guard(ctx context.Context, config *Config) (err error) {
+	config.Tokens.Trouble = func(err error) {
+		f.troubles.warn("login provider away", "the provider's keys cannot be fetched, so the last ones stand", "error", err)
+	}
 	if f.door, err = newDoor(ctx, f.game, config); err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/throng/throng/internal/directory"
-	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -91,10 +90,9 @@ func bears(r *http.Request, token string) bool {
 // unready returns why the process should not be counted on, or nil. A gateway that is full is still ready.
 func (h *Host) unready() error {
 	if h.front != nil {
-		if err := h.front.check(); !errors.Is(err, gateway.ErrFull) {
-			return err
-		}
-		return nil
+		h.front.mu.Lock()
+		defer h.front.mu.Unlock()
+		return h.front.open()
 	}
 	l := h.loops[0]
 	l.mu.Lock()

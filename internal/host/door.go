@@ -60,23 +60,25 @@ func newDoor(ctx context.Context, game *worker.Definition, config *Config) (d *d
 	return d, nil
 }
 
-// identify falls back on the ticket of a session, since that may well outlast the token that began it.
+// identify goes by the ticket of a session that may still be there, since that may well outlast the token that began it.
 func (f *front) identify(r *http.Request, request *protocol.JoinRequest) (stream.Identity, *refusal) {
-	fresh, refused := f.logIn(r, request)
-	if refused == nil {
-		return fresh, nil
-	}
 	f.mu.Lock()
 	session, who, genuine := f.gateway.ReadTicket(request.Resume)
+	why, ended := f.gateway.Ended(session)
+	who.ResumeOnly = genuine && !ended
+	err := f.admits(who.ResumeOnly)
 	f.mu.Unlock()
-	if !genuine {
-		return who, refused
-	}
+	switch {
+	case err != nil:
+		return who, &refusal{http.StatusServiceUnavailable, err.Error(), err}
+	case why != "":
+		return who, &refusal{http.StatusForbidden, "was kicked", errors.New(why)}
+	case !who.ResumeOnly:
+		return f.logIn(r, request)
 	// A whole gateway's clients may need to resume at once, so each is held only to a rate of its own.
-	if !f.door.allow("\x01"+cmp.Or(who.Account, sourceOf(addressOf(r)), fmt.Sprint(session)), false) {
+	case !f.door.allow("\x01"+cmp.Or(who.Account, sourceOf(addressOf(r)), fmt.Sprint(session)), false):
 		return who, tooManyJoins
 	}
-	who.ResumeOnly = true
 	return who, nil
 }
 
@@ -132,10 +134,7 @@ func (d *door) prove(r *http.Request, request *protocol.JoinRequest) (proof toke
 	case request.Account != "":
 		err = errors.New("an account needs a token")
 	}
-	switch {
-	case errors.Is(err, token.ErrProviderAway):
-		return proof, &refusal{http.StatusServiceUnavailable, "login provider away", err}
-	case err != nil:
+	if err != nil {
 		return proof, &refusal{http.StatusUnauthorized, "bad token", err}
 	}
 	return proof, nil

@@ -75,7 +75,7 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 	}
 	f.gateway, f.out = f.newGateway(0), datagram.NewWriter(f.socket)
 	f.netcode = netcode.NewServer(netcode.ServerConfig{
-		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: h.game.Settings.MaxClients, Handler: udpHandler{f},
+		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: 2*h.game.Settings.MaxClients + 1, Handler: udpHandler{f},
 		// The key is this process's alone, so a token that opens names one of its own addresses.
 		Public: func(netip.AddrPort) bool { return true },
 		Send:   f.out.Write,
@@ -246,10 +246,18 @@ func (f *front) close() {
 	}
 }
 
-// admits returns why a client would be refused now, or nil. The lock must be held.
-func (f *front) admits() error {
+// open returns why no client at all can connect now, or nil. The lock must be held.
+func (f *front) open() error {
 	if f.node == nil || len(f.node.View().Workers) == 0 {
 		return gateway.ErrNotReady
 	}
-	return f.gateway.Admits()
+	return f.gateway.Open()
+}
+
+// admits is open, and also needs there to be room.
+func (f *front) admits(resuming bool) error {
+	if err := f.open(); err != nil {
+		return err
+	}
+	return f.gateway.Admits(resuming)
 }

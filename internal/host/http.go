@@ -34,6 +34,7 @@ func (f *front) serveTCP(ctx context.Context) error {
 	// It is time enough to download a large page.
 	const strangerLife = 10 * time.Minute
 	server, listener := f.newServer(f.routes(f.game.Page)), f.listen
+	server.ReadTimeout = patience // a WebSocket is freed of it
 	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
 		f.strangers.add(c, func() { _ = c.Close() }, strangerLife)
 		return context.WithValue(ctx, connKey{}, c)
@@ -70,7 +71,6 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 
 func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	var request protocol.JoinRequest
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
 	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJoin)).Decode(&request)
 	if _, long := errors.AsType[*http.MaxBytesError](err); long {
 		err = fmt.Errorf("the body is over the limit of %d bytes", maxJoin)
@@ -81,10 +81,6 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		f.refuse(w, r, &refusal{http.StatusBadRequest, "bad request", err})
-		return
-	}
-	if err := f.check(); err != nil {
-		f.refuse(w, r, &refusal{http.StatusServiceUnavailable, err.Error(), err})
 		return
 	}
 	who, refused := f.identify(r, &request)
@@ -106,10 +102,4 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 		Token: netcode.NewToken(f.key, protocol.NetcodeID, grant, now, now.Add(tokenLife)), WebSocket: webSocket,
 		WebTransport: f.offerWebTransport(r),
 	})
-}
-
-func (f *front) check() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.admits()
 }

@@ -25,7 +25,7 @@ func (f *front) connect(grant *netcode.Grant, p *peer) (err error) {
 	if !found {
 		return netcode.ErrExpired
 	}
-	if err := f.admits(); err != nil {
+	if err := f.open(); err != nil {
 		return err
 	}
 	if p.client, err = f.gateway.Connect(time.Since(f.start), who, p); err == nil {

@@ -37,7 +37,7 @@ func (f *front) readUDP(context.Context) error {
 // udpHandler joins netcode's clients to the gateway. It is called with the lock held.
 type udpHandler struct{ *front }
 
-func (h udpHandler) Full() bool { return h.admits() != nil }
+func (h udpHandler) Full() bool { return h.open() != nil }
 
 func (h udpHandler) Connected(from *netcode.Peer) {
 	p := &peer{log: h.log.With("transport", "udp", "address", from.Address()), send: from.Send, shut: func(string) { from.Disconnect() }}

@@ -47,15 +47,17 @@ func (m *Join) Read(r *wire.Reader) {
 type Leave struct {
 	Client      wire.ClientID
 	Host, Moved bool
+	// Why is the reason that it was kicked for, if it was.
+	Why string
 }
 
 // Append writes the record.
 func (m Leave) Append(b []byte) []byte {
-	return wire.AppendBool(wire.AppendBool(begin(b, OpLeave, m.Client), m.Host), m.Moved)
+	return wire.AppendBlob(wire.AppendBool(wire.AppendBool(begin(b, OpLeave, m.Client), m.Host), m.Moved), m.Why)
 }
 
 // Read reads the record.
-func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool(), r.Bool()} }
+func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool(), r.Bool(), r.Text()} }
 
 // AppendIntroduced ends what a gateway says to a worker that it has just met. last is the newest of its own clients.
 func AppendIntroduced(b []byte, last wire.ClientID) []byte { return begin(b, OpIntroduced, last) }

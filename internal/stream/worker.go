@@ -194,8 +194,10 @@ func AppendAdopted(b []byte, client wire.ClientID, memo *Memo) []byte {
 	return memo.Append(begin(b, OpAdopted, client))
 }
 
-// AppendEnded says that a session is over, and that its entities are put away.
-func AppendEnded(b []byte, client wire.ClientID) []byte { return begin(b, OpEnded, client) }
+// AppendEnded says that a session is over, and that its entities are put away. why is as in [Leave].
+func AppendEnded(b []byte, client wire.ClientID, why string) []byte {
+	return wire.AppendBlob(begin(b, OpEnded, client), why)
+}
 
 // Moved says that another gateway has a session.
 type Moved struct {

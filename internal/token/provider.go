@@ -3,6 +3,7 @@ package token
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -36,21 +37,25 @@ type provider struct {
 	since time.Time
 }
 
-func discover(ctx context.Context, issuer string) (*provider, error) {
+func discover(ctx context.Context, issuer string, trouble func(error)) (*provider, error) {
 	var found struct {
 		Keys string `json:"jwks_uri"`
 	}
 	err := checkSecure(issuer)
 	if err == nil {
-		var p *oidc.Provider
-		if p, err = oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: fetchPatience}), issuer); err == nil {
-			err = errors.Join(p.Claims(&found), checkSecure(found.Keys))
+		var described *oidc.Provider
+		if described, err = oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: fetchPatience}), issuer); err == nil {
+			err = errors.Join(described.Claims(&found), checkSecure(found.Keys))
 		}
+	}
+	p := &provider{keysURL: found.Keys, fetcher: fetcher{trouble: trouble}}
+	if err == nil {
+		err = p.fetcher.fetch(ctx, found.Keys)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", strings.Join(strings.Fields(err.Error()), " ")) // it may quote a whole page
 	}
-	return &provider{keysURL: found.Keys}, nil
+	return p, nil
 }
 
 func checkSecure(address string) error {
@@ -67,10 +72,7 @@ func (p *provider) verify(ctx context.Context, text string) error {
 	}
 	keys := p.keys
 	p.mu.Unlock()
-	switch _, err := keys.VerifySignature(ctx, text); {
-	case errors.Is(err, ErrProviderAway):
-		return ErrProviderAway
-	case err != nil:
+	if _, err := keys.VerifySignature(ctx, text); err != nil {
 		return errSignature
 	}
 	return nil
@@ -78,6 +80,8 @@ func (p *provider) verify(ctx context.Context, text string) error {
 
 // fetcher answers with the provider's last good answer, if that is recent or there is no better.
 type fetcher struct {
+	trouble func(error)
+
 	mu    sync.Mutex
 	tried time.Time
 	body  []byte
@@ -87,16 +91,29 @@ func (f *fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if time.Since(f.tried) > fetchEvery {
-		if response, err := (&http.Client{Timeout: fetchPatience}).Do(r); err == nil {
-			body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-			if _ = response.Body.Close(); err == nil && response.StatusCode == http.StatusOK {
-				f.body = body
-			}
+		if err := f.fetch(r.Context(), r.URL.String()); err != nil && f.trouble != nil {
+			f.trouble(err)
 		}
-		f.tried = time.Now()
-	}
-	if f.body == nil {
-		return nil, ErrProviderAway
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(f.body))}, nil
+}
+
+func (f *fetcher) fetch(ctx context.Context, address string) error {
+	defer func() { f.tried = time.Now() }()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := (&http.Client{Timeout: fetchPatience}).Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var set struct{ Keys []json.RawMessage }
+	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	if err != nil || response.StatusCode != http.StatusOK || json.Unmarshal(body, &set) != nil || len(set.Keys) == 0 {
+		return fmt.Errorf("%s answers %s, with no keys", address, response.Status)
+	}
+	f.body = body
+	return nil
 }

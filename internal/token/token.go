@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/golang-jwt/jwt/v5"
 )
@@ -27,18 +28,24 @@ const (
 
 // Config says whose tokens are good.
 type Config struct {
-	// Key has a shared key on each line. The first signs, and any may have signed.
+	// Key has a shared key on each line that does not begin with #. The first signs, and any may have signed.
 	Key    string
 	Issuer string
 	// Provider is the issuer's URL of an OpenID Connect provider.
 	Provider string
 	Audience string
+	// Trouble, if set, hears why the provider's keys could not be fetched.
+	Trouble func(error)
 }
 
 func (c *Config) keys() (keys []jwt.VerificationKey, _ error) {
 	for line := range strings.Lines(c.Key) {
 		switch key := strings.TrimSpace(line); {
-		case key == "":
+		case key == "" || key[0] == '#':
+		case strings.HasPrefix(key, "-----"):
+			return nil, errors.New("a token key is a shared secret, and this is PEM; for a key pair, use --oidc-issuer")
+		case strings.ContainsFunc(key, unicode.IsSpace):
+			return nil, errors.New("a token key has a space in it; a comment needs a line of its own, after #")
 		case len(key) < MinKey:
 			return nil, fmt.Errorf("a token key has %d bytes, and needs %d or more random ones; `openssl rand -hex 32` makes one", len(key), MinKey)
 		default:
@@ -64,7 +71,11 @@ func Sign(c Config, account string, expires time.Time, reusable bool, more map[s
 		}
 	}
 	maps.Copy(claims, more)
-	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(keys[0])
+	text, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(keys[0])
+	if len(text) > MaxBytes {
+		return "", fmt.Errorf("the token would take %d bytes, and the limit is %d", len(text), MaxBytes)
+	}
+	return text, err
 }
 
 // Checker checks tokens, for any goroutine.
@@ -78,7 +89,10 @@ type Checker struct {
 func NewChecker(ctx context.Context, config Config) (c *Checker, err error) {
 	c = &Checker{config: config}
 	if c.keys, err = config.keys(); err == nil && config.Provider != "" {
-		c.provider, err = discover(ctx, config.Provider)
+		c.provider, err = discover(ctx, config.Provider, config.Trouble)
+	}
+	if err == nil && config.Key != "" && len(c.keys) == 0 {
+		err = errors.New("the token key has only comments")
 	}
 	if err != nil || len(c.keys) == 0 && c.provider == nil {
 		return nil, err
@@ -94,9 +108,6 @@ type Proof struct {
 	Name, Once string
 	Expires    time.Time
 }
-
-// ErrProviderAway says that a token could be neither accepted nor refused.
-var ErrProviderAway = errors.New("the login provider cannot be reached")
 
 var (
 	errMalformed = errors.New("the token is not a JWT")
@@ -142,8 +153,17 @@ func (c *Checker) Check(ctx context.Context, text string) (p Proof, err error) {
 }
 
 func validate(claims jwt.MapClaims, issuer, audience string) error {
-	err := jwt.NewValidator(jwt.WithExpirationRequired(), jwt.WithIssuer(issuer), jwt.WithAudience(audience)).Validate(claims)
-	switch subject, _ := claims["sub"].(string); {
+	// A time in milliseconds is beyond this, and would never come.
+	const latest = 100_000_000_000
+	for _, name := range []string{"iss", "sub", "jti"} {
+		if text, is := claims[name].(string); name != "jti" && text == "" || !is && claims[name] != nil {
+			return fmt.Errorf("the token must have %s as a string", name)
+		}
+	}
+	if expires, _ := claims.GetExpirationTime(); expires == nil || expires.Unix() > latest {
+		return errors.New("the token must have exp as a number of seconds since 1970")
+	}
+	switch err := jwt.NewValidator(jwt.WithIssuer(issuer), jwt.WithAudience(audience)).Validate(claims); {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return errors.New("the token has expired")
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
@@ -152,8 +172,8 @@ func validate(claims jwt.MapClaims, issuer, audience string) error {
 		return errors.New("the token is from another issuer")
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
 		return errors.New("the token is for another audience")
-	case err != nil || subject == "":
-		return errors.New("the token must have iss, aud, exp and sub")
+	case err != nil:
+		return errors.New("the token must have aud as a string or a list, and any nbf as a number")
 	}
 	return nil
 }

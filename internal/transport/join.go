@@ -54,3 +54,8 @@ func IsLoopback(address string) bool {
 	ip, _ := netip.ParseAddr(host)
 	return ip.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
+
+// Final reports whether asking again would be no use.
+func (e *RefusedError) Final() bool {
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+}

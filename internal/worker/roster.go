@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -17,10 +18,15 @@ const newcomerTime = 10 * time.Second
 type roster struct {
 	sessions map[wire.ClientID]*session
 	// left has the clients that have left lately, each until a tick.
-	left map[wire.ClientID]wire.Tick
+	left map[wire.ClientID]departure
 	// nowhere is the link of the sessions whose gateway has gone.
 	nowhere link
 	spent   stream.Spent
+}
+
+type departure struct {
+	until wire.Tick
+	why   string // if it was kicked
 }
 
 // home returns the gateway that must know a client's entities, or nil.
@@ -66,10 +72,10 @@ func (w *Worker) hasLeft(client wire.ClientID) bool {
 // enrol gives a session to a gateway, and returns nil if that cannot have it.
 func (w *Worker) enrol(l *link, m *stream.Join) *session {
 	s := w.sessions[m.Client]
-	_, left := w.left[m.Client]
+	gone, left := w.left[m.Client]
 	switch known := s != nil; {
 	case left || m.Asks && w.hasLeft(m.Client):
-		l.out = stream.AppendEnded(l.out, m.Client)
+		l.out = stream.AppendEnded(l.out, m.Client, gone.why)
 		return nil
 	case known && s.link != l && s.term >= m.Term:
 		l.out = stream.Moved{Client: m.Client, Term: s.term}.Append(l.out)
@@ -92,18 +98,18 @@ func (w *Worker) leave(l *link, m stream.Leave) {
 	switch s := w.sessions[m.Client]; {
 	case s != nil && s.link != l:
 	case !m.Moved:
-		w.end(m.Client, m.Host)
+		w.end(m.Client, m.Host, m.Why)
 	case s != nil:
 		w.orphan(s)
 	}
 }
 
 // end is the end of a session. host says that it falls to this worker to tell the game.
-func (w *Worker) end(client wire.ClientID, host bool) {
+func (w *Worker) end(client wire.ClientID, host bool, why string) {
 	s := w.sessions[client]
 	w.rehome(client, func() {
 		delete(w.sessions, client)
-		w.left[client] = w.tick + wire.Tick(w.settings.Ticks(w.settings.ResumeWindow+newcomerTime))
+		w.left[client] = departure{w.tick + wire.Tick(w.settings.Ticks(w.settings.ResumeWindow+newcomerTime)), cmp.Or(why, w.left[client].why)}
 	})
 	if s != nil && host && w.game.Leave != nil {
 		w.guard(func() { w.game.Leave(w, s.Session) })
@@ -166,10 +172,10 @@ func (w *Worker) readOrphan(r *wire.Reader) {
 // dismissLeft ends the sessions that have waited too long, and finds the entities of clients whose leaving this
 // worker never heard of.
 func (w *Worker) dismissLeft() {
-	maps.DeleteFunc(w.left, func(_ wire.ClientID, until wire.Tick) bool { return until < w.tick })
+	maps.DeleteFunc(w.left, func(_ wire.ClientID, d departure) bool { return d.until < w.tick })
 	for _, s := range w.orphans() {
 		if s.until <= w.tick {
-			w.end(s.Client, w.view.Workers[0] == w.config.ID)
+			w.end(s.Client, w.view.Workers[0] == w.config.ID, s.kickedFor)
 		}
 	}
 	var left []wire.ClientID
@@ -188,8 +194,8 @@ func (w *Worker) dismissLeft() {
 func (w *Worker) dismiss(client wire.ClientID) {
 	if _, known := w.left[client]; !known {
 		for _, l := range w.gateways {
-			l.out = stream.AppendEnded(l.out, client)
+			l.out = stream.AppendEnded(l.out, client, "")
 		}
 	}
-	w.end(client, false)
+	w.end(client, false, "")
 }

@@ -40,7 +40,8 @@ type session struct {
 	term   uint64
 	memo   stream.Memo
 	// until is when it ends, while it has no gateway.
-	until wire.Tick
+	until     wire.Tick
+	kickedFor string
 }
 
 func (w *Worker) session(client wire.ClientID) (*session, error) {
@@ -130,7 +131,7 @@ func (w *Worker) Kick(client wire.ClientID, reason string) error {
 func (w *Worker) kick(s *session, reason string) {
 	s.link.out = stream.Kick{Client: s.Client, Reason: reason}.Append(s.link.out)
 	if s.link == &w.nowhere {
-		s.until = w.tick
+		s.until, s.kickedFor = w.tick, reason
 		for _, p := range w.peers {
 			w.sendOrphan(p, s)
 		}

@@ -151,7 +151,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 		lastID: wire.EntityID(config.ID) << wire.CountBits,
 		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
 		spaces: map[string]*space{}, readers: map[uint64]*reader{}, met: map[uint64][]byte{},
-		roster: roster{sessions: map[wire.ClientID]*session{}, left: map[wire.ClientID]wire.Tick{}}, owned: map[wire.ClientID][]*Entity{},
+		roster: roster{sessions: map[wire.ClientID]*session{}, left: map[wire.ClientID]departure{}}, owned: map[wire.ClientID][]*Entity{},
 		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
 		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1, hashSeed: maphash.MakeSeed()},
 		decoded: make([]any, game.messages),

@@ -2,7 +2,7 @@ import { asError, ProtocolError } from '../errors.js';
 import type { Conditions, Stats } from '../types.js';
 import type { Welcome } from '../wire/welcome.js';
 import { Connection, type Shared } from './connection.js';
-import { within } from './join.js';
+import { LoginRefused, within } from './join.js';
 import { abortable, type Transport } from './transport.js';
 
 const CONNECT_MS = 10_000;
@@ -50,7 +50,7 @@ export class Dialler implements Shared {
       try {
         return await within(RETRY_MS, signal, (signal) => this.#dial(resume, signal, places[attempt % places.length]));
       } catch (cause) {
-        if (cause instanceof ProtocolError) throw cause;
+        if (cause instanceof ProtocolError || cause instanceof LoginRefused) throw cause;
         if (performance.now() >= deadline) throw new Error(`cannot reconnect: ${asError(cause).message}`, { cause });
       }
       await sleep(pause, signal);

@@ -1,3 +1,4 @@
+import { DroppedError } from '../errors.js';
 import type { ConnectOptions } from '../types.js';
 import { fromBase64, openWebSocket, openWebTransport, type Transport } from './transport.js';
 
@@ -5,6 +6,9 @@ const WEBTRANSPORT_MS = 2000;
 
 /** `resume` gets a session back, whatever has become of the token. */
 type Joining = ConnectOptions & { resume: string };
+
+/** The session is over, and the server will not begin another. */
+export class LoginRefused extends DroppedError {}
 
 interface Ticket {
   token: string;
@@ -51,6 +55,7 @@ async function join(url: URL, { name, token, account, resume }: Joining, signal:
   );
   const body = (await response.json().catch(() => null)) as (Partial<Ticket> & { error?: string }) | null;
   signal.throwIfAborted();
+  if (resume && (response.status === 401 || response.status === 403)) throw new LoginRefused(body?.error ?? 'refused');
   if (response.status !== 200) throw new Error(`cannot join at ${url}: ${body?.error ?? `status ${response.status}`}`);
   if (!body?.token || !body.websocket) throw new Error(`${url} did not answer as a Throng server does`);
   return body as Ticket;
