@@ -71,6 +71,7 @@ func TestCallsAreDeferredOrderedAndHandledBetweenRuns(t *testing.T) {
 	w.Step(1)
 	same(t, "a tick later", view(t, w, to).State().Diary, []string{fmt.Sprint("poke 1 from ", from), fmt.Sprint("poke 2 from ", from)})
 	same(t, "on the client, in that tick", held.Field("Count"), 2)
+	w.Step(3) // the store is asked first
 	same(t, "the sender is told", view(t, w, from).State().Diary, []string{"failed {3} gone=true"})
 }
 

@@ -96,7 +96,7 @@ func (p *process) world(t *testing.T) (w struct {
 }
 
 func saver(t *testing.T, p *process) (*client.Client, func() Saver) {
-	c := dial(t, p.Listen, client.Options{Account: "ada"})
+	c := dial(t, p.Listen, client.Options{Name: "Ada", Account: "ada"})
 	must(t, until(t, func() bool { return c.Avatar() != nil }, c))
 	return c, func() (s Saver) {
 		must(t, c.Avatar().Decode(&s))

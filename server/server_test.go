@@ -189,7 +189,7 @@ func TestJoinRefusesClearly(t *testing.T) {
 
 func TestGarbageCostsOnlyItsSender(t *testing.T) {
 	s := start(t, town.New(100))
-	good := dial(t, s.Address(), client.Options{Transport: client.UDP})
+	good := dial(t, s.Address(), client.Options{Name: "Ada", Transport: client.UDP})
 	socket, err := net.Dial("udp", s.Address())
 	must(t, err)
 	for size := range 1400 {
@@ -231,7 +231,7 @@ func TestAClientFallsBackToWebSocketWhenUDPIsBlocked(t *testing.T) {
 		if joins++; joins == 1 {
 			from = other
 		}
-		_, answer := post(t, "http://"+from.Address()+"/join", "")
+		_, answer := post(t, "http://"+from.Address()+"/join", `{"name": "Ada"}`)
 		if answer["websocket"] = "http://" + s.Address() + "/ws"; from == other {
 			_ = other.Close()
 		}

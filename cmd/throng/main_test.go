@@ -114,14 +114,14 @@ func TestDemoShowsItsFiguresAndStopsCleanly(t *testing.T) {
 			t.Fatal("no row showed all awake and 3 clients")
 		}
 		row := strings.Fields(p.stderr.Text())
-		seen = len(row) == 7 && row[2] == fmt.Sprint(603+town.Fixtures) && row[4] == "3" && row[6] != "0.0"
+		seen = len(row) == 7 && row[2] == fmt.Sprint(604+town.Fixtures) && row[4] == "3" && row[6] != "0.0"
 	}
 	for _, transport := range []string{"udp", "websocket"} {
 		got := figures(t, "bots", "--connect", p.Listen, "--count", "4", "--for", "1s", "--transport", transport)
 		within(t, got, "connected", 4, 4)
 		within(t, got, "disconnects", 0, 0)
 		within(t, got, "decode_errors", 0, 0)
-		within(t, got, "mean_in_view", 1, 607+town.Fixtures)
+		within(t, got, "mean_in_view", 1, 608+town.Fixtures)
 		within(t, got, "kbit_per_client", 1, 540)
 	}
 	p.interrupt(t)

@@ -1,18 +1,75 @@
 package town
 
-import "github.com/throng/throng"
+import (
+	"fmt"
+
+	"github.com/throng/throng"
+)
+
+const largestParty = 12
+
+// Party has each member's client hold it and the other members, however far away they are.
+type Party struct {
+	throng.Entity
+	Members throng.Map[throng.ID, throng.Client] `net:"all"`
+}
+
+func partyKey(number uint32) throng.Target { return throng.Key[Party](fmt.Sprint(number)) }
 
 // JoinParty is a command. A party is known by a number that its members agree on, and 0 leaves it.
 type JoinParty struct{ Party uint32 }
 
-// JoinParty has the player's client hold the party's other members, however crowded it is.
-func (p *Player) JoinParty(_ *throng.Tick, j JoinParty) {
-	p.Party = j.Party
-	p.Standing.Party = uint64(j.Party)
+// Enrol is a player's call on a party. With no client, it leaves.
+type Enrol struct{ Client throng.Client }
+
+// PartyFull is the party's answer to one too many.
+type PartyFull struct{ Party string }
+
+func addParties(game *throng.Game) {
+	throng.Register[Party](game, throng.Kind{Create: throng.Placeless})
+	throng.OnCommand(game, (*Player).JoinParty)
+	throng.OnCall(game, (*Party).Enrol)
+	throng.OnCall(game, func(p *Player, _ *throng.Tick, full PartyFull) {
+		if fmt.Sprint(p.Party) == full.Party {
+			p.Party, p.Standing.Party = 0, 0
+		}
+	})
 }
 
-// Select is a command that picks a target, or with 0 none.
-type Select struct{ Target throng.ID }
+// JoinParty leaves one party for another.
+func (p *Player) JoinParty(t *throng.Tick, j JoinParty) {
+	p.enrol(t, 0)
+	p.Party, p.Standing.Party = j.Party, uint64(j.Party)
+	p.enrol(t, p.Owner())
+}
 
-// Select has the player's client hold its target.
-func (p *Player) Select(_ *throng.Tick, s Select) { p.Standing.Target = s.Target }
+func (p *Player) enrol(t *throng.Tick, client throng.Client) {
+	if p.Party != 0 {
+		_ = t.Call(partyKey(p.Party), Enrol{client})
+	}
+}
+
+// Enrol adds or removes the caller.
+func (p *Party) Enrol(t *throng.Tick, e Enrol) {
+	member := t.Caller()
+	if was, found := p.Members.Lookup(member); found {
+		p.Members.Delete(member)
+		p.introduce(member, was, t.Unsubscribe)
+	}
+	switch {
+	case e.Client != 0 && p.Members.Len() == largestParty:
+		_ = t.Call(member, PartyFull{p.Key()})
+	case e.Client != 0:
+		p.introduce(member, e.Client, t.Subscribe)
+		p.Members.Set(member, e.Client)
+	case p.Members.Len() == 0:
+		p.Despawn()
+	}
+}
+
+func (p *Party) introduce(member throng.ID, client throng.Client, tie func(throng.Client, throng.ID) error) {
+	_ = tie(client, p.ID())
+	for other, theirs := range p.Members.All() {
+		_, _ = tie(client, other), tie(theirs, member)
+	}
+}

@@ -13,6 +13,8 @@ import (
 // SquareRadius is the size of the market square, in which players appear.
 const SquareRadius = 40
 
+const ground = throng.X | throng.Z
+
 // New returns the town, with a number of walkers. One in six is a townsperson, and the rest are ambient.
 func New(walkers int) *throng.Game {
 	game := throng.NewGame("town")
@@ -20,7 +22,6 @@ func New(walkers int) *throng.Game {
 	interest.LowTiers = &relevance.Tiers{NearRadius: 25, FarRadius: 60, NearDivisor: 1, MidDivisor: 30, FarDivisor: 120}
 	interest.BackgroundTiers = &relevance.Tiers{NearRadius: 25, FarRadius: 60, NearDivisor: 30}
 
-	const ground = throng.X | throng.Z
 	throng.Register[Townsperson](game, throng.Kind{Axes: ground, Priority: throng.Low, UpdateInterval: townspersonInterval})
 	throng.Register[Ambient](game, throng.Kind{
 		Axes: ground, Priority: throng.Background, UpdateInterval: ambientInterval, SleepWhenUnobserved: 10 * time.Second,
@@ -35,31 +36,28 @@ func New(walkers int) *throng.Game {
 	throng.Register[Swarm](game, throng.Kind{Axes: ground, Priority: throng.Low, UpdateInterval: 6, SleepWhenUnobserved: 10 * time.Second})
 	throng.OnInput(game, (*Player).Steer)
 	throng.OnCommand(game, (*Player).Wave)
-	throng.OnCommand(game, (*Player).JoinParty)
 	throng.OnCommand(game, (*Player).Select)
 	throng.OnCall(game, (*Townsperson).Greet)
 	throng.OnCall(game, (*Townsperson).WalkOn)
 	throng.OnCall(game, (*Player).Greet)
 	throng.RegisterEvent[Waved](game)
-	addFights(game)
+	for _, add := range []func(*throng.Game){addFights, addNames, addParties, addChat, addHorses, addFerry, addCellars, addTrade} {
+		add(game)
+	}
 	game.ServePage(page())
 
 	game.OnStart(func(w *throng.World) {
 		populate(w, walkers)
 		fillSquare(w)
 	})
-	game.OnJoin(func(w *throng.World, s throng.Session) {
-		id := throng.SpawnFor(w, s.Client, w.Rand().InDisc(SquareRadius), Player{Name: s.Name, Fighter: Fighter{Health: FullHealth}})
-		_ = w.Call(id, Arm{})
-	})
 	return game
 }
 
 // The square's own, whatever the size of the town.
-const guards, monsters, swarms = 8, 24, 3
+const guards, monsters, swarms, horses = 8, 24, 3, 4
 
-// Fixtures is how many entities the town has besides its walkers and players.
-const Fixtures = 1 + guards + monsters + swarms
+// Fixtures is how many entities the town has besides its walkers, players and parties, and the cellars.
+const Fixtures = 5 + guards + monsters + swarms + horses
 
 func fillSquare(w *throng.World) {
 	ring := func(count int, radius float64, spawn func(Stroll)) {
@@ -69,6 +67,11 @@ func fillSquare(w *throng.World) {
 		}
 	}
 	throng.Spawn(w, throng.Vec3{}, Banker{})
+	throng.Spawn(w, throng.Vec3{X: -8, Z: -8}, Merchant{})
+	throng.Spawn(w, HatchAt, Hatch{})
+	throng.Spawn(w, landings[0], Ferry{})
+	_ = w.Call(crier, Listen{})
+	ring(horses, 14, func(s Stroll) { throng.Spawn(w, s.Home, Horse{}) })
 	ring(swarms, SquareRadius/2, func(s Stroll) { throng.Spawn(w, s.Home, Swarm{Stroll: s}) })
 	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
 	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })

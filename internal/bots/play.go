@@ -13,6 +13,9 @@ import (
 // fightRadius is how near a foe must be for a bot to attack it, and beamRadius to use its beam.
 const fightRadius, beamRadius = 20, 10
 
+// PartySize is how many bots share a party.
+const PartySize = 5
+
 const namePrefix = "Bot "
 
 // player is how a bot plays the town.
@@ -29,7 +32,7 @@ type player struct {
 }
 
 func newPlayer(c *client.Client, number int) *player {
-	p := &player{client: c, abilities: ability.Observe(c), random: throng.Rand(number), party: uint32(number/5 + 1)}
+	p := &player{client: c, abilities: ability.Observe(c), random: throng.Rand(number), party: uint32(number/PartySize + 1)}
 	p.goal = p.random.InDisc(roamRadius)
 	client.Predict(c, town.Step)
 	return p

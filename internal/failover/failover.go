@@ -145,7 +145,7 @@ func (r *run) openPostgres() (through string, _ error) {
 }
 
 func (r *run) breakThings() error {
-	r.Entities = r.Walkers + town.Fixtures + r.Bots
+	r.Entities = r.Walkers + town.Fixtures + r.Bots + (r.Bots+bots.PartySize-1)/bots.PartySize
 	if err := r.settle(); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func connect(ctx context.Context, address string, number int) (transport.Packets
 	if number%2 == 0 {
 		return dial(ctx, address, number)
 	}
-	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{})
+	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: "Stranger"})
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (w writeOnly) Close() error           { return w.CloseNow() }
 
 // freeze says hello, and then neither reads nor acknowledges.
 func freeze(ctx context.Context, address string, _ int) error {
-	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{})
+	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: "Stranger"})
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func restOf(ctx context.Context, server *cluster.Process) (r Rest, err error) {
 	if err != nil {
 		return r, err
 	}
+	time.Sleep(time.Second) // for those requests' connections to close
 	m, err := scrape(ctx, server.Admin, "/metrics")
 	return Rest{
 		Entities: m.sum("throng_entities"), Goroutines: m.sum("go_goroutines"), Files: m.sum("process_open_fds"),

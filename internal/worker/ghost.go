@@ -73,6 +73,7 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	}
 	if flags&ghostWhole != 0 {
 		b = wire.AppendBlob(wire.AppendID(wire.AppendUvarints(b, uint64(e.generation), uint64(e.kind.index)), e.owner), e.space.Name)
+		b = wire.AppendID(b, e.Mount())
 		return e.appendPast(b, e.worker.tick-e.worker.rewindTicks())
 	}
 	return e.appendPast(b, e.worker.tick)
@@ -89,12 +90,14 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	}
 	g := w.ghosts[id]
 	if flags&ghostWhole != 0 {
-		generation, kind, owner, space := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text()
+		generation, kind, owner, space, mount := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text(), r.EntityID()
 		if r.Err() != nil || w.entities[id] != nil || g != nil && g.generation > generation {
 			g = nil
 		} else {
 			g = w.newGhost(id, w.game.kinds[kind], generation, l.node)
-			g.owner, g.space = owner, w.space(space)
+			if g.owner, g.space = owner, w.space(space); mount != 0 {
+				g.more().sampledOn = mount
+			}
 		}
 	}
 	if g != nil && (g.holder != l.node || g.fading) {
@@ -131,7 +134,7 @@ func (w *Worker) newGhost(id wire.EntityID, k *Kind, generation wire.Generation,
 func (w *Worker) leaveGhost(e *Entity, to wire.Node) {
 	g := w.newGhost(e.id, e.kind, e.generation, to)
 	g.owner, g.space, g.position, g.sampled, g.yaw, g.update, g.sleep = e.owner, e.space, e.position, e.position, e.yaw, e.update, e.sleep
-	g.published, g.more().history = e.kind.appendCarried(nil, e.State), e.rare.history
+	g.published, g.more().history, g.more().sampledOn = e.kind.appendCarried(nil, e.State), e.rare.history, e.Mount()
 	w.enterCell(g)
 	w.fade(g, to)
 }

@@ -55,12 +55,13 @@ func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner
 		return 0, w.refuse("too many entities", fmt.Errorf("spawning a %s: there are already max_entities, %d", k.Name, len(w.entities)))
 	}
 	var account string
+	var owning *session
 	if owner != 0 {
 		session, err := w.session(owner)
 		if err != nil {
 			return 0, err
 		}
-		account = session.Account
+		account, owning = session.Account, session
 	}
 	e.worker, e.kind = w, k
 	if err := w.encodeFields(e); err != nil {
@@ -83,7 +84,10 @@ func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner
 	if e.owner = owner; owner == 0 {
 		e.sleepAfter = w.sleepTicks(k.SleepWhenUnobserved)
 	}
-	w.add(e)
+	// The gateway will say so too, but two commands in one tick must not both find the client without an avatar.
+	if w.add(e); owning != nil && owning.memo.Avatar == 0 && w.transacting == nil {
+		owning.memo.Avatar = e.id
+	}
 	if account != "" && !k.Transient {
 		e.more().account = account
 		w.changeKey(store.Bind, store.AccountKey(account), store.Record{ID: e.id})

@@ -118,8 +118,8 @@ func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	if e.teleported, e.reframed = false, false; !sameSpace && e.rare != nil {
 		e.rare.history = pose.History{}
 	}
-	if e.rare != nil {
-		e.rare.sampledOn = e.Mount()
+	if e.poseMount() != e.Mount() {
+		e.rare.sampledOn, e.rare.hauntedIn = e.Mount(), nil // its ghosts must hear
 	}
 	w.leaveCell(e)
 	w.enterCell(e)

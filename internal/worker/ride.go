@@ -55,6 +55,8 @@ func (e *Entity) riding() bool { return e.rare != nil && e.rare.ride != nil }
 func (e *Entity) Mount() wire.EntityID {
 	if e.riding() {
 		return e.rare.ride.mount
+	} else if e.life == ghost {
+		return e.poseMount()
 	}
 	return 0
 }

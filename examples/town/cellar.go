@@ -1,0 +1,65 @@
+package town
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/throng/throng"
+)
+
+// HatchAt is where the way down is. The way up is at a cellar's origin.
+var HatchAt = throng.Vec3{X: 8, Z: -8}
+
+// Hatch marks the way down.
+type Hatch struct{ throng.Entity }
+
+// Cellar is the state of one party's cellar. The first knock makes it, and opens its space.
+type Cellar struct {
+	throng.Entity
+	Radius float64 `net:"all"`
+	Visits int     `net:"all"`
+}
+
+// UseHatch is a command, Knock a player's call on a cellar, and Welcome the answer.
+type (
+	UseHatch struct{}
+	Knock    struct{}
+	Welcome  struct{ Space throng.Space }
+)
+
+func addCellars(game *throng.Game) {
+	throng.Register[Hatch](game, throng.Kind{Axes: ground})
+	throng.Register[Cellar](game, throng.Kind{Create: throng.AsSpace})
+	throng.OnRequest(game, (*Player).UseHatch)
+	throng.OnCall(game, func(c *Cellar, t *throng.Tick, _ Knock) {
+		c.Visits++
+		_ = t.Call(t.Caller(), Welcome{c.Space()})
+	})
+	throng.OnCall(game, func(p *Player, _ *throng.Tick, w Welcome) { _ = p.TeleportTo(w.Space, throng.Vec3{}) })
+	game.OnSpaceEmpty(func(w *throng.World, space throng.Space) { _ = w.CloseSpace(space) })
+}
+
+// OnSpawn stocks the cellar with monsters.
+func (c *Cellar) OnSpawn(t *throng.Tick) {
+	c.Radius = 30
+	for _, home := range []throng.Vec3{{X: 20}, {X: -20}, {Z: 20}} {
+		throng.Spawn(t, home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, strollAt(home)}})
+	}
+}
+
+// UseHatch goes down, alone or to the party's cellar, or comes back up.
+func (p *Player) UseHatch(t *throng.Tick, _ UseHatch) (struct{}, error) {
+	name := fmt.Sprint("cellar of party ", p.Party)
+	switch {
+	case p.Space() != throng.Overworld:
+		return struct{}{}, p.TeleportTo(throng.Overworld, HatchAt)
+	case p.Position().Distance(HatchAt) > Reach:
+		return struct{}{}, errors.New("the hatch is too far away")
+	case p.Party == 0:
+		name = fmt.Sprint("cellar of player ", p.ID())
+	}
+	return struct{}{}, t.Call(throng.Key[Cellar](name), Knock{})
+}
+
+// OnEvicted places a player whose cellar closed while they were away.
+func (p *Player) OnEvicted(*throng.Tick, throng.Space) { p.Teleport(HatchAt) }

@@ -1,0 +1,53 @@
+package town
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/throng/throng"
+)
+
+const longestName = 64
+
+// ChooseName is a command to the session. A client that joins with no name looks on until it has sent this.
+type ChooseName struct{ Name string }
+
+// Named is the call that says that a player's name is its own.
+type Named struct{ Tries int }
+
+func addNames(game *throng.Game) {
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		if s.Name == "" {
+			_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{})
+		} else {
+			enter(w, s.Client, s.Name)
+		}
+	})
+	throng.OnSessionCommand(game, func(w *throng.World, s throng.Session, c ChooseName) (throng.ID, error) {
+		switch name := strings.TrimSpace(c.Name); {
+		case w.Avatar(s.Client) != 0:
+			return 0, errors.New("you have a name already")
+		case name == "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl):
+			return 0, fmt.Errorf("a name is one line of 1 to %d bytes", longestName)
+		default:
+			return enter(w, s.Client, name), w.SetFocus(s.Client, throng.Overworld)
+		}
+	})
+	throng.OnCall(game, func(*Player, *throng.Tick, Named) {})
+}
+
+func enter(w *throng.World, client throng.Client, name string) throng.ID {
+	id := throng.SpawnFor(w, client, w.Rand().InDisc(SquareRadius), Player{Name: name, Gold: startingGold, Fighter: Fighter{Health: FullHealth}})
+	_ = w.Call(id, Arm{})
+	return id
+}
+
+// claimName makes the name the player's key, by which it can be found whether or not it is online.
+func (p *Player) claimName(tries int) {
+	if tries > 0 {
+		p.Name = fmt.Sprint(strings.TrimSuffix(p.Name, fmt.Sprint(" #", tries)), " #", tries+1)
+	}
+	_ = p.TakeKey(strings.ToLower(p.Name), Named{tries})
+}
