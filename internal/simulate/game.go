@@ -37,11 +37,12 @@ type Trader struct {
 	Target    throng.Vec3
 	Shouts    int
 	Resting   bool
+	Gifts     []int
 }
 
 // Tick roams.
 func (x *Trader) Tick(t *throng.Tick) {
-	if x.Owner() == 0 && !x.Resting && x.MoveTowards(x.Target, 15*t.Delta) {
+	if x.Owner() == 0 && !x.Resting && x.Mount() == 0 && x.MoveTowards(x.Target, 15*t.Delta) {
 		x.Target = x.Rand().InDisc(fairRadius)
 	}
 }
@@ -104,6 +105,7 @@ func (r *run) newGame() *throng.Game {
 	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)
+	r.addRest(game)
 	game.SetBudget("Trader", 6)
 	s.Observer.EngagedFullRateBudget, s.Observer.FullRateCap = 2, 3
 	throng.OnFilter(game, unveiled)
@@ -112,7 +114,7 @@ func (r *run) newGame() *throng.Game {
 	throng.Register[Spark](game, throng.Kind{Transient: true})
 	throng.Register[Deer](game, throng.Kind{})
 	throng.RegisterEvent[Shout](game)
-	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) { s.apply(x, t.Delta) })
+	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) { s.apply(x.Body(), t.Delta) })
 	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) { r.ran(b.Token) })
 	throng.OnCall(game, r.act)
 	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
@@ -150,7 +152,8 @@ func purseOf(account string) string { return fmt.Sprintf("purse<%s>", account) }
 func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 	random := x.Rand()
 	x.After(time.Duration(random.Between(50, 600))*time.Millisecond, Act{})
-	if x.Resting = r.still(); x.Resting {
+	x.Resting = r.still()
+	if r.mingle(x, t); x.Resting {
 		return
 	}
 	x.Age++
@@ -181,7 +184,7 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 		}
 	case roll == 12:
 		x.Standing.Party, x.Standing.InCombat = uint64(random.IntN(6)), random.IntN(3) == 0
-		if x.Veil.Drawn, x.Words = x.Owner() == 0 && random.IntN(3) == 0, ""; x.Veil.Drawn {
+		if x.Veil.Drawn, x.Words = x.Owner() == 0 && mayVeil(x.ID()) && random.IntN(2) == 0, ""; x.Veil.Drawn {
 			x.Words = veiledWords
 		}
 	case roll == 13:

@@ -14,6 +14,7 @@ type ledger struct {
 	messages []message         // by token
 	lastRan  map[[2]uint64]int // by sender and target
 	saved    map[throng.ID]int // the age at which each was last reported saved
+	gifts    []*gift           // by token
 	// audits counts the ticks on which all the gold was in sight.
 	audits int
 }
@@ -79,6 +80,7 @@ func (r *run) census() (c census) {
 
 func (r *run) checkTick() {
 	c := r.census()
+	r.checkRest(&c)
 	gold, unowned, accounts, deer := 0, 0, map[string]bool{}, map[throng.Vec3]bool{}
 	for _, e := range c.entities {
 		switch state := e.State.(type) {
@@ -128,6 +130,9 @@ func (r *run) checkEnd() {
 		if !m.ran && !m.told && m.sent > r.lastCrash+recoveryTicks {
 			r.violate(Once, "message %d neither ran nor failed: %+v", token, m)
 		}
+	}
+	if i := slices.IndexFunc(r.gifts, func(g *gift) bool { return !g.answered }); i >= 0 {
+		r.violate(Once, "gift %d to entity %d was never answered", i, r.gifts[i].to)
 	}
 	all := map[wire.EntityID]*worker.Entity{}
 	for _, n := range r.world.Workers {

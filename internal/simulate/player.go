@@ -127,6 +127,8 @@ func (p *player) play() {
 		p.violate(Order, "%v", err)
 	} else if err != nil {
 		p.client = nil
+	} else {
+		p.checkRiders()
 	}
 }
 
@@ -171,7 +173,13 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 }
 
 func (p *player) compare(e *client.Entity, server *worker.Entity) {
-	if off := e.Pose().Position.Distance(server.Position()); off > 0.01 {
+	// A rider has the rounding of each of its mounts too.
+	tolerance := 0.01
+	for m := e.Mount(); m != nil; m = m.Mount() {
+		tolerance += 0.025
+	}
+	p.checkMount(e, server)
+	if off := e.Pose().Position.Distance(server.Position()); off > tolerance {
 		p.violate(Convergence, "%q draws entity %d %.2f m from where it is", p.account, e.ID(), off)
 	}
 	if e.Kind() != "Trader" {

@@ -23,6 +23,8 @@ type Murmur struct{ Words string }
 // veiledWords are in a trader's fields and events only while it is veiled.
 const veiledWords = "a secret murmur"
 
+func mayVeil(id throng.ID) bool { return id%2 == 0 }
+
 func unveiled(_, entity throng.Subject[Veil]) throng.Verdict {
 	if entity.Traits.Drawn {
 		return throng.Hide
@@ -64,6 +66,7 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	}
 	var candidates []relevance.Candidate
 	var x Trader
+	crewed := map[wire.EntityID]bool{} // these are held for each other's sake too
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		e, s := all[id], &p.game.Settings
 		c := relevance.Candidate{
@@ -78,6 +81,16 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 			c.Party, c.InCombat = x.Standing.Party, x.Standing.InCombat
 			c.Verdict = unveiled(throng.Subject[Veil]{}, throng.Subject[Veil]{Traits: x.Veil})
 		}
+		var lodge Lodge
+		if e.Kind().Name == "Lodge" {
+			e.CopyState(&lodge)
+		}
+		if lodge.First {
+			c.Verdict, c.OwnRange = relevance.Pin, math.Inf(1)
+		}
+		if e.Mount() != 0 {
+			crewed[id], crewed[e.Mount()] = true, true
+		}
 		candidates = append(candidates, c)
 	}
 	me.CopyState(&x)
@@ -87,7 +100,7 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	}
 	relevance.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
 	for _, c := range candidates {
-		if c.Held != c.Holding.Holds() {
+		if c.Held != c.Holding.Holds() && (!crewed[wire.EntityID(c.ID)] || c.Held && c.Holding == relevance.Hidden) {
 			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m and rank %d", p.account, c.ID, c.Held, c.Distance, c.Rank)
 		}
 	}

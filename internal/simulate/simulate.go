@@ -29,6 +29,7 @@ const (
 	Durability  = "durability"
 	Bounds      = "bounds"
 	Gold        = "gold"
+	Together    = "riding together"
 	// Engine is an error, a panic or a refusal where none should be.
 	Engine = "engine"
 )
@@ -48,6 +49,9 @@ type Result struct {
 	Crashes    int `json:"crashes"`
 	Trades     int `json:"trades"`
 	Hits       int `json:"hits"`
+	Rides      int `json:"rides"`
+	// OutsideCalls counts those that were answered.
+	OutsideCalls int `json:"outside_calls"`
 	// Digest covers every packet that any client was sent, and every trade.
 	Digest string `json:"digest"`
 }
@@ -74,7 +78,7 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	cores.Wait()
 	digest := fnv.New64a()
 	for _, o := range outcomes {
-		r.Hits += o.hits
+		r.Hits, r.Rides, r.OutsideCalls = r.Hits+o.hits, r.Rides+o.rides, r.OutsideCalls+o.outsideCalls
 		r.Handovers, r.Crashes, r.Trades, violations = r.Handovers+o.handovers, r.Crashes+o.crashes, r.Trades+o.trades, append(violations, o.violations...)
 		_, _ = digest.Write(o.digest.Sum(nil))
 	}
@@ -84,6 +88,7 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 
 type outcome struct {
 	handovers, crashes, trades, hits int
+	rides, outsideCalls              int
 	violations                       []Violation
 	digest                           hash.Hash64
 }

@@ -1,6 +1,7 @@
 package simulate_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -75,6 +76,14 @@ func TestEachCheckCanFail(t *testing.T) {
 		{simulate.Once, "a worker gets commands twice", links(false, true, twice)},
 		{simulate.Durability, "the store drops records", simulate.Sabotage{Request: withoutEveryThird}},
 		{simulate.Gold, "the store keeps half of a trade", simulate.Sabotage{Request: withoutEveryThird}},
+		{simulate.Authority, "the store forgets keys", simulate.Sabotage{Request: func(request *store.Request) {
+			for i, l := range request.Lookups {
+				if l.Name.Kind != "" {
+					request.Lookups[i].Name.Kind += fmt.Sprint(request.Number)
+				}
+			}
+		}}},
+		{simulate.Together, "a gateway misses that a rider has got off", links(true, false, sometimesLost)},
 		{simulate.Secrecy, "the owner's fields go to all", simulate.Sabotage{Game: func(game *worker.Definition) {
 			for i := range game.Schema.Kinds[0].Fields {
 				game.Schema.Kinds[0].Fields[i].Owner = false
