@@ -47,7 +47,7 @@ func (m *Frame) Append(b []byte) []byte {
 // Read reads the frame, which is all that r has, for a game with the given number of kinds. It reuses m's slices.
 func (m *Frame) Read(r *wire.Reader, kinds int) {
 	*m = Frame{r.Blob(), r.Blob(), pose.Time(r.Varint()), r.Bool(), r.Bool(), uint16(r.Uvarint()), uint16(r.Uvarint()), r.Uvarint(), m.Unheld[:0], m.Sightings[:0]}
-	for range r.Count() {
+	for range r.Items() {
 		m.Unheld = append(m.Unheld, r.EntityID())
 	}
 	for r.Len() > 0 {

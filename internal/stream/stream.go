@@ -53,7 +53,7 @@ func outside(offset float64) float64 {
 // AppendCells appends the cells that come within radius of p, row by row.
 func AppendCells(cells []Cell, p geom.Vec3, radius float64) []Cell {
 	reach := geom.Vec3{X: radius, Z: radius}
-	low, high := CellAt(p.Sub(reach)), CellAt(p.Add(reach))
+	low, high := nearestCell(p.Sub(reach)), nearestCell(p.Add(reach))
 	for z := low.Z; z <= high.Z; z++ {
 		for x := low.X; x <= high.X; x++ {
 			if c := (Cell{x, z}); c.DistanceSquared(p) <= radius*radius {
@@ -62,6 +62,12 @@ func AppendCells(cells []Cell, p geom.Vec3, radius float64) []Cell {
 		}
 	}
 	return cells
+}
+
+// nearestCell is CellAt for a point that may be anywhere. It stops short of the last number, so that a loop can pass it.
+func nearestCell(p geom.Vec3) Cell {
+	const edge = (math.MaxInt32 - 1) * CellSize
+	return CellAt(geom.Vec3{X: max(-edge, min(p.X, edge)), Z: max(-edge, min(p.Z, edge))})
 }
 
 var le = binary.LittleEndian
@@ -80,7 +86,7 @@ func appendPoints(b []byte, points []geom.Vec3) []byte {
 
 func readPoints(r *wire.Reader, points []geom.Vec3) []geom.Vec3 {
 	points = points[:0]
-	for range r.Count() {
+	for range r.Items() {
 		points = append(points, geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()})
 	}
 	return points

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 )
 
@@ -128,6 +129,24 @@ func (r *Reader) Count() int {
 		return 0
 	}
 	return int(n)
+}
+
+// CountOf is Count for things that take at least size bytes each.
+func (r *Reader) CountOf(size int) int {
+	n := r.Count()
+	if int64(n)*int64(size) > int64(len(r.b)) {
+		r.Fail(ErrShort)
+		return 0
+	}
+	return n
+}
+
+// Items reads a count, and yields that many times, or until the reader fails.
+func (r *Reader) Items() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, n := 0, r.Count(); i < n && r.err == nil && yield(i); i++ {
+		}
+	}
 }
 
 // Blob reads what AppendBlob wrote.

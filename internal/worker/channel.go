@@ -124,7 +124,7 @@ func (w *Worker) waitsToLeave(id wire.EntityID) bool {
 
 func (w *Worker) readBatch(l *link, r *wire.Reader) {
 	from, to, b := r.EntityID(), r.EntityID(), batch{from: l, number: r.Uvarint()}
-	for range r.Count() {
+	for range r.Items() {
 		b.calls = append(b.calls, readCall(r, from, to))
 	}
 	if len(b.calls) > 0 {

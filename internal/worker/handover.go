@@ -111,7 +111,7 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	e.generation, e.lastRun, e.sampledAt, e.update = generation, r.Tick(), r.Tick(), pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
 	if e.moving, e.movedByInput, e.logged = r.Bool(), r.Bool(), r.Bool(); r.Bool() {
 		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1), shortest: int(r.Uvarint())}
-		for range r.Count() {
+		for range r.Items() {
 			q.push(r.Blob())
 		}
 		w.steer(e, q)
@@ -123,7 +123,7 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 		w.readPast(r, e)
 	}
 	var told []*link
-	for range r.Count() {
+	for range r.Items() {
 		if gateway := find(w.gateways, r.Node()); gateway != nil {
 			told = append(told, gateway)
 		}
