@@ -2,6 +2,7 @@ package netcode
 
 import (
 	"crypto/cipher"
+	"math"
 	"math/bits"
 	"time"
 
@@ -79,7 +80,7 @@ func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool
 	var padded [8]byte
 	copy(padded[:], packet[1:1+width])
 	sequence, guarded := le.Uint64(padded[:]), kind >= keepAlivePacket
-	if guarded && (b.newest >= replayWindow && sequence <= b.newest-replayWindow || b.seen[sequence%replayWindow] > sequence) {
+	if guarded && b.stale(sequence) {
 		return 0, nil, false
 	}
 	b.prepare(packet[0], sequence)
@@ -91,6 +92,11 @@ func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool
 		b.newest, b.seen[sequence%replayWindow] = max(b.newest, sequence), sequence+1
 	}
 	return kind, data, fits(kind, len(data))
+}
+
+// stale reports whether a packet may have come before. The last number of all could not be remembered.
+func (b *box) stale(sequence uint64) bool {
+	return b.newest >= replayWindow && sequence <= b.newest-replayWindow || b.seen[sequence%replayWindow] > sequence || sequence == math.MaxUint64
 }
 
 func fits(kind byte, size int) bool {
