@@ -17,6 +17,7 @@ import (
 type Codec struct {
 	Type      *Type
 	key, elem *Codec
+	least     int // Type.Least
 	// vector marks a geom.Vec3 in its own layout. Those are most of most entities, and so have a short cut.
 	vector bool
 	fields []boundField // one for each of Type.Fields
@@ -43,7 +44,7 @@ func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
 	if own := shallow(t); cure(t) != "" && !isEntity(t) || own.Sort != layout.Sort || own.Bits != layout.Bits || own.Len != layout.Len {
 		return nil, fmt.Errorf("%s is sent as %v, which cannot be read as %v", path, layout, t)
 	}
-	c = &Codec{Type: layout}
+	c = &Codec{Type: layout, least: layout.Least()}
 	switch layout.Sort {
 	case Array, Slice:
 		c.elem, err = Bind(layout.Elem, t.Elem(), path+"[]")
@@ -148,7 +149,7 @@ func (c *Codec) Read(r *wire.Reader, v reflect.Value) {
 		v.Set(reflect.ValueOf(readTime(r)))
 	case Slice:
 		v.SetZero()
-		n := r.Count()
+		n := r.CountOf(c.elem.least)
 		v.Grow(n)
 		v.SetLen(n)
 		fallthrough

@@ -16,13 +16,18 @@ func (t *Type) scanMap(r *wire.Reader, strict bool) {
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
 		start := r.Peek()
 		t.Key.scan(r, strict)
-		key := start[:len(start)-r.Len()]
-		if last != nil && t.compareKeys(last, key) >= 0 {
-			r.Fail(errKeyOrder)
-		}
-		last = key
+		last = t.follow(r, last, start)
 		t.Elem.scan(r, strict)
 	}
+}
+
+// follow returns the key that r has read since start, which must come after the last.
+func (t *Type) follow(r *wire.Reader, last, start []byte) []byte {
+	key := start[:len(start)-r.Len()]
+	if last != nil && t.compareKeys(last, key) >= 0 {
+		r.Fail(errKeyOrder)
+	}
+	return key
 }
 
 // compareKeys orders two encoded keys as Go orders their values. nil, for the end of a map, is last.

@@ -69,7 +69,7 @@ func (c *Codec) appendMap(b []byte, v reflect.Value) []byte {
 
 func (c *Codec) readMap(r *wire.Reader, v reflect.Value) {
 	v.SetZero()
-	n := r.Count()
+	n := r.CountOf(c.key.least + c.elem.least)
 	if n == 0 {
 		return
 	}
@@ -80,8 +80,11 @@ func (c *Codec) readMap(r *wire.Reader, v reflect.Value) {
 		column.Grow(n)
 		column.SetLen(n)
 	}
+	var last []byte
 	for i := range n {
+		start := r.Peek()
 		c.key.Read(r, keys.Index(i))
+		last = c.Type.follow(r, last, start)
 		c.elem.Read(r, values.Index(i))
 	}
 	reflect.NewAt(pointer.Type(), pointer.Addr().UnsafePointer()).Elem().Set(rows)

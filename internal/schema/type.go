@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -86,17 +87,35 @@ func (t *Type) Flat() bool {
 	}
 }
 
-// empty reports whether values of the type take no bytes.
-func (t *Type) empty() bool {
-	if t.Sort == Array {
-		return t.Len == 0 || t.Elem.empty()
+// Least returns the fewest bytes that a value of the type takes, up to math.MaxInt32.
+func (t *Type) Least() int {
+	var n int64
+	switch t.Sort {
+	case Float:
+		return t.Bits / 8
+	case Time:
+		return 2
+	case Array:
+		n = int64(min(t.Len, math.MaxInt32)) * int64(t.Elem.Least())
+	case Struct:
+		for _, f := range t.Fields {
+			n += int64(f.Type.Least())
+		}
+	default:
+		return 1
 	}
-	return t.Sort == Struct && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.empty() })
+	return int(min(n, math.MaxInt32))
 }
+
+// Validate refuses a type, such as one from a store or another process, that the codecs cannot work from.
+func (t *Type) Validate() error { return t.validate(0) }
 
 func (t *Type) validate(depth int) error {
 	if t == nil || depth > maxDepth {
 		return errors.New("a type is missing or nested too deeply")
+	}
+	if t.Sort != Struct && len(t.Fields) > 0 {
+		return fmt.Errorf("a %s cannot have fields", sortNames[t.Sort])
 	}
 	switch t.Sort {
 	case Int, Uint, Float:
@@ -121,7 +140,7 @@ func (t *Type) validate(depth int) error {
 			return err
 		}
 		// Otherwise a few bytes could claim, and cost, any number of elements.
-		if t.Elem.empty() || t.Len < 0 {
+		if t.Elem.Least() == 0 || t.Len < 0 {
 			return fmt.Errorf("the elements of %v hold nothing", t)
 		}
 	default:

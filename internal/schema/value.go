@@ -18,6 +18,13 @@ func (t *Type) Take(r *wire.Reader) []byte {
 	return start[:len(start)-r.Len()]
 }
 
+// Whole refuses bytes unless they are one value.
+func (t *Type) Whole(data []byte) error {
+	r := wire.NewReader(data)
+	t.scan(&r, false)
+	return r.End()
+}
+
 // Check refuses bytes from a client unless they are one value, with finite numbers and UTF-8 text.
 func (t *Type) Check(data []byte) error {
 	r := wire.NewReader(data)
@@ -88,7 +95,7 @@ func (t *Type) Value(r *wire.Reader) any {
 		return fields
 	case Map:
 		rows := map[any]any{}
-		for range r.Count() {
+		for range r.Items() {
 			key := t.Key.Value(r)
 			rows[key] = t.Elem.Value(r)
 		}
