@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
 )
@@ -43,9 +44,30 @@ func (b *Build) Check(other *Build) error {
 		return fmt.Errorf("its build has other kinds; %s", cure)
 	}
 	for i, k := range b.Kinds {
+		if err := other.Kinds[i].validate(); err != nil {
+			return fmt.Errorf("its description of %s cannot be used: %w", k.Name, err)
+		}
 		if ours, theirs := lacking(other.Kinds[i].Carried, k.Carried), lacking(k.Carried, other.Kinds[i].Carried); ours != "" && theirs != "" {
 			return fmt.Errorf("its build has changed or replaced %s.%s; %s", k.Name, ours, cure)
 		}
+	}
+	return nil
+}
+
+// validate refuses fields that could not be read, matched by name, or filled with zeros.
+func (k *Kind) validate() error {
+	for _, fields := range [][]schema.Field{k.Carried, k.Sent} {
+		for i, f := range fields {
+			if err := f.Type.Validate(); err != nil {
+				return err
+			}
+			if indexOf(fields, f.Name) != i {
+				return fmt.Errorf("two fields are named %q", f.Name)
+			}
+		}
+	}
+	if sent := (schema.Type{Sort: schema.Struct, Fields: k.Sent}); sent.Least() > protocol.MaxValue {
+		return fmt.Errorf("its replicated fields take more than %d bytes", protocol.MaxValue)
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (p *Pipe) carry(conn *tls.Conn, ours, theirs *greeting) error {
 
 	done := make(chan struct{})
 	go p.write(l, done)
-	err := p.read(l)
+	err := p.read(l, bufio.NewReaderSize(l, 16<<10))
 	close(done)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -88,12 +88,7 @@ func (p *Pipe) write(l *line, done chan struct{}) {
 			return
 		}
 		records := p.out[l.sent-p.acked:]
-		late := min(time.Since(p.said.Due), maxLate)
-		frame = frame[:0]
-		for _, n := range [...]uint64{uint64(len(records)), p.taken, uint64(p.said.Tick), uint64(p.said.UTC.UnixNano()), uint64(late)} {
-			frame = binary.LittleEndian.AppendUint64(frame, n)
-		}
-		frame, l.sent = append(frame, records...), l.sent+uint64(len(records))
+		frame, l.sent = appendFrame(frame[:0], records, p.taken, &p.said), l.sent+uint64(len(records))
 		p.mu.Unlock()
 		if _, err := l.conn.Write(frame); err != nil {
 			return
@@ -108,10 +103,18 @@ func (p *Pipe) write(l *line, done chan struct{}) {
 	}
 }
 
-func (p *Pipe) read(l *line) error {
+func appendFrame(b, records []byte, taken uint64, said *Beat) []byte {
+	late := min(time.Since(said.Due), maxLate)
+	for _, n := range [...]uint64{uint64(len(records)), taken, uint64(said.Tick), uint64(said.UTC.UnixNano()), uint64(late)} {
+		b = binary.LittleEndian.AppendUint64(b, n)
+	}
+	return append(b, records...)
+}
+
+func (p *Pipe) read(l *line, from io.Reader) error {
 	var header [headerBytes]byte
 	var records bytes.Buffer
-	for from := bufio.NewReaderSize(l, 16<<10); ; records.Reset() {
+	for ; ; records.Reset() {
 		if _, err := io.ReadFull(from, header[:]); err != nil {
 			return err
 		}

@@ -142,7 +142,7 @@ func (p *Port) check(g *greeting) error {
 	return nil
 }
 
-func (p *Port) greet(conn *tls.Conn, g *greeting) error {
+func (p *Port) greet(conn net.Conn, g *greeting) error {
 	g.World, g.Build = p.world, p.build
 	text, err := json.Marshal(g)
 	if _ = conn.SetDeadline(time.Now().Add(greetingTime)); err == nil {
@@ -151,7 +151,7 @@ func (p *Port) greet(conn *tls.Conn, g *greeting) error {
 	return err
 }
 
-func readGreeting(conn *tls.Conn) (*greeting, error) {
+func readGreeting(conn net.Conn) (*greeting, error) {
 	var size uint32
 	_ = conn.SetDeadline(time.Now().Add(greetingTime))
 	if err := binary.Read(conn, binary.LittleEndian, &size); err != nil {

@@ -1,0 +1,70 @@
+package build_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/build"
+	"github.com/throng/throng/internal/protocol"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+type (
+	older struct {
+		throng.Entity
+		Name string `net:"all"`
+		Bag  throng.Map[int, []float32]
+	}
+	newer struct {
+		throng.Entity
+		Marks [2]int8 `net:"all"`
+		Name  string  `net:"all"`
+		Bag   throng.Map[int, []float32]
+	}
+)
+
+func buildOf[T any, P throng.Embeds[T]]() *build.Build {
+	game := throng.NewGame("g")
+	throng.Register[T, P](game, throng.Kind{Name: "Thing"})
+	b := worker.DefinitionOf(game).Build()
+	b.Fixed, b.Layouts = nil, nil // they are only compared and copied
+	return b
+}
+
+// If another build passes the check, fields can be turned into its form and back, at a bounded cost.
+func FuzzDescription(f *testing.F) {
+	ours := buildOf[older]()
+	same, _ := json.Marshal(ours)
+	next, _ := json.Marshal(buildOf[newer]())
+	f.Add(string(same))
+	f.Add(string(next))
+	f.Add(strings.ReplaceAll(string(next), `"len":2`, `"len":200000000`))
+	f.Add(strings.ReplaceAll(string(next), `"elem"`, `"lost"`))
+	f.Add(strings.ReplaceAll(string(next), `"Marks","type"`, `"Marks","lost"`))
+	f.Add(strings.ReplaceAll(string(next), `"Marks"`, `"Name"`))
+	f.Fuzz(func(t *testing.T, text string) {
+		var theirs build.Build
+		if json.Unmarshal([]byte(text), &theirs) != nil || ours.Check(&theirs) != nil {
+			if text == string(same) || text == string(next) {
+				t.Fatal("a sound build is refused")
+			}
+			return
+		}
+		speaks, hears := build.Between(ours, &theirs), build.Between(&theirs, ours)
+		if speaks == nil {
+			return
+		}
+		allocs.Limit(t, 16*protocol.MaxValue+100*len(text), func() {
+			name := wire.AppendBlob(nil, "Ada")
+			if back := hears[0].Sent.Convert(speaks[0].Sent.Convert(name)); !bytes.Equal(back, name) && !bytes.Equal(back, []byte{0}) {
+				t.Errorf("%q comes back as %q", name, back)
+			}
+			hears[0].Carried.Convert(name)
+		})
+	})
+}
