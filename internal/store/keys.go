@@ -97,6 +97,9 @@ func (t *txn) claim(r *Request, key Key) (c Claim) {
 		value := wire.NewReader(row.Value)
 		// One generation is its tombstone's.
 		record := Record{wire.EntityID(parseNumber(row.Key)), wire.Generation(value.Uvarint()) + 2, r.Tick, r.Worker, r.Worker, value.Rest()}
+		if value.Err() != nil {
+			record.Data = row.Value // the worker will find it unreadable, and say so
+		}
 		if len(record.Data) == 0 {
 			return Claim{Busy: true}
 		}

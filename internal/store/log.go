@@ -61,19 +61,34 @@ func (t *txn) appendRecords(records []Record) {
 	t.appendLog(b)
 }
 
+// readBlob appends the records of one row, or gives none if it is damaged.
+func readBlob(records []Record, row []byte) (_ []Record, sound bool) {
+	r := wire.NewReader(row)
+	if sum := r.Uint32(); sum != crc32.ChecksumIEEE(r.Peek()) {
+		return nil, false
+	}
+	for r.Len() > 0 {
+		records = append(records, ReadRecord(&r))
+	}
+	if r.Err() != nil {
+		return nil, false
+	}
+	return records, true
+}
+
 // readLog returns the record that counts for each id, and the log's rows. It sets aside any that are damaged.
 func (t *txn) readLog() (records []Record, rows []Row) {
 	index := map[wire.EntityID]int{}
 	rows = t.Scan(logBucket)
+	var blob []Record
 	for _, row := range rows {
-		r := wire.NewReader(row.Value)
-		if sum := r.Uint32(); r.Err() != nil || sum != crc32.ChecksumIEEE(r.Peek()) {
+		var sound bool
+		if blob, sound = readBlob(blob[:0], row.Value); !sound {
 			t.Put(damagedBucket, row.Key, row.Value)
 			t.Delete(logBucket, row.Key)
 			continue
 		}
-		for r.Len() > 0 {
-			record := ReadRecord(&r)
+		for _, record := range blob {
 			if i, seen := index[record.ID]; !seen {
 				index[record.ID], records = len(records), append(records, record)
 			} else if record.Generation >= records[i].Generation {
@@ -119,9 +134,8 @@ func (s *Store) Written() (ticks map[wire.Node]wire.Tick, err error) {
 	ticks = map[wire.Node]wire.Tick{}
 	return ticks, s.update(func(t *txn) error {
 		for _, row := range t.Scan(logBucket) {
-			r := wire.NewReader(row.Value)
-			for r.Uint32(); r.Len() > 0; {
-				record := ReadRecord(&r)
+			blob, _ := readBlob(nil, row.Value)
+			for _, record := range blob {
 				ticks[record.Writer] = max(ticks[record.Writer], record.Tick)
 			}
 		}

@@ -201,10 +201,7 @@ func (s *Store) Apply(r *Request) (reply Reply, err error) {
 			return ErrFenced
 		}
 		if w.Request == r.Number {
-			if saved := t.Get(repliesBucket, name); saved != nil {
-				return gob.NewDecoder(bytes.NewReader(saved)).Decode(&reply)
-			}
-			return nil
+			return t.readReply(name, r, &reply)
 		}
 		if w.Request = r.Number; r.Whole {
 			w.Tick, w.Membership = r.Tick, r.Membership
@@ -221,6 +218,19 @@ func (s *Store) Apply(r *Request) (reply Reply, err error) {
 		return err
 	})
 	return reply, err
+}
+
+// readReply gives the answer that a request had the first time.
+func (t *txn) readReply(name string, r *Request, reply *Reply) error {
+	if saved := t.Get(repliesBucket, name); saved != nil {
+		if err := gob.NewDecoder(bytes.NewReader(saved)).Decode(reply); err != nil {
+			return fmt.Errorf("a row of %q is damaged: %w", repliesBucket, err)
+		}
+	}
+	if len(reply.Claims) != len(r.Claims) {
+		return fmt.Errorf("a row of %q is damaged: it answers %d of %d claims", repliesBucket, len(reply.Claims), len(r.Claims))
+	}
+	return nil
 }
 
 func (t *txn) apply(r *Request) (reply Reply) {

@@ -27,6 +27,9 @@ func (s *Store) update(work func(*txn) error) error {
 		if t.decode(worldBucket, row, &t.world); t.err != nil {
 			return t.err
 		}
+		if row != nil && t.world.Format < 1 {
+			return fmt.Errorf("a row of %q is damaged: it has no format", worldBucket)
+		}
 		before := t.world
 		err := work(t)
 		if t.world != before {
