@@ -21,9 +21,13 @@ type layout struct {
 
 func newLayout(name string, t *schema.Type) layout {
 	text, _ := json.Marshal(schema.Message{Name: name, Type: t}) // it is plain data
+	return layout{hashOf(text), text}
+}
+
+func hashOf(text []byte) uint64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write(text)
-	return layout{hash.Sum64(), text}
+	return hash.Sum64()
 }
 
 // Layouts returns the layouts that this build writes with, for the store to keep.
@@ -70,8 +74,9 @@ func (w *Worker) readerOf(hash uint64) (*reader, error) {
 		return r, nil
 	}
 	var described schema.Message
-	if err := json.Unmarshal(w.config.Layouts[hash], &described); err != nil || (&schema.Schema{Events: []schema.Message{described}}).Validate() != nil {
-		return nil, fmt.Errorf("the store has no layout %016x", hash)
+	// With one letter of a name changed, that field would be dropped without a word.
+	if text := w.config.Layouts[hash]; hashOf(text) != hash || json.Unmarshal(text, &described) != nil || described.Type.Validate() != nil {
+		return nil, fmt.Errorf("the store's layout %016x is missing or damaged", hash)
 	}
 	r := &reader{name: described.Name, stored: described.Type, hash: hash}
 	if i := slices.IndexFunc(w.game.kinds, func(k *Kind) bool { return k.Name == r.name }); i >= 0 {
@@ -98,6 +103,9 @@ func (w *Worker) readMessage(r *wire.Reader) []byte {
 	m := reader.message
 	message := binary.AppendUvarint(nil, uint64(m.number))
 	if reader.hash == m.layout.hash {
+		if err := m.codec.Type.Whole(data); err != nil {
+			r.Fail(err)
+		}
 		return append(message, data...)
 	}
 	value := reflect.New(m.goType).Elem()

@@ -91,7 +91,7 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 	if lastTimer := uint32(r.Uvarint()); lastTimer > 0 || s.account != "" {
 		e.more().lastTimer, e.more().account = lastTimer, s.account
 	}
-	for range r.Count() {
+	for range r.Items() {
 		t := &timer{due: then + scaled(r.Varint()), entity: e, number: uint32(r.Varint())}
 		if t.message = w.readMessage(&r); t.message != nil {
 			e.more().timers = append(e.more().timers, t)
@@ -108,6 +108,9 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 	}
 	if r.Err() == nil && !e.kind.reaches(e.position) {
 		r.Fail(e.kind.unreachable(e.position))
+	}
+	if e.yaw*0 != 0 || e.rare != nil && !e.rare.rotation.Finite() {
+		r.Fail(errors.New("its yaw or its rotation is not finite"))
 	}
 	if fields := r.Rest(); r.Err() == nil {
 		if err := w.readBoth(reader, fields, rest, e); err != nil {
