@@ -36,7 +36,9 @@ func Decode(data []byte) string {
 		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data) // these decoders replace, and never fail
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\uFEFF", "").Replace(string(text))
+	// After a UTF-8 mark, nothing has been checked.
+	valid := strings.ToValidUTF8(string(text), "\uFFFD")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\uFEFF", "").Replace(valid)
 }
 
 // LineAt returns the number of the line that holds the last of the first n bytes of a text.

@@ -14,8 +14,12 @@ import (
 	"github.com/throng/throng/geom"
 )
 
-// maxMetres is well within what a position can be.
-const maxMetres = 10_000_000
+const (
+	// maxMetres is well within what a position can be.
+	maxMetres = 10_000_000
+	// maxFrame keeps the span between any two frames finite.
+	maxFrame = math.MaxFloat64 / 2
+)
 
 var (
 	comment = regexp.MustCompile("^\\s*(#|//|```)")
@@ -50,7 +54,7 @@ func (t *table) row(line string) (id string, s Sample, err error) {
 	case len(cells) <= slices.Max(columns) || len(cells) > t.width:
 		return "", s, fmt.Errorf("the header has %d columns, and this row has %d", t.width, len(cells))
 	}
-	frame, errFrame := t.number("the frame", cells[columns[0]], math.MaxFloat64)
+	frame, errFrame := t.number("the frame", cells[columns[0]], maxFrame)
 	x, errX := t.number("x", cells[columns[2]], maxMetres)
 	z, errZ := t.number("z", cells[columns[3]], maxMetres)
 	for _, err := range []error{errFrame, errX, errZ} {
