@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -90,7 +91,10 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 		}
 	default:
 		var m stream.Event
-		m.Read(r)
+		if m.Read(r); len(m.Traits) > 0 && g.config.Filter == nil {
+			r.Fail(errors.New("an event has traits, and the game has no filter"))
+			return
+		}
 		g.takeEvent(at, &m)
 	}
 }

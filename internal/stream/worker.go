@@ -2,6 +2,7 @@ package stream
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 	"time"
 
@@ -81,6 +82,9 @@ func (m *Snapshot) Read(r *wire.Reader, kinds int) {
 	m.Generation, m.From = r.Generation(), r.Node()
 	m.Kind, m.Owner, m.Space, m.Phase, m.Sudden = r.Below(kinds), r.ClientID(), r.Text(), r.Uint16(), r.Bool()
 	m.Update, m.Fields = pose.Update{Tick: wire.Tick(r.Varint()), Pose: pose.ReadWhole(r)}, r.Blob()
+	if m.Update.Tick < 0 {
+		r.Fail(errors.New("a snapshot is from before the first tick"))
+	}
 }
 
 // Move is an entity's pose on this tick, on all three axes whatever its kind sends.

@@ -8,17 +8,22 @@ import (
 	"github.com/throng/throng/internal/allocs"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/worker"
 )
 
 // tamperer is a network that keeps each batch of records, and replaces one.
 type tamperer struct {
 	batches     [][]byte
+	toGateway   []int // the batches that went to one
 	which       int
 	replacement []byte
 }
 
-func (x *tamperer) Carry(_, _ *sim.Node, records []byte) (time.Duration, []byte) {
+func (x *tamperer) Carry(_, to *sim.Node, records []byte) (time.Duration, []byte) {
+	if to.Gateway != nil {
+		x.toGateway = append(x.toGateway, len(x.batches))
+	}
 	if x.batches = append(x.batches, bytes.Clone(records)); len(x.batches)-1 == x.which {
 		return 0, x.replacement
 	}
@@ -49,6 +54,10 @@ func FuzzDamagedLinks(f *testing.F) {
 			f.Add(uint8(i), batch)
 		}
 	}
+	late, snapshot := uint8(sound.toGateway[len(sound.toGateway)*2/3]), stream.Snapshot{Rate: stream.Rate{ID: 99, UpdateInterval: 1}}
+	f.Add(late, stream.Event{ID: 99, Traits: []byte{1}}.Append(snapshot.Append(nil))) // the game has no traits
+	snapshot.Update.Tick = -5
+	f.Add(late, snapshot.Append(nil))
 	f.Fuzz(func(t *testing.T, which uint8, records []byte) {
 		x := &tamperer{which: int(which) % len(sound.batches), replacement: records}
 		allocs.Limit(t, 16<<20+1000*len(records), func() { _, _ = x.run(t, game) })
