@@ -66,6 +66,10 @@ func (k *Kind) validate() error {
 			}
 		}
 	}
+	// Only the carried fields are compared with the other build's.
+	if name := lacking(k.Carried, k.Sent); name != "" {
+		return fmt.Errorf("%s is not sent as it is carried", name)
+	}
 	if sent := (schema.Type{Sort: schema.Struct, Fields: k.Sent}); sent.Least() > protocol.MaxValue {
 		return fmt.Errorf("its replicated fields take more than %d bytes", protocol.MaxValue)
 	}

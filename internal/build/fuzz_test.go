@@ -47,6 +47,7 @@ func FuzzDescription(f *testing.F) {
 	f.Add(strings.ReplaceAll(string(next), `"elem"`, `"lost"`))
 	f.Add(strings.ReplaceAll(string(next), `"Marks","type"`, `"Marks","lost"`))
 	f.Add(strings.ReplaceAll(string(next), `"Marks"`, `"Name"`))
+	f.Add(strings.Replace(string(next), `"Sent":[`, `"Sent":[{"name":"Name","type":{"sort":"time"}}],"Lost":[`, 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		var theirs build.Build
 		if json.Unmarshal([]byte(text), &theirs) != nil || ours.Check(&theirs) != nil {
