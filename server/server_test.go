@@ -261,3 +261,35 @@ func TestReadinessAndShutdown(t *testing.T) {
 		}
 	}
 }
+
+type (
+	Fetcher struct {
+		throng.Entity
+		Got []string `net:"all"`
+	}
+	Fetch   struct{ What string }
+	Fetched struct{ What string }
+)
+
+func (f *Fetcher) OnCallFailed(_ *throng.Tick, failure throng.CallFailure) {
+	f.Got = append(f.Got, failure.Err.Error())
+}
+
+func TestJobsRunOffTheTick(t *testing.T) {
+	t.Parallel()
+	game, release := throng.NewGame("jobs"), make(chan struct{})
+	defer close(release)
+	throng.Register[Fetcher](game, throng.Kind{})
+	throng.OnJob(game, func(_ context.Context, f Fetch) (Fetched, error) {
+		if f.What == "stuck" {
+			<-release
+		}
+		return Fetched(f), nil
+	})
+	throng.OnCall(game, func(f *Fetcher, _ *throng.Tick, got Fetched) { f.Got = append(f.Got, got.What) })
+	throng.OnCommand(game, func(f *Fetcher, _ *throng.Tick, job Fetch) { _, _ = f.Start(job, 2*time.Second) })
+	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, throng.Vec3{}, Fetcher{}) })
+	c := play(t, start(t, game).Address(), client.Options{})
+	must(t, errors.Join(c.Command(c.Avatar().ID(), Fetch{"stuck"}, nil), c.Command(c.Avatar().ID(), Fetch{"quick"}, nil)))
+	must(t, until(t, func() bool { return fmt.Sprint(c.Avatar().Field("Got")) == "[quick the job timed out]" }, c))
+}

@@ -44,7 +44,7 @@ func realBenchmark[R any](use, short string, options load.Options, run func(cont
 func realBenchmarks() []*cobra.Command {
 	return []*cobra.Command{
 		realBenchmark("load", "What real clients on UDP cost a server, beside a bare UDP server", load.Options{Clients: 300, Span: 3 * time.Second, Repeats: 3}, load.Run),
-		realBenchmark("abuse", "What frozen, flooding and garbled clients cost the others", load.Options{Clients: 200, Span: 3 * time.Second, Repeats: 3}, load.Abuse),
+		realBenchmark("abuse", "What frozen, flooding and garbled clients cost the others", load.Options{Clients: 200, Span: 2 * time.Second, Repeats: 4}, load.Abuse),
 		realBenchmark("soak", "What a server is left with after clients have come and gone for long", load.Options{Clients: 22, Span: 20 * time.Minute}, load.Soak),
 	}
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -48,8 +49,11 @@ func Abuse(ctx context.Context, options Options) (r AbuseResult, err error) {
 	})
 	defer func() { r.Lost = honest.end() + int(lost.Load()) }()
 	var rates, packets, slowest [2][]float64
-	for range figure.Repeats(start, options.Repeats) {
-		for turn, others := range [][]behaviour{{idle}, {freeze, flood, litter}} {
+	// The crowd drifts, so each goes first by turns.
+	err = cmp.Or(err, sleep(ctx, warmUp))
+	for n := range figure.Repeats(start, options.Repeats) {
+		for _, turn := range []int{n % 2, 1 - n%2} {
+			others := [][]behaviour{{idle}, {freeze, flood, litter}}[turn]
 			if err != nil {
 				return r, err
 			}

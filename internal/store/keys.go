@@ -119,7 +119,11 @@ func (t *txn) claim(r *Request, key Key) (c Claim) {
 func memberRecord(r *Request, row Row) Record {
 	value := wire.NewReader(row.Value)
 	// One generation is its tombstone's.
-	return Record{wire.EntityID(parseNumber(row.Key)), wire.Generation(value.Uvarint()) + 2, r.Tick, r.Worker, r.Worker, value.Rest()}
+	record := Record{wire.EntityID(parseNumber(row.Key)), wire.Generation(value.Uvarint()) + 2, r.Tick, r.Worker, r.Worker, value.Rest()}
+	if value.Err() != nil {
+		record.Data = row.Value // the worker will find it unreadable, and say so
+	}
+	return record
 }
 
 // takeOut makes a key's records live.

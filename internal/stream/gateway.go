@@ -109,7 +109,7 @@ func (m *Memo) Append(b []byte) []byte {
 // Read reads the record.
 func (m *Memo) Read(r *wire.Reader) {
 	*m = Memo{ReadClient(r), r.EntityID(), r.Node(), r.Bool(), r.Text(), readPoints(r, nil), nil}
-	for range r.Count() {
+	for range r.Items() {
 		m.Subscriptions = append(m.Subscriptions, r.EntityID())
 	}
 }

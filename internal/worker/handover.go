@@ -127,7 +127,7 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 	}
 	if r.Bool() {
 		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1), shortest: int(r.Uvarint())}
-		for range r.Count() {
+		for range r.Items() {
 			q.push(r.Blob())
 		}
 		w.steer(e, q)
@@ -139,7 +139,7 @@ func (w *Worker) arrive(l *link, r *wire.Reader) {
 		w.readPast(r, e)
 	}
 	var told []*link
-	for range r.Count() {
+	for range r.Items() {
 		if gateway := find(w.gateways, r.Node()); gateway != nil {
 			told = append(told, gateway)
 		}

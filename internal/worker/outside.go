@@ -119,7 +119,7 @@ func appendAnswers(b []byte, answers []answer) []byte {
 }
 
 func readAnswers(r *wire.Reader) (answers []answer) {
-	for range r.Count() {
+	for range r.Items() {
 		answers = append(answers, answer{r.Text(), r.Varint(), r.Bool(), bytes.Clone(r.Blob())})
 	}
 	return answers
