@@ -63,8 +63,8 @@ func (v *visitor) goTo(kind string) throng.ID {
 
 func expect(t *testing.T, want string, got ...any) {
 	t.Helper()
-	if fmt.Sprint(got) != want {
-		t.Errorf("got %v, want %s", got, want)
+	if all := fmt.Sprintf("%v", got); all != want {
+		t.Errorf("got %s, want %s", all, want)
 	}
 }
 

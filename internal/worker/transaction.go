@@ -28,6 +28,8 @@ type transaction struct {
 	held              []*Entity
 	asked             bool
 	nextTry, deadline wire.Tick
+	// yieldAt is when it lets go of any riders or mounts that it holds, and starts again.
+	yieldAt wire.Tick
 }
 
 // AddTransaction registers a type of message as a transaction.
@@ -78,10 +80,7 @@ func (w *Worker) runTransactions() {
 		} else if err == nil {
 			return false
 		}
-		for _, e := range t.held {
-			e.rare.lock = nil
-		}
-		if err != nil {
+		if t.release(); err != nil {
 			w.stats.Faults["transaction failed"]++
 		}
 		if err != nil && t.from != 0 {
@@ -99,6 +98,13 @@ func (w *Worker) runTransactions() {
 	w.borrows = w.borrows[:0]
 }
 
+func (t *transaction) release() {
+	for _, e := range t.held {
+		e.rare.lock = nil
+	}
+	t.held = nil
+}
+
 func (w *Worker) gather(t *transaction) (ready bool, err error) {
 	for _, e := range t.held {
 		if e.life > alive {
@@ -109,6 +115,11 @@ func (w *Worker) gather(t *transaction) (ready bool, err error) {
 	if w.tick > t.deadline {
 		return false, errTransactionTimedOut
 	}
+	// A crew moves as one, whatever the order of its ids, so two transactions that hold parts of crews can wait for each other.
+	if w.tick >= t.yieldAt && slices.ContainsFunc(t.held, func(e *Entity) bool { return e.crewed }) {
+		t.release()
+		t.asked, t.nextTry = false, w.tick+borrowAgain
+	}
 	if w.tick < t.nextTry && !t.asked {
 		return false, nil
 	}
@@ -118,10 +129,13 @@ func (w *Worker) gather(t *transaction) (ready bool, err error) {
 		if e == nil {
 			return false, w.borrow(t, id)
 		}
-		if e.life != alive || e.more().lock != nil || e.rare.lendTo != 0 {
+		// One that is to be lent cannot go while this holds another of its crew.
+		promised := e.more().lendTo != 0 && !slices.ContainsFunc(t.held, func(held *Entity) bool { return e.crewed && held.rare.crew == e.rare.crew })
+		if e.life != alive || e.rare.lock != nil || promised {
 			return false, nil
 		}
 		e.rare.lock, t.held, t.asked, t.nextTry = t, append(t.held, e), false, 0
+		t.yieldAt = w.tick + 2*borrowAgain + wire.Tick(uint64(w.config.ID)*5+uint64(w.tick))%(2*borrowAgain)
 	}
 	return true, nil
 }
