@@ -119,7 +119,7 @@ export class GameClient implements Client {
     const { welcome, world, inputs } = this.#session;
     const encoded = encodeInput(welcome, name, value, true);
     if (this.state !== 'connected') return false;
-    const sightings = aim ? sight(this.entities.values(), world.avatar, aim, world.clock) : [];
+    const sightings = aim ? sight(this.entities, world.avatar, aim, world.clock) : [];
     return inputs.act({ ...encoded, view: world.clock, sightings });
   }
 
@@ -133,6 +133,10 @@ export class GameClient implements Client {
     }
     if (this.state !== 'connected') throw new RefusedError(`the client is ${this.state}`);
     return this.#session.commands.send(target, name, value);
+  }
+
+  sessionCommand(name: string, value: unknown): Promise<unknown> {
+    return this.command(0n, name, value);
   }
 
   predict<Fields>(names: readonly string[], step: (body: Body, fields: Fields, input: InputOf, delta: number) => void): Fields {

@@ -7,3 +7,4 @@ export { DroppedError, ProtocolError, RefusedError, UnknownOutcomeError } from '
 export type { Quat, Vec3 } from './math.js';
 export type * from './types.js';
 export type { Integer } from './wire/bytes.js';
+export { NOWHERE } from './world/entity.js';

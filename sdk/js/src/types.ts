@@ -58,13 +58,15 @@ export interface Shape {
 }
 
 /** An entity of one kind. */
-export interface EntityOf<Kind extends string, Fields> {
+export interface EntityOf<Kind extends string, Fields, G extends GameTypes = GameTypes> {
   readonly id: bigint;
   readonly kind: Kind;
   /** It belongs to this client. */
   readonly owned: boolean;
-  /** The name of its space, which is empty for the overworld. */
+  /** The name of its space: empty for the overworld, and `NOWHERE` if it has no place. A subscription's may not be the avatar's. */
   readonly space: string;
+  /** What it rides, which is held too. Its poses are in the world's terms all the same. */
+  readonly mount: Entity<G> | undefined;
   /** The server is sending no updates of it, so its pose may be old. */
   readonly quiet: boolean;
   /** The most ticks between its updates while it moves, as the server has promised. */
@@ -76,19 +78,21 @@ export interface EntityOf<Kind extends string, Fields> {
   readonly pose: Readonly<Pose>;
   /** Its newest update, with no delay or smoothing. */
   readonly latest: { readonly pose: Pose; readonly tick: number };
-  /** The exact pose that the next action starts from: the prediction for a predicted avatar, and otherwise the latest. */
+  /** The exact pose that the next action starts from: the prediction for a predicted avatar, and otherwise the latest. A predicted rider's mount counts as where it is drawn. */
   readonly predicted: Pose;
   /** The tick that its updates are drawn at, with a fraction. If they are rare, this is behind the client's. */
   readonly drawnTick: number;
 }
 
 /** Any of a game's entities. Testing `kind` narrows it. */
-export type Entity<G extends GameTypes = GameTypes> = { [Kind in NameIn<G['kinds']>]: EntityOf<Kind, FieldsOf<G, Kind>> }[NameIn<
+export type Entity<G extends GameTypes = GameTypes> = { [Kind in NameIn<G['kinds']>]: EntityOf<Kind, FieldsOf<G, Kind>, G> }[NameIn<
   G['kinds']
 >];
 
 /** The name of a field of any kind. */
-export type FieldName<G extends GameTypes = GameTypes> = { [Kind in keyof G['kinds']]: NameIn<FieldsOf<G, Kind>> }[keyof G['kinds']];
+export type FieldName<G extends GameTypes = GameTypes> = {
+  [Kind in keyof G['kinds']]: FieldsOf<G, Kind> extends Record<string, never> ? never : NameIn<FieldsOf<G, Kind>>;
+}[keyof G['kinds']];
 
 /** The named fields, from whichever kinds have them. */
 export type PredictedFields<G extends GameTypes, Names extends string> = {
@@ -125,7 +129,7 @@ export interface ClientEvents<G extends GameTypes = GameTypes> {
   /** A field has a new value. Each that an entity has is also told just after it enters. */
   change: [entity: Entity<G>, field: FieldName<G>];
   chunk: [chunk: StreamChunk<G>];
-  /** An entity has a new `latest`, and perhaps another `space`. */
+  /** An entity has a new `latest`, and perhaps another `space` or `mount`. */
   move: [entity: Entity<G>];
   event: [event: GameEvent<G>];
   leave: [entity: Entity<G>];
@@ -147,7 +151,7 @@ export interface Aim {
   radius?: number;
 }
 
-/** The avatar's pose, as a predicted step changes it. */
+/** The avatar's pose, as a predicted step changes it. A rider's is relative to its mount. */
 export interface Body {
   readonly position: Readonly<Vec3>;
   readonly yaw: number;
@@ -233,11 +237,17 @@ export interface Client<G extends GameTypes = GameTypes> {
   act<Name extends NameIn<G['inputs']>>(name: Name, value: Written<G['inputs'][Name]>, aim?: Aim): boolean;
 
   /**
-   * Sends a command to one of this client's entities, and resolves with its reply. It rejects with a `RefusedError` if the command did
+   * Sends a command to an entity that takes it from this client, and resolves with its reply. It rejects with a `RefusedError` if the command did
    * not run, as when the client is not connected, and with an `UnknownOutcomeError` if it may have.
    */
   command<Name extends NameIn<G['commands']>>(
     target: bigint,
+    name: Name,
+    value: Written<G['commands'][Name]['value']>,
+  ): Promise<G['commands'][Name]['reply']>;
+
+  /** Sends a command to the session, which needs no entity. It settles as `command` does. */
+  sessionCommand<Name extends NameIn<G['commands']>>(
     name: Name,
     value: Written<G['commands'][Name]['value']>,
   ): Promise<G['commands'][Name]['reply']>;

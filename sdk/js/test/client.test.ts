@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { type TestContext, test } from 'node:test';
 import { connect, DroppedError, ProtocolError, RefusedError, UnknownOutcomeError } from '../src/index.js';
+import { sight } from '../src/input/sightings.js';
 import { goodbye } from '../src/net/link.js';
 import { utf8 } from '../src/wire/bytes.js';
-import { enter, fakeClient, message, until } from './fake.js';
+import { enter, fakeClient, message, seat, until } from './fake.js';
 
 async function start(t: TestContext, welcome?: object) {
   const made = await fakeClient(welcome);
@@ -62,7 +63,17 @@ test('a goodbye is final, even if the transport then ends', async (t) => {
 });
 
 test('a damaged message closes the client', async (t) => {
-  const damaged = [message(1), message(4).u8(1), enter(0, 6n), enter(1, 5n), message(5).u8(9), message(6).u8(0).u8(1), message(10).u8(3)];
+  const damaged = [
+    message(1),
+    message(4).u8(1),
+    enter(0, 6n),
+    enter(1, 5n),
+    enter(1, 6n, 7n),
+    enter(1, 6n, 6n),
+    message(5).u8(9),
+    message(6).u8(0).u8(1),
+    message(10).u8(3),
+  ];
   for (const bad of damaged) {
     const { client, server, heard } = await start(t, resumable);
     server.say(enter(0, 5n), bad);
@@ -160,6 +171,47 @@ test('a correction is replayed, and blended unless it is a jump', async (t) => {
   await until('it has blended', () => avatar.pose.position.z === 10, client);
   correct(1, 20, 1);
   assert.equal(avatar.pose.position.z, 20);
+});
+
+test('prediction starts again in a new frame, and ignores a correction of another', async (t) => {
+  const { client, server } = await start(t);
+  client.predict([], (body) => body.move({ x: 1, y: 0, z: 0 }));
+  server.say(message(11).id(5n), enter(0, 5n), enter(1, 6n));
+  client.setInput('Steer', {});
+  const x = () => client.avatar?.predicted.position.x ?? 0;
+  await until('it has moved', () => x() > 2, client);
+  client.setInput(null);
+  server.say(...seat(0, 1, 6n));
+  client.update();
+  assert.deepEqual([client.avatar?.mount?.id, x()], [6n, 0]);
+  for (const frame of [0, 1]) {
+    const correction = message(14).id(5n).u16(0);
+    for (const n of [0, 0, 9, 0, 0, 0, 0, 1]) correction.float(n, 64);
+    server.say(correction.u8(frame << 5).uvarint(0));
+    client.update();
+    assert.equal(client.avatar?.predicted.position.z, 9 * frame);
+  }
+});
+
+test('a rider and its mount can change places', async (t) => {
+  const { client, server } = await start(t);
+  server.say(enter(0, 5n), enter(1, 6n, 5n), ...seat(0, 1, 6n));
+  client.update();
+  assert.deepEqual([client.entities.get(5n)?.mount?.id, client.entities.get(6n)?.mount], [6n, undefined]);
+});
+
+test('a rider is sighted with its mount, or not at all', async (t) => {
+  const { client, server } = await start(t);
+  server.say(...[0, 1, 2, 3, 4, 5, 6].map((slot) => enter(slot, BigInt(slot + 1))));
+  const aim = { from: { x: 0, y: 0, z: 0 }, direction: { x: 0, y: 0, z: 1 }, length: 5 };
+  const sighted = () => {
+    client.update();
+    return sight(client.entities, undefined, aim, 0).map(([slot]) => slot);
+  };
+  server.say(...seat(5, 1, 7n));
+  assert.deepEqual(sighted(), [0, 1, 2, 3, 4]);
+  server.say(...seat(0, 1, 7n));
+  assert.deepEqual(sighted(), [0, 6, 1, 2, 3, 4]);
 });
 
 test('it resumes, trying again if it must, and keeps entities until the new welcome', async (t) => {

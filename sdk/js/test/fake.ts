@@ -71,10 +71,34 @@ export class FakeServer implements Transport {
 
 export const message = (type: number): Writer => new Writer().u8(type);
 
+/** The code of a pose at the origin: the parts that say "jumped", two zeros of 13 bits, and the jumps. */
+function origin(jumps: number): Uint8Array {
+  const bits = 0b10000n | (1n << 5n) | (1n << 18n) | (BigInt(jumps) << 31n);
+  return Uint8Array.from({ length: 5 }, (_, i) => Number((bits >> BigInt(8 * i)) & 255n));
+}
+
 /** A Player at the origin, with 1 of fuel. */
-export function enter(slot: number, id: bigint): Writer {
-  const zeroPose = new Uint8Array([3, 0x40, 0, 0]);
-  return message(4).uvarint(slot).id(id).uvarint(0).u8(1).blob(utf8('')).uvarint(1).uvarint(0).blob(zeroPose).float(1, 32);
+export function enter(slot: number, id: bigint, mount?: bigint): Writer {
+  const start = message(4)
+    .uvarint(slot)
+    .id(id)
+    .uvarint(0)
+    .u8(mount ? 3 : 1)
+    .blob(utf8(''))
+    .uvarint(1)
+    .uvarint(0)
+    .blob(origin(0));
+  return (mount ? start.id(mount) : start).float(1, 32);
+}
+
+/** A Space message, a tick later, that puts an entity at the origin of a frame. */
+export function seat(slot: number, frame: number, mount?: bigint): Writer[] {
+  const start = message(8)
+    .uvarint(slot)
+    .blob(utf8(''))
+    .uvarint(0)
+    .blob(origin(frame << 5));
+  return [message(2).uvarint(1), mount ? start.id(mount) : start];
 }
 
 /** A client, and the servers of its connections: the first has welcomed it, and the list grows as it reconnects. */

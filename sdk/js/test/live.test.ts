@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { type TestContext, test } from 'node:test';
-import { Abilities, connect, DroppedError, type Effect, type Refusal, RefusedError, type Vec3 } from '../src/index.js';
+import { Abilities, connect, DroppedError, type Effect, NOWHERE, type Refusal, RefusedError, type Vec3 } from '../src/index.js';
 import { length, sub, unit } from '../src/math.js';
 import { until } from './fake.js';
-import { cluster, live, serve, type Town } from './town.js';
+import { cluster, live, serve, sign, type Town } from './town.js';
 
 const distance = (a: Vec3, b: Vec3) => length(sub(a, b));
 
-async function join(t: TestContext, address: string, name: string) {
-  const client = await connect<Town>(address, { name });
+async function join(t: TestContext, address: string, name: string, token?: string) {
+  const client = await connect<Town>(address, { name, token });
   t.after(() => client.close());
   assert.equal(client.entities.size, 0);
   const abilities = new Abilities(client);
@@ -171,6 +171,62 @@ test('resumes with the same avatar, and carries on', live, async (t) => {
   const { x } = me().latest.pose.position;
   await until('it walks on', () => me().latest.pose.position.x > x + 1 && me().predicted.position.x > me().latest.pose.position.x, client);
   await client.command(old.id, 'Wave', {});
+});
+
+test('joins with a token, and resumes', live, async (t) => {
+  const key = 'ab'.repeat(32);
+  const { address } = await serve(t, { THRONG_TOKEN_KEY: key });
+  await assert.rejects(connect(address, { token: sign('ada', 'cd'.repeat(32)) }), /cannot join/);
+  const { client, me } = await join(t, address, 'Ada', sign('ada', key));
+  const before = [true, client.id, me().id];
+  let resumed: boolean | undefined;
+  client.on('reconnect', (same) => (resumed = same));
+  client.drop();
+  await until('it is back', () => resumed !== undefined && client.avatar, client);
+  assert.deepEqual([resumed, client.id, me().id], before);
+});
+
+test('an onlooker commands its session, and then holds an entity with no place', live, async (t) => {
+  const client = await connect<Town>((await serve(t)).address);
+  t.after(() => client.close());
+  client.update();
+  await assert.rejects(client.sessionCommand('ChooseName', { Name: ' ' }), RefusedError);
+  const id: bigint = await client.sessionCommand('ChooseName', { Name: 'Ada' });
+  await until('it has that avatar', () => client.avatar?.id === id, client);
+  await until('it hears the crier', () => [...client.entities.values()].some((e) => e.kind === 'Crier' && e.space === NOWHERE), client);
+});
+
+test('boards the ferry, is predicted on its deck, and gets off', live, async (t) => {
+  const { client, me, pass } = await join(t, (await serve(t)).address, 'Ada');
+  const findFerry = () => [...client.entities.values()].find((e) => e.kind === 'Ferry');
+  await until('it sees the ferry', findFerry, client);
+  const ferry = findFerry();
+  assert(ferry);
+  const aboard = () => sub(me().pose.position, ferry.pose.position);
+  const steerIn = () => client.setInput('Steer', { X: -aboard().x, Z: -aboard().z });
+  const chase = (metres: number) => () => {
+    steerIn();
+    return length(aboard()) < metres;
+  };
+  await until('it is near', chase(8), client);
+  client.setInput(null);
+  await client.command(ferry.id, 'Board', {});
+  await until('it rides', () => me().mount === ferry, client);
+  for (let run = 0, before = -1; client.stats.corrections !== before; run++) {
+    assert(run < 8, 'the corrections do not stop');
+    before = client.stats.corrections;
+    await until('it is amidships', chase(1), client);
+    client.setInput('Steer', { X: 1 });
+    await pass(25);
+    client.setInput(null);
+    await pass(20);
+  }
+  const [stood, from] = [aboard(), { ...me().pose.position }];
+  await until('it is carried', () => distance(me().pose.position, from) > 1, client);
+  assert(distance(aboard(), stood) < 0.01);
+  await client.command(me().id, 'Dismount', {});
+  await until('it stands', () => !me().mount, client);
+  assert(length(aboard()) < 10);
 });
 
 test('falls back to WebSocket if WebTransport is never ready', live, async (t) => {

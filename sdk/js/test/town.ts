@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -10,9 +10,21 @@ type Fighter = { Health: number; Dead: boolean };
 
 /** As much of the town game as the tests use. */
 export interface Town {
-  kinds: { Player: Fighter & { Name: string; Party: number }; Guard: Fighter; Townsperson: { Name: string } };
+  kinds: {
+    Player: Fighter & { Name: string; Party: number };
+    Guard: Fighter;
+    Townsperson: { Name: string };
+    Ferry: Record<string, never>;
+    Crier: Record<string, never>;
+  };
   inputs: { Steer: { X: number; Z: number }; CastRequest: { Ability: bigint; Direction: [number, number, number] } };
-  commands: { Wave: { value: Record<string, never>; reply: undefined }; JoinParty: { value: { Party: number }; reply: undefined } };
+  commands: {
+    Wave: { value: Record<string, never>; reply: undefined };
+    JoinParty: { value: { Party: number }; reply: undefined };
+    ChooseName: { value: { Name: string }; reply: bigint };
+    Board: { value: Record<string, never>; reply: undefined };
+    Dismount: { value: Record<string, never>; reply: undefined };
+  };
   events: { Waved: Record<string, never>; Hurt: { By: bigint; Damage: number } };
 }
 
@@ -21,11 +33,18 @@ const binary = process.env.TOWN_SERVER;
 /** The options of a test that needs a server. */
 export const live = { skip: binary ? false : 'set TOWN_SERVER to the path of the throng binary' };
 
+// The server would take any THRONG_ variable for a setting.
+const plainEnv = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('THRONG_')));
+
+/** Signs a token, as a login service would. */
+export function sign(account: string, key: string): string {
+  return execFileSync(binary ?? '', ['token', account], { env: { ...plainEnv, THRONG_TOKEN_KEY: key }, encoding: 'utf8' }).trim();
+}
+
 /** Starts a server that lasts as long as the test. */
-export async function serve(t: TestContext): Promise<{ address: string; stop(): Promise<void> }> {
+export async function serve(t: TestContext, variables: Record<string, string> = {}): Promise<{ address: string; stop(): Promise<void> }> {
   const flags = ['--ephemeral', '--walkers', '50', '--listen', '127.0.0.1:0', '--admin', '127.0.0.1:0', '--json'];
-  // The server would take any THRONG_ variable for a setting.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('THRONG_')));
+  const env = { ...plainEnv, ...variables };
   const server = spawn(binary ?? '', ['serve', ...flags], { env, stdio: ['ignore', 'pipe', 'inherit'] });
   await once(server, 'spawn');
   const exited = once(server, 'exit');

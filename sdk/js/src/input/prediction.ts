@@ -1,10 +1,11 @@
 import { report } from '../errors.js';
-import { add, copy, lerp, lerpRotation, scale, sub, wrapAngle, yawOf, ZERO } from '../math.js';
+import { add, copy, fromYaw, lerp, lerpRotation, scale, sub, wrapAngle, yawOf, ZERO } from '../math.js';
 import type { Body, InputOf, Pose } from '../types.js';
 import { compact, type Integer, NO_BYTES, Reader } from '../wire/bytes.js';
 import { checkOf, type Input } from '../wire/inputs.js';
 import { type Field, readFields, ValueWriter } from '../wire/values.js';
 import type { Held } from '../world/entity.js';
+import { frameOf } from '../world/riding.js';
 import { PredictedBody } from './body.js';
 
 const BLEND_MS = 100;
@@ -23,17 +24,17 @@ export interface Made extends Input {
   readonly read: { action: InputOf | undefined; message: InputOf | undefined };
 }
 
-/** Runs one avatar's inputs ahead of the server, and runs them again when it is corrected. */
+/** Runs one avatar's inputs ahead of the server, and runs them again when it is corrected. A rider's are run in its mount's frame. */
 export class Prediction {
   readonly avatar: Held;
   readonly predictor: Predictor;
 
   readonly #fields: Field[];
   readonly #mask: Integer;
-  readonly #body: PredictedBody;
+  readonly #body = new PredictedBody(ZERO, 0, fromYaw(0));
   readonly #history: Made[] = [];
-  #before: Pick<Body, 'position' | 'yaw' | 'rotation'>;
-  #jumps: number;
+  #before: Pick<Body, 'position' | 'yaw' | 'rotation'> = this.#body;
+  #jumps = 0;
   #fraction = 0;
   #error = ZERO;
   #blendMs = 0;
@@ -45,11 +46,18 @@ export class Prediction {
     const all = avatar.schema.fields;
     this.#fields = all.filter((field) => predictor.names.includes(field.name));
     this.#mask = compact(this.#fields.reduce((mask, field) => mask | (1n << BigInt(all.indexOf(field))), 0n));
-    const { position, yaw, rotation } = avatar.latest.pose;
-    this.#body = new PredictedBody(position, yaw, rotation);
-    this.#before = { ...this.#body };
-    this.#jumps = avatar.track.newest.jumps;
+    this.restart();
     this.#takeFields(avatar.fields);
+  }
+
+  /** Takes the avatar's newest pose. The next correction makes that exact. */
+  restart(): void {
+    const { position, yaw, rotation } = this.avatar.latestAboard;
+    this.#before = { position, yaw, rotation };
+    Object.assign(this.#body, this.#before);
+    this.#jumps = this.avatar.track.newest.jumps;
+    this.#error = ZERO;
+    this.#drawn = undefined;
   }
 
   get exact(): Pose {
@@ -95,7 +103,7 @@ export class Prediction {
     };
     const jumps = reader.u8();
     const index = this.#history.findIndex((input) => (input.number & 0xffff) === low);
-    if (compact(reader.uvarint64()) !== this.#mask || index < 0) return false;
+    if (compact(reader.uvarint64()) !== this.#mask || index < 0 || frameOf(jumps) !== this.avatar.track.frame) return false;
     readFields(reader, this.#fields, this.predictor.fields);
 
     const shown = this.drawn.position;

@@ -9,10 +9,10 @@ const NEAR_METRES = 10;
 const MAX_SIGHTINGS = 6;
 
 /** Says how the entities nearest an aim are drawn, so that the server can judge it by the same picture. */
-export function sight(entities: Iterable<Held>, avatar: Held | undefined, aim: Aim, view: number): Sighting[] {
+export function sight(entities: ReadonlyMap<bigint, Held>, avatar: Held | undefined, aim: Aim, view: number): Sighting[] {
   const direction = unit(aim.direction);
   const near: { entity: Held; distance: number }[] = [];
-  for (const entity of entities) {
+  for (const entity of entities.values()) {
     const { shape } = entity;
     if (!shape || entity === avatar || entity.quiet || (avatar && entity.space !== avatar.space)) continue;
     const { position, rotation } = entity.pose;
@@ -22,7 +22,15 @@ export function sight(entities: Iterable<Held>, avatar: Held | undefined, aim: A
     if (distance <= NEAR_METRES + (aim.radius ?? 0)) near.push({ entity, distance });
   }
   near.sort((a, b) => a.distance - b.distance);
-  return near.slice(0, MAX_SIGHTINGS).map(({ entity: { slot, track } }) => {
+  let named = new Set<Held>();
+  for (const { entity } of near) {
+    // A rider's pose is drawn from its mount's, so those go together or not at all.
+    const more = new Set(named);
+    for (let e: Held | undefined = entity; e; e = e.mount) if (entities.get(e.id) === e) more.add(e);
+    if (more.size > MAX_SIGHTINGS) break;
+    named = more;
+  }
+  return [...named].map(({ slot, track }) => {
     const { fromTick, ticksToNext, span } = track.drawn(new Point());
     const { x, y, z, yaw } = track.offset;
     return [slot, view - track.time, Math.floor(view / TICK) - fromTick, ticksToNext, span, x, y, z, yaw];

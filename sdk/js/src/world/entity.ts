@@ -4,7 +4,11 @@ import { signed } from '../wire/bytes.js';
 import type { Kind } from '../wire/welcome.js';
 import { TICK } from './clock.js';
 import { Point } from './path.js';
+import { carry } from './riding.js';
 import type { Track } from './track.js';
+
+/** The space of an entity that has no place, such as a guild. */
+export const NOWHERE = '(nowhere)';
 
 const point = new Point();
 
@@ -17,8 +21,9 @@ export class Held implements EntityOf<string, Record<string, unknown>> {
   readonly kind: string;
   readonly shape: Shape | undefined;
   readonly fields: Record<string, unknown> = {};
-  /** Takes the track's place while this is a predicted avatar. */
-  prediction: { readonly drawn: Pose; readonly exact: Pose } | undefined;
+  mount: Held | undefined;
+  /** Takes the track's place while this is a predicted avatar. Like the track, it is in the mount's frame. */
+  prediction: { readonly drawn: Pose; readonly exact: Pose; restart(): void } | undefined;
 
   readonly #pose = newPose();
   #version = -1;
@@ -51,21 +56,31 @@ export class Held implements EntityOf<string, Record<string, unknown>> {
   }
 
   get pose(): Pose {
+    return this.mount ? carry(this.mount.pose, this.#drawn()) : this.#drawn();
+  }
+
+  get latest(): { pose: Pose; tick: number } {
+    const pose = this.mount ? carry(this.mount.latest.pose, this.latestAboard) : this.latestAboard;
+    return { pose, tick: this.track.newest.tick };
+  }
+
+  /** The newest pose as it was sent, which is relative to the mount if there is one. */
+  get latestAboard(): Pose {
+    return this.#convert(point.carry(this.track.newest, 0), newPose());
+  }
+
+  get predicted(): Pose {
+    if (!this.prediction) return this.latest.pose;
+    return this.mount ? carry(this.mount.pose, this.prediction.exact) : this.prediction.exact;
+  }
+
+  #drawn(): Pose {
     if (this.prediction) return this.prediction.drawn;
     if (this.#version !== this.track.version) {
       this.#version = this.track.version;
       this.#convert(this.track.drawn(point), this.#pose);
     }
     return this.#pose;
-  }
-
-  get latest(): { pose: Pose; tick: number } {
-    const { newest } = this.track;
-    return { pose: this.#convert(point.carry(newest, 0), newPose()), tick: newest.tick };
-  }
-
-  get predicted(): Pose {
-    return this.prediction?.exact ?? this.latest.pose;
   }
 
   #convert(from: Point, pose: Pose): Pose {

@@ -3,6 +3,7 @@ import { signed } from '../wire/bytes.js';
 import type { Update } from '../wire/codes.js';
 import { TICK } from './clock.js';
 import { divide, moves, Point } from './path.js';
+import { frameOf } from './riding.js';
 
 const KEPT = 64;
 const KEPT_TICKS = 256;
@@ -23,7 +24,10 @@ const after = new Point();
 
 /** An entity's updates, and where they put it. It follows the protocol's Drawing section exactly, as the server does to judge a shot. */
 export class Track {
+  /** The newest update that can be drawn. */
   newest: Update;
+  /** Updates of any other frame are only baselines, until `restart` says what they are relative to. */
+  frame: number;
   promised: number;
   readonly offset = { x: 0, y: 0, z: 0, yaw: 0 };
   /** Changes whenever what is drawn may have. */
@@ -47,6 +51,7 @@ export class Track {
     this.#slide = divide(timing.tickRate + 3, 4);
     this.#updates = [first];
     this.newest = first;
+    this.frame = frameOf(first.jumps);
     this.#from = first.tick;
     this.promised = this.#lastGap = this.#gapBefore = gap;
     this.#stale = gap === 0;
@@ -81,27 +86,32 @@ export class Track {
     if (this.#updates[index]?.tick === update.tick) return false;
     this.drawn(before);
     let ticks = Math.max(this.#slide, Math.min(this.#gap(), this.promised));
-    if (update.tick > this.newest.tick) {
+    const drawable = frameOf(update.jumps) === this.frame;
+    if (drawable && index === this.#updates.length - 1) {
       if (this.#stale) {
         this.#from = update.tick;
         this.#frozen = 0;
         this.#stale = this.promised === 0;
         ticks = this.#slide;
-      } else if (moves(this.newest)) {
+      } else if (moves(this.newest) && frameOf(this.newest.jumps) === this.frame) {
         this.#gapBefore = this.#lastGap;
         this.#lastGap = Math.min(update.tick - this.newest.tick, Math.max(2 * this.promised, this.#timing.delay + this.#timing.maxExtra));
       }
-      this.newest = update;
-      this.#updates.push(update);
-    } else this.#updates.splice(index + 1, 0, update);
+    }
+    if (drawable && update.tick > this.newest.tick) this.newest = update;
+    if (index === this.#updates.length - 1) this.#updates.push(update);
+    else this.#updates.splice(index + 1, 0, update);
     this.#prune();
     this.#blend(ticks);
     return true;
   }
 
-  /** Starts again from an update, in another space. */
+  /** Starts again from an update, in another space or frame. */
   restart(update: Update): void {
+    this.frame = frameOf(update.jumps);
+    this.#findNewest();
     this.add(update);
+    this.#findNewest();
     this.#from = update.tick;
     this.#setOffset(0, 0, 0, 0, 0);
     this.version++;
@@ -131,6 +141,10 @@ export class Track {
     this.#setOffset(divide(x * rest, left), divide(y * rest, left), divide(z * rest, left), divide(yaw * rest, left), rest);
   }
 
+  #findNewest(): void {
+    for (const update of this.#updates) if (frameOf(update.jumps) === this.frame) this.newest = update;
+  }
+
   #gap(): number {
     return Math.max(this.#lastGap, this.#gapBefore);
   }
@@ -155,7 +169,7 @@ export class Track {
   }
 
   #drawnIndex(): number {
-    return Math.max(0, this.#indexAt(Math.max(this.#from, Math.floor(this.time / TICK))));
+    return Math.max(0, this.#indexAt(Math.min(this.newest.tick, Math.max(this.#from, Math.floor(this.time / TICK)))));
   }
 
   #path(into: Point): Point {

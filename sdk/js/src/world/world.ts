@@ -9,6 +9,9 @@ import type { Welcome } from '../wire/welcome.js';
 import { Held } from './entity.js';
 import { Track } from './track.js';
 
+const OWNED = 1;
+const RIDES = 2;
+
 /** The entities of one connection, as the server's messages and updates tell of them. */
 export class World {
   avatar: Held | undefined;
@@ -44,11 +47,14 @@ export class World {
     const id = reader.id();
     if (slot > 0xffff || this.#slots[slot] || this.#entities.has(id)) throw new ProtocolError(`entity ${id} cannot enter slot ${slot}`);
     const kind = reader.oneOf(this.#welcome.kinds, 'kind');
-    const owned = reader.bool();
+    const flags = reader.uvarint();
+    if (flags > (OWNED | RIDES)) throw new ProtocolError(`entity ${id} has unknown flags`);
+    const owned = (flags & OWNED) !== 0;
     const space = reader.string();
     const gap = reader.uvarint();
     const track = new Track(this.#welcome, readPose(reader, tick), gap, this.clock);
     const entity = new Held(id, kind, owned, space, slot, tick, track, this.#welcome.tickRate);
+    if (flags & RIDES) this.#seat(entity, reader.id());
     const fields = kind.fields.filter((field) => owned || !field.owner);
     readFields(reader, fields, entity.fields);
     this.#slots[slot] = entity;
@@ -82,8 +88,11 @@ export class World {
 
   space(reader: Reader, tick: number): void {
     const entity = this.#held(reader);
+    const { frame } = entity.track;
     entity.space = reader.string();
     entity.track.restart(readPose(reader, tick));
+    this.#seat(entity, reader.left > 0 ? reader.id() : 0n);
+    if (entity.track.frame !== frame) entity.prediction?.restart();
     this.#events.emit('move', entity);
   }
 
@@ -140,6 +149,14 @@ export class World {
     const entity = this.#slots[slot];
     if (!entity) throw new ProtocolError(`slot ${slot} is empty`);
     return entity;
+  }
+
+  #seat(rider: Held, id: bigint): void {
+    const mount = this.#entities.get(id);
+    if (mount === rider || (!mount && id !== 0n)) throw new ProtocolError(`entity ${rider.id} cannot ride ${id}`);
+    // Until its own message comes, the mount may still ride this one.
+    for (let under = mount; under; under = under.mount) if (under.mount === rider) under.mount = undefined;
+    rider.mount = mount;
   }
 
   #remove(entity: Held): void {
