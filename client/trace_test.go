@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
+	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -37,6 +39,34 @@ type frame struct {
 	Packets []string           `json:"packets"`
 	Heard   []string           `json:"heard"`
 	Drawn   map[string][]int64 `json:"drawn"`
+	Riders  map[string]rider   `json:"riders,omitempty"`
+}
+
+// rider has poses in the world's terms, each as x, y, z and yaw.
+type rider struct {
+	Mount  throng.ID  `json:"mount,string"`
+	Pose   [4]float64 `json:"pose"`
+	Latest [4]float64 `json:"latest"`
+}
+
+func riderOf(e *client.Entity) rider {
+	numbers := func(p client.Pose) [4]float64 { return [4]float64{p.Position.X, p.Position.Y, p.Position.Z, p.Yaw} }
+	latest, _ := e.Latest()
+	return rider{e.Mount().ID(), numbers(e.Pose()), numbers(latest)}
+}
+
+// near allows for the last bits of sines and cosines, which differ from one machine to another.
+func (r rider) near(other rider) bool {
+	near := func(a, b [4]float64) bool {
+		return max(math.Abs(a[0]-b[0]), math.Abs(a[1]-b[1]), math.Abs(a[2]-b[2]), math.Abs(math.Remainder(a[3]-b[3], 2*math.Pi))) < 1e-9
+	}
+	return r.Mount == other.Mount && near(r.Pose, other.Pose) && near(r.Latest, other.Latest)
+}
+
+func (f frame) matches(want frame) bool {
+	riders := maps.EqualFunc(f.Riders, want.Riders, rider.near)
+	f.Riders, want.Riders = nil, nil
+	return riders && reflect.DeepEqual(f, want)
 }
 
 // Kite does a little of everything that a client must follow.
@@ -125,6 +155,66 @@ func kites(rate int) *throng.Game {
 	return game
 }
 
+// Raft goes round in a circle, and rolls if its kind can.
+type (
+	Raft struct{ throng.Entity }
+	Tub  struct{ Raft }
+)
+
+func (r *Raft) Tick(t *throng.Tick) {
+	way := geom.FromYaw(float64(t.TickNumber()) / 20).Rotate(throng.Vec3{Z: 4})
+	r.Move(way.Scale(t.Delta))
+	r.SetRotation(geom.AxisAngle(way, 0.3).Mul(geom.Facing(way)))
+}
+
+// Sailor boards, walks aboard, goes straight to its second mount, and gets off. One with no second stays on its first.
+type Sailor struct {
+	throng.Entity
+	First, Second throng.ID
+	Age           int
+}
+
+type Board struct{ Sailor, Mount throng.ID }
+
+func (s *Sailor) Tick(t *throng.Tick) {
+	switch s.Age++; {
+	case s.Second == 0 && s.Age == 1, s.Second != 0 && s.Age == 40:
+		_ = t.Transact(Board{s.ID(), s.First}, s.ID(), s.First)
+	case s.Second != 0 && s.Age == 110:
+		_ = t.Transact(Board{s.ID(), s.Second}, s.ID(), s.Second)
+	case s.Second != 0 && s.Age == 170:
+		s.Detach()
+	case s.Age > 60 && s.Age%40 < 30:
+		s.Body().Move(geom.FromYaw(float64(s.Age / 40)).Rotate(throng.Vec3{Z: 2 * t.Delta}))
+	}
+}
+
+func rafts(rate int) *throng.Game {
+	game := throng.NewGame("rafts")
+	game.Settings().TickRate = rate
+	throng.Register[Raft](game, throng.Kind{})
+	throng.Register[Tub](game, throng.Kind{Rotation: throng.WholeRotation})
+	throng.Register[Sailor](game, throng.Kind{Velocity: true})
+	throng.OnTransaction(game, func(t *throng.Transaction, b Board) error {
+		s, err := throng.Member[Sailor](t, b.Sailor)
+		if err != nil {
+			return err
+		}
+		return s.Attach(b.Mount)
+	})
+	game.OnStart(func(w *throng.World) {
+		raft, tub := throng.Spawn(w, throng.Vec3{X: 9, Z: 9}, Raft{}), throng.Spawn(w, throng.Vec3{X: 14, Z: 9}, Tub{})
+		aboard := throng.Spawn(w, throng.Vec3{X: 10, Y: 1, Z: 9}, Sailor{First: raft})
+		for i, mounts := range [][2]throng.ID{{raft, tub}, {tub, aboard}, {aboard, raft}} {
+			throng.Spawn(w, throng.Vec3{X: float64(8 + i), Z: 12}, Sailor{First: mounts[0], Second: mounts[1], Age: -7 * i})
+		}
+	})
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{X: 9, Z: 9})
+	})
+	return game
+}
+
 // recorder notes the packets of each frame. It leaves out their acknowledgements, which are of packets that
 // another client would not have sent.
 type recorder struct {
@@ -142,9 +232,9 @@ func (r *recorder) Receive() ([]byte, error) {
 	return data, err
 }
 
-func record(t *testing.T, rate int, config sim.Config, link sim.Link) (frames []frame) {
+func record(t *testing.T, game *throng.Game, count int, config sim.Config, link sim.Link) (frames []frame) {
 	config.Report = func(_ string, err error) { t.Error(err) }
-	w, err := sim.New(worker.DefinitionOf(kites(rate)), config)
+	w, err := sim.New(worker.DefinitionOf(game), config)
 	for must(t, err); !w.Ready(); {
 		must(t, w.Step())
 	}
@@ -152,7 +242,7 @@ func record(t *testing.T, rate int, config sim.Config, link sim.Link) (frames []
 	must(t, err)
 	r, start := &recorder{End: end}, w.Now()
 	c := client.New(r)
-	for i := range 450 {
+	for i := range count {
 		must(t, c.Update(w.Now()))
 		frames, r.packets = append(frames, frame{At: w.Now().Sub(start).Microseconds(), Packets: append([]string{}, r.packets...)}), nil
 		// The frames are uneven, and now and then one is very long.
@@ -201,10 +291,13 @@ func replay(t *testing.T, frames []frame) (seen []frame) {
 		hear("event %d %s %x", id, e.Name, e.Bytes())
 	}
 	for _, given := range frames {
-		f, p.packets = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}}, given.Packets
+		f, p.packets = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}, Riders: map[string]rider{}}, given.Packets
 		must(t, c.Update(time.UnixMicro(given.At)))
 		for e := range c.Entities() {
 			f.Drawn[fmt.Sprint(e.ID())] = e.DrawnNumbers()
+			if e.Mount() != nil {
+				f.Riders[fmt.Sprint(e.ID())] = riderOf(e)
+			}
 		}
 		f.Clock = c.ClockTime()
 		seen = append(seen, f)
@@ -233,30 +326,39 @@ func golden(t *testing.T, name string, fresh func() any, breakBefore string) []b
 
 // The traces are kept as they were recorded, so they also show that this client still reads what servers have sent.
 func TestConformanceTraces(t *testing.T) {
+	const everything = "chunk enter event field leave"
+	rough := sim.Link{Delay: 40 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.1, Reorder: 0.15}
 	for name, c := range map[string]struct {
 		about  string
-		rate   int
+		game   *throng.Game
+		frames int
+		// sorts is of what it must have.
+		sorts  string
 		config sim.Config
 		link   sim.Link
 	}{
-		"clean": {"Every sort of state and of movement, on a clean link", 60, sim.Config{Seed: 1}, sim.Link{Delay: 20 * time.Millisecond}},
+		"clean": {"Every sort of state and of movement, on a clean link", kites(60), 450, everything, sim.Config{Seed: 1}, sim.Link{Delay: 20 * time.Millisecond}},
 		"rough": {
-			"The same at 30 Hz, with loss, duplication and reordering, as the ticks pass 2^32", 30, sim.Config{Seed: 2, FirstTick: 1<<32 - 200, Workers: 2},
-			sim.Link{Delay: 40 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.1, Reorder: 0.15},
+			"The same at 30 Hz, with loss, duplication and reordering, as the ticks pass 2^32", kites(30), 450, everything,
+			sim.Config{Seed: 2, FirstTick: 1<<32 - 200, Workers: 2}, rough,
 		},
+		"riding": {"Boarding mounts that turn, tilt and ride, walking aboard and getting off, on the rough link", rafts(30), 230, "enter rider", sim.Config{Seed: 3}, rough},
 	} {
 		var want trace
-		must(t, json.Unmarshal(golden(t, name+".trace.json", func() any { return trace{c.about, replay(t, record(t, c.rate, c.config, c.link))} }, `{"at"`), &want))
+		must(t, json.Unmarshal(golden(t, name+".trace.json", func() any { return trace{c.about, replay(t, record(t, c.game, c.frames, c.config, c.link))} }, `{"at"`), &want))
 		sorts := map[string]bool{}
 		for i, got := range replay(t, want.Frames) {
-			if !reflect.DeepEqual(got, want.Frames[i]) {
+			if !got.matches(want.Frames[i]) {
 				t.Fatalf("%s, frame %d: got %v, want %v", name, i, got, want.Frames[i])
 			}
 			for _, line := range got.Heard {
 				sorts[strings.Fields(line)[0]] = true
 			}
+			if len(got.Riders) > 0 {
+				sorts["rider"] = true
+			}
 		}
-		if len(sorts) != 5 {
+		if strings.Join(slices.Sorted(maps.Keys(sorts)), " ") != c.sorts {
 			t.Errorf("%s has only %v", name, sorts)
 		}
 	}

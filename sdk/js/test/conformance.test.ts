@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { MODES } from '../src/abilities/messages.js';
 import { GameClient } from '../src/client.js';
-import { type AbilityMessage, AbilityParser, type Entity } from '../src/index.js';
-import { FORWARD, rotate, sub } from '../src/math.js';
+import { type AbilityMessage, AbilityParser, type Entity, type Pose } from '../src/index.js';
+import { FORWARD, rotate, sub, wrapAngle } from '../src/math.js';
 import { Connection } from '../src/net/connection.js';
 import { Dialler } from '../src/net/dialler.js';
 import type { Transport } from '../src/net/transport.js';
@@ -24,6 +24,7 @@ interface Frame {
   packets: string[];
   heard: string[];
   drawn: Record<string, number[]>;
+  riders?: Record<string, { mount: string; pose: number[]; latest: number[] }>;
 }
 
 function written(list: Field[] | undefined, name: string, value: unknown): string {
@@ -44,6 +45,12 @@ function record(client: GameClient, welcome: Welcome, heard: string[]): void {
 function drawn({ track, schema, gap }: Held): number[] {
   const p = track.drawn(new Point());
   return [p.x, p.y, p.z, p.yaw, p.jumps, gap, track.time, ...(schema.rotation === 'whole' ? [p.qx, p.qy, p.qz, p.qw] : [])];
+}
+
+/** Sines and cosines differ in their last bits from one library to another. */
+function assertPose({ position: p, yaw }: Pose, [x = 0, y = 0, z = 0, wantedYaw = 0]: number[], what: string): void {
+  const error = Math.hypot(p.x - x, p.y - y, p.z - z, wrapAngle(yaw - wantedYaw));
+  assert(error < 1e-9, `${what} is out by ${error}`);
 }
 
 const names = readdirSync(traces).filter((name) => name.endsWith('.trace.json'));
@@ -71,6 +78,13 @@ for (const name of names) {
       assert.deepEqual({ frame: i, heard: heard.splice(0) }, { frame: i, heard: frame.heard });
       const all = Object.fromEntries([...(client?.entities ?? [])].map(([id, entity]) => [id, drawn(entity)]));
       assert.deepEqual({ frame: i, ...all }, { frame: i, ...frame.drawn });
+      for (const [id, entity] of client?.entities ?? []) {
+        const rider = frame.riders?.[String(id)];
+        assert.equal(entity.mount?.id.toString(), rider?.mount, `the mount of ${id} in frame ${i}`);
+        if (!rider) continue;
+        assertPose(entity.pose, rider.pose, `the pose of ${id} in frame ${i}`);
+        assertPose(entity.latest.pose, rider.latest, `the latest of ${id} in frame ${i}`);
+      }
     }
     assert(client);
   });
