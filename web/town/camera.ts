@@ -1,6 +1,9 @@
 import type { Vec3 } from '@throng/client';
 import { type Surface, surface } from '../dom.ts';
 
+const GLIDE_MS = 350;
+const LONGEST_GLIDE = 12;
+
 /** Looks straight down, with +X to the right and +Z up the screen. */
 export class Camera {
   x = 0;
@@ -10,17 +13,27 @@ export class Camera {
   width = 0;
   height = 0;
   #wanted = 0;
+  #seat: bigint | undefined;
+  #slip = { x: 0, z: 0, at: 0 };
 
-  /** Follows a point, and returns the surface for this frame. */
-  begin(canvas: HTMLCanvasElement, at: Vec3 | undefined): Surface {
+  /** Follows a point. When its seat changes, as on mounting a horse, it glides over the short jump. */
+  follow(to: Vec3, seat: bigint | undefined, now: number): void {
+    const slip = { x: this.x - to.x, z: this.z - to.z, at: now };
+    if (seat !== this.#seat && Math.hypot(slip.x, slip.z) < LONGEST_GLIDE) this.#slip = slip;
+    this.#seat = seat;
+    const left = Math.max(0, 1 - (now - this.#slip.at) / GLIDE_MS) ** 2;
+    this.x = to.x + this.#slip.x * left;
+    this.z = to.z + this.#slip.z * left;
+  }
+
+  /** Returns the surface for this frame. */
+  begin(canvas: HTMLCanvasElement): Surface {
     const drawn = surface(canvas);
     this.width = drawn.width;
     this.height = drawn.height;
     this.#wanted ||= Math.max(11, Math.hypot(this.width, this.height) / 110);
     const left = this.#wanted - this.scale;
     this.scale = this.scale && Math.abs(left) > this.scale / 200 ? this.scale + left / 4 : this.#wanted;
-    this.x = at?.x ?? this.x;
-    this.z = at?.z ?? this.z;
     return drawn;
   }
 

@@ -2,7 +2,8 @@ import type { Abilities, CastAim, Vec3 } from '@throng/client';
 import { find } from '../dom.ts';
 import type { Camera } from './camera.ts';
 import type { Game } from './game.ts';
-import { type TownClient, type Weapon, weapons } from './town.ts';
+import type { Scene } from './scene.ts';
+import { type Weapon, weapons } from './town.ts';
 
 const ways: Record<string, [x: number, z: number]> = {
   KeyW: [0, 1],
@@ -26,7 +27,7 @@ export class Controls {
   #beamSince: number | undefined;
   #pointer: [left: number, top: number] = [0, 0];
   #touching = false;
-  #waving = false;
+  #using = false;
 
   constructor(canvas: HTMLCanvasElement, camera: Camera) {
     this.#camera = camera;
@@ -45,27 +46,42 @@ export class Controls {
     canvas.addEventListener('contextmenu', (event) => event.preventDefault());
     canvas.addEventListener('wheel', (event) => camera.zoom(Math.exp(-event.deltaY / 600)), { passive: true });
     for (const weapon of allWeapons) find(weapon, HTMLElement).addEventListener('pointerdown', () => this.#pull(weapon, true));
+    find('use', HTMLElement).addEventListener('click', () => {
+      this.#using = true;
+    });
+    // A button that kept the focus after a click would take the Enter that is meant for the chat.
+    addEventListener('click', ({ target, detail }) => {
+      if (detail > 0 && target instanceof Element) target.closest<HTMLElement>('button, summary')?.blur();
+    });
+  }
+
+  /** Whether the player has asked, since the last call, to use what is near. */
+  takeUse(): boolean {
+    const using = this.#using;
+    this.#using = false;
+    return using;
   }
 
   /** Call it before the client's update, so that a shot is aimed at the frame that is on the screen. */
-  apply(client: TownClient, abilities: Abilities<Game>): void {
+  apply(scene: Scene, abilities: Abilities<Game>): void {
+    const { client } = scene;
     const { avatar } = client;
     const now = performance.now();
-    if (avatar?.kind !== 'Player' || client.state !== 'connected') return;
+    if (!avatar || client.state !== 'connected') return;
     const here = avatar.predicted.position;
     const pointed = this.#camera.pointAt(...this.#pointer);
     let [X, Z] = this.#touching ? [pointed.x - here.x, pointed.z - here.z] : [0, 0];
     for (const [x, z] of [...this.#keys].map((key) => ways[key] ?? [0, 0])) [X, Z] = [X + (x ?? 0), Z + (z ?? 0)];
     client.setInput('Steer', { X, Z });
-    if (this.#waving) client.command(avatar.id, 'Wave', {}).catch(() => undefined);
-    this.#waving = false;
+    const armed = avatar.kind === 'Player' && !avatar.fields.Dead;
+    find('abilities', HTMLElement).classList.toggle('unarmed', !armed);
 
     for (const weapon of allWeapons) {
       const template = abilities.template(weapons[weapon]);
-      const trigger = avatar.fields.Dead ? undefined : this.#triggers.get(weapon);
+      const trigger = armed ? this.#triggers.get(weapon) : undefined;
       if (!template) continue;
       const aim = (): CastAim => {
-        const to = (trigger?.auto && nearestFoe(client, here)) || pointed;
+        const to = (trigger?.auto && nearestFoe(scene)) || pointed;
         return { origin: here, direction: { x: to.x - here.x, y: 0, z: to.z - here.z || 1e-6 } };
       };
       const ready = trigger && now >= this.#readyAt[weapon];
@@ -104,7 +120,7 @@ export class Controls {
     else this.#keys.delete(event.code);
     if (event.code === 'Space' && down) this.#pull('beam', false);
     else if (event.code === 'Space') this.#release('beam');
-    this.#waving ||= down && event.code === 'KeyE' && !event.repeat;
+    this.#using ||= down && event.code === 'KeyE' && !event.repeat;
   }
 
   #letGoPointer(): void {
@@ -118,8 +134,8 @@ export class Controls {
   }
 }
 
-function nearestFoe(client: TownClient, here: Vec3): Vec3 | undefined {
-  const away = (p: Vec3): number => Math.hypot(p.x - here.x, p.z - here.z);
-  const foes = [...client.entities.values()].filter((e) => (e.kind === 'Monster' || e.kind === 'Player') && !e.owned && !e.fields.Dead);
-  return foes.map((e) => e.pose.position).sort((a, b) => away(a) - away(b))[0];
+function nearestFoe(scene: Scene): Vec3 | undefined {
+  const party = scene.party?.fields.Members;
+  const foes = scene.things.filter((e) => (e.kind === 'Monster' || e.kind === 'Player') && !e.owned && !e.fields.Dead && !party?.has(e.id));
+  return foes.sort((a, b) => scene.away(a) - scene.away(b))[0]?.pose.position;
 }

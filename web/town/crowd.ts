@@ -1,7 +1,8 @@
 import { rateColour } from '../colours.ts';
 import { make } from '../dom.ts';
 import { type Camera, disc, label, ring } from './camera.ts';
-import { type Fighter, FULL_HEALTH, isFighter, type Thing, type TownClient } from './town.ts';
+import { isProp } from './props.ts';
+import { type Fighter, FULL_HEALTH, healthColour, isFighter, type Of, type Thing } from './town.ts';
 
 const ambientCloaks = ['#8d7f6e', '#74838f', '#86896b', '#917572', '#7c7590'];
 const townCloaks = ['#d9a066', '#c9776b', '#7fb59b', '#b9a5d6', '#d6c77a'];
@@ -14,6 +15,7 @@ function cloakOf(e: Thing): string {
     Guard: '#c5d0dc',
     Monster: '#b45cf0',
     Banker: '#f2d16b',
+    Merchant: '#7fb59b',
   };
   const cloak = fixed[e.kind] ?? choices[Number(e.id % 5n)] ?? '#fff';
   cloaks.set(e, cloak);
@@ -66,7 +68,7 @@ function drawFigure(g: CanvasRenderingContext2D, camera: Camera, e: Thing, cloak
   g.drawImage(sheet, heading * SPRITE, 0, SPRITE, SPRITE, x - radius * 1.5, y - radius * 1.5, radius * 3, radius * 3);
 }
 
-function drawSwarm(g: CanvasRenderingContext2D, camera: Camera, swarm: Extract<Thing, { kind: 'Swarm' }>, colour: string): void {
+function drawSwarm(g: CanvasRenderingContext2D, camera: Camera, swarm: Of<'Swarm'>, colour: string): void {
   const { x, z } = swarm.pose.position;
   g.fillStyle = colour;
   for (const [dx = 0, dz = 0] of swarm.fields.Midges) g.fillRect(camera.left(x + dx / 10) - 1, camera.top(z + dz / 10) - 1, 2, 2);
@@ -74,27 +76,27 @@ function drawSwarm(g: CanvasRenderingContext2D, camera: Camera, swarm: Extract<T
 
 function drawTag(g: CanvasRenderingContext2D, camera: Camera, e: Fighter): void {
   const x = camera.left(e.pose.position.x);
-  const y = camera.top(e.pose.position.z) - Math.max(camera.scale * 0.9, 6) - 6;
+  const y = camera.top(e.pose.position.z) - Math.max(camera.scale * (e.mount?.kind === 'Horse' ? 2.2 : 0.9), 6) - 6;
   const share = e.fields.Health / FULL_HEALTH;
   if (!e.fields.Dead && (share < 1 || e.kind === 'Player') && (camera.scale > 5 || e.owned)) {
     g.fillStyle = '#0e1116d0';
     g.fillRect(x - 16, y - 1, 32, 6);
-    g.fillStyle = `hsl(${120 * share} 65% 55%)`;
+    g.fillStyle = healthColour(e.fields.Health);
     g.fillRect(x - 15, y, 30 * share, 4);
   }
   if (e.kind === 'Player' && (camera.scale > 5 || e.owned)) label(g, e.fields.Name, x, y - 5, e.owned ? '#ffc857' : '#cfe8ff');
 }
 
-export function drawCrowd(g: CanvasRenderingContext2D, camera: Camera, client: TownClient, byRate: boolean): void {
+export function drawCrowd(g: CanvasRenderingContext2D, camera: Camera, things: readonly Thing[], byRate: boolean): void {
   const colour = (e: Thing): string => (byRate ? rateColour(e.gap) : (cloaks.get(e) ?? cloakOf(e)));
   const fighters: Fighter[] = [];
   const named: [Thing, string][] = [];
-  for (const e of client.entities.values()) {
+  for (const e of things) {
     const { position } = e.pose;
     if (!camera.sees(position)) continue;
     if (isFighter(e)) fighters.push(e);
     else if (e.kind === 'Swarm') drawSwarm(g, camera, e, byRate ? colour(e) : '#e9f59a');
-    else drawFigure(g, camera, e, colour(e));
+    else if (!isProp(e) || e.kind === 'Merchant') drawFigure(g, camera, e, colour(e));
     if (e.kind === 'Banker') named.push([e, 'Banker']);
     else if (e.kind === 'Townsperson' && Math.hypot(position.x - camera.x, position.z - camera.z) < 9) named.push([e, e.fields.Name]);
   }
@@ -103,7 +105,8 @@ export function drawCrowd(g: CanvasRenderingContext2D, camera: Camera, client: T
   }
   for (const e of fighters) {
     g.globalAlpha = e.fields.Dead ? 0.3 : 1;
-    if (e.owned) ring(g, camera.left(e.pose.position.x), camera.top(e.pose.position.z), camera.scale * 0.85 + 3, '#ffc85799', 2);
+    if (e.owned && e.mount?.kind !== 'Horse')
+      ring(g, camera.left(e.pose.position.x), camera.top(e.pose.position.z), camera.scale * 0.85 + 3, '#ffc85799', 2);
     drawFigure(g, camera, e, colour(e));
   }
   g.globalAlpha = 1;

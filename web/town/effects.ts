@@ -1,12 +1,14 @@
 import type { Abilities, Effect, Vec3 } from '@throng/client';
 import { type Camera, disc, label, ring } from './camera.ts';
 import type { Game } from './game.ts';
+import type { Scene } from './scene.ts';
 import { type Fighter, isFighter, type Thing, type TownClient } from './town.ts';
 
 /** Something that shows for a while. `draw` gets its age, from 0 to 1. */
 interface Flash {
   born: number;
   ms: number;
+  space: string;
   cast?: Effect;
   draw(g: CanvasRenderingContext2D, camera: Camera, age: number): void;
 }
@@ -26,18 +28,24 @@ function line(g: CanvasRenderingContext2D, camera: Camera, from: Vec3, to: Vec3,
 /** Shows casts, hits and waves. The server decides what is hit; this only guesses where to stop drawing. */
 export class Effects {
   readonly #client: TownClient;
+  readonly #scene: Scene;
   /** By caster for a channel, whose newest cast replaces the last. */
   readonly #flashes = new Map<bigint | object, Flash>();
 
-  constructor(client: TownClient, abilities: Abilities<Game>) {
+  constructor(scene: Scene, abilities: Abilities<Game>) {
+    const { client } = scene;
+    this.#scene = scene;
     this.#client = client;
-    abilities.on('cast', (cast) => this.#cast(cast));
+    abilities.on('cast', (cast) => {
+      if (client.entities.get(cast.caster)?.space === scene.space) this.#cast(cast);
+    });
     abilities.on('refused', ({ seed }) => {
       for (const [key, { cast }] of this.#flashes) if (cast?.predicted && cast.seed === seed) this.#flashes.delete(key);
     });
     client.on('event', (event) => {
-      if (event.name === 'Waved' && event.entity) this.#wave(event.entity);
-      if (event.name === 'Hurt' && event.entity) this.#hurt(event.entity, event.value.Damage);
+      if (event.entity?.space !== scene.space) return;
+      if (event.name === 'Waved') this.#wave(event.entity);
+      if (event.name === 'Hurt') this.#hurt(event.entity, event.value.Damage);
     });
   }
 
@@ -45,7 +53,7 @@ export class Effects {
     const now = performance.now();
     for (const [key, flash] of this.#flashes) {
       const age = (now - flash.born) / flash.ms;
-      if (age >= 1) this.#flashes.delete(key);
+      if (age >= 1 || flash.space !== this.#scene.space) this.#flashes.delete(key);
       else flash.draw(g, camera, age);
       g.globalAlpha = 1;
     }
@@ -53,7 +61,14 @@ export class Effects {
 
   #add(ms: number, draw: Flash['draw'], cast?: Effect): void {
     // A hidden tab draws nothing, and so would never let go of them.
-    if (!document.hidden) this.#flashes.set(cast?.template.channelled ? cast.caster : {}, { born: performance.now(), ms, cast, draw });
+    if (!document.hidden)
+      this.#flashes.set(cast?.template.channelled ? cast.caster : {}, {
+        born: performance.now(),
+        ms,
+        space: this.#scene.space,
+        cast,
+        draw,
+      });
   }
 
   /** Returns how far a line goes before it meets someone whom the caster can hit. */
@@ -65,7 +80,7 @@ export class Effects {
       e.kind === 'Guard' ||
       (e.kind === 'Player' && caster?.kind === 'Player' && e.fields.Party !== 0 && e.fields.Party === caster.fields.Party);
     let reach = length;
-    for (const e of this.#client.entities.values()) {
+    for (const e of this.#scene.things) {
       if (!isFighter(e) || spared(e)) continue;
       const [dx, dz] = [e.pose.position.x - from.x, e.pose.position.z - from.z];
       const ahead = dx * cast.direction.x + dz * cast.direction.z;

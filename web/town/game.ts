@@ -5,12 +5,19 @@ export type Game = {
   kinds: {
     Townsperson: { Name: string };
     Ambient: Record<string, never>;
-    Player: { Name: string; Party: number; Greeted?: number; Health: number; Dead: boolean };
+    Player: { Name: string; Party: number; Greeted?: number; Gold?: number; Items?: Map<string, number>; Health: number; Dead: boolean };
     Guard: { Health: number; Dead: boolean };
     Monster: { Health: number; Dead: boolean };
     Banker: Record<string, never>;
     Swarm: { Midges: number[][] };
     AbilityProjectile: Record<string, never>;
+    Party: { Members: Map<bigint, bigint> };
+    Crier: Record<string, never>;
+    Horse: { Rider: bigint };
+    Ferry: Record<string, never>;
+    Hatch: Record<string, never>;
+    Cellar: { Radius: number; Visits: number };
+    Merchant: { Stock: Map<string, number> };
   };
   inputs: {
     Steer: { X: number; Z: number };
@@ -18,12 +25,20 @@ export type Game = {
   };
   commands: {
     Wave: { value: Record<string, never>; reply: undefined };
-    JoinParty: { value: { Party: number }; reply: undefined };
     Select: { value: { Target: bigint }; reply: undefined };
+    ChooseName: { value: { Name: string }; reply: bigint };
+    JoinParty: { value: { Party: number }; reply: undefined };
+    Say: { value: { Text: string; ToParty: boolean }; reply: Record<string, never> };
+    Board: { value: Record<string, never>; reply: undefined };
+    Dismount: { value: Record<string, never>; reply: undefined };
+    UseHatch: { value: Record<string, never>; reply: Record<string, never> };
+    Buy: { value: { Item: string }; reply: undefined };
   };
   events: {
     Waved: Record<string, never>;
     CastRefused: { Ability: bigint; Seed: number; Reason: string };
     Hurt: { By: bigint; Damage: number };
+    Line: { From: string; Text: string };
+    NoSale: { Reason: string };
   };
 };

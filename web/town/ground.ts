@@ -1,6 +1,8 @@
 import { make } from '../dom.ts';
 import { type Camera, disc, ring } from './camera.ts';
-import { MARKET_RADIUS, SQUARE_RADIUS } from './town.ts';
+import { paintCellar } from './cellar.ts';
+import { noise, scatter } from './noise.ts';
+import { DECK_RADIUS, LANDINGS, MARKET_RADIUS, SQUARE_RADIUS } from './town.ts';
 
 // The ground is only paint: the server knows nothing of it, so nothing on it stands in anyone's way.
 
@@ -8,22 +10,8 @@ import { MARKET_RADIUS, SQUARE_RADIUS } from './town.ts';
 const PIECE = 256;
 const pieces = new Map<string, HTMLCanvasElement>();
 
-/** Returns a number from 0 to 1 that depends only on its arguments. */
-function noise(a: number, b: number, salt = 0): number {
-  let h = Math.imul(a, 0x27d4eb2d) ^ Math.imul(b, 0x165667b1) ^ Math.imul(salt + 1, 0x9e3779b9);
-  h = Math.imul(h ^ (h >>> 15), 0x85ebca6b);
-  return ((h ^ (h >>> 13)) >>> 0) / 2 ** 32;
-}
-
 function onRoad(x: number, z: number): boolean {
   return Math.min(Math.abs(x), Math.abs(z)) < 4;
-}
-
-/** Calls paint for each point of a grid that could touch a square. */
-function scatter(west: number, south: number, side: number, spacing: number, paint: (i: number, j: number) => void): void {
-  for (let j = Math.floor(south / spacing) - 1; j * spacing <= south + side + spacing; j++) {
-    for (let i = Math.floor(west / spacing) - 1; i * spacing <= west + side + spacing; i++) paint(i, j);
-  }
 }
 
 function paintSquare(g: CanvasRenderingContext2D, west: number, south: number, side: number): void {
@@ -51,13 +39,48 @@ function paintSquare(g: CanvasRenderingContext2D, west: number, south: number, s
   ring(g, 0, 0, 2.5, '#8b7747', 0.15);
 }
 
-function paint(west: number, south: number, scale: number): HTMLCanvasElement {
+/** It runs along the ferry's course. */
+function paintCanal(g: CanvasRenderingContext2D): void {
+  const [from, to] = LANDINGS;
+  g.lineCap = 'round';
+  g.beginPath();
+  g.moveTo(from.x, from.z);
+  g.lineTo(to.x, to.z);
+  for (const [colour, beyond] of [
+    ['#62636a', 0.6],
+    ['#27506a', 0.1],
+    ['#22485f', -0.9],
+    ['#1f4259', -2.2],
+  ] as const) {
+    g.strokeStyle = colour;
+    g.lineWidth = 2 * (DECK_RADIUS + beyond);
+    g.stroke();
+  }
+  g.beginPath();
+  for (let i = 0; i < 90; i++) {
+    const x = from.x + ((to.x - from.x) * i) / 89 + (noise(i, 1) - 0.5) * 5.6;
+    const z = from.z + ((to.z - from.z) * i) / 89 + (noise(i, 2) - 0.5) * 5.6;
+    g.moveTo(x - 0.5, z);
+    g.quadraticCurveTo(x, z - 0.3, x + 0.5, z);
+  }
+  g.strokeStyle = '#8fcbff30';
+  g.lineWidth = 0.1;
+  g.stroke();
+}
+
+function paint(west: number, south: number, scale: number, cellarRadius: number | undefined): HTMLCanvasElement {
   const canvas = make('canvas');
   canvas.width = canvas.height = PIECE;
   const g = canvas.getContext('2d', { alpha: false });
   const side = PIECE / scale;
   if (!g) return canvas;
   g.setTransform(scale, 0, 0, -scale, -west * scale, (south + side) * scale);
+  if (cellarRadius === undefined) paintTown(g, west, south, side, scale);
+  else paintCellar(g, west, south, side, cellarRadius);
+  return canvas;
+}
+
+function paintTown(g: CanvasRenderingContext2D, west: number, south: number, side: number, scale: number): void {
   g.fillStyle = '#22352b';
   g.fillRect(west, south, side, side);
   scatter(west, south, side, 9, (i, j) =>
@@ -72,11 +95,13 @@ function paint(west: number, south: number, scale: number): HTMLCanvasElement {
     const [x, z, roll] = [(i + noise(i, j, 3)) * 2.5, (j + noise(i, j, 4)) * 2.5, noise(i, j, 5)];
     if (scale > 6 && roll < 0.5) disc(g, x, z, 0.08 + roll / 4, onRoad(x, z) ? '#544d42' : '#3f5a3d90');
   });
-  if (Math.hypot(west + side / 2, south + side / 2) < SQUARE_RADIUS + side) paintSquare(g, west, south, side);
-  return canvas;
+  if (Math.hypot(west + side / 2, south + side / 2) > SQUARE_RADIUS + DECK_RADIUS + side) return;
+  paintSquare(g, west, south, side);
+  paintCanal(g);
 }
 
-export function drawGround(g: CanvasRenderingContext2D, camera: Camera): void {
+/** Draws the town, or given its radius, a cellar. */
+export function drawGround(g: CanvasRenderingContext2D, camera: Camera, cellarRadius?: number): void {
   const density = g.getTransform().a;
   // While it zooms, pieces of a few sizes are stretched. At rest they are copied pixel for pixel.
   const scale = camera.zooming ? 2 ** Math.round(Math.log2(camera.scale * density)) : camera.scale * density;
@@ -88,8 +113,8 @@ export function drawGround(g: CanvasRenderingContext2D, camera: Camera): void {
   g.imageSmoothingEnabled = false;
   for (let j = Math.floor(from.z / side); j * side < to.z; j++) {
     for (let i = Math.floor(from.x / side); i * side < to.x; i++) {
-      const key = `${scale} ${i} ${j}`;
-      const piece = pieces.get(key) ?? paint(i * side, j * side, scale);
+      const key = `${scale} ${i} ${j} ${cellarRadius}`;
+      const piece = pieces.get(key) ?? paint(i * side, j * side, scale, cellarRadius);
       pieces.set(key, piece);
       const [left, top] = [snap(camera.left(i * side)), snap(camera.top((j + 1) * side))];
       g.drawImage(piece, left, top, snap(camera.left((i + 1) * side)) - left, snap(camera.top(j * side)) - top);
