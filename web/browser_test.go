@@ -29,15 +29,23 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// GoTo is a command that spares a test the walk.
+type GoTo struct{ X, Z float64 }
+
 // start runs the town, with its players far from the monsters.
 func start(t *testing.T, config server.Config) *server.Server {
 	game, joined := town.New(300), 0.0
 	game.Settings().ClientTimeout = 3 * time.Second
 	game.OnJoin(func(w *throng.World, s throng.Session) {
+		if s.Name == "" {
+			_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{})
+			return
+		}
 		joined++
-		id := throng.SpawnFor(w, s.Client, throng.Vec3{X: 140, Z: 4 * joined}, town.Player{Name: s.Name, Fighter: town.Fighter{Health: town.FullHealth}})
+		id := throng.SpawnFor(w, s.Client, throng.Vec3{X: 140, Z: 4 * joined}, town.Player{Name: s.Name, Gold: 40, Fighter: town.Fighter{Health: town.FullHealth}})
 		_ = w.Call(id, town.Arm{})
 	})
+	throng.OnCommand(game, func(p *town.Player, _ *throng.Tick, to GoTo) { p.Teleport(throng.Vec3{X: to.X, Z: to.Z}) })
 	config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	s, err := server.Start(t.Context(), game, config)
 	must(t, err)
@@ -97,7 +105,7 @@ func (b *tab) until(what string, condition func() bool) {
 			must(b.t, b.other.Update(time.Now()))
 		}
 		if time.Now().After(deadline) {
-			b.t.Fatalf("gave up waiting until %s; the banner says %q", what, b.eval("banner.textContent"))
+			b.t.Fatalf("gave up waiting until %s; the page says %.600q", what, b.eval("document.body.innerText"))
 		}
 	}
 }
@@ -110,6 +118,33 @@ func (b *tab) wait(expression string) {
 func (b *tab) key(code string, how input.DispatchKeyEventType) {
 	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: how, Code: code})
 	must(b.t, err)
+}
+
+// enter types a line into whatever has the focus, and presses Enter.
+func (b *tab) enter(line string) {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(line)))
+	// KeyEvent would type the character even if the page prevents that, which a keyboard does not.
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Code: "Enter", Text: "\r"})
+	must(b.t, err)
+	b.key("Enter", input.DispatchKeyEventTypeKeyUp)
+}
+
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, chromedp.Click(selector)))
+}
+
+func (b *tab) goTo(position string) {
+	b.eval(`(({x, z}) => throng.client.command(throng.scene.me.id, 'GoTo', {X: x, Z: z}))(` + position + `)`)
+}
+
+// use presses E once the page offers what is expected.
+func (b *tab) use(offer string) {
+	b.t.Helper()
+	b.wait(`document.querySelector('#use-label').textContent === '` + offer + `'`)
+	b.key("KeyE", input.DispatchKeyEventTypeKeyDown)
+	b.key("KeyE", input.DispatchKeyEventTypeKeyUp)
 }
 
 func (b *tab) invite(s *server.Server) {
@@ -167,6 +202,68 @@ func TestPlayTheTown(t *testing.T) {
 			b.wait(`document.querySelector('#name').value === '` + markup + `' && ![...document.querySelectorAll('b')].some((b) => b.textContent === 'x')`)
 		})
 	}
+}
+
+func TestLifeInTheTown(t *testing.T) {
+	s := start(t, server.Config{Workers: 2})
+	ada, bob := open(t, s.Address()+"/?name=Ada", ""), open(t, s.Address()+"/?name=", "")
+	nearest := func(kind string) string {
+		return `throng.scene.things.find((e) => e.kind === '` + kind + `').pose.position`
+	}
+	heard := func(class, text string) string {
+		return `[...lines.children].some((p) => p.className === '` + class + `' && p.textContent === '` + text + `')`
+	}
+
+	// An onlooker chooses a name, which is taken.
+	ada.wait(playing)
+	bob.wait(`!choose.hidden`)
+	bob.click("#chosen")
+	bob.enter("Ada")
+	bob.wait(playing + ` && choose.hidden && throng.scene.me?.fields.Name === 'Ada #2'`)
+
+	for _, b := range []*tab{ada, bob} {
+		b.click("#party-number")
+		b.enter("7")
+	}
+	bob.wait(`members.children.length === 2`)
+	ada.enter("")
+	ada.wait(`document.activeElement === draft`)
+	ada.enter(markup)
+	bob.wait(heard("", "Ada "+markup) + ` && !lines.querySelector('b')`)
+
+	// The horse is the avatar, and the rider still speaks.
+	ada.goTo(`{x: 16, z: 0}`)
+	ada.use("Ride")
+	ada.wait(`throng.client.avatar?.kind === 'Horse' && throng.scene.me?.mount === throng.client.avatar`)
+	ada.key("KeyW", input.DispatchKeyEventTypeKeyDown)
+	ada.wait(`Math.abs(throng.client.avatar.pose.velocity.z - 12) < 0.01 && throng.scene.me.latest.pose.position.z > 4`)
+	ada.key("KeyW", input.DispatchKeyEventTypeKeyUp)
+	ada.click("#channel")
+	ada.enter("wait")
+	bob.wait(heard("party", "Ada wait"))
+	ada.use("Get off")
+	ada.wait(`throng.client.avatar?.kind === 'Player' && !throng.client.avatar.mount`)
+
+	ada.goTo(`{x: -8, z: -10}`)
+	ada.use("Trade")
+	ada.wait(`!stall.hidden`)
+	ada.click("[name=hat]")
+	ada.wait(`gold.textContent === '10 gold' && wares.textContent.includes('you have 1')`)
+	ada.click("[name=hat]")
+	ada.wait(`stall.textContent.includes('you lack the gold')`)
+
+	ada.goTo(nearest("Hatch"))
+	ada.use("Go down")
+	ada.wait(`throng.scene.cellar?.fields.Radius === 30 && stall.hidden && throng.scene.things.filter((e) => e.kind === 'Player').length === 1`)
+	ada.wait(`members.textContent.includes('Ada #2in town')`)
+	bob.wait(`members.textContent.includes('Adain a cellar')`)
+	ada.use("Go up")
+	ada.wait(`throng.scene.space === '' && throng.scene.things.some((e) => e.kind === 'Ferry')`)
+
+	ada.goTo(nearest("Ferry"))
+	ada.use("Board")
+	ada.wait(`throng.scene.me.mount?.kind === 'Ferry'`)
+	bob.wait(`throng.scene.things.some((e) => e.mount?.kind === 'Ferry')`)
 }
 
 func TestThePageOutlivesItsServer(t *testing.T) {
