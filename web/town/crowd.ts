@@ -1,7 +1,7 @@
 import { rateColour } from '../colours.ts';
 import { make } from '../dom.ts';
 import { type Camera, disc, label, ring } from './camera.ts';
-import { isProp } from './props.ts';
+import { drawProps, isProp } from './props.ts';
 import { type Fighter, FULL_HEALTH, healthColour, isFighter, type Of, type Thing } from './town.ts';
 
 const ambientCloaks = ['#8d7f6e', '#74838f', '#86896b', '#917572', '#7c7590'];
@@ -103,6 +103,8 @@ export function drawCrowd(g: CanvasRenderingContext2D, camera: Camera, things: r
   for (const [{ pose }, name] of camera.scale > 8 ? named : []) {
     label(g, name, camera.left(pose.position.x), camera.top(pose.position.z) - camera.scale * 0.7 - 3, '#cbbfa8', 10);
   }
+  // Walkers go where they like, so they pass under the ferry and the horses.
+  drawProps(g, camera, things);
   for (const e of fighters) {
     g.globalAlpha = e.fields.Dead ? 0.3 : 1;
     if (e.owned && e.mount?.kind !== 'Horse')
@@ -110,5 +112,5 @@ export function drawCrowd(g: CanvasRenderingContext2D, camera: Camera, things: r
     drawFigure(g, camera, e, colour(e));
   }
   g.globalAlpha = 1;
-  for (const e of fighters) drawTag(g, camera, e);
+  for (const e of fighters.sort((a, b) => Number(a.owned) - Number(b.owned))) drawTag(g, camera, e);
 }

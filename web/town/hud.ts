@@ -28,7 +28,8 @@ export function showHud(client: TownClient): void {
   if (now.at - last.at < 1000) return;
   setText('transport', client.transport === 'webtransport' ? 'over WebTransport' : 'over WebSocket');
   setText('held', count(client.entities.size));
-  setText('kbit', count((Math.max(0, now.bytes - last.bytes) * 8) / (now.at - last.at), 1));
+  const kbit = (Math.max(0, now.bytes - last.bytes) * 8) / (now.at - last.at);
+  setText('kbit', count(kbit, kbit < 100 ? 1 : 0));
   setText('trip', `${count(client.stats.roundTripMs)} ms`);
   last = now;
 }

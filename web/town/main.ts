@@ -11,7 +11,6 @@ import { byRate, say, seams, showHud } from './hud.ts';
 import { Naming } from './name.ts';
 import { drawRings, drawSeams, refreshSurvey } from './overlay.ts';
 import { PartyPanel } from './party.ts';
-import { drawProps } from './props.ts';
 import { Scene } from './scene.ts';
 import { Stall } from './stall.ts';
 import { predict, reasonOf, weapons } from './town.ts';
@@ -41,7 +40,6 @@ function draw({ scene, abilities, effects }: Visit): void {
   drawGround(g, camera, inTown ? undefined : (scene.cellar?.fields.Radius ?? 0));
   if (byRate.checked || seams.checked) refreshSurvey(camera, abilities.template(weapons.shot)?.range ?? 0);
   if (seams.checked && inTown) drawSeams(g, camera);
-  drawProps(g, camera, scene.things);
   drawCrowd(g, camera, scene.things, byRate.checked);
   effects.draw(g, camera);
   if (byRate.checked) drawRings(g, camera);
