@@ -294,7 +294,7 @@ func TestTheInspector(t *testing.T) {
 	set("<i>1</i>")
 	b.wait(`outcome.textContent.includes('interest.range is "<i>1</i>"')`)
 	set("1")
-	b.until("the client holds only itself", func() bool { return b.other.Len() == 1 && s.Settings().Interest.Range == 1 })
+	b.until("the client holds only itself and the crier", func() bool { return b.other.Len() == 2 && s.Settings().Interest.Range == 1 })
 
 	b.other = nil
 	must(t, s.Close())
