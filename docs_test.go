@@ -38,7 +38,8 @@ func TestDocsQuoteRealCodeAndLinkToRealFiles(t *testing.T) {
 				t.Errorf("%s has code that no Go file has:\n%s", page, snippet[1])
 			}
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^)#: ]+)[)#]`).FindAllStringSubmatch(text, -1) {
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(text, "code")
+		for _, link := range regexp.MustCompile(`\]\(([^)#: ]+)[)#]`).FindAllStringSubmatch(prose, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}

@@ -86,7 +86,7 @@ func (d *Decider) whyHeld(c *Candidate) string {
 	default:
 		return map[Holding]string{
 			Hidden: "hidden by the game's filter", Own: "the client's own", InRange: "in range",
-			Lingering: "past its range, but within the exit margin or its linger", PinnedByGame: "pinned by the game's filter",
+			Lingering: "past its range, but within the exit margin or its linger", PinnedByGame: "pinned by the game's filter or a subscription",
 			PinnedParty: "pinned as one of the party", PinnedTarget: "pinned as the target", PinnedAttacker: "pinned as an attacker",
 		}[c.Holding]
 	}

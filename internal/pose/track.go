@@ -89,7 +89,7 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 	if last := t.Latest(); i == len(t.updates) && FrameOf(u.Jumps) == t.frame {
 		if t.stale {
 			t.from, t.frozen, t.stale, slide = u.Tick, 0, t.promised == 0, t.pacing.Slide
-		} else if !last.Still() {
+		} else if !last.Still() && FrameOf(last.Jumps) == t.frame {
 			// A longer gap is an outage, which says nothing of the next.
 			longest := max(2*t.promised, t.pacing.Delay+t.pacing.MaxExtra)
 			t.gaps = [2]int{int(min(u.Tick-last.Tick, wire.Tick(longest))), t.gaps[0]}
