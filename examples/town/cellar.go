@@ -3,12 +3,16 @@ package town
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/throng/throng"
 )
 
 // HatchAt is where the way down is. The way up is at a cellar's origin.
 var HatchAt = throng.Vec3{X: 8, Z: -8}
+
+// knockPause keeps one player from opening cellars by the hundred.
+const knockPause = 2 * time.Second
 
 // Hatch marks the way down.
 type Hatch struct{ throng.Entity }
@@ -53,11 +57,14 @@ func (p *Player) UseHatch(t *throng.Tick, _ UseHatch) (struct{}, error) {
 	switch {
 	case p.Space() != throng.Overworld:
 		return struct{}{}, p.TeleportTo(throng.Overworld, HatchAt)
-	case p.Position().Distance(HatchAt) > Reach:
+	case p.Dead || p.Position().Distance(HatchAt) > Reach:
 		return struct{}{}, errors.New("the hatch is too far away")
+	case t.Time().Sub(p.Knocked) < knockPause:
+		return struct{}{}, errors.New("the hatch sticks; try again in a moment")
 	case p.Party == 0:
 		name = fmt.Sprint("cellar of player ", p.ID())
 	}
+	p.Knocked = t.Time()
 	return struct{}{}, t.Call(throng.Key[Cellar](name), Knock{})
 }
 

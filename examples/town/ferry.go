@@ -42,8 +42,8 @@ func embark(t *throng.Transaction, e Embark) error {
 	if err := errors.Join(errPassenger, errFerry); err != nil {
 		return err
 	}
-	if p.Position().Distance(ferry.Position()) > DeckRadius+Reach {
-		return errors.New("the ferry is too far away")
+	if p.Dead || p.Position().Distance(ferry.Position()) > DeckRadius+Reach {
+		return errors.New("the ferry is out of reach")
 	}
 	err := p.Attach(e.Ferry)
 	p.Body().SetPosition(p.Body().Position().Limit(DeckRadius - 1))

@@ -56,7 +56,7 @@ func saddle(t *throng.Transaction, s Saddle) error {
 
 // Tick sets the horse free once its rider has got off, fallen or gone.
 func (h *Horse) Tick(t *throng.Tick) {
-	if rider, here := throng.Find[Player](t, h.Rider); h.Rider != 0 && (!here || rider.Mount() != h.ID()) {
+	if rider, here := throng.Find[Player](t, h.Rider); h.Rider != 0 && (!here || rider.State().Dead || rider.Mount() != h.ID()) {
 		h.OnAbandoned(t)
 	}
 }

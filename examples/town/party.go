@@ -17,6 +17,7 @@ type Party struct {
 func partyKey(number uint32) throng.Target { return throng.Key[Party](fmt.Sprint(number)) }
 
 // JoinParty is a command. A party is known by a number that its members agree on, and 0 leaves it.
+// The number is no secret, so the town's parties are open to all.
 type JoinParty struct{ Party uint32 }
 
 // Enrol is a player's call on a party. With no client, it leaves.

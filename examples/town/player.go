@@ -24,6 +24,7 @@ type Player struct {
 	Gold    int                     `net:"owner"`
 	Items   throng.Map[string, int] `net:"owner"`
 	Spoke   time.Time
+	Knocked time.Time
 	Client  throng.Client
 	Fighter
 }

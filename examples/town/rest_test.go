@@ -182,3 +182,36 @@ func TestTheAdminRouteGivesOnceToAPlayerOnlineOrNot(t *testing.T) {
 	expect(t, `[200 {"hat":1} 200 {"hat":2} 200 {"hat":2} 404 there is  400 name an a]`, give("ada", "1"), give("ada", "2"), give("ada", "2"), give("bob", "3"), give("ada", ""))
 	playUntil(func(c *client.Client) bool { return fmt.Sprint(c.Avatar().Field("Items")) == "map[hat:2]" })
 }
+
+func TestALoneMemberCanJoinItsOwnPartyAgain(t *testing.T) {
+	ada := arrive(t, busyTown(t), "Ada")
+	for party := range uint32(4) {
+		_, _ = ada.do(ada.id, town.JoinParty{Party: party + 1}), ada.do(ada.id, town.JoinParty{Party: party + 1})
+		expect(t, "[true]", ada.find("Party") != nil)
+	}
+}
+
+func TestAFallenRiderRidesNoFurther(t *testing.T) {
+	w := busyTown(t)
+	ada := arrive(t, w, "Ada")
+	expect(t, "[<nil> Horse]", ada.do(ada.goTo("Horse"), town.Board{}), ada.Avatar().Kind())
+	var fell throng.Vec3
+	throngtest.With(w, ada.id, func(p *town.Player, _ *throng.Tick) { p.Dead, p.Health, fell = true, 0, p.Position() })
+	_ = ada.SetInput(town.Steer{X: 1})
+	w.Run(2 * time.Second)
+	if p, _ := throngtest.Find[town.Player](w, ada.id); p.Position().Distance(fell) > 1 {
+		t.Errorf("she fell at %v, and is at %v", fell, p.Position())
+	}
+}
+
+func TestOnePlayerCannotOpenCellarsInBulk(t *testing.T) {
+	w := busyTown(t)
+	ada := arrive(t, w, "Ada")
+	ada.goTo("Hatch")
+	before := w.Stats().Entities
+	for party := range uint32(12) {
+		_, _ = ada.Command(ada.id, town.JoinParty{Party: party + 1}, nil), ada.Command(ada.id, town.UseHatch{}, nil)
+	}
+	w.Run(2 * time.Second)
+	expect(t, "[5]", w.Stats().Entities-before) // her party, one cellar and its three monsters
+}

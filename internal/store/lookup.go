@@ -26,6 +26,8 @@ type Found struct {
 	ID wire.EntityID
 	// Busy says that the entity is not put away just now, and has not despawned.
 	Busy bool
+	// Aside says that it is set aside, and no call can have it.
+	Aside bool
 	// Record has data if the entity has been made or brought back. The one that asked now holds it.
 	Record Record
 	// From is where it was put away.
@@ -62,7 +64,7 @@ func (t *txn) fetch(r *Request, id wire.EntityID) (f Found) {
 	var s shelf
 	row := number(uint64(id))
 	if !t.get(shelvesBucket, row, &s) || s.Key == AsideKey() {
-		return f
+		return Found{Aside: s.Key == AsideKey()}
 	}
 	if f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)}); len(f.Record.Data) == 0 {
 		return Found{Busy: true}

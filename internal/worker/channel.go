@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/throng/throng/internal/store"
@@ -118,11 +119,12 @@ func (w *Worker) flush(ch *channel, local *[]call) {
 	case gone && wanted && !ch.doomed && ch.to != 0 && !w.stopping:
 		w.fetch(ch)
 	case gone:
+		cause := ErrGone
+		if w.stopping && !ch.doomed {
+			cause = ErrUnknown // it cannot ask the store
+		}
 		for _, c := range w.take(&ch.queued) {
-			// A worker that is stopping cannot tell, and leaves a call from outside to be made again.
-			if ch.doomed || c.ask == nil {
-				w.failCall(local, c, ErrGone)
-			}
+			w.failCall(local, c, cause)
 		}
 	case at == w.config.ID:
 		*local = append(*local, w.take(&ch.queued)...)
@@ -182,9 +184,18 @@ func (w *Worker) readAnswer(r *wire.Reader) {
 		return
 	}
 	ch.tries = 0
+	var unrun []call
 	for _, c := range w.take(&ch.sent) {
-		if cause := readCause(&causes); cause != nil {
+		if cause := readCause(&causes); errors.Is(cause, ErrGone) && ch.pair.to.Name != (store.Name{}) {
+			// The key may have passed to another.
+			delete(w.names, ch.pair.to.Name)
+			unrun = append(unrun, c)
+			w.calls.channelBytes += c.size()
+		} else if cause != nil {
 			w.failCall(&w.calls.due, c, cause)
 		}
+	}
+	if unrun != nil {
+		ch.queued = append(unrun, ch.queued...)
 	}
 }

@@ -138,6 +138,7 @@ type rare struct {
 	evictedFrom string // until its hook has run
 	passing     bool   // it is to be its heir's at the end of the tick
 	heir        wire.ClientID
+	heirAccount string
 	leavesAt    wire.Tick // once its client has gone
 
 	ride      *ride

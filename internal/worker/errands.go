@@ -6,9 +6,11 @@ func (w *Worker) runErrands() {
 	for i := 0; i < len(w.errands); i++ {
 		e := w.errands[i]
 		rare := e.more()
-		if from := rare.evictedFrom; from != "" && e.life <= alive {
-			rare.evictedFrom = ""
-			w.Run(e, func() { e.kind.Evicted(e, from) })
+		w.tellEvicted(e)
+		for _, t := range rare.timers {
+			if t.unstarted && e.life < broken {
+				w.startJob(t)
+			}
 		}
 		if e.life > alive {
 			continue
@@ -21,11 +23,6 @@ func (w *Worker) runErrands() {
 		}
 		if rare.ride != nil && !rare.carried {
 			rare.carried, w.riders = true, append(w.riders, e)
-		}
-		for _, t := range rare.timers {
-			if t.unstarted {
-				w.startJob(t)
-			}
 		}
 		if e.visiting = e.visiting && rare.account != "" && w.sessions[e.owner] == nil; e.visiting {
 			w.park(e)

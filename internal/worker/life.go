@@ -116,7 +116,7 @@ func (w *Worker) park(e *Entity) {
 	if e.life == unborn {
 		w.Run(e, func() {})
 	}
-	if e.life == alive {
+	if w.tellEvicted(e); e.life == alive {
 		if e.life = parking; e.owner != 0 {
 			e.Detach()
 		}

@@ -166,7 +166,7 @@ func (w *Worker) fetch(ch *channel) {
 		}
 		// A key that has just been freed may have passed to another.
 		delete(w.names, ch.pair.to.Name)
-		ch.doomed = ch.pair.to.Name == store.Name{}
+		ch.doomed = found.Aside || ch.pair.to.Name == store.Name{}
 	})
 }
 

@@ -15,21 +15,24 @@ func (e *Entity) SetOwner(client wire.ClientID) error {
 	if client != 0 && e.kind.Unseen {
 		return w.refuse("bad owner", fmt.Errorf("a %s is unseen, so no client can own one", e.kind.Name))
 	}
+	var account string
 	if client != 0 {
-		if _, err := w.session(client); err != nil {
+		s, err := w.session(client)
+		if err != nil {
 			return err
 		}
+		if !e.kind.Transient {
+			account = s.Account
+		}
 	}
-	rare.passing, rare.heir, w.errands = client != e.owner, client, append(w.errands, e)
+	// The account is noted now, since the client may have left by the end of the tick.
+	rare.passing, rare.heir, rare.heirAccount, w.errands = client != e.owner, client, account, append(w.errands, e)
 	return nil
 }
 
 // pass carries out a change of owner. The store hears of it together with the entity's state.
 func (w *Worker) pass(e *Entity) {
-	rare, account := e.rare, ""
-	if s := w.sessions[rare.heir]; s != nil && !e.kind.Transient {
-		account = s.Account
-	}
+	rare, account := e.rare, e.rare.heirAccount
 	if rare.passing = false; rare.account != "" {
 		w.changeKey(store.Unbind, store.AccountKey(rare.account), store.Record{ID: e.id})
 	}

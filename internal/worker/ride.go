@@ -103,6 +103,16 @@ func (w *Worker) height(e *Entity) (most int) {
 	return most
 }
 
+// lowestMount returns what stands on the ground under an entity, which may be itself.
+func (w *Worker) lowestMount(e *Entity) *Entity {
+	for range pose.MaxDepth {
+		if mount := w.Find(e.Mount()); mount != nil {
+			e = mount
+		}
+	}
+	return e
+}
+
 // Detach has the entity stand on its own, where it is.
 func (e *Entity) Detach() {
 	if e.riding() {

@@ -136,6 +136,8 @@ func (w *Worker) empty(s *space) {
 	for _, c := range s.sortedCells() {
 		inside, c.loading = slices.AppendSeq(inside, c.entities()), unloaded
 	}
+	// A rider follows its mount's teleport only at the end of the tick. One on its way to the store is evicted on its return.
+	inside = slices.DeleteFunc(inside, func(e *Entity) bool { return e.life > alive || w.lowestMount(e).space != s })
 	for _, e := range inside {
 		if e.space == s {
 			w.evict(e)
@@ -154,6 +156,14 @@ func (w *Worker) evict(e *Entity) {
 	}
 	e.space, e.position, e.teleported = w.spaces[""], geom.Vec3{}, true
 	w.touch(e)
+}
+
+func (w *Worker) tellEvicted(e *Entity) {
+	if e.rare != nil && e.rare.evictedFrom != "" && e.life <= alive {
+		from := e.rare.evictedFrom
+		e.rare.evictedFrom = ""
+		w.Run(e, func() { e.kind.Evicted(e, from) })
+	}
 }
 
 // noticeEmpty has the oldest worker tell the game of each space that no client has looked at for a while.
