@@ -124,11 +124,10 @@ func (l *lane) sync(c *Client, i int) {
 	if c.dirty.clear(i); c.slots[i].flags&hidden != 0 {
 		return
 	}
-	s, has, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
 	// One that is leaving does not say where to.
-	if s.flags&leaving == 0 {
-		l.syncFrame(c, i)
-		s, has = &c.slots[i], &c.details[i] // a mount may have entered
+	if c.slots[i].flags&leaving == 0 {
+		l.syncFrame(c, i) // which may move the slots, as a mount enters
+		s, has, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
 		if gap := l.gap(s); gap != has.gap {
 			// A client's extra delay changes by a quarter of the time that passes.
 			has.earlierGap, has.earlierGapUntil = has.longestGap(l.tick), l.tick+wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
