@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/throng/throng/internal/build"
@@ -29,6 +30,9 @@ const shuttingDown = "the server is shutting down"
 
 // front is a gateway with its transports. One lock covers all that they share.
 type front struct {
+	// fullReads counts the reads of UDP that may have left more behind.
+	fullReads atomic.Int64
+
 	*Host
 	listen net.Listener
 	// socket is for native clients, and quic for WebTransport.
@@ -177,6 +181,7 @@ func (f *front) apply() (news bool, _ error) {
 }
 
 func (f *front) tick(overdue bool) (stepped bool, _ error) {
+	defer f.letRead(time.Now())
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	start := time.Now()

@@ -26,11 +26,27 @@ func (f *front) readUDP(context.Context) error {
 		}
 		f.post()
 		f.mu.Unlock()
+		if count == datagram.BatchSize || !datagram.Batches {
+			f.fullReads.Add(1)
+		}
 		// At two datagrams a pause or fewer, there is little to save.
 		busy := time.Duration(count)*gather > 2*now.Sub(last)
 		if last = now; datagram.Batches && busy && count < datagram.BatchSize {
 			time.Sleep(gather)
 		}
+	}
+}
+
+// letRead waits after a long tick while the reader clears its backlog. The two share a lock, so when ticks ran
+// end to end it would get one batch for each, and the lost acknowledgements would make them longer still.
+func (f *front) letRead(tickBegan time.Time) {
+	half := f.game.Settings.Duration(1) / 2
+	if time.Since(tickBegan) < half {
+		return
+	}
+	for start, seen := time.Now(), int64(-1); seen != f.fullReads.Load() && time.Since(start) < half; {
+		seen = f.fullReads.Load()
+		time.Sleep(gather / 2)
 	}
 }
 
