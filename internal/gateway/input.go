@@ -69,11 +69,11 @@ func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumbe
 	}
 	e, kept := g.entities[avatar], &c.kept[c.forwarded%keptInputs]
 	*kept = f.Append((*kept)[:0])
-	if to := g.source(e.worker); to != nil {
+	to := g.source(e.worker)
+	if to != nil {
 		to.out = stream.Input{ID: e.id, From: c.id, Number: c.forwarded, Resent: c.renumbered, Message: *kept}.Append(to.out)
-		c.renumbered = false
 	}
-	c.forwarded++
+	c.forwarded, c.renumbered = c.forwarded+1, to == nil
 	c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs
 }
 
@@ -84,6 +84,7 @@ func (g *Gateway) resendInputs(e *entity, next uint64) {
 		return
 	}
 	c.firstKept = max(c.firstKept, min(next, c.forwarded))
+	c.renumbered = c.firstKept == c.forwarded // or the worker would wait for any that it missed
 	for n := c.firstKept; n < c.forwarded; n++ {
 		to.out = stream.Input{ID: e.id, From: c.id, Number: n, Resent: true, Message: c.kept[n%keptInputs]}.Append(to.out)
 	}

@@ -60,6 +60,11 @@ func (p *player) hear(chunk client.Chunk) {
 // checkHeld decides afresh on the workers' own entities, and expects the client to hold just those.
 func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Entity) {
 	sent := func(e *worker.Entity) throng.Vec3 {
+		// A rider's place is made of two rounded poses, which matters when ranks are tied. compare has checked it.
+		if held := p.client.Entity(throng.ID(e.ID())); held != nil && e.Mount() != 0 {
+			latest, _ := held.Latest()
+			return latest.Position
+		}
 		var steps [3]int32
 		pose.Round(&steps, e.Position(), 1/e.Kind().Step)
 		return pose.Vector(steps, e.Kind().Step)

@@ -24,6 +24,14 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 	}
 }
 
+func TestSeedsThatOnceFailed(t *testing.T) {
+	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank"} {
+		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
+			t.Errorf("%s: %+v", what, violations)
+		}
+	}
+}
+
 // links tampers with what goes from one sort of node to another.
 func links(fromWorker, toWorker bool, tamper func(n int, records []byte) []byte) simulate.Sabotage {
 	n := 0

@@ -45,7 +45,8 @@ func (w *Worker) steer(e *Entity, q *inputQueue) {
 	e.more().inputs, w.steered = q, append(w.steered, e)
 }
 
-// queueInput ignores one that missed the avatar or follows one that did: the gateway sends those again.
+// queueInput ignores one that missed the avatar or follows one that did: the gateway sends those again, unless
+// they are older than it keeps.
 func (w *Worker) queueInput(m stream.Input) {
 	e := w.Find(m.ID)
 	if e == nil || e.owner != m.From {
@@ -55,7 +56,7 @@ func (w *Worker) queueInput(m stream.Input) {
 		w.steer(e, &inputQueue{next: m.Number, last: w.tick - inputGrace - 1})
 	}
 	q := e.rare.inputs
-	if m.Number < q.next || m.Number > q.next && !m.Resent {
+	if awaited := !m.Resent && m.Number-q.next <= maxInputs; m.Number < q.next || m.Number > q.next && awaited {
 		return
 	}
 	if q.next = m.Number + 1; len(q.waiting) == maxInputs {
