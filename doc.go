@@ -31,6 +31,8 @@
 //	OnAuthorityGained(t *Tick)                 // it has come from another worker or the store
 //	OnAuthorityLost(t *Tick)                   // it is about to go to one
 //	OnCallFailed(t *Tick, failure CallFailure)
+//	OnAbandoned(t *Tick) time.Duration         // its client has gone; how long it stays in the world
+//	OnEvicted(t *Tick, from Space)             // its space has closed
 //
 // # An entity writes only to itself
 //

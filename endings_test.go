@@ -129,7 +129,7 @@ func TestAJobRunsThoughItsEntityDespawns(t *testing.T) {
 	throng.OnJob(game, func(context.Context, Report) (Reported, error) { ran++; return Reported{}, nil })
 	throng.OnCall(game, func(*Guest, *throng.Tick, Reported) {})
 	throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) {
-		_, err := g.Start(Report{}, time.Minute)
+		_, err := g.StartJob(Report{}, time.Minute)
 		must(t, err)
 		g.Despawn()
 	})

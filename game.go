@@ -63,9 +63,22 @@ func (g *Game) Share(name string, value any) {
 	}
 }
 
-// ServePage has the server give browsers a folder of files, such as an [embed.FS] with an index.html, on the address
-// that clients join.
-func (g *Game) ServePage(files fs.FS) { worker.DefinitionOf(g).Page = files }
+// ServePage has the server give browsers a folder of files, on the address that clients join. index.html may be
+// within a sole folder, as it is in an [embed.FS].
+func (g *Game) ServePage(files fs.FS) {
+	d := worker.DefinitionOf(g)
+	for {
+		entries, _ := fs.ReadDir(files, ".")
+		if len(entries) != 1 || !entries[0].IsDir() {
+			break
+		}
+		files, _ = fs.Sub(files, entries[0].Name()) // the name is valid
+	}
+	if _, err := fs.Stat(files, "index.html"); err != nil {
+		d.Fail(fmt.Errorf("ServePage needs a folder with an index.html: %w", err))
+	}
+	d.Page = files
+}
 
 // OnStart sets the hook that runs once in a world's life, before any client joins.
 func (g *Game) OnStart(hook func(*World)) {

@@ -8,7 +8,7 @@ import (
 	"github.com/throng/throng/internal/worker"
 )
 
-// OnJob makes J a job: work that an entity starts with [Entity.Start], and that runs off the tick, on a goroutine of its own.
+// OnJob makes J a job: work that an entity starts with [Entity.StartJob], and that runs off the tick, on a goroutine of its own.
 // work must touch no entity, and should return when ctx ends.
 func OnJob[J, R any](g *Game, work func(ctx context.Context, job J) (R, error)) {
 	worker.DefinitionOf(g).AddJob(reflect.TypeFor[J](), reflect.TypeFor[R](), func(ctx context.Context, job any) (any, error) {
@@ -16,9 +16,9 @@ func OnJob[J, R any](g *Game, work func(ctx context.Context, job J) (R, error)) 
 	})
 }
 
-// Start starts a job. Its result comes to the entity's [OnCall] handler, wherever the entity then is. If the job fails, panics or
+// StartJob starts a job. Its result comes to the entity's [OnCall] handler, wherever the entity then is. If the job fails, panics or
 // gives [ErrTimedOut], as it does after a crash, OnCallFailed gets the job instead. To cancel the timer is to ignore the outcome.
-func (e *Entity) Start(job any, timeout time.Duration) (Timer, error) {
+func (e *Entity) StartJob(job any, timeout time.Duration) (Timer, error) {
 	timer, err := e.own().Start(job, timeout)
 	return Timer(timer), err
 }

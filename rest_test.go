@@ -245,7 +245,7 @@ func TestAJobEndsOnceWhereverItsEntityIs(t *testing.T) {
 		w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
 		for _, job := range []Sum{{[]int{1, 2}}, {[]int{-1}}, {[]int{0}}, {[]int{-2}}, {[]int{3}}} {
 			withGuest(w, id, func(g *Guest, _ *throng.Tick) {
-				timer, err := g.Start(job, 400*time.Millisecond)
+				timer, err := g.StartJob(job, 400*time.Millisecond)
 				if must(t, err); job.Of[0] == 3 {
 					g.Cancel(timer)
 				}
@@ -263,7 +263,7 @@ func TestAJobThatACrashLosesComesBackAsAFailure(t *testing.T) {
 	var id throng.ID
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
 	withGuest(w, id, func(g *Guest, _ *throng.Tick) {
-		_, err := g.Start(Sum{}, time.Second)
+		_, err := g.StartJob(Sum{}, time.Second)
 		must(t, errors.Join(err, g.Save(Poke{})))
 	})
 	w.Crash(game, time.Minute)
@@ -311,7 +311,7 @@ func TestASessionPicksSwitchesAndGivesAway(t *testing.T) {
 		must(t, err)
 		bob, _ := logIn(w, "bob")
 		cyd, _ := logIn(w, "cyd")
-		must(t, ada.Command(0, Pick{"first"}, nil))
+		must(t, ada.SessionCommand(Pick{"first"}, nil))
 		same(t, "a second pick", ask(t, w, ada, 0, Pick{"again"}), "<nil> refused: picked already")
 		same(t, "an entity's command", ask(t, w, ada, 0, Add{}), "<nil> refused: Add is for an entity, and not for the session")
 		w.Until("she has it", func() bool { return ada.Avatar() != nil })

@@ -52,7 +52,7 @@ func (g *Game) OnReturn(hook func(*World, Session)) {
 // unless their OnAbandoned hook asks for time.
 func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
 
-// OnSessionCommand makes C a command that a client sends to its session, with 0 for the entity. It needs no avatar, so it can
+// OnSessionCommand makes C a command that a client sends to its session. It needs no avatar, so it can
 // choose one. An error refuses it, and the client sees its text.
 func OnSessionCommand[C, R any](g *Game, handler func(*World, Session, C) (R, error)) {
 	worker.DefinitionOf(g).AddSessionCommand(reflect.TypeFor[C](), reflect.TypeFor[R](), func(w *worker.Worker, s worker.Session, command any) (any, error) {

@@ -61,6 +61,9 @@ func (v View[T]) Velocity() Vec3 { return v.core.Velocity() }
 // Yaw returns the entity's heading.
 func (v View[T]) Yaw() float64 { return v.core.Yaw() }
 
+// Rotation returns the entity's whole rotation.
+func (v View[T]) Rotation() Quat { return v.core.Rotation() }
+
 // Mount returns the entity that this one rides, or 0.
 func (v View[T]) Mount() ID { return ID(v.core.Mount()) }
 

@@ -100,8 +100,8 @@ func (w *World) Kick(client Client, reason string) error {
 	return w.core.Kick(wire.ClientID(client), reason)
 }
 
-// Count adds one to the server's count of refusals for a reason, which should be one of a few fixed phrases.
-func (w *World) Count(reason string) { w.core.Count(reason) }
+// CountRefusal adds one to the server's count of refusals for a reason, which should be one of a few fixed phrases.
+func (w *World) CountRefusal(reason string) { w.core.Count(reason) }
 
 // Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *World in a hook of
 // the game for the overworld, and [World.In] gives any other.

@@ -55,9 +55,9 @@ func (r *Rules) request(a Actor, t *throng.Tick, m *CastRequest) {
 	}
 	own := []error{ErrUnlearned, ErrCooldown, ErrAim, ErrNoTarget, ErrOutOfRange, ErrBlocked}
 	if slices.ContainsFunc(own, func(reason error) bool { return errors.Is(err, reason) }) {
-		t.Count("cast refused: " + err.Error())
+		t.CountRefusal("cast refused: " + err.Error())
 	} else {
-		t.Count("cast refused by the game")
+		t.CountRefusal("cast refused by the game")
 	}
 	_ = a.EmitTo(a.Owner(), CastRefused{m.Ability, m.Seed, err.Error()}) // it fails only if the client has gone
 }

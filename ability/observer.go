@@ -71,7 +71,7 @@ func (e *Effect) At(tick float64) (position throng.Vec3, flying bool) {
 // Observe returns the observer for a client. Call it before the client's first Update.
 func Observe(c *client.Client) *Observer {
 	o := &Observer{client: c, casters: map[throng.ID]*seen{}}
-	c.Listen(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
+	c.AddHooks(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
 	return o
 }
 

@@ -156,8 +156,8 @@ func (c *Client) Update(now time.Time) error {
 	return c.err
 }
 
-// Listen adds a set of callbacks, for a library that must leave the client's own to the game. They run before those.
-func (c *Client) Listen(hooks Hooks) { c.hooks = slices.Insert(c.hooks, len(c.hooks)-1, &hooks) }
+// AddHooks adds a set of callbacks, for a library that must leave the client's own to the game. They run before those.
+func (c *Client) AddHooks(hooks Hooks) { c.hooks = slices.Insert(c.hooks, len(c.hooks)-1, &hooks) }
 
 // tell runs one callback of each set.
 func tell[T any](c *Client, pick func(*Hooks) func(T), value T) {

@@ -45,7 +45,7 @@ type pendingResult struct {
 	done    func(Payload, error)
 }
 
-// Command sends a command to an entity, or with 0, to the session. It is matched to the game's as an input is.
+// Command sends a command to an entity. It is matched to the game's as an input is.
 // done, which may be nil, gets the reply, or a [*RefusedError], or an error that wraps [ErrUnknown].
 func (c *Client) Command(target throng.ID, command any, done func(reply Payload, err error)) error {
 	switch {
@@ -69,6 +69,11 @@ func (c *Client) Command(target throng.ID, command any, done func(reply Payload,
 		c.write(h)
 	}
 	return nil
+}
+
+// SessionCommand is [Client.Command] for a command to the session, which needs no entity.
+func (c *Client) SessionCommand(command any, done func(reply Payload, err error)) error {
+	return c.Command(0, command, done)
 }
 
 type heldCommand struct {

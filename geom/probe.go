@@ -29,15 +29,15 @@ func Cone(apex, direction Vec3, length, angle float64) Probe {
 }
 
 // From returns where the probe starts.
-func (p *Probe) From() Vec3 { return p.from }
+func (p Probe) From() Vec3 { return p.from }
 
 // Valid reports whether the probe is finite, has a direction, and has no size that is impossible.
-func (p *Probe) Valid() bool {
+func (p Probe) Valid() bool {
 	return p.from.Finite() && p.direction.Length() > 0.5 && p.length >= 0 && p.radius >= 0 && (p.length+p.radius)*0 == 0 && p.angle <= math.Pi/2
 }
 
 // Bounds returns a sphere that holds the probe.
-func (p *Probe) Bounds() (centre Vec3, radius float64) {
+func (p Probe) Bounds() (centre Vec3, radius float64) {
 	if p.angle > 0 {
 		return p.from, p.length
 	}
@@ -45,7 +45,7 @@ func (p *Probe) Bounds() (centre Vec3, radius float64) {
 }
 
 // Distance returns how far a point is from the probe, or 0 if it is inside.
-func (p *Probe) Distance(point Vec3) float64 {
+func (p Probe) Distance(point Vec3) float64 {
 	offset := point.Sub(p.from)
 	along := offset.Dot(p.direction)
 	across := offset.Sub(p.direction.Scale(along)).Length()
@@ -69,8 +69,8 @@ type Contact struct {
 }
 
 // Test reports whether the probe meets a shape that has a pose, and where.
-func (p *Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
-	centre, local := position.Add(rotation.Rotate(shape.Centre)), *p
+func (p Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
+	centre, local := position.Add(rotation.Rotate(shape.Centre)), p
 	local.from, local.direction = rotation.Inverse().Rotate(p.from.Sub(centre)), rotation.Inverse().Rotate(p.direction)
 	var went float64
 	var met bool
@@ -93,7 +93,7 @@ func (p *Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) 
 
 // coneMeets tries each edge of the box. If the cone touches none, it can only come through a face, and then so
 // does the line from its apex to its furthest point that way.
-func (p *Probe) coneMeets(s *Shape) bool {
+func (p Probe) coneMeets(s *Shape) bool {
 	axes, half := [...]Vec3{{X: 1}, {Y: 1}, {Z: 1}}, s.Half.axes()
 	for i, axis := range axes {
 		edge, u, v := axis.Scale(half[i]), axes[(i+1)%3].Scale(half[(i+1)%3]), axes[(i+2)%3].Scale(half[(i+2)%3])
@@ -112,7 +112,7 @@ func (p *Probe) coneMeets(s *Shape) bool {
 }
 
 // furthest returns the direction within the cone that is nearest to another.
-func (p *Probe) furthest(way Vec3) Vec3 {
+func (p Probe) furthest(way Vec3) Vec3 {
 	sin, cos := math.Sincos(p.angle)
 	along := way.Dot(p.direction)
 	if along >= cos {
@@ -125,7 +125,7 @@ func (p *Probe) furthest(way Vec3) Vec3 {
 }
 
 // nearestOn returns the least distance from the line middle ± edge. That is convex along the line, so thirds can be cut off.
-func (p *Probe) nearestOn(middle, edge Vec3) float64 {
+func (p Probe) nearestOn(middle, edge Vec3) float64 {
 	low, high, length := -1.0, 1.0, edge.Length()
 	at := func(t float64) float64 { return p.Distance(middle.Add(edge.Scale(t))) }
 	for (high-low)*length > 1e-5 {

@@ -18,7 +18,7 @@ func root() *cobra.Command {
 	game := func() *throng.Game { return town.New(walkers) }
 	root := cli.Root("throng", "Throng's example town, its bots and the benchmarks", game)
 	root.Example = "  throng demo"
-	root.AddCommand(demoCommand(game), clusterCommand(), botsCommand(), simulateCommand(), benchCommand(), bareCommand())
+	root.AddCommand(newCommand(), demoCommand(game), clusterCommand(), botsCommand(), simulateCommand(), benchCommand(), bareCommand())
 	for _, cmd := range root.Commands() {
 		if cmd.Flags().Lookup("data") != nil && cmd.Flags().Lookup("listen") != nil || cmd.Name() == "worker" {
 			cli.CountVar(cmd, &walkers, "walkers", 5000, 0, 3_000_000, "how many walkers the town has")

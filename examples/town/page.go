@@ -1,16 +1,8 @@
 package town
 
-import (
-	"embed"
-	"io/fs"
-)
+import "embed"
 
-// pageFiles are built from web/town.
+// page is built from web/town.
 //
 //go:embed page
-var pageFiles embed.FS
-
-func page() fs.FS {
-	files, _ := fs.Sub(pageFiles, "page") // the name is valid
-	return files
-}
+var page embed.FS

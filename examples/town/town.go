@@ -44,7 +44,7 @@ func New(walkers int) *throng.Game {
 	for _, add := range []func(*throng.Game){addFights, addNames, addParties, addChat, addHorses, addFerry, addCellars, addTrade} {
 		add(game)
 	}
-	game.ServePage(page())
+	game.ServePage(page)
 
 	game.OnStart(func(w *throng.World) {
 		populate(w, walkers)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,9 +12,10 @@ import (
 )
 
 func generate(name string, game func() *throng.Game) *cobra.Command {
-	example := "  " + name + " generate ts > game.ts"
+	example := "  " + name + " generate ts --out game.ts"
+	var out string
 	group := Group("generate", "Print the game's types for a client", example)
-	group.AddCommand(&cobra.Command{
+	ts := &cobra.Command{
 		Use: "ts", Short: "Print the game's kinds, inputs, commands and events in TypeScript", Args: cobra.NoArgs, Example: example,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			g := game()
@@ -21,6 +23,9 @@ func generate(name string, game func() *throng.Game) *cobra.Command {
 				return BadInput{err}
 			}
 			source := bindings.TypeScript(&worker.DefinitionOf(g).Schema)
+			if out != "" {
+				return os.WriteFile(out, []byte(source), 0o666)
+			}
 			if JSON(cmd) {
 				return Print(cmd, struct {
 					Source string `json:"source"`
@@ -29,6 +34,8 @@ func generate(name string, game func() *throng.Game) *cobra.Command {
 			_, err := fmt.Fprint(cmd.OutOrStdout(), source)
 			return err
 		},
-	})
+	}
+	ts.Flags().StringVar(&out, "out", "", "a `FILE` to write, in place of printing")
+	group.AddCommand(ts)
 	return group
 }

@@ -50,7 +50,7 @@ func arena() *throng.Game {
 	throng.OnAction(game, func(_ *town.Player, t *throng.Tick, s Swing) {
 		for _, probe := range []geom.Probe{geom.Ray(s.From, s.Direction, s.Length), geom.Cone(s.From, s.Direction, s.Length, s.Angle)} {
 			if probe.Valid() && len(t.Hits(probe)) > 0 {
-				t.Count("struck")
+				t.CountRefusal("struck")
 			}
 		}
 		t.Seen(s.Target)

@@ -51,6 +51,10 @@ func (w *Worker) Rewind() Rewind {
 			r.Lags, r.Clamped = append(r.Lags, Lag{s.ID, min(own, longest)}), r.Clamped || own > longest
 		}
 	}
+	if r.Clamped && !w.clampCounted {
+		w.clampCounted = true // once for an input, however many queries or projectiles come of it
+		w.stats.Faults["rewind clamped"]++
+	}
 	return r
 }
 
@@ -112,9 +116,6 @@ func (w *Worker) Hits(r Rewind, spaceName string, probe *geom.Probe) (hits []Hit
 	if !probe.Valid() {
 		_ = w.refuse("bad hit query", errBadProbe)
 		return nil
-	}
-	if r.Clamped {
-		w.stats.Faults["rewind clamped"]++
 	}
 	test := func(id wire.EntityID, k *Kind, e *Entity) {
 		if position, rotation, known := w.rewound(&r, id, e); known && (e == nil || e != w.running) {

@@ -92,7 +92,7 @@ func (w *Worker) runInput(e *Entity, q *inputQueue) {
 	f.Read(&r, len(w.game.kinds))
 	w.touch(e)
 	// The action goes first, so that it starts from where the client saw itself.
-	w.input = f
+	w.input, w.clampCounted = f, false
 	for _, message := range [...][]byte{f.Action, f.Message} {
 		if len(message) == 0 || e.life > alive {
 			continue

@@ -121,11 +121,12 @@ type Worker struct {
 	owned   map[wire.ClientID][]*Entity
 	steered []*Entity // those with a queue of inputs
 	// input is the frame that is being run, if one is.
-	input   *stream.Frame
-	frame   stream.Frame
-	past    past
-	sender  wire.ClientID // of the command that is being run
-	missing bool          // a command of this batch has missed its target
+	input        *stream.Frame
+	clampCounted bool
+	frame        stream.Frame
+	past         past
+	sender       wire.ClientID // of the command that is being run
+	missing      bool          // a command of this batch has missed its target
 
 	// atomic says that what is spawned now must become durable together with what spawned it.
 	atomic      bool
