@@ -60,16 +60,21 @@ type tab struct {
 	other *client.Client
 }
 
-func open(t *testing.T, address string, before string) *tab {
-	var path string
+func findChromium(t *testing.T) string {
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if found, err := exec.LookPath(name); err == nil {
-			path = found
+		if path, err := exec.LookPath(name); err == nil {
+			return path
 		}
 	}
-	if path == "" && os.Getenv("REQUIRE_BROWSER") != "" {
+	if os.Getenv("REQUIRE_BROWSER") != "" {
 		t.Fatal("there is no Chromium, and REQUIRE_BROWSER is set")
-	} else if path == "" {
+	}
+	return ""
+}
+
+func open(t *testing.T, address string, before string) *tab {
+	path := findChromium(t)
+	if path == "" {
 		t.Skip("there is no Chromium on the PATH")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute))

@@ -35,6 +35,7 @@ func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root.PersistentFlags().Bool("json", false, "print the result as one JSON object")
 	root.PersistentFlags().Bool("verbose", false, "log each client's coming and going")
 	root.PersistentFlags().Bool("log-json", false, "write the log as JSON lines")
+	addVersion(root)
 	root.AddCommand(serve(name, game), workerRole(name, game), gatewayRole(name, game), copyStore(name), config(name, game), explain(name, game), generate(name, game), backup(name), signToken(name, game))
 	return root
 }
