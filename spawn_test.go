@@ -1,0 +1,24 @@
+package throng_test
+
+import (
+	"testing"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/throngtest"
+)
+
+func TestASpawnInAnotherWorkersCellMovesThereAtOnce(t *testing.T) {
+	// An entity that seldom runs does not wait for its next run.
+	for _, interval := range []int{1, 255} {
+		w := divided(t, newGame(throng.Kind{UpdateInterval: interval}))
+		parent := spawn(w, beside(-30), Thing{})
+		w.Step(10)
+		before, child := w.Stats(), throng.ID(0)
+		throngtest.With(w, parent, func(_ *Thing, tick *throng.Tick) { child = throng.Spawn(tick, beside(30), Thing{Secret: "kept"}) })
+		w.Step(1)
+		same(t, "entities on each worker", w.Stats().PerWorker, "[51 51]")
+		w.Step(10)
+		v := view(t, w, child)
+		same(t, "handovers, and the child", []any{w.Stats().Handovers - before.Handovers, v.Position(), v.State().Secret}, []any{1, beside(30), "kept"})
+	}
+}
