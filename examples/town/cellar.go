@@ -57,7 +57,9 @@ func (p *Player) UseHatch(t *throng.Tick, _ UseHatch) (struct{}, error) {
 	switch {
 	case p.Space() != throng.Overworld:
 		return struct{}{}, p.TeleportTo(throng.Overworld, HatchAt)
-	case p.Dead || p.Position().Distance(HatchAt) > Reach:
+	case p.Dead:
+		return struct{}{}, errors.New("the dead cannot lift the hatch")
+	case p.Position().Distance(HatchAt) > Reach:
 		return struct{}{}, errors.New("the hatch is too far away")
 	case t.Time().Sub(p.Knocked) < knockPause:
 		return struct{}{}, errors.New("the hatch sticks; try again in a moment")

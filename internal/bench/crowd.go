@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/bench/floor"
 	"github.com/throng/throng/internal/figure"
 	"github.com/throng/throng/relevance"
 )
@@ -66,7 +67,9 @@ type CrowdOptions struct {
 
 // CrowdResult is what one client in a town costs in bandwidth.
 type CrowdResult struct {
-	KbitPerClient    float64 `json:"kbit_per_client"`
+	KbitPerClient float64 `json:"kbit_per_client"`
+	// FloorKbit is for the scene with the town's tiers and no swarms, whatever the options.
+	FloorKbit        float64 `json:"floor_kbit_per_client"`
 	UpdatesPerSecond float64 `json:"updates_per_second"`
 	Held             int     `json:"held"`
 	JoinKbytes       float64 `json:"join_kbytes,omitzero"`
@@ -125,6 +128,10 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, visible))
 	}
 	s.checkSwarms(c, swarms)
-	r.MaxErrorCm, err = s.verdict()
+	if r.MaxErrorCm, err = s.verdict(); err != nil {
+		return r, err
+	}
+	least, err := floor.Crowd()
+	r.FloorKbit = figure.Round(least.KbitPerClient)
 	return r, err
 }
