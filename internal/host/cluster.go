@@ -114,7 +114,7 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 			return err
 		}
 		if err != nil {
-			if ctx.Err() == nil {
+			if ctx.Err() == nil && !errors.Is(err, errStrays) {
 				c.troubles.warn("join failed", "cannot join the cluster yet, and will try again", "error", err)
 				time.Sleep(directory.ReportEvery)
 			}
@@ -165,6 +165,8 @@ func (c *cluster) join(ctx context.Context) (*node, error) {
 	return n, nil
 }
 
+var errStrays = errors.New("the store is being written by workers that are not in this directory; check --etcd and --etcd-prefix")
+
 // checkAlone is for the first process in a directory. If the store has workers that the directory has never heard of, they
 // must have stopped, or each side would fence the other for ever.
 func (c *cluster) checkAlone(newest wire.Node) error {
@@ -176,7 +178,7 @@ func (c *cluster) checkAlone(newest wire.Node) error {
 	after, err := c.keeper.store.Reopen()
 	if err == nil && after.Tick != before.Tick {
 		c.strays++ // the first time, it may be a process that has joined meanwhile
-		return errors.New("the store is being written by workers that are not in this directory; check --etcd and --etcd-prefix")
+		return errStrays
 	}
 	return err
 }

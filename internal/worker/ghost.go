@@ -21,6 +21,7 @@ const (
 	ghostFields
 	ghostWhole
 	ghostPast
+	ghostTilted
 )
 
 // haunt updates an entity's ghosts on some workers, and takes away any others.
@@ -66,8 +67,14 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	if e.kind.Shape != nil {
 		flags |= ghostPast
 	}
+	if e.rare.rotation != (geom.Quat{}) {
+		flags |= ghostTilted
+	}
 	b = append(binary.LittleEndian.AppendUint64(b, uint64(e.id)), flags)
 	b = wire.AppendVarints(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.update.Velocity[:]...)
+	if q := e.rare.rotation; flags&ghostTilted != 0 {
+		b = wire.AppendFloats(b, q.X, q.Y, q.Z, q.W)
+	}
 	if flags&ghostFields != 0 {
 		b = wire.AppendBlob(b, fields)
 	}
@@ -84,6 +91,10 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	id, flags := wire.EntityID(r.Uint64()), r.Byte()
 	position, yaw := geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float()
 	velocity := [3]int32{int32(r.Varint()), int32(r.Varint()), int32(r.Varint())}
+	var rotation geom.Quat
+	if flags&ghostTilted != 0 {
+		rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
+	}
 	var fields []byte
 	if flags&ghostFields != 0 {
 		fields = r.Blob()
@@ -108,6 +119,9 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	}
 	if g == nil {
 		return
+	}
+	if flags&ghostTilted != 0 || g.rare != nil {
+		g.more().rotation = rotation
 	}
 	if g.yaw, g.update.Velocity, g.sleep = yaw, velocity, sleep(flags&ghostAsleep); flags&ghostFields != 0 {
 		if l.hears != nil {
@@ -135,6 +149,7 @@ func (w *Worker) leaveGhost(e *Entity, to wire.Node) {
 	g := w.newGhost(e.id, e.kind, e.generation, to)
 	g.owner, g.space, g.position, g.sampled, g.yaw, g.update, g.sleep = e.owner, e.space, e.position, e.position, e.yaw, e.update, e.sleep
 	g.published, g.more().history, g.more().sampledOn = e.kind.appendCarried(nil, e.State), e.rare.history, e.Mount()
+	g.rare.rotation = e.rare.rotation
 	w.enterCell(g)
 	w.fade(g, to)
 }
