@@ -25,7 +25,7 @@ func TestAGiftToAClientThatIsLeavingIsKept(t *testing.T) {
 	for gap := range 24 {
 		game := guestGame()
 		var heir throng.Client
-		throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) { _ = g.SetOwner(heir) }, throng.FromHolders)
+		throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) error { return g.SetOwner(heir) }, throng.FromHolders)
 		w := throngtest.NewWith(t, game, throngtest.Options{Gateways: 1 + gap/12})
 		var id throng.ID
 		w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
@@ -128,10 +128,11 @@ func TestAJobRunsThoughItsEntityDespawns(t *testing.T) {
 	game, ran := guestGame(), 0
 	throng.OnJob(game, func(context.Context, Report) (Reported, error) { ran++; return Reported{}, nil })
 	throng.OnCall(game, func(*Guest, *throng.Tick, Reported) {})
-	throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) {
+	throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) error {
 		_, err := g.StartJob(Report{}, time.Minute)
 		must(t, err)
 		g.Despawn()
+		return nil
 	})
 	w := throngtest.New(t, game)
 	ada, hers := logIn(w, "ada")

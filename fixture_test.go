@@ -69,9 +69,10 @@ func (x *Thing) Steer(t *throng.Tick, s Steer) {
 	x.Move(throng.Vec3{X: float64(s.X), Z: float64(s.Z)}.Scale(t.Delta))
 }
 
-func (x *Thing) Add(_ *throng.Tick, a Add) {
+func (x *Thing) Add(_ *throng.Tick, a Add) error {
 	x.Count += a.N
 	x.note("add %d", a.N)
+	return nil
 }
 
 func (x *Thing) Ask(_ *throng.Tick, a Ask) (float64, error) {

@@ -33,9 +33,9 @@ type (
 	notARegular struct{ throng.Entity }
 )
 
-func (*wrongHook) Tick(float64)            {}
-func (valueHook) OnSpawn(*throng.Tick)     {}
-func (*notARegular) Add(*throng.Tick, Add) {}
+func (*wrongHook) Tick(float64)                  {}
+func (valueHook) OnSpawn(*throng.Tick)           {}
+func (*notARegular) Add(*throng.Tick, Add) error { return nil }
 
 func kind[T any, P throng.Embeds[T]](options throng.Kind) func(*throng.Game) {
 	options.Name = "Bad"

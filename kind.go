@@ -127,6 +127,24 @@ func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
 	}
 }
 
+// OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. Any number may be added, and
+// they run in order, after the method.
+func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
+	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	k := game.FindKind(t)
+	if k == nil {
+		game.Fail(fmt.Errorf("%s cannot be given a spawn hook: it must be registered first", t.Name()))
+		return
+	}
+	earlier := k.Spawned
+	k.Spawned = func(e *worker.Entity) {
+		if earlier != nil {
+			earlier(e)
+		}
+		hook(stateOf[T, P](e), tickOf(e.Worker(), 0))
+	}
+}
+
 func (k *Kind) describe(t reflect.Type) schema.Kind {
 	d := schema.Kind{
 		Name: cmp.Or(k.Name, t.Name()), Step: cmp.Or(k.Precision, 0.01), Velocity: k.Velocity, Range: k.Range,

@@ -39,12 +39,12 @@ const (
 )
 
 // OnCommand makes C a command, which a client may send to a T that it owns, or with [FromHolders], that it holds.
-// Commands run once, in order.
-func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C), from ...Senders) {
-	handleCommand[T, C](g, nil, withoutReply(handler), from)
+// Commands run once, in order. An error refuses it, and the client sees its text; what the handler has changed stays changed.
+func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C) error, from ...Senders) {
+	handleCommand[T, C](g, nil, withReply(func(state P, t *Tick, command C) (any, error) { return nil, handler(state, t, command) }), from)
 }
 
-// OnRequest is [OnCommand] for a command with a reply. An error refuses it, and the client sees its text.
+// OnRequest is [OnCommand] for a command with a reply.
 func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error), from ...Senders) {
 	handleCommand[T, C](g, reflect.TypeFor[R](), withReply(handler), from)
 }

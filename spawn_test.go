@@ -1,6 +1,8 @@
 package throng_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/throng/throng"
@@ -20,5 +22,21 @@ func TestASpawnInAnotherWorkersCellMovesThereAtOnce(t *testing.T) {
 		w.Step(10)
 		v := view(t, w, child)
 		same(t, "handovers, and the child", []any{w.Stats().Handovers - before.Handovers, v.Position(), v.State().Secret}, []any{1, beside(30), "kept"})
+	}
+}
+
+func TestSpawnHooksRunOnceEachInOrder(t *testing.T) {
+	game := newGame(throng.Kind{})
+	for _, word := range []string{"first", "second"} {
+		throng.OnSpawn(game, func(x *Thing, _ *throng.Tick) { x.note("%s", word) })
+	}
+	w := throngtest.NewWith(t, game, throngtest.Options{Churn: true})
+	id := spawn(w, at(0), Thing{})
+	w.Step(10)
+	same(t, "the diary", view(t, w, id).State().Diary, "[first second]")
+
+	game = throng.NewGame("test")
+	if throng.OnSpawn(game, func(*Thing, *throng.Tick) {}); !strings.Contains(fmt.Sprint(game.Check()), "Thing cannot be given a spawn hook") {
+		t.Errorf("a hook for a kind that is not registered gave %v", game.Check())
 	}
 }

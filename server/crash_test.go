@@ -41,10 +41,10 @@ func TestMain(m *testing.M) {
 	}
 	game := town.New(walkers)
 	throng.Register[Saver](game, throng.Kind{})
-	throng.OnCommand(game, func(s *Saver, _ *throng.Tick, _ Deposit) {
+	throng.OnCommand(game, func(s *Saver, _ *throng.Tick, _ Deposit) error {
 		s.Count++
 		s.Teleport(s.Rand().InDisc(200))
-		_ = s.Save(Receipt{s.Count})
+		return s.Save(Receipt{s.Count})
 	})
 	throng.OnCall(game, func(s *Saver, _ *throng.Tick, r Receipt) { s.Saved = max(s.Saved, r.Count) })
 	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, throng.Vec3{}, Saver{}) })

@@ -287,7 +287,10 @@ func TestJobsRunOffTheTick(t *testing.T) {
 		return Fetched(f), nil
 	})
 	throng.OnCall(game, func(f *Fetcher, _ *throng.Tick, got Fetched) { f.Got = append(f.Got, got.What) })
-	throng.OnCommand(game, func(f *Fetcher, _ *throng.Tick, job Fetch) { _, _ = f.StartJob(job, 2*time.Second) })
+	throng.OnCommand(game, func(f *Fetcher, _ *throng.Tick, job Fetch) error {
+		_, _ = f.StartJob(job, 2*time.Second)
+		return nil
+	})
 	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, throng.Vec3{}, Fetcher{}) })
 	c := play(t, start(t, game).Address(), client.Options{})
 	must(t, errors.Join(c.Command(c.Avatar().ID(), Fetch{"stuck"}, nil), c.Command(c.Avatar().ID(), Fetch{"quick"}, nil)))

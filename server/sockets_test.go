@@ -56,7 +56,10 @@ type (
 func pacers(noise int) *throng.Game {
 	game := throng.NewGame("club")
 	throng.Register[Pacer](game, throng.Kind{Character: true})
-	throng.OnCommand(game, func(p *Pacer, _ *throng.Tick, _ Bump) { p.Count++ })
+	throng.OnCommand(game, func(p *Pacer, _ *throng.Tick, _ Bump) error {
+		p.Count++
+		return nil
+	})
 	throng.OnInput(game, func(p *Pacer, t *throng.Tick, s Steer) {
 		if p.Move(throng.Vec3{X: float64(s.X) * t.Delta}); noise > 0 {
 			_ = p.Emit(Roar{make([]byte, noise)})

@@ -42,10 +42,12 @@ func start(t *testing.T, config server.Config) *server.Server {
 			return
 		}
 		joined++
-		id := throng.SpawnFor(w, s.Client, throng.Vec3{X: 140, Z: 4 * joined}, town.Player{Name: s.Name, Gold: 40, Fighter: town.Fighter{Health: town.FullHealth}})
-		_ = w.Call(id, town.Arm{})
+		throng.SpawnFor(w, s.Client, throng.Vec3{X: 140, Z: 4 * joined}, town.Player{Name: s.Name, Gold: 40, Fighter: town.Fighter{Health: town.FullHealth}})
 	})
-	throng.OnCommand(game, func(p *town.Player, _ *throng.Tick, to GoTo) { p.Teleport(throng.Vec3{X: to.X, Z: to.Z}) })
+	throng.OnCommand(game, func(p *town.Player, _ *throng.Tick, to GoTo) error {
+		p.Teleport(throng.Vec3{X: to.X, Z: to.Z})
+		return nil
+	})
 	config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	s, err := server.Start(t.Context(), game, config)
 	must(t, err)

@@ -34,7 +34,7 @@ type (
 func addCellars(game *throng.Game) {
 	throng.Register[Hatch](game, throng.Kind{Axes: ground})
 	throng.Register[Cellar](game, throng.Kind{Create: throng.AsSpace})
-	throng.OnRequest(game, (*Player).UseHatch)
+	throng.OnCommand(game, (*Player).UseHatch)
 	throng.OnCall(game, func(c *Cellar, t *throng.Tick, _ Knock) {
 		c.Visits++
 		_ = t.Call(t.Caller(), Welcome{c.Space()})
@@ -52,22 +52,22 @@ func (c *Cellar) OnSpawn(t *throng.Tick) {
 }
 
 // UseHatch goes down, alone or to the party's cellar, or comes back up.
-func (p *Player) UseHatch(t *throng.Tick, _ UseHatch) (struct{}, error) {
+func (p *Player) UseHatch(t *throng.Tick, _ UseHatch) error {
 	name := fmt.Sprint("cellar of party ", p.Party)
 	switch {
 	case p.Space() != throng.Overworld:
-		return struct{}{}, p.TeleportTo(throng.Overworld, HatchAt)
+		return p.TeleportTo(throng.Overworld, HatchAt)
 	case p.Dead:
-		return struct{}{}, errors.New("the dead cannot lift the hatch")
+		return errors.New("the dead cannot lift the hatch")
 	case p.Position().Distance(HatchAt) > Reach:
-		return struct{}{}, errors.New("the hatch is too far away")
+		return errors.New("the hatch is too far away")
 	case t.Time().Sub(p.Knocked) < knockPause:
-		return struct{}{}, errors.New("the hatch sticks; try again in a moment")
+		return errors.New("the hatch sticks; try again in a moment")
 	case p.Party == 0:
 		name = fmt.Sprint("cellar of player ", p.ID())
 	}
 	p.Knocked = t.Time()
-	return struct{}{}, t.Call(throng.Key[Cellar](name), Knock{})
+	return t.Call(throng.Key[Cellar](name), Knock{})
 }
 
 // OnEvicted places a player whose cellar closed while they were away.

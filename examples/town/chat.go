@@ -32,7 +32,7 @@ type Listen struct{ Client throng.Client }
 func addChat(game *throng.Game) {
 	throng.Register[Crier](game, throng.Kind{Create: throng.Placeless})
 	throng.RegisterEvent[Line](game)
-	throng.OnRequest(game, (*Player).Say)
+	throng.OnCommand(game, (*Player).Say)
 	throng.OnCall(game, func(c *Crier, t *throng.Tick, l Listen) {
 		if l.Client != 0 {
 			_ = t.Subscribe(l.Client, c.ID())
@@ -43,18 +43,18 @@ func addChat(game *throng.Game) {
 }
 
 // Say passes a line on as it is. Whoever shows it must show it as text.
-func (p *Player) Say(t *throng.Tick, s Say) (struct{}, error) {
+func (p *Player) Say(t *throng.Tick, s Say) error {
 	to := crier
 	switch {
 	case s.Text == "" || utf8.RuneCountInString(s.Text) > longestLine || strings.ContainsFunc(s.Text, unicode.IsControl):
-		return struct{}{}, errors.New("say one line, of up to 200 characters")
+		return errors.New("say one line, of up to 200 characters")
 	case t.Time().Sub(p.Spoke) < linePause:
-		return struct{}{}, errors.New("you are speaking too fast")
+		return errors.New("you are speaking too fast")
 	case s.ToParty && p.Party == 0:
-		return struct{}{}, errors.New("you are in no party")
+		return errors.New("you are in no party")
 	case s.ToParty:
 		to = partyKey(p.Party)
 	}
 	p.Spoke = t.Time()
-	return struct{}{}, t.Call(to, Line{p.Name, s.Text})
+	return t.Call(to, Line{p.Name, s.Text})
 }

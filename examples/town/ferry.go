@@ -22,9 +22,9 @@ type Embark struct{ Passenger, Ferry throng.ID }
 
 func addFerry(game *throng.Game) {
 	throng.Register[Ferry](game, throng.Kind{Axes: ground, Rotation: throng.NoRotation, Priority: throng.High})
-	throng.OnCommand(game, func(f *Ferry, t *throng.Tick, _ Board) {
+	throng.OnCommand(game, func(f *Ferry, t *throng.Tick, _ Board) error {
 		passenger := t.Avatar(t.Sender())
-		_ = t.Transact(Embark{passenger, f.ID()}, passenger, f.ID())
+		return t.Transact(Embark{passenger, f.ID()}, passenger, f.ID())
 	}, throng.FromHolders)
 	throng.OnTransaction(game, embark)
 }

@@ -77,7 +77,7 @@ func addFights(game *throng.Game) {
 	enlist[Monster](game, rules)
 	sendHunting(game, rules)
 	throng.RegisterEvent[Hurt](game)
-	throng.OnCall(game, func(p *Player, _ *throng.Tick, _ Arm) {
+	throng.OnSpawn(game, func(p *Player, _ *throng.Tick) {
 		for _, id := range []uint32{Shot, Fireball, Beam} {
 			_ = rules.Learn(p, uint64(id), id) // the templates are there
 		}

@@ -28,11 +28,14 @@ type Saddle struct{ Rider, Horse throng.ID }
 func addHorses(game *throng.Game) {
 	throng.Register[Horse](game, throng.Kind{Axes: ground})
 	throng.OnInput(game, func(h *Horse, t *throng.Tick, s Steer) { s.Move(h.Body(), GallopSpeed*t.Delta) })
-	throng.OnCommand(game, func(h *Horse, t *throng.Tick, _ Board) {
+	throng.OnCommand(game, func(h *Horse, t *throng.Tick, _ Board) error {
 		rider := t.Avatar(t.Sender())
-		_ = t.Transact(Saddle{rider, h.ID()}, rider, h.ID())
+		return t.Transact(Saddle{rider, h.ID()}, rider, h.ID())
 	}, throng.FromHolders)
-	throng.OnCommand(game, func(p *Player, _ *throng.Tick, _ Dismount) { p.Detach() })
+	throng.OnCommand(game, func(p *Player, _ *throng.Tick, _ Dismount) error {
+		p.Detach()
+		return nil
+	})
 	throng.OnTransaction(game, saddle)
 }
 

@@ -42,9 +42,9 @@ func addTrade(game *throng.Game) {
 	throng.Register[Merchant](game, throng.Kind{Axes: ground})
 	throng.RegisterEvent[NoSale](game)
 	game.Share("prices", Prices)
-	throng.OnCommand(game, func(m *Merchant, t *throng.Tick, b Buy) {
+	throng.OnCommand(game, func(m *Merchant, t *throng.Tick, b Buy) error {
 		buyer := t.Avatar(t.Sender())
-		_ = t.Transact(Sale{t.Sender(), buyer, m.ID(), b.Item}, buyer, m.ID())
+		return t.Transact(Sale{t.Sender(), buyer, m.ID(), b.Item}, buyer, m.ID())
 	}, throng.FromHolders)
 	throng.OnTransaction(game, sell)
 	throng.OnAsk(game, func(p *Player, _ *throng.Tick, g Gift) (int, error) { return add(&p.Items, g.Item, 1), nil })

@@ -39,9 +39,7 @@ func addNames(game *throng.Game) {
 }
 
 func enter(w *throng.World, client throng.Client, name string) throng.ID {
-	id := throng.SpawnFor(w, client, w.Rand().InDisc(SquareRadius), Player{Name: name, Gold: startingGold, Fighter: Fighter{Health: FullHealth}})
-	_ = w.Call(id, Arm{})
-	return id
+	return throng.SpawnFor(w, client, w.Rand().InDisc(SquareRadius), Player{Name: name, Gold: startingGold, Fighter: Fighter{Health: FullHealth}})
 }
 
 // claimName makes the name the player's key, by which it can be found whether or not it is online.

@@ -38,10 +38,11 @@ func addParties(game *throng.Game) {
 }
 
 // JoinParty leaves one party for another.
-func (p *Player) JoinParty(t *throng.Tick, j JoinParty) {
+func (p *Player) JoinParty(t *throng.Tick, j JoinParty) error {
 	p.enrol(t, 0)
 	p.Party, p.Standing.Party = j.Party, uint64(j.Party)
 	p.enrol(t, p.Owner())
+	return nil
 }
 
 func (p *Player) enrol(t *throng.Tick, client throng.Client) {

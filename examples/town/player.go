@@ -67,7 +67,10 @@ func (p *Player) reaches(e *throng.Entity) bool {
 type Select struct{ Target throng.ID }
 
 // Select has the player's client hold its target.
-func (p *Player) Select(_ *throng.Tick, s Select) { p.Standing.Target = s.Target }
+func (p *Player) Select(_ *throng.Tick, s Select) error {
+	p.Standing.Target = s.Target
+	return nil
+}
 
 // Steer is the input: the way to run, of length 1 at most.
 type Steer struct{ X, Z float32 }
@@ -95,9 +98,6 @@ func (p *Player) Steer(t *throng.Tick, s Steer) {
 
 func (p *Player) home() throng.Vec3 { return p.Rand().InDisc(SquareRadius) }
 
-// Arm is the call that teaches a new player its abilities.
-type Arm struct{}
-
 // Wave is a command.
 type Wave struct{}
 
@@ -105,11 +105,12 @@ type Wave struct{}
 type Waved struct{}
 
 // Wave greets the townspeople close by.
-func (p *Player) Wave(t *throng.Tick, _ Wave) {
+func (p *Player) Wave(t *throng.Tick, _ Wave) error {
 	_ = p.Emit(Waved{})
 	for person := range throng.Near[Townsperson](t, p.Position(), waveRadius) {
 		_ = t.Call(person.ID(), Greeting{From: p.Position()})
 	}
+	return nil
 }
 
 // Greet counts a greeting that was returned.

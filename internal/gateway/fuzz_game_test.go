@@ -60,7 +60,7 @@ func arena() *throng.Game {
 		throng.Spawn(w, post.Home, town.Guard{Hunter: town.Hunter{Fighter: town.Fighter{Health: town.FullHealth}, Post: post}})
 	})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
-		_ = w.Call(throng.SpawnFor(w, s.Client, throng.Vec3{}, town.Player{Fighter: town.Fighter{Health: town.FullHealth}}), town.Arm{})
+		throng.SpawnFor(w, s.Client, throng.Vec3{}, town.Player{Fighter: town.Fighter{Health: town.FullHealth}})
 		throng.SpawnFor(w, s.Client, throng.Vec3{}, Chest{})
 	})
 	return game

@@ -96,6 +96,6 @@ type Walker struct {
 func smallGame() *throng.Game {
 	game := throng.NewGame("small")
 	throng.Register[Walker](game, throng.Kind{})
-	throng.OnCommand(game, func(*Walker, *throng.Tick, throng.Vec3) {})
+	throng.OnCommand(game, func(*Walker, *throng.Tick, throng.Vec3) error { return nil })
 	return game
 }

@@ -115,7 +115,10 @@ func (r *run) newGame() *throng.Game {
 	throng.Register[Deer](game, throng.Kind{})
 	throng.RegisterEvent[Shout](game)
 	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) { s.apply(x.Body(), t.Delta) })
-	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) { r.ran(b.Token) })
+	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) error {
+		r.ran(b.Token)
+		return nil
+	})
 	throng.OnCall(game, r.act)
 	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
 	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, f Failed) { r.failed(f.Token, f.Unknown) })

@@ -59,7 +59,7 @@ func newGame() *worker.Definition {
 		}
 	})
 	throng.OnInput(game, func(b *Beast, _ *throng.Tick, s Steer) { b.SetYaw(float64(s.X)) })
-	throng.OnCommand(game, func(b *Beast, _ *throng.Tick, r Roar) { _ = b.Emit(r) })
+	throng.OnCommand(game, func(b *Beast, _ *throng.Tick, r Roar) error { return b.Emit(r) })
 	game.OnStart(func(w *throng.World) {
 		throng.Spawn(w, throng.Vec3{X: 1}, Beast{Friend: throng.Spawn(w, throng.Vec3{X: -1}, Beast{})})
 	})

@@ -28,10 +28,10 @@ export type Game = {
     Select: { value: { Target: bigint }; reply: undefined };
     ChooseName: { value: { Name: string }; reply: bigint };
     JoinParty: { value: { Party: number }; reply: undefined };
-    Say: { value: { Text: string; ToParty: boolean }; reply: Record<string, never> };
+    Say: { value: { Text: string; ToParty: boolean }; reply: undefined };
     Board: { value: Record<string, never>; reply: undefined };
     Dismount: { value: Record<string, never>; reply: undefined };
-    UseHatch: { value: Record<string, never>; reply: Record<string, never> };
+    UseHatch: { value: Record<string, never>; reply: undefined };
     Buy: { value: { Item: string }; reply: undefined };
   };
   events: {
