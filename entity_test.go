@@ -359,3 +359,19 @@ func TestMapLoopsMayWrite(t *testing.T) {
 	same(t, "keys", seen, []int{-1, 3, 5, 7, 9})
 	same(t, "length", m.Len(), 3)
 }
+
+func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
+	game := newGame(throng.Kind{})
+	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
+	throng.OnFailed(game, func(x *Thing, _ *throng.Tick, s Shout, err error) {
+		x.note("shout %d gone=%v", s.N, errors.Is(err, throng.ErrGone))
+	})
+	w := throngtest.New(t, game)
+	sender, gone := spawn(w, at(0), Thing{}), spawn(w, at(1), Thing{})
+	change(w, gone, (*Thing).Despawn)
+	throngtest.With(w, sender, func(_ *Thing, tick *throng.Tick) {
+		must(t, errors.Join(tick.Call(gone, Shout{N: 1}), tick.Call(gone, Poke{2})))
+	})
+	w.Run(time.Second)
+	same(t, "the diary", view(t, w, sender).State().Diary, "[shout 1 gone=true failed {2} gone=true]")
+}

@@ -70,6 +70,9 @@ func (x *Thing) Steer(t *throng.Tick, s Steer) {
 }
 
 func (x *Thing) Add(_ *throng.Tick, a Add) error {
+	if a.N < 0 {
+		return errors.New("no debts")
+	}
 	x.Count += a.N
 	x.note("add %d", a.N)
 	return nil

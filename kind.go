@@ -130,12 +130,7 @@ func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
 // OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. Any number may be added, and
 // they run in order, after the method.
 func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	k := game.FindKind(t)
-	if k == nil {
-		game.Fail(fmt.Errorf("%s cannot be given a spawn hook: it must be registered first", t.Name()))
-		return
-	}
+	k := registered[T](g, "a spawn hook")
 	earlier := k.Spawned
 	k.Spawned = func(e *worker.Entity) {
 		if earlier != nil {
@@ -143,6 +138,16 @@ func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
 		}
 		hook(stateOf[T, P](e), tickOf(e.Worker(), 0))
 	}
+}
+
+// registered returns a kind that is to be given something. If there is none, the game fails, and this is a stand-in.
+func registered[T any](g *Game, given string) *worker.Kind {
+	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	if k := game.FindKind(t); k != nil {
+		return k
+	}
+	game.Fail(fmt.Errorf("%s cannot be given %s: it must be registered first", t.Name(), given))
+	return &worker.Kind{}
 }
 
 func (k *Kind) describe(t reflect.Type) schema.Kind {

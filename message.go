@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -72,6 +73,20 @@ type CallFailure struct {
 	Message any
 	// Err is [ErrGone] if the target has despawned, [ErrUnknown] after a crash, or a transaction's own.
 	Err error
+}
+
+// OnFailed says what a T does when an M that it sent has failed: a call, a transaction, a job or a wish for a key.
+// Its OnCallFailed method then gets only the failures of other types.
+func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, error)) {
+	k := registered[T](g, "a handler of failures")
+	others := k.CallFailed
+	k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
+		if m, is := message.(M); is {
+			handler(stateOf[T, P](e), tickOf(e.Worker(), 0), m, cause)
+		} else if others != nil {
+			others(e, target, message, cause)
+		}
+	}
 }
 
 func handle[T, M any](g *Game, sort worker.Sort, reply reflect.Type, handler worker.Handler) {

@@ -163,7 +163,7 @@ func TestAHandoverBreaksNoStreamAndACrashRestartsIt(t *testing.T) {
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(5), Hive{Busy: true}) })
 	k = keep(t, w, perfect)
 	w.Run(2500 * time.Millisecond)
-	w.CrashWorker(id)
+	w.CrashWorkerOf(id)
 	w.Run(4 * time.Second)
 	buzz(w, id, func(h *Hive) { h.Busy = false })
 	k.agrees(t, w, id)

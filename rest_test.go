@@ -204,7 +204,7 @@ func TestAnAnswerWaitsForTheStoreAndSurvivesItsWorker(t *testing.T) {
 	var id throng.ID
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
 	w.Run(2 * time.Second)
-	w.CrashWorker(id)
+	w.CrashWorkerOf(id)
 	var count int
 	must(t, w.Ask(id, "once", Add{1}, &count))
 	same(t, "count", count, 1)

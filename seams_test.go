@@ -200,7 +200,7 @@ func TestACallOnAnotherWorkersEntityEndsAsRefusedOrUnknown(t *testing.T) {
 	w.Run(2 * time.Second)
 	log := record(t, c)
 	throngtest.With(w, me, func(_ *Thing, tick *throng.Tick) { must(t, tick.Call(doomed, Poke{2})) })
-	w.CrashWorker(doomed)
+	w.CrashWorkerOf(doomed)
 	w.Run(3 * time.Second)
 	same(t, "the sender's diary", view(t, w, me).State().Diary, []string{"failed {1} gone=true", "failed {2} gone=false"})
 	same(t, "after recovery", []any{w.Stats().PerWorker, view(t, w, doomed).State().Name, c.Err, *log}, "[[102] kept <nil> []]")

@@ -48,6 +48,7 @@ func TestCommandsAreAnsweredOrRefused(t *testing.T) {
 	w.Do(func(w *throng.World) { pet = throng.SpawnFor(w, ada.ID(), at(1), Thing{}) })
 	same(t, "a reply", ask(t, w, ada, pet, Ask{9}), "3 <nil>")
 	same(t, "the game's refusal", ask(t, w, ada, avatar, Ask{-1}), "<nil> refused: no negatives")
+	same(t, "the refusal of one with no reply", ask(t, w, ada, avatar, Add{-1}), "<nil> refused: no debts")
 	same(t, "NaN", ask(t, w, ada, avatar, Ask{math.NaN()}), "<nil> refused: a number is NaN or infinite")
 	same(t, "another's entity", ask(t, w, ada, bobs, Add{1}), "<nil> refused: the entity is not yours")
 

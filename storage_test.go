@@ -120,7 +120,7 @@ func TestALoginThatACrashUndoesIsDoneAgain(t *testing.T) {
 	w.Run(time.Second)
 	c := w.LogIn("ada", perfect)
 	hold(w, c, id)
-	w.CrashWorker(id)
+	w.CrashWorkerOf(id)
 	w.Run(time.Second)
 	w.FailStore(false)
 	w.Run(5 * time.Second)

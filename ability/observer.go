@@ -1,6 +1,7 @@
 package ability
 
 import (
+	"fmt"
 	"errors"
 	"math"
 	"slices"
@@ -24,6 +25,7 @@ type Observer struct {
 	templates []Template
 	casters   map[throng.ID]*seen
 	held      *holding
+	late      bool // entities had entered before it was made
 	// asked are the requests that the server has yet to answer, oldest first.
 	asked []request
 }
@@ -68,9 +70,10 @@ func (e *Effect) At(tick float64) (position throng.Vec3, flying bool) {
 	return start.Add(rotation.Forward().Scale(e.Template.Speed * max(0, min(age, lifetime)))), e.Template.Speed > 0 && age <= lifetime
 }
 
-// Observe returns the observer for a client. Call it before the client's first Update.
+// Observe returns the observer for a client. Call it before any entity has entered, as straight after [client.Dial], since it
+// would never learn the abilities of those.
 func Observe(c *client.Client) *Observer {
-	o := &Observer{client: c, casters: map[throng.ID]*seen{}}
+	o := &Observer{client: c, casters: map[throng.ID]*seen{}, late: c.Len() > 0}
 	c.AddHooks(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
 	return o
 }
@@ -176,6 +179,9 @@ var ErrNoAvatar = errors.New("the client has no avatar that casts")
 func (o *Observer) Cast(ability uint64, aim Aim) error {
 	c, avatar := o.client, o.client.Avatar()
 	if avatar == nil || o.casters[avatar.ID()] == nil {
+		if o.late {
+			return fmt.Errorf("%w, or Observe was called after that had entered", ErrNoAvatar)
+		}
 		return ErrNoAvatar
 	}
 	e, known := o.effect(o.casters[avatar.ID()], ability)

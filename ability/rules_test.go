@@ -279,3 +279,12 @@ func TestCastsThatAreLostAreTakenBackAndTheSeedsAgreeAgain(t *testing.T) {
 	a.same("shown, and the last seed", fmt.Sprint(len(a.own), a.own[32].Seed), fmt.Sprint(len(a.seen)+len(a.refusals), a.seen[len(a.seen)-1].Seed))
 	a.same("why", a.refusals[0], ability.ErrLost)
 }
+
+func TestAnObserverMustComeBeforeTheAvatar(t *testing.T) {
+	a := newArena(t, ability.Template{Mode: ability.Self}, throngtest.Options{}, throngtest.Link{})
+	cyd := ability.Observe(a.w.LogIn("Cyd", throngtest.Link{}).Client)
+	a.w.Until("one made straight after joining knows Ada's ability", func() bool { return len(cyd.Known(a.me)) == 1 })
+	if err := ability.Observe(a.ada.Client).Cast(7, ability.Aim{}); !errors.Is(err, ability.ErrNoAvatar) || !strings.Contains(err.Error(), "Observe was called after") {
+		t.Errorf("a late one's cast gave %v", err)
+	}
+}

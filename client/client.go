@@ -74,7 +74,7 @@ type Client struct {
 	stats     Stats
 
 	welcome protocol.Welcome
-	// pausing stops reading at the welcome, so that Dial runs no callback.
+	// pausing stops an Update at the first welcome, so that callbacks can be set before anything enters.
 	pausing bool
 	pacing  pose.Pacing
 	clock   clock
@@ -110,7 +110,8 @@ type Stats struct {
 	Silence time.Duration
 }
 
-// New returns a client on a transport of your own. It joins during its first few Updates. Most programs use [Dial].
+// New returns a client on a transport of your own. It joins during its first few Updates, and no entity enters in the
+// one in which it does. Most programs use [Dial].
 func New(transport Transport) *Client {
 	c := &Client{byID: map[throng.ID]*Entity{}, codecs: codecs{}, outbound: outbound{results: map[uint64]pendingResult{}}}
 	// Half a tick keeps frames that come at the tick rate from falling on either side of one.
@@ -127,7 +128,7 @@ func (c *Client) Update(now time.Time) error {
 	if c.start.IsZero() {
 		c.start = now
 	}
-	c.now = max(c.now, now.Sub(c.start))
+	c.now, c.pausing = max(c.now, now.Sub(c.start)), !c.Joined()
 	if c.welcomed {
 		c.makeInputs()
 	}

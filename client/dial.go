@@ -51,7 +51,7 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 		return nil, fmt.Errorf("joining %s: %w", address, err)
 	}
 	c := New(t)
-	c.pausing, c.redial = true, func() Transport {
+	c.redial = func() Transport {
 		at, ticket := c.nextGateway(address), c.welcome.Resume
 		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at, ticket) })
 	}
@@ -64,7 +64,7 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 			_ = c.end(context.Cause(ctx))
 		}
 	}
-	if c.pausing = false; err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("joining %s: %w", address, err)
 	}
 	return c, nil

@@ -49,6 +49,14 @@ type rider struct {
 	Latest [4]float64 `json:"latest"`
 }
 
+// updateWhole reads all of a frame's packets, even those behind the welcome.
+func updateWhole(t *testing.T, c *client.Client, now time.Time) {
+	joined := c.Joined()
+	if must(t, c.Update(now)); c.Joined() != joined {
+		must(t, c.Update(now))
+	}
+}
+
 func riderOf(e *client.Entity) rider {
 	numbers := func(p client.Pose) [4]float64 { return [4]float64{p.Position.X, p.Position.Y, p.Position.Z, p.Yaw} }
 	latest, _ := e.Latest()
@@ -243,7 +251,7 @@ func record(t *testing.T, game *throng.Game, count int, config sim.Config, link 
 	r, start := &recorder{End: end}, w.Now()
 	c := client.New(r)
 	for i := range count {
-		must(t, c.Update(w.Now()))
+		updateWhole(t, c, w.Now())
 		frames, r.packets = append(frames, frame{At: w.Now().Sub(start).Microseconds(), Packets: append([]string{}, r.packets...)}), nil
 		// The frames are uneven, and now and then one is very long.
 		must(t, w.Advance(time.Duration(7+i%5*11+i%150/149*700)*time.Millisecond))
@@ -292,7 +300,7 @@ func replay(t *testing.T, frames []frame) (seen []frame) {
 	}
 	for _, given := range frames {
 		f, p.packets = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}, Riders: map[string]rider{}}, given.Packets
-		must(t, c.Update(time.UnixMicro(given.At)))
+		updateWhole(t, c, time.UnixMicro(given.At))
 		for e := range c.Entities() {
 			f.Drawn[fmt.Sprint(e.ID())] = e.DrawnNumbers()
 			if e.Mount() != nil {

@@ -31,7 +31,7 @@ type Client struct {
 	end *sim.End
 }
 
-// Connect adds a client, and runs no tick, so that its callbacks can be set before anything enters.
+// Connect is [World.Join] that runs no tick, so that many can join at once, or the first packets be tapped.
 func (w *World) Connect(name string, link Link) *Client {
 	w.t.Helper()
 	c, err := w.connect(throng.Login{Name: name}, link)
@@ -79,7 +79,8 @@ func (w *World) connect(login throng.Login, link Link) (*Client, error) {
 	return c, nil
 }
 
-// Join adds a client, and runs ticks until the server has welcomed it.
+// Join adds a client, and runs ticks until the server has welcomed it. As with [client.Dial], no entity has entered yet,
+// so set its callbacks next.
 func (w *World) Join(name string, link Link) *Client {
 	w.t.Helper()
 	c := w.Connect(name, link)

@@ -103,8 +103,8 @@ func (w *World) Crash(game *throng.Game, after time.Duration) {
 	w.start(game)
 }
 
-// CrashWorker kills the worker that has an entity. The others take over its cells two seconds later.
-func (w *World) CrashWorker(id throng.ID) {
+// CrashWorkerOf kills the worker that has an entity. The others take over its cells two seconds later.
+func (w *World) CrashWorkerOf(id throng.ID) {
 	for _, n := range w.sim.Workers {
 		if n.Worker.Find(wire.EntityID(id)) != nil {
 			w.sim.Crash(n)

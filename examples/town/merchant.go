@@ -46,6 +46,7 @@ func addTrade(game *throng.Game) {
 		buyer := t.Avatar(t.Sender())
 		return t.Transact(Sale{t.Sender(), buyer, m.ID(), b.Item}, buyer, m.ID())
 	}, throng.FromHolders)
+	throng.OnFailed(game, func(_ *Merchant, t *throng.Tick, sale Sale, err error) { _ = t.Send(sale.Client, NoSale{err.Error()}) })
 	throng.OnTransaction(game, sell)
 	throng.OnAsk(game, func(p *Player, _ *throng.Tick, g Gift) (int, error) { return add(&p.Items, g.Item, 1), nil })
 	server.Route(game, "POST /api/players/{name}/items/{item}", give)
@@ -55,13 +56,6 @@ func addTrade(game *throng.Game) {
 func (m *Merchant) OnSpawn(*throng.Tick) {
 	for item := range Prices {
 		m.Stock.Set(item, 100)
-	}
-}
-
-// OnCallFailed tells the buyer.
-func (m *Merchant) OnCallFailed(t *throng.Tick, f throng.CallFailure) {
-	if sale, is := f.Message.(Sale); is {
-		_ = t.Send(sale.Client, NoSale{f.Err.Error()})
 	}
 }
 

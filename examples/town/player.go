@@ -44,13 +44,6 @@ func (p *Player) OnAuthorityGained(t *throng.Tick) {
 	}
 }
 
-// OnCallFailed tries another name.
-func (p *Player) OnCallFailed(_ *throng.Tick, f throng.CallFailure) {
-	if named, is := f.Message.(Named); is {
-		p.claimName(named.Tries + 1)
-	}
-}
-
 // OnAbandoned keeps a player from getting out of a fight by leaving.
 func (p *Player) OnAbandoned(t *throng.Tick) time.Duration {
 	if p.enrol(t, 0); p.Standing.InCombat {
