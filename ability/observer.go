@@ -1,8 +1,8 @@
 package ability
 
 import (
-	"fmt"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
