@@ -363,8 +363,8 @@ func TestMapLoopsMayWrite(t *testing.T) {
 func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
 	game := newGame(throng.Kind{})
 	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
-	throng.OnFailed(game, func(x *Thing, _ *throng.Tick, s Shout, err error) {
-		x.note("shout %d gone=%v", s.N, errors.Is(err, throng.ErrGone))
+	throng.OnFailed(game, func(x *Thing, _ *throng.Tick, s Shout, f throng.CallFailure) {
+		x.note("shout %d gone=%v", s.N, errors.Is(f.Err, throng.ErrGone))
 	})
 	w := throngtest.New(t, game)
 	sender, gone := spawn(w, at(0), Thing{}), spawn(w, at(1), Thing{})
@@ -374,4 +374,20 @@ func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
 	})
 	w.Run(time.Second)
 	same(t, "the diary", view(t, w, sender).State().Diary, "[shout 1 gone=true failed {2} gone=true]")
+}
+
+func TestAHandlerForOneFailureHidesNoOther(t *testing.T) {
+	type Mute struct{ throng.Entity }
+	game, mistakes := newGame(throng.Kind{}), 0
+	throng.Register[Mute](game, throng.Kind{})
+	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
+	throng.OnFailed(game, func(*Mute, *throng.Tick, Shout, throng.CallFailure) {})
+	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) { mistakes++ }})
+	var mute throng.ID
+	w.Do(func(w *throng.World) { mute = throng.Spawn(w, at(0), Mute{}) })
+	for want, message := range []any{Shout{}, Poke{}} {
+		throngtest.With(w, mute, func(_ *Mute, tick *throng.Tick) { must(t, tick.Call(mute, message)) })
+		w.Run(time.Second)
+		same(t, "mistakes", mistakes, want)
+	}
 }

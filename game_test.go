@@ -71,6 +71,12 @@ func TestMistakesAreNamedAtStartUp(t *testing.T) {
 		{kind[Thing](none), []string{"twice"}},
 		{func(g *throng.Game) { throng.OnCommand(g, (*notARegular).Add) }, []string{"notARegular", "throng.Register"}},
 		{func(g *throng.Game) { throng.OnCommand(g, (*Thing).Add) }, []string{"Thing", "two handlers", "Add"}},
+		{func(g *throng.Game) { throng.OnFailed(g, func(*Thing, *throng.Tick, *Poke, throng.CallFailure) {}) }, []string{"Thing", "Poke", "no call"}},
+		{func(g *throng.Game) {
+			for range 2 {
+				throng.OnFailed(g, func(*Thing, *throng.Tick, Poke, throng.CallFailure) {})
+			}
+		}, []string{"Thing", "two handlers", "Poke"}},
 		{throng.RegisterEvent[unexported], []string{"unexported", "throng.ID"}},
 		{func(g *throng.Game) { g.SetBudget("ghoul", 3) }, []string{"ghoul", "no kind"}},
 		{func(g *throng.Game) {

@@ -67,7 +67,8 @@ func RegisterEvent[E any](g *Game) {
 	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
 }
 
-// CallFailure is a call, a transaction, a job or a wish for a key that has failed, as its sender's OnCallFailed hook gets it.
+// CallFailure is a call, a transaction, a job or a wish for a key that has failed, as its sender's [OnFailed] handler
+// or OnCallFailed hook gets it.
 type CallFailure struct {
 	Target  ID
 	Message any
@@ -77,16 +78,11 @@ type CallFailure struct {
 
 // OnFailed says what a T does when an M that it sent has failed: a call, a transaction, a job or a wish for a key.
 // Its OnCallFailed method then gets only the failures of other types.
-func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, error)) {
+func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, CallFailure)) {
 	k := registered[T](g, "a handler of failures")
-	others := k.CallFailed
-	k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
-		if m, is := message.(M); is {
-			handler(stateOf[T, P](e), tickOf(e.Worker(), 0), m, cause)
-		} else if others != nil {
-			others(e, target, message, cause)
-		}
-	}
+	k.Failures = append(k.Failures, worker.Failure{Message: reflect.TypeFor[M](), Handler: func(e *worker.Entity, target wire.EntityID, message any, cause error) {
+		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), message.(M), CallFailure{ID(target), message, cause})
+	}})
 }
 
 func handle[T, M any](g *Game, sort worker.Sort, reply reflect.Type, handler worker.Handler) {

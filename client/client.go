@@ -64,7 +64,7 @@ type Hooks struct {
 // Client is one connection to a world.
 type Client struct {
 	Hooks
-	hooks []*Hooks // those, after any that Listen has added
+	hooks []*Hooks // those, after any that AddHooks has added
 
 	transport Transport
 	conn      *connection.Conn

@@ -27,7 +27,7 @@ const (
 // ErrUnknown is wrapped by the result of a command whose connection ended first, or whose worker crashed. It may or may not have run.
 var ErrUnknown = errors.New("the command's outcome is unknown")
 
-// RefusedError is the result of a command that the server or the game would not run.
+// RefusedError is the result of a command that did not run, or whose handler refused it.
 type RefusedError struct{ Reason string }
 
 func (e *RefusedError) Error() string { return "refused: " + e.Reason }

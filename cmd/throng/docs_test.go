@@ -54,9 +54,10 @@ func TestThePagesSnippetsRun(t *testing.T) {
 			pages = append(pages, "docs/"+name)
 		}
 	}
-	// The blocks run all at once, since most of their time is spent waiting for a cluster to form.
+	// Several blocks run at once, since most of their time is spent waiting for a cluster to form.
 	var blocks sync.WaitGroup
 	defer blocks.Wait()
+	turns := make(chan struct{}, 3)
 	found := map[string]bool{}
 	for _, page := range pages {
 		text := read(t, repository, page)
@@ -69,6 +70,8 @@ func TestThePagesSnippetsRun(t *testing.T) {
 			found[language] = true
 			name := fmt.Sprint(page, ":", 1+strings.Count(text[:at[0]], "\n"))
 			blocks.Go(func() {
+				turns <- struct{}{}
+				defer func() { <-turns }()
 				t.Run(name, func(t *testing.T) { newShell(t, repository, page).block(language, block) })
 			})
 		}

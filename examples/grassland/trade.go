@@ -11,7 +11,9 @@ func addTrade(game *throng.Game) {
 	throng.OnTransaction(game, swap)
 	throng.OnCall(game, func(h *Hunter, _ *throng.Tick, done Traded) { _ = h.EmitTo(h.Owner(), done) })
 	// The command is answered before its transaction runs, so the outcome goes as an event.
-	throng.OnFailed(game, func(h *Hunter, _ *throng.Tick, _ Swap, err error) { _ = h.EmitTo(h.Owner(), Failed{err.Error()}) })
+	throng.OnFailed(game, func(h *Hunter, _ *throng.Tick, _ Swap, f throng.CallFailure) {
+		_ = h.EmitTo(h.Owner(), Failed{f.Err.Error()})
+	})
 	throng.RegisterEvent[Traded](game)
 	throng.RegisterEvent[Failed](game)
 }

@@ -46,7 +46,9 @@ func addTrade(game *throng.Game) {
 		buyer := t.Avatar(t.Sender())
 		return t.Transact(Sale{t.Sender(), buyer, m.ID(), b.Item}, buyer, m.ID())
 	}, throng.FromHolders)
-	throng.OnFailed(game, func(_ *Merchant, t *throng.Tick, sale Sale, err error) { _ = t.Send(sale.Client, NoSale{err.Error()}) })
+	throng.OnFailed(game, func(_ *Merchant, t *throng.Tick, sale Sale, f throng.CallFailure) {
+		_ = t.Send(sale.Client, NoSale{f.Err.Error()})
+	})
 	throng.OnTransaction(game, sell)
 	throng.OnAsk(game, func(p *Player, _ *throng.Tick, g Gift) (int, error) { return add(&p.Items, g.Item, 1), nil })
 	server.Route(game, "POST /api/players/{name}/items/{item}", give)

@@ -36,7 +36,7 @@ func addNames(game *throng.Game) {
 		}
 	})
 	throng.OnCall(game, func(*Player, *throng.Tick, Named) {})
-	throng.OnFailed(game, func(p *Player, _ *throng.Tick, taken Named, _ error) { p.claimName(taken.Tries + 1) })
+	throng.OnFailed(game, func(p *Player, _ *throng.Tick, taken Named, _ throng.CallFailure) { p.claimName(taken.Tries + 1) })
 }
 
 func enter(w *throng.World, client throng.Client, name string) throng.ID {

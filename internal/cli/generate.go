@@ -24,7 +24,9 @@ func generate(name string, game func() *throng.Game) *cobra.Command {
 			}
 			source := bindings.TypeScript(&worker.DefinitionOf(g).Schema)
 			if out != "" {
-				return os.WriteFile(out, []byte(source), 0o666)
+				if err := os.WriteFile(out, []byte(source), 0o666); err != nil || !JSON(cmd) {
+					return err
+				}
 			}
 			if JSON(cmd) {
 				return Print(cmd, struct {

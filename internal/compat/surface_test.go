@@ -77,6 +77,10 @@ func routes(t *testing.T) (lines []string) {
 	for _, m := range regexp.MustCompile(`# TYPE (throng_.*)`).FindAllSubmatch(fetch(t, s, "/metrics"), -1) {
 		lines = append(lines, "metric "+string(m[1]))
 	}
+	// Some come only in a cluster or after a fault. The cluster's tests check this page against what is served.
+	for _, name := range regexp.MustCompile("`(throng_\\w+_total)").FindAllSubmatch(read(t, "../../docs/operations.md"), -1) {
+		lines = append(lines, "metric "+string(name[1])+" counter")
+	}
 	return lines
 }
 

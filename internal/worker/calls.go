@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -170,12 +171,23 @@ func (w *Worker) runCall(e *Entity, c *call) (err error) {
 		w.calls.caller = c.from
 		_, err = w.deliver(e, Call, c.message)
 		w.calls.caller = 0
-	} else if e.kind.CallFailed != nil {
+	} else if handler := w.failureHandler(e, c.message); handler != nil {
 		if _, message, err := w.decode(Call, c.message); err == nil {
-			w.Run(e, func() { e.kind.CallFailed(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
+			w.Run(e, func() { handler(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
 		}
 	}
 	return err
+}
+
+// failureHandler returns what an entity does when a message of its own fails, or nil.
+func (w *Worker) failureHandler(e *Entity, message []byte) FailureHandler {
+	number, _ := binary.Uvarint(message)
+	for _, f := range e.kind.Failures {
+		if uint64(w.game.tables[Call].of[f.Message].number) == number {
+			return f.Handler
+		}
+	}
+	return e.kind.CallFailed
 }
 
 // failCall counts a call that did not run, and queues the news for its sender.
@@ -188,7 +200,7 @@ func (w *Worker) failCall(queue *[]call, c call, cause error) {
 		return
 	}
 	sender := w.Find(c.from)
-	if errors.Is(cause, ErrGone) || errors.Is(cause, ErrUnknown) || sender != nil && sender.kind.CallFailed != nil {
+	if errors.Is(cause, ErrGone) || errors.Is(cause, ErrUnknown) || sender != nil && w.failureHandler(sender, c.message) != nil {
 		w.stats.Faults["call refused"]++
 	} else {
 		_ = w.refuse("call refused", cause)

@@ -87,6 +87,13 @@ func (d *Definition) Check() error {
 		if ticks := k.interval(&d.Settings); ticks < 1 || ticks > math.MaxUint8 {
 			errs = append(errs, fmt.Errorf("%s: an update interval of %d ticks is impossible; use 1 to 255", k.Name, ticks))
 		}
+		for i, f := range k.Failures {
+			if d.tables[Call].of[f.Message] == nil {
+				errs = append(errs, fmt.Errorf("%s handles the failure of %v, which is no call, transaction or job", k.Name, f.Message))
+			} else if slices.ContainsFunc(k.Failures[:i], func(other Failure) bool { return other.Message == f.Message }) {
+				errs = append(errs, fmt.Errorf("%s has two handlers for the failure of %s", k.Name, f.Message.Name()))
+			}
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -99,6 +106,15 @@ func (d *Definition) Warnings(s *settings.Settings, also ...relevance.Class) []s
 		warnings = append(warnings, warn(s)...)
 	}
 	return warnings
+}
+
+// FailureHandler tells an entity of a message of its own that has failed.
+type FailureHandler func(e *Entity, target wire.EntityID, message any, cause error)
+
+// Failure is a kind's handler for the failures of one type of message.
+type Failure struct {
+	Message reflect.Type
+	Handler FailureHandler
 }
 
 // Kind is a kind of entity. The hooks that its struct lacks are nil.
@@ -123,7 +139,9 @@ type Kind struct {
 	Woke                                    func(e *Entity, slept time.Duration)
 	Abandoned                               func(e *Entity) time.Duration
 	Evicted                                 func(e *Entity, from string)
-	CallFailed                              func(e *Entity, target wire.EntityID, message any, cause error)
+	// CallFailed gets the failures that none of Failures is for.
+	CallFailed FailureHandler
+	Failures   []Failure
 
 	index              int
 	layout             layout

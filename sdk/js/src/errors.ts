@@ -7,7 +7,7 @@ export class DroppedError extends Error {
   }
 }
 
-/** A command did not run. */
+/** A command did not run, or its handler refused it. */
 export class RefusedError extends Error {
   override name = 'RefusedError';
 

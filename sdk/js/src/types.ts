@@ -238,7 +238,7 @@ export interface Client<G extends GameTypes = GameTypes> {
 
   /**
    * Sends a command to an entity that takes it from this client, and resolves with its reply. It rejects with a `RefusedError` if the command did
-   * not run, as when the client is not connected, and with an `UnknownOutcomeError` if it may have.
+   * not run, as when the client is not connected, or its handler refused it, and with an `UnknownOutcomeError` if it may have run.
    */
   command<Name extends NameIn<G['commands']>>(
     target: bigint,
