@@ -39,7 +39,9 @@ func addParties(game *throng.Game) {
 
 // JoinParty leaves one party for another.
 func (p *Player) JoinParty(t *throng.Tick, j JoinParty) error {
-	p.enrol(t, 0)
+	if j.Party != p.Party { // a party of one would end, and have to be made again
+		p.enrol(t, 0)
+	}
 	p.Party, p.Standing.Party = j.Party, uint64(j.Party)
 	p.enrol(t, p.Owner())
 	return nil

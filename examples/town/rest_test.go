@@ -186,8 +186,10 @@ func TestTheAdminRouteGivesOnceToAPlayerOnlineOrNot(t *testing.T) {
 func TestALoneMemberCanJoinItsOwnPartyAgain(t *testing.T) {
 	ada := arrive(t, busyTown(t), "Ada")
 	for party := range uint32(4) {
-		_, _ = ada.do(ada.id, town.JoinParty{Party: party + 1}), ada.do(ada.id, town.JoinParty{Party: party + 1})
-		expect(t, "[true]", ada.find("Party") != nil)
+		_ = ada.do(ada.id, town.JoinParty{Party: party + 1})
+		first := ada.find("Party").ID()
+		_ = ada.do(ada.id, town.JoinParty{Party: party + 1})
+		expect(t, "[true]", ada.find("Party").ID() == first)
 	}
 }
 
