@@ -61,7 +61,7 @@ func TestClusterReplacesAKilledWorkerAndResumesItsWorld(t *testing.T) {
 func TestAClusterOnPostgresSurvivesEveryFault(t *testing.T) {
 	url := pgtest.New(t)
 	t.Setenv("RUN_AS_THRONG", "1")
-	code, stdout, stderr := run(t, "bench", "failover", "--walkers", "1000", "--bots", "4", "--freeze", "4", "--outage", "4", "--store", url, "--json", "--verbose")
+	code, stdout, stderr := run(t, "bench", "failover", "--walkers", "1000", "--bots", "6", "--freeze", "4", "--outage", "4", "--store", url, "--json", "--verbose")
 	var r failover.Result
 	if err := json.Unmarshal([]byte(stdout), &r); code != 0 || err != nil || len(r.Faults) != 7 {
 		t.Fatalf("it exited with %d: %s%s", code, stdout, stderr)

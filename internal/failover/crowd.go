@@ -8,6 +8,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/examples/town"
+	"github.com/throng/throng/internal/bots"
 )
 
 // commandEvery is how often each bot sends a command. A bot is playing for as long as those run.
@@ -56,7 +57,7 @@ func (c *crowd) watch(number int, bot *client.Client) func() {
 		}
 		if avatar != 0 && time.Now().After(next) {
 			next = time.Now().Add(commandEvery)
-			if err := bot.Command(avatar, town.JoinParty{Party: uint32(number/5 + 1)}, done); errors.Is(err, client.ErrReconnecting) {
+			if err := bot.Command(avatar, town.JoinParty{Party: uint32(number/bots.PartySize + 1)}, done); errors.Is(err, client.ErrReconnecting) {
 				done(client.Payload{}, err)
 			}
 		}

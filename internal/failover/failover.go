@@ -109,8 +109,10 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 	}
 	playing, stop := context.WithCancel(ctx)
 	var players sync.WaitGroup
+	first := 0
 	for i, g := range r.cluster.Live(cluster.Gateway) {
-		share := bots.Options{Address: g.Listen, Transport: client.UDP, Count: (r.Bots + i) / gateways, FrameRate: frameRate, Watch: r.crowd.watch}
+		share := bots.Options{Address: g.Listen, Transport: client.UDP, First: first, Count: (r.Bots + i) / gateways, FrameRate: frameRate, Watch: r.crowd.watch}
+		first += share.Count // or they would share names and parties
 		players.Go(func() { _, _ = bots.Run(playing, share) }) // a bot that ends is never seen to play again
 	}
 	err = r.breakThings()
