@@ -29,7 +29,7 @@ func draw(rows []row) []byte {
 	for _, n := range players {
 		add(`<text x="%.1f" y="%d" text-anchor="middle">%g</text>`, x(n), bottom+22, n)
 	}
-	add(`<path d="M%d %.1fH%d" stroke="#555" stroke-dasharray="5 5"/><text x="%d" y="%.1f" fill="#555">one core at 30 Hz</text>`, left, y(1000.0/30), right, left+130, y(1000.0/30)+18)
+	add(`<path d="M%d %.1fH%d" stroke="#555" stroke-dasharray="5 5"/><text x="%d" y="%.1f" fill="#555">one core at 30 Hz</text>`, left, y(1000.0/30), right, left+6, y(1000.0/30)-7)
 	line := func(name, colour string, ms func(row) float64) {
 		var points []byte
 		for _, r := range rows {
