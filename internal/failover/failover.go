@@ -112,7 +112,7 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 	first := 0
 	for i, g := range r.cluster.Live(cluster.Gateway) {
 		share := bots.Options{Address: g.Listen, Transport: client.UDP, First: first, Count: (r.Bots + i) / gateways, FrameRate: frameRate, Watch: r.crowd.watch}
-		first += share.Count // or they would share names and parties
+		first += share.Count                                   // or they would share names and parties
 		players.Go(func() { _, _ = bots.Run(playing, share) }) // a bot that ends is never seen to play again
 	}
 	err = r.breakThings()
