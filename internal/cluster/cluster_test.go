@@ -284,6 +284,11 @@ func TestAnyAdminAddressSpeaksForTheWholeCluster(t *testing.T) {
 	t.Parallel()
 	r := start(t, cluster.Config{Workers: 2, Gateways: 2})
 	r.awaitShares()
+	// Entities are counted on each tick, and cells less often.
+	r.until("both workers have counted their cells", func() bool {
+		w := r.stats().Workers
+		return len(w) == 2 && min(w[0].Cells, w[1].Cells) > 0 && w[0].Cells+w[1].Cells == 16
+	})
 	worker, gateways := r.Live(cluster.Worker)[1], r.Live(cluster.Gateway)
 	expect := func(p *cluster.Process, method, path, body string, status int, wants ...string) {
 		t.Helper()
