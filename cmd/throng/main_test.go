@@ -127,12 +127,23 @@ func TestDemoShowsItsFiguresAndStopsCleanly(t *testing.T) {
 	p.interrupt(t)
 }
 
+// takeOnlyUDP takes a UDP port whose TCP port is free.
+func takeOnlyUDP(t *testing.T) net.PacketConn {
+	for {
+		tcp, err := net.Listen("tcp", freePort)
+		must(t, err)
+		udp, err := net.ListenPacket("udp", tcp.Addr().String())
+		if must(t, tcp.Close()); err == nil {
+			return udp
+		}
+	}
+}
+
 func TestFailuresAreOneLineWithTheRightCode(t *testing.T) {
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer func() { _ = tcp.Close() }()
-	udp, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(t, err)
+	udp := takeOnlyUDP(t)
 	defer func() { _ = udp.Close() }()
 	file := filepath.Join(t.TempDir(), "tracks.csv")
 	must(t, os.WriteFile(file, []byte("frame,id,x,z\n0,1,2,3\n10,1,oops,3\n"), 0o600))
