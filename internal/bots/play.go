@@ -16,6 +16,9 @@ const fightRadius, beamRadius = 20, 10
 // PartySize is how many bots share a party.
 const PartySize = 5
 
+// PartyOf returns the party that a bot joins, by its number.
+func PartyOf(number int) uint32 { return uint32(number/PartySize + 1) }
+
 const namePrefix = "Bot "
 
 // player is how a bot plays the town.
@@ -32,7 +35,7 @@ type player struct {
 }
 
 func newPlayer(c *client.Client, number int) *player {
-	p := &player{client: c, abilities: ability.Observe(c), random: throng.Rand(number), party: uint32(number/PartySize + 1)}
+	p := &player{client: c, abilities: ability.Observe(c), random: throng.Rand(number), party: PartyOf(number)}
 	p.goal = p.random.InDisc(roamRadius)
 	client.Predict(c, town.Step)
 	return p

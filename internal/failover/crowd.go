@@ -57,7 +57,7 @@ func (c *crowd) watch(number int, bot *client.Client) func() {
 		}
 		if avatar != 0 && time.Now().After(next) {
 			next = time.Now().Add(commandEvery)
-			if err := bot.Command(avatar, town.JoinParty{Party: uint32(number/bots.PartySize + 1)}, done); errors.Is(err, client.ErrReconnecting) {
+			if err := bot.Command(avatar, town.JoinParty{Party: bots.PartyOf(number)}, done); errors.Is(err, client.ErrReconnecting) {
 				done(client.Payload{}, err)
 			}
 		}
