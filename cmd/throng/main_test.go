@@ -129,12 +129,15 @@ func TestDemoShowsItsFiguresAndStopsCleanly(t *testing.T) {
 
 // takeOnlyUDP takes a UDP port whose TCP port is free.
 func takeOnlyUDP(t *testing.T) net.PacketConn {
-	for {
+	for tries := 1; ; tries++ {
 		tcp, err := net.Listen("tcp", freePort)
 		must(t, err)
 		udp, err := net.ListenPacket("udp", tcp.Addr().String())
 		if must(t, tcp.Close()); err == nil {
 			return udp
+		}
+		if tries == 20 {
+			t.Fatal(err)
 		}
 	}
 }
