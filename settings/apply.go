@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/throng/throng/internal/spelling"
 )
 
 // Change is one value for one key, as somebody wrote them.
@@ -127,28 +129,9 @@ func (s *Settings) nearest(name string) string {
 	distance := func(k key) int {
 		_, bare, _ := strings.Cut(k.name, ".")
 		if bare == "" {
-			return edits(wanted, fold(k.name))
+			return spelling.Edits(wanted, fold(k.name))
 		}
-		return min(edits(wanted, fold(k.name)), edits(wanted, fold(bare)))
+		return min(spelling.Edits(wanted, fold(k.name)), spelling.Edits(wanted, fold(bare)))
 	}
 	return slices.MinFunc(s.keys(), func(a, b key) int { return distance(a) - distance(b) }).name
-}
-
-// edits returns the Levenshtein distance.
-func edits(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
