@@ -11,7 +11,6 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/schema"
-	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -116,40 +115,6 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game.AddKind(k)
 }
 
-// OnTick gives a registered kind its logic as a function, in place of a Tick method. It is for logic that needs
-// something of the game's, such as a table or a map, which a field cannot hold.
-func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	if k := game.FindKind(t); k == nil || k.Tick != nil {
-		game.Fail(fmt.Errorf("%s cannot be given logic: it must be registered first, and have none yet", t.Name()))
-	} else {
-		k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
-	}
-}
-
-// OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. Any number may be added, and
-// they run in order, after the method.
-func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
-	k := registered[T](g, "a spawn hook")
-	earlier := k.Spawned
-	k.Spawned = func(e *worker.Entity) {
-		if earlier != nil {
-			earlier(e)
-		}
-		hook(stateOf[T, P](e), tickOf(e.Worker(), 0))
-	}
-}
-
-// registered returns a kind that is to be given something. If there is none, the game fails, and this is a stand-in.
-func registered[T any](g *Game, given string) *worker.Kind {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	if k := game.FindKind(t); k != nil {
-		return k
-	}
-	game.Fail(fmt.Errorf("%s cannot be given %s: it must be registered first", t.Name(), given))
-	return &worker.Kind{}
-}
-
 func (k *Kind) describe(t reflect.Type) schema.Kind {
 	d := schema.Kind{
 		Name: cmp.Or(k.Name, t.Name()), Step: cmp.Or(k.Precision, 0.01), Velocity: k.Velocity, Range: k.Range,
@@ -194,48 +159,4 @@ func stateOf[T any, P Embeds[T]](e *worker.Entity) P {
 	state := P(e.State.(*T))
 	state.entity().core = e
 	return state
-}
-
-func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
-	var errs []error
-	plain := func(name string) func(*worker.Entity) {
-		hook := method[func(*T, *Tick)](k, name, &errs)
-		if hook == nil {
-			return nil
-		}
-		return func(e *worker.Entity) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
-	}
-	k.Spawned, k.Despawned, k.Slept = plain("OnSpawn"), plain("OnDespawn"), plain("OnSleep")
-	k.Gained, k.Lost = plain("OnAuthorityGained"), plain("OnAuthorityLost")
-	if hook := method[func(*T, *Tick)](k, "Tick", &errs); hook != nil {
-		k.Tick = func(e *worker.Entity, delta float64) { hook(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
-	}
-	if hook := method[func(*T, *Tick, time.Duration)](k, "OnWake", &errs); hook != nil {
-		k.Woke = func(e *worker.Entity, slept time.Duration) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), slept) }
-	}
-	if hook := method[func(*T, *Tick, CallFailure)](k, "OnCallFailed", &errs); hook != nil {
-		k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
-			hook(stateOf[T, P](e), tickOf(e.Worker(), 0), CallFailure{ID(target), message, cause})
-		}
-	}
-	if hook := method[func(*T, *Tick) time.Duration](k, "OnAbandoned", &errs); hook != nil {
-		k.Abandoned = func(e *worker.Entity) time.Duration { return hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
-	}
-	if hook := method[func(*T, *Tick, Space)](k, "OnEvicted", &errs); hook != nil {
-		k.Evicted = func(e *worker.Entity, from string) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), Space(from)) }
-	}
-	return errors.Join(errs...)
-}
-
-// method finds a hook by name. One that would silently never run, or run on a copy, is an error.
-func method[F any](k *worker.Kind, name string, errs *[]error) (hook F) {
-	m, found := reflect.PointerTo(k.Type).MethodByName(name)
-	if !found {
-		return hook
-	}
-	hook, ok := m.Func.Interface().(F)
-	if _, onValue := k.Type.MethodByName(name); !ok || onValue {
-		*errs = append(*errs, fmt.Errorf("%s.%s would not work as a hook; give it a pointer receiver, and the form %v", k.Name, name, reflect.TypeFor[F]()))
-	}
-	return hook
 }
