@@ -147,6 +147,9 @@ func members(t reflect.Type, path string, depth int, entity bool) ([]Member, err
 // member returns what one Go field contributes: nothing, itself, or the fields that it embeds.
 func member(f reflect.StructField, parent string, depth int, entity bool) ([]Member, error) {
 	path := parent + "." + f.Name
+	if slip := tagSlip(f.Tag); slip != "" {
+		return nil, fmt.Errorf("%s: the tag `%s` %s; %s", path, f.Tag, slip, tagCure(entity))
+	}
 	audience, delivery, err := parseTag(f.Tag)
 	switch {
 	case err != nil:
