@@ -13,17 +13,21 @@ import (
 // OnTick gives a registered kind its logic as a function, in place of a Tick method. It is for logic that needs
 // something of the game's, such as a table or a map, which a field cannot hold.
 func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
-	if k := game.FindKind(t); k == nil || k.Tick != nil {
+	noteHandler(g, logic)
+	game := worker.DefinitionOf(g)
+	t := reflect.TypeFor[T]()
+	k := game.FindKind(t)
+	if k == nil || k.Tick != nil {
 		game.Fail(fmt.Errorf("%s cannot be given logic: it must be registered first, and have none yet", t.Name()))
-	} else {
-		k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
+		return
 	}
+	k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
 }
 
 // OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. Any number may be added, and
 // they run in order, after the method.
 func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
+	noteHandler(g, hook)
 	k := registered[T](g, "a spawn hook")
 	earlier := k.Spawned
 	k.Spawned = func(e *worker.Entity) {
@@ -36,7 +40,8 @@ func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
 
 // registered returns a kind that is to be given something. If there is none, the game fails, and this is a stand-in.
 func registered[T any](g *Game, given string) *worker.Kind {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	game := worker.DefinitionOf(g)
+	t := reflect.TypeFor[T]()
 	if k := game.FindKind(t); k != nil {
 		return k
 	}
@@ -44,6 +49,7 @@ func registered[T any](g *Game, given string) *worker.Kind {
 	return &worker.Kind{}
 }
 
+// bindHooks gives a kind the hooks that its struct has as methods. Each one has a row in hookSpecs too.
 func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	var errs []error
 	plain := func(name string) func(*worker.Entity) {
@@ -53,8 +59,11 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 		}
 		return func(e *worker.Entity) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
 	}
-	k.Spawned, k.Despawned, k.Slept = plain("OnSpawn"), plain("OnDespawn"), plain("OnSleep")
-	k.Gained, k.Lost = plain("OnAuthorityGained"), plain("OnAuthorityLost")
+	k.Spawned = plain("OnSpawn")
+	k.Despawned = plain("OnDespawn")
+	k.Slept = plain("OnSleep")
+	k.Gained = plain("OnAuthorityGained")
+	k.Lost = plain("OnAuthorityLost")
 	if hook := method[func(*T, *Tick)](k, "Tick", &errs); hook != nil {
 		k.Tick = func(e *worker.Entity, delta float64) { hook(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
 	}
@@ -82,7 +91,8 @@ func method[F any](k *worker.Kind, name string, errs *[]error) (hook F) {
 		return hook
 	}
 	hook, ok := m.Func.Interface().(F)
-	if _, onValue := k.Type.MethodByName(name); !ok || onValue {
+	_, onValue := k.Type.MethodByName(name)
+	if !ok || onValue {
 		*errs = append(*errs, fmt.Errorf("%s.%s would not work as a hook; give it a pointer receiver, and the form %v", k.Name, name, reflect.TypeFor[F]()))
 	}
 	return hook

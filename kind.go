@@ -113,6 +113,7 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	}
 	game.Fail(bindHooks[T, P](k))
 	game.AddKind(k)
+	game.Checks = append(game.Checks, func() error { return checkHooks(k, game.Handlers) })
 }
 
 func (k *Kind) describe(t reflect.Type) schema.Kind {

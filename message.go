@@ -14,6 +14,7 @@ import (
 //
 //	throng.OnInput(game, (*Player).Steer)
 func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
+	noteHandler(g, handler)
 	handle[T, I](g, worker.Input, nil, func(e *worker.Entity, input any) (any, error) {
 		w := e.Worker()
 		handler(stateOf[T, P](e), tickOf(w, 1/float64(w.Settings().TickRate)), *input.(*I))
@@ -25,6 +26,7 @@ func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
 // OnAction makes A an action: something that a client does once, such as a shot. One can go with each input, and runs
 // just before it. No time passes in it, so t.Delta is 0. In its handler, [Tick.Hits] sees the world as the client did.
 func OnAction[T, A any, P Embeds[T]](g *Game, handler func(P, *Tick, A)) {
+	noteHandler(g, handler)
 	handle[T, A](g, worker.Input, nil, withoutReply(handler))
 	worker.DefinitionOf(g).SetAction(reflect.TypeFor[A](), true)
 }
@@ -42,11 +44,13 @@ const (
 // OnCommand makes C a command, which a client may send to a T that it owns, or with [FromHolders], that it holds.
 // Commands run once, in order. An error refuses it, and the client sees its text; what the handler has changed stays changed.
 func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C) error, from ...Senders) {
+	noteHandler(g, handler)
 	handleCommand[T, C](g, nil, withReply(func(state P, t *Tick, command C) (any, error) { return nil, handler(state, t, command) }), from)
 }
 
 // OnRequest is [OnCommand] for a command with a reply.
 func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, error), from ...Senders) {
+	noteHandler(g, handler)
 	handleCommand[T, C](g, reflect.TypeFor[R](), withReply(handler), from)
 }
 
@@ -59,6 +63,7 @@ func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler
 // OnCall says what a T does with an M, whether it comes by [World.Call] or by [Entity.After].
 // It is handled on the tick that it comes, even by a sleeper, which it does not wake.
 func OnCall[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M)) {
+	noteHandler(g, handler)
 	handle[T, M](g, worker.Call, nil, withoutReply(handler))
 }
 
@@ -79,6 +84,7 @@ type CallFailure struct {
 // OnFailed says what a T does when an M that it sent has failed: a call, a transaction, a job or a wish for a key.
 // Its OnCallFailed method then gets only the failures of other types.
 func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, CallFailure)) {
+	noteHandler(g, handler)
 	k := registered[T](g, "a handler of failures")
 	k.Failures = append(k.Failures, worker.Failure{Message: reflect.TypeFor[M](), Handler: func(e *worker.Entity, target wire.EntityID, message any, cause error) {
 		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), message.(M), CallFailure{ID(target), message, cause})

@@ -44,6 +44,11 @@ type Definition struct {
 	Filter           *filter.Filter
 	Standing, traits Beacon
 
+	// Checks find further mistakes for Check to report, once the whole game is set up.
+	Checks []func() error
+	// Handlers are the functions that the game gave to its kinds, as it gave them. Only Checks read them.
+	Handlers []any
+
 	kinds, shaped []*Kind
 	kindOf        map[reflect.Type]*Kind
 	tables        [sorts]table
@@ -94,6 +99,9 @@ func (d *Definition) Check() error {
 				errs = append(errs, fmt.Errorf("%s has two handlers for the failure of %s", k.Name, f.Message.Name()))
 			}
 		}
+	}
+	for _, check := range d.Checks {
+		errs = append(errs, check())
 	}
 	return errors.Join(errs...)
 }
