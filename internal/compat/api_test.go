@@ -16,16 +16,20 @@ import (
 
 const module = "github.com/throng/throng"
 
-func TestAReleasesAPIIsStillOffered(t *testing.T) {
+var publicPackages = []string{"throng", "ability", "client", "geom", "relevance", "server", "settings", "throngtest"}
+
+func TestTheLastReleasesDocumentedAPIIsStillOffered(t *testing.T) {
 	offered := slices.Concat(goAPI(t), typeScriptAPI(t), commandLine(t), routes(t))
 	slices.Sort(offered)
 	offered = slices.Compact(offered)
-	eachRelease(t, "api.txt", func(t *testing.T, path string) {
-		must(t, os.WriteFile(path, []byte(strings.Join(offered, "\n")+"\n"), 0o666))
+	lastRelease(t, "api.txt", func(t *testing.T, path string) {
+		documented := shownIn(readUserDocs(t)).keep(offered)
+		must(t, os.WriteFile(path, []byte(strings.Join(documented, "\n")+"\n"), 0o666))
 	}, func(t *testing.T, path string) {
 		for line := range strings.Lines(string(read(t, path))) {
-			if line = strings.TrimSpace(line); !slices.Contains(offered, line) {
-				t.Errorf("this is gone or has changed: %s", line)
+			line = strings.TrimSpace(line)
+			if !slices.Contains(offered, line) {
+				t.Errorf("this is gone or has changed: %s\nIf users gain by that, put the upgrade step in CHANGELOG.md and delete the line from %s.", line, path)
 			}
 		}
 	})
@@ -41,10 +45,14 @@ func output(t *testing.T, program string, args ...string) string {
 
 // goAPI has a line for each thing that a game can name.
 func goAPI(t *testing.T) (lines []string) {
-	for _, name := range []string{"", "/ability", "/client", "/geom", "/relevance", "/server", "/settings", "/throngtest"} {
+	for _, name := range publicPackages {
+		importPath := module + "/" + name
+		if name == "throng" {
+			importPath = module
+		}
 		p, err := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
 			return os.Open(strings.TrimSpace(output(t, "go", "list", "-export", "-f", "{{.Export}}", path)))
-		}).Import(module + name)
+		}).Import(importPath)
 		must(t, err)
 		for _, name := range p.Scope().Names() {
 			if o := p.Scope().Lookup(name); o.Exported() {

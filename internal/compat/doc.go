@@ -1,3 +1,4 @@
-// Package compat has only tests. They hold each build to what was released: every folder of testdata is one release's
-// API listing, store, recorded exchange and client. Nothing in such a folder is ever changed. See docs/compatibility.md.
+// Package compat has only tests. They hold each build to the promises in docs/compatibility.md. Each folder of testdata
+// records one release. Its store binds every later build, and is never changed. Its listing of the documented API, its
+// recorded exchange and its client bind only while it is the last release, which testdata/last.txt names.
 package compat

@@ -108,8 +108,8 @@ func recordExchange(t *testing.T, path string) {
 	writeJSON(t, path, x)
 }
 
-func TestAReleasesPacketsAreUnderstoodBothWays(t *testing.T) {
-	eachRelease(t, "exchange.json", recordExchange, func(t *testing.T, path string) {
+func TestTheLastReleasesPacketsAreUnderstoodBothWays(t *testing.T) {
+	lastRelease(t, "exchange.json", recordExchange, func(t *testing.T, path string) {
 		var x exchange
 		must(t, json.Unmarshal(read(t, path), &x))
 		play(t, func(tick int, _ [][]byte) [][]byte { return x.Down[tick] })
@@ -126,11 +126,11 @@ func bundleClient(t *testing.T, path string) {
 	}
 }
 
-func TestAReleasesClientPlaysOnThisServer(t *testing.T) {
+func TestTheLastReleasesClientPlaysOnThisServer(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil && os.Getenv("REQUIRE_BROWSER") == "" {
 		t.Skip("there is no Node on the PATH")
 	}
-	eachRelease(t, "client.mjs", bundleClient, func(t *testing.T, path string) {
+	lastRelease(t, "client.mjs", bundleClient, func(t *testing.T, path string) {
 		node := exec.CommandContext(t.Context(), "node", "--experimental-websocket", path, start(t, newGame(), "").Address())
 		node.Stderr = t.Output()
 		said, err := node.Output()

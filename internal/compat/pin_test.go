@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/throng/throng"
@@ -21,18 +23,37 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// eachRelease checks a file of each release, having first recorded it if this build is being pinned.
-func eachRelease(t *testing.T, file string, record, check func(t *testing.T, path string)) {
-	if *pin != "" {
-		path := filepath.Join("testdata", *pin, file)
-		if _, err := os.Stat(path); err == nil {
-			t.Fatalf("%s is pinned already", path)
-		}
-		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
-		record(t, path)
+// lastFile holds the name of the last release.
+const lastFile = "testdata/last.txt"
+
+// recordIfPinning records one file of a new release, which becomes the last.
+func recordIfPinning(t *testing.T, file string, record func(t *testing.T, path string)) {
+	if *pin == "" {
+		return
 	}
-	releases, err := os.ReadDir("testdata")
-	if must(t, err); len(releases) == 0 {
+	path := filepath.Join("testdata", *pin, file)
+	if _, err := os.Stat(path); err == nil {
+		t.Fatalf("%s is pinned already", path)
+	}
+	must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	record(t, path)
+	must(t, os.WriteFile(lastFile, []byte(*pin+"\n"), 0o666))
+}
+
+// lastRelease checks a file of the last release, having first recorded it if this build is being pinned.
+func lastRelease(t *testing.T, file string, record, check func(t *testing.T, path string)) {
+	recordIfPinning(t, file, record)
+	name := strings.TrimSpace(string(read(t, lastFile)))
+	check(t, filepath.Join("testdata", name, file))
+}
+
+// eachRelease is lastRelease for a file that binds every later build.
+func eachRelease(t *testing.T, file string, record, check func(t *testing.T, path string)) {
+	recordIfPinning(t, file, record)
+	entries, err := os.ReadDir("testdata")
+	must(t, err)
+	releases := slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !entry.IsDir() })
+	if len(releases) == 0 {
 		t.Fatal("no release is pinned")
 	}
 	for _, release := range releases {

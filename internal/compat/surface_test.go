@@ -67,11 +67,12 @@ func routes(t *testing.T) (lines []string) {
 		must(t, c.Update(time.Now()))
 		return c.Len() == 2 && get(t, s, "/api/world").(map[string]any)["clients"] == 1.0
 	})
-	for _, path := range []string{"/healthz", "/readyz", "/debug/pprof/"} {
+	for _, path := range []string{"/healthz", "/readyz", "/metrics", "/debug/pprof/"} {
 		fetch(t, s, path)
 		lines = append(lines, "route "+path)
 	}
 	for _, path := range []string{"/api/world", "/api/stats", "/api/clients", "/api/entities", "/api/settings", "/api/explain?client=ada"} {
+		lines = append(lines, "route "+path)
 		lines = appendKeys(lines, "route "+path+" ", get(t, s, path))
 	}
 	for _, m := range regexp.MustCompile(`# TYPE (throng_.*)`).FindAllSubmatch(fetch(t, s, "/metrics"), -1) {
