@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/throng/throng/internal/spelling"
+	"github.com/throng/throng/internal/wire"
 )
 
 // Change is one value for one key, as somebody wrote them.
@@ -125,7 +126,7 @@ func fold(name string) string {
 
 // nearest returns the key that is fewest edits away, with or without its table.
 func (s *Settings) nearest(name string) string {
-	wanted := fold(name[:min(len(name), 100)])
+	wanted := fold(wire.CutText(name, 100))
 	distance := func(k key) int {
 		_, bare, _ := strings.Cut(k.name, ".")
 		if bare == "" {

@@ -229,5 +229,5 @@ func (c *Conn) settle(f *flight, arrived bool) {
 
 // AppendClose appends the packet that ends a connection. It is not acknowledged, so send it a few times.
 func AppendClose(b []byte, reason string) []byte {
-	return append(append(b, closes), reason[:min(len(reason), MaxPacket-1)]...)
+	return append(append(b, closes), wire.CutText(reason, MaxPacket-1)...)
 }

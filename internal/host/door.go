@@ -17,6 +17,7 @@ import (
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/token"
+	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -25,6 +26,8 @@ const (
 	sourceRate, sourceBurst = 2, 30
 	// burstSeconds is how many seconds' worth of joins a gateway takes at once.
 	burstSeconds = 4
+	// maxRefusal is the most bytes in the reason for a refused join. However JSON escapes them, they fit in the 64 KiB that a client reads.
+	maxRefusal = 8 << 10
 )
 
 // door decides who a client is, and whether it may join.
@@ -169,9 +172,10 @@ func (d *door) allow(source string, shared bool) bool {
 }
 
 func (f *front) refuse(w http.ResponseWriter, r *http.Request, why *refusal) {
-	f.troubles.warn("join refused: "+why.reason, "a join was refused", "address", r.RemoteAddr, "reason", why.Error())
+	words := wire.CutText(why.Error(), maxRefusal)
+	f.troubles.warn("join refused: "+why.reason, "a join was refused", "address", r.RemoteAddr, "reason", words)
 	if why.status == http.StatusTooManyRequests || why.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	writeJSON(w, why.status, protocol.JoinResponse{Error: why.Error()})
+	writeJSON(w, why.status, protocol.JoinResponse{Error: words})
 }

@@ -62,6 +62,16 @@ test('a goodbye is final, even if the transport then ends', async (t) => {
   assert.deepEqual(heard, [new DroppedError('kicked')]);
 });
 
+test('a long goodbye is cut between letters', async (t) => {
+  for (const padding of ['', 'x', 'xx', 'xxx']) {
+    const { client, server, heard } = await start(t);
+    client.update();
+    server.onPacket?.(goodbye(padding + '🙂'.repeat(1000)));
+    client.update();
+    assert.deepEqual(heard, [new DroppedError(padding + '🙂'.repeat(Math.floor((1099 - padding.length) / 4)))]);
+  }
+});
+
 test('a damaged message closes the client', async (t) => {
   const damaged = [
     message(1),

@@ -1,5 +1,5 @@
 import { DroppedError, ProtocolError } from '../errors.js';
-import { NO_BYTES, near, Reader, utf8, Writer } from '../wire/bytes.js';
+import { NO_BYTES, near, Reader, Writer } from '../wire/bytes.js';
 import { type Chunk, Receiver, Sender } from './channel.js';
 
 const HAS_ACK = 1;
@@ -20,11 +20,11 @@ export interface Sink {
   payload(data: Uint8Array, at: number): boolean;
 }
 
+/** The packet that ends a connection. A reason that does not fit is cut between letters. */
 export function goodbye(reason: string): Uint8Array<ArrayBuffer> {
-  return new Writer()
-    .u8(CLOSES)
-    .bytes(utf8(reason.slice(0, 256)))
-    .finish();
+  const text = new Uint8Array(MAX_PACKET - 1);
+  const { written } = new TextEncoder().encodeInto(reason, text);
+  return new Writer().u8(CLOSES).bytes(text.subarray(0, written)).finish();
 }
 
 /** Packets: their numbers, their acknowledgements and the reliable channel that they carry. */
