@@ -60,7 +60,8 @@ func (c *Client) encodeInput(input any, action bool) ([]byte, any, error) {
 }
 
 // SetInput sets the input that is sent, once a tick, from now on; nil stops that. Its type must have the
-// name of one of the game's inputs, and its fields are matched by name.
+// name of one of the game's inputs, and its fields are matched by name. A field that the server lacks, at any depth, is an
+// error, and a field that only the server has is sent as zero.
 func (c *Client) SetInput(input any) error {
 	if input == nil {
 		c.standing = move{}

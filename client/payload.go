@@ -81,10 +81,19 @@ type binding struct {
 	goType reflect.Type
 }
 
+// bind is for a Go type that is read into. It may lack fields of the server's, and have others.
 func (cs codecs) bind(part any, layout *schema.Type, t reflect.Type, name string) (*schema.Codec, error) {
-	key := binding{part, t}
+	return cs.remember(binding{part, t}, func() (*schema.Codec, error) { return schema.Bind(layout, t, name) })
+}
+
+// bindMessage is for a Go type that is sent. It may lack fields of the server's, but have no others.
+func (cs codecs) bindMessage(m *schema.Message, t reflect.Type) (*schema.Codec, error) {
+	return cs.remember(binding{m, t}, func() (*schema.Codec, error) { return schema.BindMessage(m.Type, t, m.Name) })
+}
+
+func (cs codecs) remember(key binding, bind func() (*schema.Codec, error)) (*schema.Codec, error) {
 	if cs[key] == nil {
-		codec, err := schema.Bind(layout, t, name)
+		codec, err := bind()
 		if err != nil {
 			return nil, err
 		}

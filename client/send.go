@@ -107,7 +107,7 @@ func (c *Client) encode(noun string, messages []schema.Message, value any, limit
 		return nil, nil, fmt.Errorf("the game has no %s with the name of %T", noun, value)
 	}
 	m := &messages[number]
-	codec, err := c.codecs.bind(m.Type, m.Type, v.Type(), m.Name)
+	codec, err := c.codecs.bindMessage(m, v.Type())
 	if err != nil {
 		return nil, nil, err
 	}

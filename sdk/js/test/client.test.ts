@@ -264,3 +264,36 @@ test('connect explains what is wrong', async (t) => {
   Object.assign(globalThis, { WebSocket: undefined });
   await assert.rejects(connect('127.0.0.1:1'), /--experimental-websocket/);
 });
+
+test('a field that the server lacks is refused at any depth, in each sort of message', async (t) => {
+  const lot = { sort: 'struct', fields: [{ name: 'Cost', type: { sort: 'int', bits: 32 } }] };
+  const fields = [
+    { name: 'One', type: lot },
+    { name: 'Pair', type: { sort: 'array', len: 2, elem: lot } },
+    { name: 'Many', type: { sort: 'slice', elem: lot } },
+    { name: 'ByName', type: { sort: 'map', key: { sort: 'string' }, elem: lot } },
+    { name: 'Empty', type: { sort: 'struct' } },
+  ];
+  const type = { sort: 'struct', fields };
+  const inputs = [
+    { name: 'Walk', type },
+    { name: 'Jump', type, action: true },
+  ];
+  const { client } = await start(t, { schema: { inputs, commands: [{ name: 'Sell', type }] } });
+  const wrong = { Price: 500 };
+  const cases: [object, string][] = [
+    [wrong, 'Price'],
+    [{ One: wrong }, 'One.Price'],
+    [{ Pair: [{}, wrong] }, 'Pair[1].Price'],
+    [{ Many: [wrong] }, 'Many[0].Price'],
+    [{ ByName: new Map([['sword', wrong]]) }, 'ByName[sword].Price'],
+    [{ Empty: wrong }, 'Empty.Price'],
+  ];
+  for (const [value, path] of cases) {
+    const namesField = (error: Error) => error.message.includes(`.${path} is not a field`);
+    assert.throws(() => client.setInput('Walk', value), namesField);
+    assert.throws(() => client.act('Jump', value), namesField);
+    await assert.rejects(client.command(5n, 'Sell', value), namesField);
+    await assert.rejects(client.sessionCommand('Sell', value), namesField);
+  }
+});
