@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"reflect"
 
+	"github.com/throng/throng/internal/exactjson"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/worker"
@@ -44,9 +45,10 @@ func (g *Game) SetBudget(class string, perClient int) {
 }
 
 // Share gives every client a value that never changes, as JSON, when it joins: a map, a table of items.
+// Its 64-bit integers arrive exactly.
 func (g *Game) Share(name string, value any) {
 	game := worker.DefinitionOf(g)
-	text, err := json.Marshal(value)
+	text, err := exactjson.Marshal(value)
 	if game.Schema.Data == nil {
 		game.Schema.Data = map[string]json.RawMessage{}
 	}

@@ -14,7 +14,8 @@ type Login struct {
 	Name string
 	// Account is the token's subject, and empty for a guest.
 	Account string
-	// Claims are all of the token's, as encoding/json reads them. They are no secret from the client.
+	// Claims are all of the token's, as encoding/json reads them, so most numbers are float64. An integer that is 2^53 or more
+	// from zero is an int64, or a uint64 if it is too large for that. Claims are no secret from the client.
 	Claims map[string]any
 	// Address is the client's, or its proxy's.
 	Address netip.Addr
@@ -31,7 +32,7 @@ func (g *Game) OnAdmit(hook func(context.Context, *Login) error) {
 // Session is a client, as the join and leave hooks see it.
 type Session struct {
 	Client Client
-	// Name and Claims are the [Login]'s.
+	// Name and Claims are the [Login]'s. A claim that the admit hook set has the type that it would have had from a token.
 	Name   string
 	Claims map[string]any
 	// Account is what its entities are stored under while it is away. It is empty for a guest, whose entities despawn.

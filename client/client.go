@@ -6,7 +6,6 @@
 package client
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/exactjson"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/wire"
@@ -169,7 +169,8 @@ func tell[T any](c *Client, pick func(*Hooks) func(T), value T) {
 	}
 }
 
-// Shared decodes, as JSON, what the game has shared under a name.
+// Shared decodes, as JSON, what the game has shared under a name. A number that goes into an interface is a float64,
+// but an integer that is 2^53 or more from zero is an int64, or a uint64 if it is too large for that.
 func (c *Client) Shared(name string, v any) error {
 	if !c.Joined() {
 		return ErrNotJoined
@@ -178,7 +179,7 @@ func (c *Client) Shared(name string, v any) error {
 	if !found {
 		return fmt.Errorf("the game shares nothing named %q", name)
 	}
-	return json.Unmarshal(data, v)
+	return exactjson.Unmarshal(data, v)
 }
 
 // Close leaves the world.

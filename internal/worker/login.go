@@ -2,12 +2,12 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
 	"runtime/debug"
 
+	"github.com/throng/throng/internal/exactjson"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
 )
@@ -32,13 +32,14 @@ func (d *Definition) LogIn(ctx context.Context, login Login, report func(reason 
 			err = errCannotAdmit
 		}
 	}()
-	claims, err := json.Marshal(login.Claims)
+	claims, err := exactjson.Marshal(login.Claims)
 	// The hook gets the claims as the later ones will, and in a map of its own.
-	if login.Claims = ReadClaims(string(claims)); err == nil && d.Admit != nil {
+	login.Claims = ReadClaims(string(claims))
+	if err == nil && d.Admit != nil {
 		if err := d.Admit(ctx, &login); err != nil {
 			return who, err
 		}
-		claims, err = json.Marshal(login.Claims)
+		claims, err = exactjson.Marshal(login.Claims)
 	}
 	if err == nil && len(claims) > maxClaims {
 		err = fmt.Errorf("a client's claims take %d bytes, and the limit is %d", len(claims), maxClaims)
@@ -47,15 +48,17 @@ func (d *Definition) LogIn(ctx context.Context, login Login, report func(reason 
 		report("bad claims", err)
 		return who, errCannotAdmit
 	}
-	if who = (stream.Identity{Name: login.Name, Account: login.Account}); len(login.Claims) > 0 {
+	who = stream.Identity{Name: login.Name, Account: login.Account}
+	if len(login.Claims) > 0 {
 		who.Claims = string(claims)
 	}
 	return who, (&protocol.JoinRequest{Name: who.Name, Account: who.Account}).Check()
 }
 
-// ReadClaims decodes an identity's. The map is never nil.
+// ReadClaims decodes an identity's claims. The map is never nil.
 func ReadClaims(text string) (claims map[string]any) {
-	if _ = json.Unmarshal([]byte(text), &claims); claims == nil { // there may be none
+	_ = exactjson.Unmarshal([]byte(text), &claims) // there may be none
+	if claims == nil {
 		claims = map[string]any{}
 	}
 	return claims

@@ -221,7 +221,7 @@ export interface Client<G extends GameTypes = GameTypes> {
   /** The server's time at a tick. */
   timeOf(tick: number): Date;
 
-  /** What the game shares under a name, as parsed JSON. */
+  /** What the game shares under a name, as parsed JSON. A 64-bit integer that is not safe as a number is a bigint. */
   shared(name: string): unknown;
 
   /** Sets the standing input, which is sent on each tick. Throws if the value does not fit the schema. */

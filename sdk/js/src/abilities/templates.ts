@@ -1,4 +1,5 @@
 import { normalise, type Quat, type Vec3 } from '../math.js';
+import type { Integer } from '../wire/bytes.js';
 import { type Sparse, toVec3, type VecJson } from '../wire/welcome.js';
 import { MODES, type Mode } from './messages.js';
 
@@ -23,8 +24,11 @@ export interface Template {
   readonly aimReach: number;
 }
 
-type Numbers = 'id' | 'mode' | 'range' | 'speed' | 'lifetime_ns' | 'cooldown_ns' | 'radius' | 'angle' | 'aim_reach';
-type TemplateJson = Sparse<Record<Numbers, number> & { name: string; channelled: boolean; muzzle: VecJson; muzzle_rotation: VecJson }>;
+type Numbers = 'id' | 'mode' | 'range' | 'speed' | 'radius' | 'angle' | 'aim_reach';
+type Durations = Record<'lifetime_ns' | 'cooldown_ns', Integer>;
+type TemplateJson = Sparse<
+  Record<Numbers, number> & Durations & { name: string; channelled: boolean; muzzle: VecJson; muzzle_rotation: VecJson }
+>;
 
 /** Reads what the game shares as `abilities`. */
 export function readTemplates(shared: unknown): Template[] {
@@ -35,8 +39,8 @@ export function readTemplates(shared: unknown): Template[] {
     mode: MODES[json.mode ?? 0] ?? 'Self',
     range: json.range ?? 0,
     speed: json.speed ?? 0,
-    lifetime: (json.lifetime_ns ?? 0) / 1e9,
-    cooldown: (json.cooldown_ns ?? 0) / 1e9,
+    lifetime: Number(json.lifetime_ns ?? 0) / 1e9,
+    cooldown: Number(json.cooldown_ns ?? 0) / 1e9,
     channelled: json.channelled ?? false,
     radius: json.radius ?? 0,
     angle: json.angle ?? 0,

@@ -2,6 +2,7 @@ import { ProtocolError } from '../errors.js';
 import type { Vec3 } from '../math.js';
 import type { Shape } from '../types.js';
 import type { Reader } from './bytes.js';
+import { parseExactly } from './json.js';
 import type { Field, Type } from './values.js';
 
 export const VERSION = 1;
@@ -84,10 +85,17 @@ function toKind({ name, step, rotation, fields, streams, shape }: KindJson): Kin
   };
 }
 
+/** Only what the game shares may have a bigint in it. The rest of a welcome has numbers, however large. */
+function readShared(welcome: string): Map<string, unknown> {
+  const { schema } = parseExactly(welcome) as WelcomeJson;
+  return new Map(Object.entries(schema?.data ?? {}));
+}
+
 export function readWelcome(reader: Reader): Welcome {
   try {
     if (reader.u8() !== 1) throw new Error('another message came first');
-    const json: WelcomeJson = JSON.parse(reader.restAsString());
+    const text = reader.restAsString();
+    const json: WelcomeJson = JSON.parse(text);
     if (json.version !== VERSION) throw new Error(`its version is ${json.version}, not ${VERSION}`);
     if (!json.tick_rate || json.tick_rate < 0) throw new Error('it has no tick rate');
     return {
@@ -105,7 +113,7 @@ export function readWelcome(reader: Reader): Welcome {
       inputs: json.schema?.inputs ?? [],
       commands: json.schema?.commands ?? [],
       events: json.schema?.events ?? [],
-      data: new Map(Object.entries(json.schema?.data ?? {})),
+      data: readShared(text),
     };
   } catch (cause) {
     throw new ProtocolError(`the welcome cannot be read: ${cause}`, { cause });
