@@ -19,7 +19,8 @@ type Options struct {
 	Name string
 	// Token is a JWT that says who the player is. A session outlives it. Without one, the client is a guest.
 	Token string
-	// Account stands in for a token while a game is being made. Only a server on loopback that checks no tokens believes it.
+	// Account stands in for a token while a game is being made. Only a server on loopback believes it, and only
+	// if that server checks no tokens and lets in no other site's page.
 	Account string
 	// HTTPClient makes the join and the WebSocket. It defaults to [http.DefaultClient].
 	HTTPClient *http.Client

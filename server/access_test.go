@@ -374,6 +374,25 @@ func TestWhichPagesAndProxiesMayJoin(t *testing.T) {
 	answers(t, ask(t, "POST", url, "", "Host", "evil.example", "Origin", "http://evil.example"), 401, "takes no guests")
 }
 
+func TestAServerThatLetsInAPublicPageTakesNobodysWordForAnAccount(t *testing.T) {
+	t.Parallel()
+	for _, config := range []server.Config{
+		{Origins: []string{"*"}},
+		{Origins: []string{"*"}, Guests: true},
+		{Origins: []string{"http://localhost:5173", "https://play.example.com"}},
+		{Origins: []string{"http://localhost.example.com"}},
+	} {
+		s, _ := startWith(t, club(), config)
+		refused(t, s.Address(), client.Options{Account: "ada"}, "an account needs a token")
+		play(t, s.Address(), client.Options{Name: "a guest"})
+	}
+	s, _ := startWith(t, club(), server.Config{Origins: []string{"http://LocalHost:5173/", "http://[::1]:8080", "https://127.0.0.1"}})
+	ada := play(t, s.Address(), client.Options{Account: "ada"})
+	if account := ada.Avatar().Field("Account"); account != "ada" {
+		t.Errorf("with pages on loopback alone, her account is %q", account)
+	}
+}
+
 func TestTheAdminAddressIsGuarded(t *testing.T) {
 	t.Parallel()
 	const token, change = "an admin token of some length", "interest.range=10"

@@ -42,7 +42,7 @@ type Config struct {
 	TokenIssuer, TokenAudience string
 	// Guests lets anyone join with no token. A server on loopback that checks no tokens does so anyway.
 	Guests bool
-	// Origins are those of other sites whose pages may join.
+	// Origins are those of other sites whose pages may join. With any that is not on loopback, an account needs a token.
 	Origins []string
 	// TLSCert and TLSKey name files, which are read again when they change.
 	TLSCert, TLSKey string

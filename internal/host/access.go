@@ -70,6 +70,14 @@ func (c *Config) isLocal() bool {
 	return transport.IsLoopback(c.Listen) && (c.Public == "" || err == nil && transport.IsLoopback(public.Host))
 }
 
+// hasPublicPages reports whether Origins lets in a page that is not from this machine.
+func (c *Config) hasPublicPages() bool {
+	return slices.ContainsFunc(c.Origins, func(origin string) bool {
+		_, host, _ := strings.Cut(originOf(origin), "://")
+		return !transport.IsLoopback(host)
+	})
+}
+
 // originOf returns a URL's origin as a browser writes it, or nothing if it has none.
 func originOf(address string) string {
 	u, err := url.Parse(strings.ToLower(address))

@@ -33,9 +33,12 @@ const (
 // door decides who a client is, and whether it may join.
 type door struct {
 	tokens *token.Checker // nil if none is taken
-	// trusting is for a server that only its own machine can reach, and that takes no tokens: a client is whoever it says.
-	trusting, guests bool
-	origins          []string
+	// local is for a server that only its own machine can reach, and that takes no tokens. A client there may be a guest.
+	local bool
+	// publicPages says that another site's page may join. A browser on this machine runs that page, so a local client may be a stranger.
+	publicPages bool
+	guests      bool
+	origins     []string
 
 	mu      sync.Mutex
 	all     *rate.Limiter
@@ -53,7 +56,7 @@ type refusal struct {
 func newDoor(ctx context.Context, game *worker.Definition, config *Config) (d *door, err error) {
 	joins, tokens := game.Settings.JoinsPerSecond, config.Tokens
 	d = &door{
-		trusting: config.isLocal() && !config.takesTokens(), guests: config.Guests, origins: config.Origins,
+		local: config.isLocal() && !config.takesTokens(), publicPages: config.hasPublicPages(), guests: config.Guests, origins: config.Origins,
 		all: rate.NewLimiter(rate.Limit(joins), burstSeconds*joins), sources: map[string]*rate.Limiter{},
 	}
 	tokens.Audience = cmp.Or(tokens.Audience, game.Schema.Game)
@@ -130,7 +133,9 @@ func (d *door) prove(r *http.Request, request *protocol.JoinRequest) (proof toke
 		err = errors.New("this server has no key to check a token with")
 	case request.Token != "":
 		proof, err = d.tokens.Check(r.Context(), request.Token)
-	case d.trusting && direct(r):
+	case d.local && d.publicPages && request.Account != "":
+		err = errors.New("an account needs a token, since --origins lets in another site's page")
+	case d.local && direct(r):
 		proof.Account = request.Account
 	case !d.guests:
 		err = errors.New("this server takes no guests, so a token is needed")

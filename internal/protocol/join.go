@@ -21,7 +21,7 @@ const (
 // JoinRequest is the body of a POST to JoinPath. It may be left out.
 type JoinRequest struct {
 	Name string `json:"name"`
-	// Token is a JWT. Without one, a server on loopback takes the client's word for its Account.
+	// Token is a JWT. Without one, a server on loopback that lets in no other site's page takes the client's word for its Account.
 	Token   string `json:"token,omitempty"`
 	Account string `json:"account,omitempty"`
 	// Resume is the ticket of a session, which it then needs no good token to get back.
