@@ -2,7 +2,8 @@
 #   kubectl create secret generic throng --from-literal=THRONG_SECRET=$(openssl rand -hex 32) \
 #     --from-literal=THRONG_TOKEN_KEY=$(openssl rand -hex 32) --from-literal=THRONG_ADMIN_TOKEN=$(openssl rand -hex 16) \
 #     --from-literal=THRONG_ETCD=http://etcd:2379 --from-literal=THRONG_STORE=postgres://USER:PASSWORD@postgres:5432/throng
-# Before strangers play, give the gateways --tls-cert and --tls-key, and an https name in --public.
+# As it stands, players' tokens are sent in the clear, which suits only a network that you trust. Before strangers play,
+# replace the gateways' --allow-cleartext-tokens with --tls-cert and --tls-key, and put an https name in --public.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -63,7 +64,7 @@ spec:
           image: throng
           # Clients connect to the node itself, so --public must be an address of it that they can reach.
           args: [gateway, --link=0.0.0.0:7780, --advertise=$(POD_IP), --admin=0.0.0.0:7778, --log-json,
-            --listen=0.0.0.0:7777, --webtransport=0.0.0.0:7779, "--public=http://$(NODE_IP):7777"]
+            --listen=0.0.0.0:7777, --webtransport=0.0.0.0:7779, "--public=http://$(NODE_IP):7777", --allow-cleartext-tokens]
           envFrom:
             - secretRef: { name: throng }
           env:

@@ -46,6 +46,9 @@ type Config struct {
 	Origins []string
 	// TLSCert and TLSKey name files, which are read again when they change.
 	TLSCert, TLSKey string
+	// AllowCleartextTokens is for a network that you trust. Without it, a server that takes tokens off loopback
+	// does not start unless it has TLSCert or an https Public.
+	AllowCleartextTokens bool
 	// AdminToken is needed unless Admin is on loopback.
 	AdminToken string
 
@@ -65,6 +68,7 @@ func Start(ctx context.Context, game *throng.Game, config Config) (*Server, erro
 		Access: host.Access{
 			Tokens: token.Config{Key: config.TokenKey, Issuer: config.TokenIssuer, Provider: config.OIDCIssuer, Audience: config.TokenAudience},
 			Guests: config.Guests, Origins: config.Origins, CertificateFile: config.TLSCert, KeyFile: config.TLSKey, AdminToken: config.AdminToken,
+			AllowCleartextTokens: config.AllowCleartextTokens,
 		},
 	})
 	if err != nil {

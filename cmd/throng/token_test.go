@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,6 +40,26 @@ func TestASignedTokenJoinsAndSecretsStayUnsaid(t *testing.T) {
 	for _, secret := range []string{key, adminToken, token} {
 		if strings.Contains(said.String(), secret) || !strings.Contains(said.String(), "account=ada") {
 			t.Error(said.String())
+		}
+	}
+}
+
+func TestEachCommandTakesTokensInTheClearOnlyWhenAllowed(t *testing.T) {
+	t.Setenv("RUN_AS_THRONG", "1")
+	// A key that is too short is found just after the lack of TLS, so that either way no server listens.
+	t.Setenv("THRONG_TOKEN_KEY", "short")
+	t.Setenv("THRONG_SECRET", strings.Repeat("0123456789abcdef", 4))
+	for _, command := range [][]string{
+		{"serve", "--ephemeral"},
+		{"demo"},
+		{"gateway", "--etcd", "http://" + freePort, "--store", "sqlite:" + filepath.Join(t.TempDir(), "world.db")},
+		{"cluster", "--workers", "1", "--walkers", "0", "--data", t.TempDir()},
+	} {
+		for allowed, want := range map[string]string{"false": "in the clear, so give", "true": "needs 32"} {
+			args := slices.Concat(command, []string{"--listen", "0.0.0.0:0", "--admin", freePort, "--allow-cleartext-tokens=" + allowed})
+			if code, _, stderr := run(t, args...); code != 2 || !strings.Contains(stderr, want) {
+				t.Errorf("%v: got %d and %q, want 2 and %q", args, code, stderr, want)
+			}
 		}
 	}
 }

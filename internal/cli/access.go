@@ -9,7 +9,7 @@ import (
 )
 
 // AccessFlags names those that [GatewayAccess] adds.
-var AccessFlags = []string{"token-key-file", "token-issuer", "token-audience", "oidc-issuer", "guests", "origins", "tls-cert", "tls-key"}
+var AccessFlags = []string{"token-key-file", "token-issuer", "token-audience", "oidc-issuer", "guests", "origins", "tls-cert", "tls-key", "allow-cleartext-tokens"}
 
 // AdminTokenFlag adds that flag, and returns what reads the token.
 func AdminTokenFlag(cmd *cobra.Command) func() (string, error) {
@@ -24,6 +24,7 @@ func GatewayAccess(cmd *cobra.Command, access *host.Access) func() error {
 	flags.StringSliceVar(&access.Origins, "origins", nil, "the `ORIGINS` of other sites whose pages may join, or *")
 	flags.StringVar(&access.CertificateFile, "tls-cert", "", "the `FILE` of a certificate for --listen, which is read again when it changes")
 	flags.StringVar(&access.KeyFile, "tls-key", "", "the `FILE` of that certificate's key")
+	flags.BoolVar(&access.AllowCleartextTokens, "allow-cleartext-tokens", false, "take join tokens off loopback with no TLS, on a network that you trust")
 	return tokenFlags(cmd, &access.Tokens)
 }
 

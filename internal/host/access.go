@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -29,10 +30,12 @@ type Access struct {
 	Origins []string
 	// CertificateFile and KeyFile put the address for clients under TLS.
 	CertificateFile, KeyFile string
-	AdminToken               string
+	// AllowCleartextTokens lets a server take players' tokens off loopback with no TLS.
+	AllowCleartextTokens bool
+	AdminToken           string
 }
 
-// AccessError is a configuration that would let everyone in, or nobody.
+// AccessError is a configuration that would let everyone in, or nobody, or give tokens away.
 type AccessError struct{ error }
 
 // checkAccess is made before anything listens.
@@ -50,6 +53,9 @@ func (c *Config) checkAccess() error {
 		err = errors.New("--oidc-issuer needs --token-audience, which is usually your client id")
 	case (c.CertificateFile == "") != (c.KeyFile == ""):
 		err = errors.New("--tls-cert and --tls-key go together")
+	case c.takesCleartextTokens() && !c.AllowCleartextTokens:
+		err = errors.New("tokens would cross the network in the clear, so give --tls-cert and --tls-key, or --public with the https URL of a proxy, " +
+			"or on a network that you trust, --allow-cleartext-tokens")
 	}
 	for _, origin := range c.Origins {
 		if origin != "*" && (originOf(origin) == "" || strings.Count(strings.TrimSuffix(origin, "/"), "/") > 2) {
@@ -63,6 +69,20 @@ func (c *Config) checkAccess() error {
 }
 
 func (c *Config) takesTokens() bool { return c.Tokens.Key != "" || c.Tokens.Provider != "" }
+
+// takesCleartextTokens reports whether players' tokens would come from other machines with no TLS, here or at a proxy.
+func (c *Config) takesCleartextTokens() bool {
+	proxyHasTLS := strings.HasPrefix(originOf(c.Public), "https://")
+	return c.takesTokens() && !c.isLocal() && c.CertificateFile == "" && !proxyHasTLS
+}
+
+// warnOfPublicAdmin only warns, since probes and scrapers need the admin address off loopback, and it has no TLS to turn on.
+func (h *Host) warnOfPublicAdmin() {
+	ip := h.admin.Addr().(*net.TCPAddr).IP
+	if !ip.IsLoopback() && !ip.IsPrivate() {
+		h.log.Warn("the admin address has no TLS, so its token is sent in the clear; let only a private network reach it", "admin", h.AdminAddress())
+	}
+}
 
 // isLocal reports whether only this machine is meant to reach the address for clients.
 func (c *Config) isLocal() bool {
@@ -148,8 +168,8 @@ func (f *front) guard(ctx context.Context, config *Config) (err error) {
 		go hangUp() // under TLS that writes, and so can wait
 	})
 	if config.CertificateFile == "" {
-		if config.takesTokens() && !config.isLocal() && !strings.HasPrefix(config.Public, "https:") {
-			f.log.Warn("tokens will cross the network in the clear; use --tls-cert, or --public with the https URL of a proxy")
+		if config.takesCleartextTokens() {
+			f.log.Warn("tokens will cross the network in the clear, as --allow-cleartext-tokens permits")
 		}
 		return nil
 	}

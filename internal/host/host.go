@@ -96,6 +96,7 @@ func (h *Host) open(ctx context.Context, config Config) (err error) {
 	if h.admin, err = hold(h)(listenTCP(config.Admin)); err != nil {
 		return err
 	}
+	h.warnOfPublicAdmin()
 	if h.keeper, err = openKeeper(ctx, h, config); err != nil {
 		return err
 	}
