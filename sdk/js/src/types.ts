@@ -32,7 +32,10 @@ export interface ConnectOptions {
   name?: string;
   /** A JWT that says who the player is. A session outlives it. Without one, the client is a guest. */
   token?: string;
-  /** Stands in for a token while a game is being made. Only a server on loopback that checks no tokens believes it. */
+  /**
+   * Stands in for a token while a game is being made. Only a server on loopback believes it, and only if that server
+   * checks no tokens and lets in no other site's page.
+   */
   account?: string;
   /** Use only this. By default it tries WebTransport, and falls back to WebSocket. */
   transport?: TransportName;
