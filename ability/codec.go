@@ -111,6 +111,11 @@ func (c *Codec) appendCast(b []byte, m *Cast) []byte {
 	if repeat, ok := c.appendRepeat(b, m, &p); ok {
 		return repeat
 	}
+	return c.appendWhole(b, m, &p)
+}
+
+// appendWhole writes a cast that builds on no other. p is its place and its way.
+func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
 	header, offset := byte(m.Mode), m.SpawnTick-m.ServerTick
 	if m.Target>>wire.CountBits != m.Caster>>wire.CountBits && m.Target != 0 {
 		header |= farTarget
@@ -132,7 +137,7 @@ func (c *Codec) appendCast(b []byte, m *Cast) []byte {
 	if b = le.AppendUint32(binary.AppendUvarint(c.begin(b, header, m.Caster), m.Ability), uint32(m.Seed)); c.Caster == 0 {
 		b = binary.AppendUvarint(b, uint64(m.ServerTick))
 	} else {
-		b, c.chain = le.AppendUint16(b, uint16(m.ServerTick)), chain{last: *m, packed: p, linked: true}
+		b, c.chain = le.AppendUint16(b, uint16(m.ServerTick)), chain{last: *m, packed: *p, linked: true}
 	}
 	if header&wideTick != 0 {
 		b = le.AppendUint64(b, uint64(m.SpawnTick))

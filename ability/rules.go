@@ -77,6 +77,7 @@ func New(game *throng.Game, templates ...Template) *Rules {
 		}
 		return warnings
 	})
+	d.SplitStreams(reflect.TypeFor[Book](), newSplitter)
 	game.Share(sharedName, templates)
 	throng.Register[projectile](game, throng.Kind{Name: "AbilityProjectile", Transient: true, Unseen: true})
 	throng.RegisterEvent[CastRefused](game)

@@ -1,5 +1,6 @@
 // Package filter is how a gateway calls the one piece of game code that it runs: the function that hides
-// and pins entities. It holds no state.
+// and pins entities. It also describes the streams that tell of other entities, and so must obey
+// that function. It holds no state.
 package filter
 
 import (
@@ -13,6 +14,9 @@ type Filter struct {
 	// Decode turns the bytes of an entity's traits into a value that is never changed.
 	Decode func(data []byte) any
 	Judge  func(viewer, entity *Subject) relevance.Verdict
+	// NewSplitter returns a splitter for one of an entity's streams, or nil if that tells of no other entity. The kind and
+	// the stream are indexes in the schema.
+	NewSplitter func(kind, stream int, id wire.EntityID) Splitter
 }
 
 // Subject is one side of the question. Traits is nil for one that has none.

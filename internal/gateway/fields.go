@@ -25,6 +25,8 @@ func (g *Gateway) setField(from wire.Node, at ref, i int, value []byte) {
 		if e.traits != nil {
 			g.mark(at, stirred)
 		}
+		e.formerTraits = e.traits
+		e.traitsChangedAt = g.tick
 		e.traits, e.traitBytes = g.config.Filter.Decode(value), append(e.traitBytes[:0], value...)
 	}
 }

@@ -175,8 +175,9 @@ type lane struct {
 	// Room to work on one client's sets.
 	brisk, todo, odd bitset
 	verdicts         []verdicts
-	unkeyed          []ref // those whose streams a client is waiting for
-	room             int64 // the present client's, for reliable messages that can wait
+	unkeyed          []ref  // those whose streams a client is waiting for
+	allowedParts     []byte // what the present client may have of a stream's change
+	room             int64  // the present client's, for reliable messages that can wait
 
 	bytes, packets, updates, ranked, lost uint64
 	mistake                               error

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
@@ -28,13 +29,17 @@ type feed struct {
 	keyframe []byte
 	keyedAt  wire.Tick
 	// changes lead up to newest. They reach back to the keyframe, and to the Step before.
-	changes [][]byte
+	changes []change
+	// splitter is nil unless the game has a filter, and the changes may tell of other entities.
+	splitter filter.Splitter
 }
 
 // told is what a client has of a rated field or a stream: its version or its number, and when that was made.
 type told struct {
 	version uint64
 	tick    wire.Tick
+	// lacksPart says that a part of the stream was withheld, which the stream's later parts may build on.
+	lacksPart bool
 }
 
 // appendTold appends what a client has once the entity has entered, or nothing if none of that is rated.
@@ -43,7 +48,7 @@ func (e *entity) appendTold(all []told) []told {
 		return all
 	}
 	for i := range e.fields {
-		all = append(all, told{e.fields[i].version, e.fields[i].changedAt})
+		all = append(all, told{version: e.fields[i].version, tick: e.fields[i].changedAt})
 	}
 	return append(all, make([]told, len(e.feeds))...)
 }
@@ -56,7 +61,11 @@ func (g *Gateway) takeChunk(at ref, m *stream.Chunk) {
 		// The buffers beyond its length are reused.
 		n := len(f.changes)
 		f.changes = slices.Grow(f.changes, 1)[:n+1]
-		f.changes[n] = append(f.changes[n][:0], m.Data...)
+		next := &f.changes[n]
+		next.data = append(next.data[:0], m.Data...)
+		if f.splitter != nil {
+			next.parts = f.splitter.Split(next.parts[:0], next.data, g.tick)
+		}
 	case !m.Keyframe || m.Number <= f.keyed || whole && f.keyed != 0 && bytes.Equal(m.Data, f.keyframe):
 		return
 	default:
@@ -147,11 +156,16 @@ func (l *lane) syncStreams(c *Client, i int, rated bool) {
 		everyChunk = everyChunk || l.interval(s) == relevance.EveryUpdate
 		missed := f.newest-has.version > uint64(len(f.changes))
 		if has.version == 0 || everyChunk && missed || !everyChunk && f.keyed > has.version && l.due(s, &f.rating, f.keyedAt, has) {
-			*has = told{f.keyed, f.keyedAt}
+			*has = told{version: f.keyed, tick: f.keyedAt}
 			l.writeChunk(c, i, n, true, f.keyframe)
 		}
 		for ; everyChunk && has.version < f.newest; has.version++ {
-			l.writeChunk(c, i, n, false, f.changes[len(f.changes)-int(f.newest-has.version)])
+			next := &f.changes[len(f.changes)-int(f.newest-has.version)]
+			data := next.data
+			if f.splitter != nil {
+				data = l.withhold(c, next.parts, s.flags&owned != 0, has)
+			}
+			l.writeChunk(c, i, n, false, data)
 		}
 	}
 }

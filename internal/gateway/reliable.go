@@ -161,7 +161,7 @@ func (l *lane) syncFields(c *Client, i int) {
 			if version = has.rated[n].version; !l.due(s, &f.rating, f.changedAt, &has.rated[n]) {
 				continue
 			}
-			has.rated[n] = told{f.version, f.changedAt}
+			has.rated[n] = told{version: f.version, tick: f.changedAt}
 		}
 		before := len(l.message)
 		switch {

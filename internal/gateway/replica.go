@@ -97,6 +97,9 @@ type entity struct {
 	traits     any // for the filter
 	traitBytes []byte
 	unsettled  bool
+	// formerTraits are those that it had until traitsChangedAt, or nil if they have not changed.
+	formerTraits    any
+	traitsChangedAt wire.Tick
 
 	// worker has the entity in this generation. If sender is set, that worker has only been sent it so far.
 	worker, sender wire.Node

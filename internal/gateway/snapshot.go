@@ -20,6 +20,7 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		for axis, name := range "xyz" {
 			e.axes[axis] = strings.ContainsRune(kind.Axes, name)
 		}
+		g.addSplitters(e)
 		at = g.add(e)
 		g.places[at] = place{id: m.ID, space: in, sight: kind.Sight(g.settings.Interest.Range), class: uint16(kind.Class), priority: m.Priority}
 		g.uncounted = append(g.uncounted, at)

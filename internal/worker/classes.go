@@ -43,6 +43,7 @@ func (d *Definition) SetFilter(traits reflect.Type, codec *schema.Codec, f *filt
 	if d.Filter != nil {
 		d.Fail(errors.New("the game has two filters; make them one"))
 	}
+	f.NewSplitter = d.newSplitter
 	d.Filter, d.traits = f, Beacon{traits, codec.Append}
 	d.relate()
 }

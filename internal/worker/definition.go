@@ -54,6 +54,7 @@ type Definition struct {
 	tables        [sorts]table
 	messages      int
 	migrations    []migration
+	splitters     map[reflect.Type]func(wire.EntityID) filter.Splitter
 	errs          []error
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
@@ -37,6 +38,22 @@ func (k *Kind) addStream(m *schema.Member) error {
 	k.Streams, k.streams = append(k.Streams, schema.Stream{Name: m.Name, Owner: m.Owner, Delivery: m.Delivery}), append(k.streams, m.Index)
 	if !t.Implements(reflect.TypeFor[keyframer]()) || m.Delivery != schema.WholeState && !t.Implements(reflect.TypeFor[changer]()) {
 		return fmt.Errorf("%s.%s is tagged as a stream; give %v the methods of throng.Stream", k.Name, m.Name, t)
+	}
+	return nil
+}
+
+// SplitStreams says that the streams of one type tell of other entities, which the game's filter may hide.
+func (d *Definition) SplitStreams(t reflect.Type, newSplitter func(wire.EntityID) filter.Splitter) {
+	if d.splitters == nil {
+		d.splitters = map[reflect.Type]func(wire.EntityID) filter.Splitter{}
+	}
+	d.splitters[t] = newSplitter
+}
+
+func (d *Definition) newSplitter(kind, index int, id wire.EntityID) filter.Splitter {
+	k := d.kinds[kind]
+	if newSplitter := d.splitters[k.Type.FieldByIndex(k.streams[index]).Type]; newSplitter != nil {
+		return newSplitter(id)
 	}
 	return nil
 }
