@@ -12,11 +12,14 @@ import (
 // Its fields are exported so that they cross seams and are saved. Change it through [Rules].
 type Book struct {
 	Known []Known
+	// Cooling has the cooldowns of forgotten abilities, which go on if those are learned again.
+	Cooling []Cooling
 	// Seed is that of the next cast.
 	Seed int32
 	// Unsent is this tick's messages.
 	Unsent []byte
 
+	// codec has no pointer, slice or map in it, so a shallow copy is enough to put it back after a panic.
 	codec Codec `net:"local"`
 }
 

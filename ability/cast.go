@@ -91,10 +91,8 @@ func (r *Rules) cast(a Actor, t *throng.Tick, ability uint64, aim *Aim, requeste
 	if err := book.tell(c); err != nil {
 		return err
 	}
-	// The game may have changed the book meanwhile.
-	if book.Seed, known = after(book.Seed), book.find(ability); known != nil {
-		known.ReadyAt, known.LastCast, known.HeldSince = spent.ReadyAt, spent.LastCast, spent.HeldSince
-	}
+	book.Seed = after(book.Seed)
+	book.spend(&spent, t.Time())
 	r.release(t, template, new(c.Rounded()), Impact{c.Caster, ability, spent.Template, spent.Events, c.Seed, c.Position}, target)
 	return nil
 }

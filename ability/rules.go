@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/geom"
@@ -32,9 +33,9 @@ type Rules struct {
 }
 
 type kind struct {
-	book, standing []int // the indexes of those fields, or nil
-	allow          func(Actor, *throng.Tick, Learned) error
-	hurt           bool
+	core, book, standing []int // the indexes of those fields, or nil
+	allow                func(Actor, *throng.Tick, Learned) error
+	hurt                 bool
 }
 
 // Actor is the entity whose code is running. A pointer to any kind's struct is one.
@@ -87,7 +88,7 @@ func New(game *throng.Game, templates ...Template) *Rules {
 
 func (r *Rules) kind(pointer reflect.Type) *kind {
 	if r.kinds[pointer] == nil {
-		r.kinds[pointer] = &kind{}
+		r.kinds[pointer] = &kind{core: coreField(pointer.Elem())}
 		for _, f := range reflect.VisibleFields(pointer.Elem()) {
 			if f.Type == reflect.TypeFor[throng.Standing]() {
 				r.kinds[pointer].standing = f.Index
@@ -138,37 +139,45 @@ func (r *Rules) caster(a Actor) (*kind, *Book) {
 }
 
 // Learn gives the running entity an ability, under an id of the game's choosing, or crafts one that it has afresh.
-// Its longest ability sets the AbilityRange of its [throng.Standing].
+// A cooldown that is running under that id goes on. Its longest ability sets the AbilityRange of its [throng.Standing].
 func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32) error {
 	k, book := r.caster(a)
 	known := book.find(ability)
 	switch {
 	case r.templates[template] == nil:
-		return fmt.Errorf("there is no ability template %d", template)
+		return k.refuse(a, "learning refused: there is no such template", fmt.Errorf("there is no ability template %d", template))
 	case known == nil && len(book.Known) == maxKnown:
-		return fmt.Errorf("a caster may know %d abilities", maxKnown)
+		return k.refuse(a, "learning refused: too many abilities", fmt.Errorf("a caster may know %d abilities", maxKnown))
 	}
 	if err := book.tell(Learned{a.ID(), ability, template, events}); err != nil {
-		return err
+		return k.refuse(a, "learning refused: too many events", err)
 	}
+	book.expireCooldowns(k.worker(a).UTC())
 	if known == nil {
-		book.Known = append(book.Known, Known{Ability: ability})
+		book.Known = append(book.Known, Known{Ability: ability, ReadyAt: book.takeCooldown(ability)})
 		known = &book.Known[len(book.Known)-1]
 	}
+	if known.Template != template {
+		// Otherwise a channel could take the last cast for its own, and go on through the cooldown.
+		known.LastCast = time.Time{}
+	}
 	known.Template, known.Events = template, slices.Clone(events)
-	if r.setReach(a, k, book); book.Seed != 0 {
+	r.setReach(a, k, book)
+	if book.Seed != 0 {
 		return nil
 	}
 	book.Seed = int32(a.Rand().IntN(math.MaxInt32))
 	return book.tell(NextSeed{a.ID(), book.Seed})
 }
 
-// Forget takes an ability from the running entity.
+// Forget takes an ability from the running entity. Its cooldown runs on, and applies if it is learned again.
 func (r *Rules) Forget(a Actor, ability uint64) error {
 	k, book := r.caster(a)
-	if book.find(ability) == nil {
-		return ErrUnlearned
+	known := book.find(ability)
+	if known == nil {
+		return k.refuse(a, "forgetting refused: the ability is not learned", ErrUnlearned)
 	}
+	book.keepCooldown(ability, known.ReadyAt, k.worker(a).UTC())
 	book.Known = slices.DeleteFunc(book.Known, func(k Known) bool { return k.Ability == ability })
 	r.setReach(a, k, book)
 	return book.tell(Forgot{a.ID(), ability})
