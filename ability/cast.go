@@ -3,12 +3,12 @@ package ability
 import (
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/worker"
 )
 
 const (
@@ -84,6 +84,9 @@ func (r *Rules) cast(a Actor, t *throng.Tick, ability uint64, aim *Aim, requeste
 	}
 	if err != nil {
 		return err
+	}
+	if target.ID == a.ID() {
+		target.Kind = r.kindName(reflect.TypeOf(a))
 	}
 	rewind := t.Rewind()
 	c.Caster, c.Ability, c.Seed, c.Requested, c.ServerTick = a.ID(), ability, book.Seed, requested, t.TickNumber()
@@ -167,12 +170,8 @@ func (r *Rules) strike(t *throng.Tick, impact *Impact, hits []throng.Hit, all bo
 
 // deliver is a call, so it runs once wherever the target is by then.
 func (r *Rules) deliver(t *throng.Tick, impact Impact, hit throng.Hit) {
-	if hit.Kind == "" {
-		self, _ := throng.Find[throng.Entity](t, hit.ID)
-		hit.Kind = self.Kind()
-	}
 	for pointer, k := range r.kinds {
-		if k.hurt && worker.DefinitionOf(r.game).KindOf(pointer.Elem()).Name == hit.Kind {
+		if k.hurt && r.kindName(pointer) == hit.Kind {
 			impact.Point = hit.Point
 			_ = t.Call(hit.ID, impact) // a refusal is logged
 		}

@@ -98,6 +98,11 @@ func (r *Rules) kind(pointer reflect.Type) *kind {
 	return r.kinds[pointer]
 }
 
+// kindName returns the name of a kind, given the type of a pointer to its struct.
+func (r *Rules) kindName(pointer reflect.Type) string {
+	return worker.DefinitionOf(r.game).KindOf(pointer.Elem()).Name
+}
+
 // Casts says that a T can cast, by its client's request or by [Rules.Cast]. It needs a [Book]. allow, which may be
 // nil, has the last word on each cast, and may charge for it. The client is told the text of its error.
 func Casts[T any, P Embeds[T]](r *Rules, allow func(P, *throng.Tick, Learned) error) {

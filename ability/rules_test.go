@@ -288,3 +288,20 @@ func TestAnObserverMustComeBeforeTheAvatar(t *testing.T) {
 		t.Errorf("a late one's cast gave %v", err)
 	}
 }
+
+func TestAnEntityCanCastOnItselfAsItSpawns(t *testing.T) {
+	for _, mode := range []ability.Mode{ability.Self, ability.Target} {
+		game := throng.NewGame("newborn")
+		rules := ability.New(game, ability.Template{Mode: mode, Range: 1})
+		throng.Register[Mage](game, throng.Kind{Name: "Wizard"})
+		ability.Casts[Mage](rules, nil)
+		ability.OnImpact(rules, func(m *Mage, _ *throng.Tick, hit ability.Impact) { m.Wounds = append(m.Wounds, hit) })
+		a := &arena{t: t}
+		throng.OnSpawn(game, func(m *Mage, tick *throng.Tick) {
+			a.must(rules.Learn(m, 7, 0))
+			a.must(rules.Cast(m, tick, 7, ability.Aim{Target: m.ID()}))
+		})
+		a.w = throngtest.New(t, game)
+		a.same("wounds", a.wounds(a.spawn(Mage{}, vec{})...), "[1]")
+	}
+}
