@@ -193,10 +193,29 @@ func (r *Rules) fly(p *projectile, t *throng.Tick) {
 	p.Age += t.Delta
 	flown := min(p.Age*template.Speed, template.Reach())
 	from, to := p.Position(), p.Start.Add(p.Direction.Scale(flown))
-	hits := t.HitsWith(p.Rewind, geom.SweptSphere(from, p.Direction, to.Distance(from), template.Radius))
-	if r.strike(t, &p.Impact, hits, false) || flown == template.Reach() || !t.LineOfSight(from, to) {
+	if r.sweep(p, t, template, to.Distance(from)) || flown == template.Reach() || !t.LineOfSight(from, to) {
 		p.Despawn()
 		return
 	}
 	p.SetPosition(to)
+}
+
+// sweep strikes the first thing within a distance ahead of a projectile. A run that covers more time than its template was
+// checked for may need several queries.
+func (r *Rules) sweep(p *projectile, t *throng.Tick, template *Template, distance float64) (struck bool) {
+	pieces := 1
+	if distance/2+template.Radius > maxQueryRadius {
+		pieces = int(math.Ceil(distance / (maxQueryRadius - template.Radius)))
+	}
+	length := distance / float64(pieces)
+	for i := range pieces {
+		from := p.Position().Add(p.Direction.Scale(float64(i) * length))
+		if i > 0 && !t.LineOfSight(p.Position(), from) {
+			return false
+		}
+		if r.strike(t, &p.Impact, t.HitsWith(p.Rewind, geom.SweptSphere(from, p.Direction, length, template.Radius)), false) {
+			return true
+		}
+	}
+	return false
 }

@@ -61,7 +61,7 @@ func New(game *throng.Game, templates ...Template) *Rules {
 		if r.templates[t.ID] != nil {
 			d.Fail(fmt.Errorf("two ability templates have the id %d; give %s another", t.ID, t.Name))
 		}
-		if err := t.check(); err != nil {
+		if err := t.check(game.Settings().TickRate); err != nil {
 			d.Fail(err)
 		} else if s := game.Settings(); t.Speed == 0 {
 			// The margin is for how far a target may have gone since the caster saw it.

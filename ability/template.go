@@ -61,7 +61,22 @@ func (t *Template) Reach() float64 {
 	return t.Range
 }
 
-func (t *Template) check() (err error) {
+// maxQueryRadius is that of the largest sphere that a hit query may span, in metres.
+const maxQueryRadius = 256
+
+// queryRadius returns the radius of the sphere round the largest hit query that a cast makes.
+func (t *Template) queryRadius(tickRate int) float64 {
+	switch {
+	case t.Mode == Self:
+		return 0
+	case t.Speed > 0:
+		return min(t.Speed/float64(tickRate), t.Reach())/2 + t.Radius
+	}
+	_, radius := t.Probe(&Cast{Mode: t.Mode, Direction: throng.Vec3{Z: 1}, Rotation: geom.Identity()}).Bounds()
+	return radius
+}
+
+func (t *Template) check(tickRate int) (err error) {
 	sizes := []float64{t.Range, t.Speed, t.Radius, t.Angle, t.AimReach, t.Lifetime.Seconds(), t.Cooldown.Seconds(), t.Muzzle.Length()}
 	for _, size := range sizes {
 		if !(size >= 0 && size <= math.MaxInt32) || !t.MuzzleRotation.Finite() {
@@ -76,6 +91,12 @@ func (t *Template) check() (err error) {
 		err = errors.New("a projectile needs a Lifetime, no Range, and a mode other than Self")
 	case t.Mode != Self && t.Reach() == 0, t.Mode == Camera && t.Reach() <= 1:
 		err = errors.New("it needs a Range, or a Speed and a Lifetime; in Camera mode, that must reach past the first metre")
+	case t.Speed > 0 && (t.queryRadius(tickRate) > maxQueryRadius || t.Radius >= maxQueryRadius):
+		err = fmt.Errorf("one tick of its flight spans a radius of %g m, and a hit query may span %d m; lower its Speed or its Radius",
+			t.queryRadius(tickRate), maxQueryRadius)
+	case t.queryRadius(tickRate) > maxQueryRadius:
+		err = fmt.Errorf("it spans a radius of %g m, and a hit query may span %d m; lower its Range or its Radius, or make it a projectile",
+			t.queryRadius(tickRate), maxQueryRadius)
 	default:
 		return nil
 	}
