@@ -51,22 +51,43 @@ func (e *Entity) Quiet() bool { return e.track.Gap() == 0 }
 // Pose returns the pose to draw, as of the last Update.
 func (e *Entity) Pose() Pose {
 	if p := e.client.prediction; p != nil && p.avatar == e {
-		return e.carried(p.pose(), (*Entity).Pose)
+		return e.carried(p.pose(), (*Entity).drawnFrame)
 	}
-	return e.carried(e.convert(e.track.Drawn()), (*Entity).Pose)
+	return e.carried(e.convert(e.track.Drawn()), (*Entity).drawnFrame)
 }
 
 // Mount returns the entity that this one rides, or nil. The client holds that too, and every pose is in the world's terms.
 func (e *Entity) Mount() *Entity { return e.mount }
 
-// carried turns a pose on the entity's mount into one in the world.
-func (e *Entity) carried(p Pose, of func(*Entity) Pose) Pose {
+// carried turns a pose on the entity's mount into one in the world. frameOf gives the mount's pose, and the heading of its frame.
+func (e *Entity) carried(p Pose, frameOf func(*Entity) (Pose, float64)) Pose {
 	if e.mount == nil {
 		return p
 	}
-	under := of(e.mount)
-	f := pose.Frame{Position: under.Position, Yaw: under.Yaw}
+	under, yaw := frameOf(e.mount)
+	f := pose.Frame{Position: under.Position, Yaw: yaw}
 	return Pose{f.Place(p.Position), f.Turn(p.Velocity).Add(under.Velocity), f.Heading(p.Yaw), f.Rotate(p.Rotation)}
+}
+
+func (e *Entity) drawnFrame() (Pose, float64) {
+	drawn := e.track.Drawn()
+	if p := e.client.prediction; p != nil && p.avatar == e {
+		drawn.Yaw = int64(p.trim) * pose.Fine
+	}
+	return e.withFrameYaw(e.Pose(), drawn.Trim())
+}
+
+func (e *Entity) latestFrame() (Pose, float64) {
+	latest := e.track.Latest().Carried(0)
+	return e.withFrameYaw(e.latest(), latest.Trim())
+}
+
+// withFrameYaw returns one of the entity's poses in the world, and the heading of the frame that this gives its riders.
+func (e *Entity) withFrameYaw(p Pose, trim float64) (Pose, float64) {
+	if e.kind.Rotation != "whole" {
+		return p, p.Yaw
+	}
+	return p, pose.FrameYaw(p.Rotation, trim)
 }
 
 // Shape returns what can be hit of the entity, which is the zero value if nothing can.
@@ -90,7 +111,7 @@ func (e *Entity) Latest() (Pose, int64) {
 }
 
 func (e *Entity) latest() Pose {
-	return e.carried(e.convert(e.track.Latest().Carried(0)), (*Entity).latest)
+	return e.carried(e.convert(e.track.Latest().Carried(0)), (*Entity).latestFrame)
 }
 
 func (e *Entity) convert(d pose.Drawn) Pose {

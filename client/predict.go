@@ -46,6 +46,8 @@ type prediction struct {
 	bound          []boundField
 	mask           uint64
 	jumps          uint8
+	// trim goes with the predicted rotation, for the frame that the avatar gives its riders.
+	trim int32
 
 	moves     []move // those that a correction may come for
 	firstMove protocol.InputNumber
@@ -100,6 +102,19 @@ func (p *prediction) restart() {
 	latest := p.avatar.convert(update.Carried(0))
 	p.body, p.jumps = body{protocol.Body{Position: latest.Position, Yaw: latest.Yaw, Rotation: latest.Rotation}}, update.Jumps
 	p.previous, p.offset = p.body, geom.Vec3{}
+	p.trim = update.Yaw
+}
+
+// retrim does to the trim what the server will. Once the server's rotation has caught up, the server's trim stands.
+func (p *prediction) retrim() {
+	const sameRotation = 1 - 1e-6
+	update := p.avatar.track.Latest()
+	sent := p.avatar.convert(update.Carried(0)).Rotation
+	if math.Abs(sent.Inverse().Mul(p.body.Rotation()).W) > sameRotation {
+		p.trim = update.Yaw
+	} else {
+		p.trim = pose.Retrim(p.body.Rotation(), p.trim)
+	}
 }
 
 // advance runs an input, and gives it the check of the outcome.
@@ -113,6 +128,9 @@ func (p *prediction) advance(number protocol.InputNumber, m *move) {
 		return
 	}
 	p.run(m)
+	if p.avatar.kind.Rotation == "whole" {
+		p.retrim()
+	}
 	p.moves = append(p.moves[max(0, len(p.moves)+1-maxReplay):], *m)
 	p.firstMove, p.scratch = number+1-protocol.InputNumber(len(p.moves)), p.scratch[:0]
 	for _, f := range p.bound {
@@ -183,5 +201,5 @@ func (e *Entity) Predicted() Pose {
 	}
 	exact := p.pose()
 	exact.Position = p.body.Position()
-	return e.carried(exact, (*Entity).Pose)
+	return e.carried(exact, (*Entity).drawnFrame)
 }

@@ -197,11 +197,9 @@ func (s *Sailor) Tick(t *throng.Tick) {
 	}
 }
 
-func rafts(rate int) *throng.Game {
-	game := throng.NewGame("rafts")
+func sailorGame(name string, rate int) *throng.Game {
+	game := throng.NewGame(name)
 	game.Settings().TickRate = rate
-	throng.Register[Raft](game, throng.Kind{})
-	throng.Register[Tub](game, throng.Kind{Rotation: throng.WholeRotation})
 	throng.Register[Sailor](game, throng.Kind{Velocity: true})
 	throng.OnTransaction(game, func(t *throng.Transaction, b Board) error {
 		s, err := throng.Member[Sailor](t, b.Sailor)
@@ -210,6 +208,16 @@ func rafts(rate int) *throng.Game {
 		}
 		return s.Attach(b.Mount)
 	})
+	game.OnJoin(func(w *throng.World, s throng.Session) {
+		_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{X: 9, Z: 9})
+	})
+	return game
+}
+
+func rafts(rate int) *throng.Game {
+	game := sailorGame("rafts", rate)
+	throng.Register[Raft](game, throng.Kind{})
+	throng.Register[Tub](game, throng.Kind{Rotation: throng.WholeRotation})
 	game.OnStart(func(w *throng.World) {
 		raft, tub := throng.Spawn(w, throng.Vec3{X: 9, Z: 9}, Raft{}), throng.Spawn(w, throng.Vec3{X: 14, Z: 9}, Tub{})
 		aboard := throng.Spawn(w, throng.Vec3{X: 10, Y: 1, Z: 9}, Sailor{First: raft})
@@ -217,8 +225,29 @@ func rafts(rate int) *throng.Game {
 			throng.Spawn(w, throng.Vec3{X: float64(8 + i), Z: 12}, Sailor{First: mounts[0], Second: mounts[1], Age: -7 * i})
 		}
 	})
-	game.OnJoin(func(w *throng.World, s throng.Session) {
-		_ = w.SetFocus(s.Client, throng.Overworld, throng.Vec3{X: 9, Z: 9})
+	return game
+}
+
+// Glider loops the loop, at a roll.
+type Glider struct {
+	throng.Entity
+	Roll float64
+}
+
+func (g *Glider) Tick(t *throng.Tick) {
+	pitch := geom.AxisAngle(throng.Vec3{X: 1}, -float64(t.TickNumber())/15)
+	g.SetRotation(geom.FromYaw(1).Mul(pitch).Mul(geom.AxisAngle(throng.Vec3{Z: 1}, g.Roll)))
+	g.SetPosition(g.Position().Add(g.Rotation().Forward().Scale(9 * t.Delta)))
+}
+
+func gliders(rate int) *throng.Game {
+	game := sailorGame("gliders", rate)
+	throng.Register[Glider](game, throng.Kind{Rotation: throng.WholeRotation})
+	game.OnStart(func(w *throng.World) {
+		for _, roll := range []float64{0, 1.3, math.Pi} {
+			glider := throng.Spawn(w, throng.Vec3{X: 9, Z: 9}, Glider{Roll: roll})
+			throng.Spawn(w, throng.Vec3{X: 11, Y: 1, Z: 10}, Sailor{First: glider})
+		}
 	})
 	return game
 }
@@ -350,7 +379,8 @@ func TestConformanceTraces(t *testing.T) {
 			"The same at 30 Hz, with loss, duplication and reordering, as the ticks pass 2^32", kites(30), 450, everything,
 			sim.Config{Seed: 2, FirstTick: 1<<32 - 200, Workers: 2}, rough,
 		},
-		"riding": {"Boarding mounts that turn, tilt and ride, walking aboard and getting off, on the rough link", rafts(30), 230, "enter rider", sim.Config{Seed: 3}, rough},
+		"riding":  {"Boarding mounts that turn, tilt and ride, walking aboard and getting off, on the rough link", rafts(30), 230, "enter rider", sim.Config{Seed: 3}, rough},
+		"looping": {"Riders of mounts that loop the loop at three rolls, on the rough link", gliders(30), 130, "enter rider", sim.Config{Seed: 4}, rough},
 	} {
 		var want trace
 		must(t, json.Unmarshal(golden(t, name+".trace.json", func() any { return trace{c.about, replay(t, record(t, c.game, c.frames, c.config, c.link))} }, `{"at"`), &want))

@@ -10,6 +10,12 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
+// drawing is an entity as a client drew it, with the heading of the frame that it gave its riders.
+type drawing struct {
+	stream.Sighting
+	frameYaw float64
+}
+
 // takeSighting passes on where a client drew an entity that can be hit. The others that it names are those that this rides.
 func (g *Gateway) takeSighting(c *Client, avatar ref, all []protocol.Sighting, n int) {
 	var at ref
@@ -20,7 +26,7 @@ func (g *Gateway) takeSighting(c *Client, avatar ref, all []protocol.Sighting, n
 	if e != nil && e.kind.Shape == nil && g.crewed.has(int(at)) {
 		return
 	}
-	s, drawn := stream.Sighting{}, e != nil && e.kind.Shape != nil && g.news[at]&gone == 0 && g.places[at].space == g.places[avatar].space
+	s, drawn := drawing{}, e != nil && e.kind.Shape != nil && g.news[at]&gone == 0 && g.places[at].space == g.places[avatar].space
 	if drawn {
 		s, drawn = g.draw(c, e, &all[n])
 	}
@@ -28,19 +34,19 @@ func (g *Gateway) takeSighting(c *Client, avatar ref, all []protocol.Sighting, n
 		mount := g.entities[g.index[rider.rides]]
 		if drawn = mount != nil && depth < pose.MaxDepth; drawn {
 			under := g.drawMount(c, mount, all, s.Time)
-			frame := pose.Frame{Position: under.Position, Yaw: under.Rotation.Yaw()}
+			frame := pose.Frame{Position: under.Position, Yaw: under.frameYaw}
 			s.Position, s.Rotation, s.Time, rider = frame.Place(s.Position), frame.Rotate(s.Rotation), min(s.Time, under.Time), mount
 		}
 	}
 	if drawn {
-		g.frame.Sightings = append(g.frame.Sightings, s)
+		g.frame.Sightings = append(g.frame.Sightings, s.Sighting)
 	} else {
 		g.stats.Faults["sighting refused"]++
 	}
 }
 
 // drawMount falls back on where the mount was at its rider's time.
-func (g *Gateway) drawMount(c *Client, mount *entity, all []protocol.Sighting, when pose.Time) stream.Sighting {
+func (g *Gateway) drawMount(c *Client, mount *entity, all []protocol.Sighting, when pose.Time) drawing {
 	if i := slices.IndexFunc(all, func(s protocol.Sighting) bool {
 		return int(s.Slot) < len(c.slots) && c.slots[s.Slot].entity == g.index[mount.id]
 	}); i >= 0 {
@@ -50,15 +56,15 @@ func (g *Gateway) drawMount(c *Client, mount *entity, all []protocol.Sighting, w
 	}
 	truth := mount.history.At(when)
 	rotation, _ := truth.Turned()
-	return stream.Sighting{Time: when, Position: truth.Place(mount.kind.Step).Add(mount.unsent()), Rotation: rotation}
+	return drawing{stream.Sighting{Time: when, Position: truth.Place(mount.kind.Step).Add(mount.unsent()), Rotation: rotation}, truth.FrameYaw()}
 }
 
 // draw draws an entity as the client says that it did, from the gateway's own copy of the updates. The
 // time is bounded by the entity's gaps, and the place by how far from the truth a late update could have left it.
-func (g *Gateway) draw(c *Client, e *entity, s *protocol.Sighting) (_ stream.Sighting, ok bool) {
+func (g *Gateway) draw(c *Client, e *entity, s *protocol.Sighting) (_ drawing, ok bool) {
 	f, from, to := &g.frame, e.history.Find(s.From), e.history.Find(s.To)
 	if from == nil || to == nil || s.To < s.From || from.Jumps != to.Jumps || pose.FrameOf(from.Jumps) != pose.FrameOf(e.raw.Jumps) {
-		return stream.Sighting{}, false
+		return drawing{}, false
 	}
 	// Two lost updates in a row make a gap three times the usual.
 	gap := wire.Tick(3 * max(2, c.details[s.Slot].longestGap(g.tick)))
@@ -77,10 +83,11 @@ func (g *Gateway) draw(c *Client, e *entity, s *protocol.Sighting) (_ stream.Sig
 		g.stats.Faults["sighting cut"]++
 	}
 	if pose.FrameOf(truth.Jumps) != pose.FrameOf(from.Jumps) {
-		return stream.Sighting{}, false
+		return drawing{}, false
 	}
 	rotation, _ := drawn.Turned()
-	return stream.Sighting{ID: e.id, Kind: e.number, Time: when, Position: place.Add(allowed).Add(e.unsent()), Rotation: rotation}, true
+	sighting := stream.Sighting{ID: e.id, Kind: e.number, Time: when, Position: place.Add(allowed).Add(e.unsent()), Rotation: rotation}
+	return drawing{sighting, drawn.FrameYaw()}, true
 }
 
 // unsent returns its position on the axes that a client knows nothing of.

@@ -48,10 +48,7 @@ func (f Frame) Inverse() Frame { return Frame{Frame{Yaw: -f.Yaw}.Turn(f.Position
 func (f Frame) Carry(inner Frame) Frame { return Frame{f.Place(inner.Position), f.Heading(inner.Yaw)} }
 
 // Frame returns the frame that a drawn pose gives its riders.
-func (d *Drawn) Frame(step float64) Frame {
-	_, yaw := d.Turned()
-	return Frame{d.Place(step), yaw}
-}
+func (d *Drawn) Frame(step float64) Frame { return Frame{d.Place(step), d.FrameYaw()} }
 
 // MaxDepth is the most mounts that can be under one rider.
 const MaxDepth = 4

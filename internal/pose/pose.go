@@ -32,7 +32,7 @@ const (
 type Pose struct {
 	Position [3]int32 // in steps of the kind's precision
 	Velocity [3]int32
-	Yaw      int32    // 0 to Turn−1
+	Yaw      int32    // 0 to Turn−1; with a whole rotation, the trim of the frame that it gives riders
 	Rotation [4]int32 // a quaternion, x y z w; all zero unless the kind sends whole rotations
 	// Jumps counts teleports. Two poses that differ in it have no path between them, however many
 	// updates were lost on the way.

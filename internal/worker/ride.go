@@ -41,9 +41,16 @@ func (e *Entity) setBearing(b bearing) {
 	e.position, e.yaw, e.rare.rotation = b.position, b.yaw, b.rotation
 }
 
-// frame has no heading if clients are not sent one.
+// frame has no heading if clients are not sent one. It also keeps a whole rotation's trim up to date, but only when
+// the entity has turned, because its pose is then about to be published.
 func (e *Entity) frame() pose.Frame {
-	if e.kind.yawRotation || e.kind.wholeRotation {
+	if e.kind.wholeRotation {
+		if e.turned {
+			e.update.Yaw = pose.Retrim(e.Rotation(), e.update.Yaw)
+		}
+		return pose.Frame{Position: e.position, Yaw: pose.MountYaw(e.Rotation(), e.update.Yaw)}
+	}
+	if e.kind.yawRotation {
 		return pose.Frame{Position: e.position, Yaw: e.yaw}
 	}
 	return pose.Frame{Position: e.position}

@@ -1,15 +1,17 @@
 import { report } from '../errors.js';
-import { add, copy, fromYaw, lerp, lerpRotation, scale, sub, wrapAngle, yawOf, ZERO } from '../math.js';
+import { add, copy, dot, fromYaw, lerp, lerpRotation, scale, sub, wrapAngle, yawOf, ZERO } from '../math.js';
 import type { Body, InputOf, Pose } from '../types.js';
 import { compact, type Integer, NO_BYTES, Reader } from '../wire/bytes.js';
 import { checkOf, type Input } from '../wire/inputs.js';
 import { type Field, readFields, ValueWriter } from '../wire/values.js';
 import type { Held } from '../world/entity.js';
-import { frameOf } from '../world/riding.js';
+import { frameOf, retrim, trimOf } from '../world/riding.js';
 import { PredictedBody } from './body.js';
 
 const BLEND_MS = 100;
 const KEPT = 512;
+/** The least dot product of two rotations that differ only by rounding. */
+const SAME_ROTATION = 1 - 1e-6;
 
 /** What the game gave to `predict`. It outlasts avatars and connections. */
 export interface Predictor {
@@ -28,6 +30,8 @@ export interface Made extends Input {
 export class Prediction {
   readonly avatar: Held;
   readonly predictor: Predictor;
+  /** Goes with the predicted rotation, for the frame that the avatar gives its riders. */
+  trim = 0;
 
   readonly #fields: Field[];
   readonly #mask: Integer;
@@ -56,6 +60,7 @@ export class Prediction {
     this.#before = { position, yaw, rotation };
     Object.assign(this.#body, this.#before);
     this.#jumps = this.avatar.track.newest.jumps;
+    this.trim = trimOf(this.avatar.track.newest.yaw);
     this.#error = ZERO;
     this.#drawn = undefined;
   }
@@ -88,6 +93,7 @@ export class Prediction {
   /** Runs a new input, and gives it its check and mask. */
   add(input: Made): void {
     this.#run(input);
+    if (this.avatar.schema.rotation === 'whole') this.#retrim();
     if (this.#history.push(input) > KEPT) this.#history.shift();
   }
 
@@ -120,6 +126,14 @@ export class Prediction {
     this.#jumps = jumps;
     this.#drawn = undefined;
     return true;
+  }
+
+  /** Does to the trim what the server will. Once the server's rotation has caught up, the server's trim stands. */
+  #retrim(): void {
+    const sent = this.avatar.latestAboard.rotation;
+    const { rotation } = this.#body;
+    const caughtUp = Math.abs(dot(sent, rotation) + sent.w * rotation.w) > SAME_ROTATION;
+    this.trim = caughtUp ? trimOf(this.avatar.track.newest.yaw) : retrim(rotation, this.trim);
   }
 
   #run(input: Made): void {

@@ -4,7 +4,7 @@ import { signed } from '../wire/bytes.js';
 import type { Kind } from '../wire/welcome.js';
 import { TICK } from './clock.js';
 import { Point } from './path.js';
-import { carry } from './riding.js';
+import { carry, frameYaw, trimOf } from './riding.js';
 import type { Track } from './track.js';
 
 /** The space of an entity that has no place, such as a guild. */
@@ -23,7 +23,7 @@ export class Held implements EntityOf<string, Record<string, unknown>> {
   readonly fields: Record<string, unknown> = {};
   mount: Held | undefined;
   /** Takes the track's place while this is a predicted avatar. Like the track, it is in the mount's frame. */
-  prediction: { readonly drawn: Pose; readonly exact: Pose; restart(): void } | undefined;
+  prediction: { readonly drawn: Pose; readonly exact: Pose; readonly trim: number; restart(): void } | undefined;
 
   readonly #pose = newPose();
   #version = -1;
@@ -56,11 +56,11 @@ export class Held implements EntityOf<string, Record<string, unknown>> {
   }
 
   get pose(): Pose {
-    return this.mount ? carry(this.mount.pose, this.#drawn()) : this.#drawn();
+    return this.mount ? this.mount.#carryDrawn(this.#drawn()) : this.#drawn();
   }
 
   get latest(): { pose: Pose; tick: number } {
-    const pose = this.mount ? carry(this.mount.latest.pose, this.latestAboard) : this.latestAboard;
+    const pose = this.mount ? this.mount.#carryLatest(this.latestAboard) : this.latestAboard;
     return { pose, tick: this.track.newest.tick };
   }
 
@@ -71,7 +71,20 @@ export class Held implements EntityOf<string, Record<string, unknown>> {
 
   get predicted(): Pose {
     if (!this.prediction) return this.latest.pose;
-    return this.mount ? carry(this.mount.pose, this.prediction.exact) : this.prediction.exact;
+    return this.mount ? this.mount.#carryDrawn(this.prediction.exact) : this.prediction.exact;
+  }
+
+  #carryDrawn(rider: Pose): Pose {
+    const { pose } = this;
+    if (this.schema.rotation !== 'whole') return carry(pose, pose.yaw, rider);
+    const trim = this.prediction?.trim ?? trimOf(this.track.drawn(point).yaw / TICK);
+    return carry(pose, frameYaw(pose.rotation, trim), rider);
+  }
+
+  #carryLatest(rider: Pose): Pose {
+    const { pose } = this.latest;
+    if (this.schema.rotation !== 'whole') return carry(pose, pose.yaw, rider);
+    return carry(pose, frameYaw(pose.rotation, trimOf(this.track.newest.yaw)), rider);
   }
 
   #drawn(): Pose {
