@@ -85,7 +85,8 @@ const (
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
 	ErrGone     = worker.ErrGone     // the entity that was called has despawned
-	ErrUnknown  = worker.ErrUnknown  // a worker was lost, and the call may or may not have run
+	ErrUnknown  = worker.ErrUnknown  // a worker was lost, and a transient entity's call may or may not have run
+	ErrPanicked = worker.ErrPanicked // the handler panicked, and all that it did was undone
 	ErrNoClient = worker.ErrNoClient // the client is not connected
 	ErrNoSpace  = worker.ErrNoSpace  // the space is not open
 	ErrKeyTaken = worker.ErrKeyTaken // another entity of the kind has the key

@@ -94,19 +94,18 @@ func TestAStopDoesNotCallALivingKeyGone(t *testing.T) {
 	}
 }
 
-func TestACallOnTheKeyOfOneThatPanickedFailsAtOnce(t *testing.T) {
+func TestAKeyedEntityOutlivesAPanic(t *testing.T) {
 	game := guestGame()
 	throng.OnCall(game, func(*Guild, *throng.Tick, Blunder) { panic("blunder") })
 	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) {}})
 	var id throng.ID
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
 	key := throng.Key[Guild]("g")
-	census(t, w, key)
-	w.Do(func(w *throng.World) { must(t, w.Call(key, Blunder{})) })
-	w.Run(time.Second)
-	withGuest(w, id, func(_ *Guest, k *throng.Tick) { must(t, k.Call(key, Poke{1})) })
+	guild := census(t, w, key).ID
+	withGuest(w, id, func(_ *Guest, k *throng.Tick) { must(t, k.Call(key, Blunder{})) })
 	w.Run(2 * time.Second)
-	if diary := fmt.Sprint(census(t, w, id).Diary); !strings.Contains(diary, throng.ErrGone.Error()) {
+	same(t, "the guild", census(t, w, key).ID, guild)
+	if diary := fmt.Sprint(census(t, w, id).Diary); !strings.Contains(diary, throng.ErrPanicked.Error()) {
 		t.Error(diary)
 	}
 }

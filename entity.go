@@ -2,6 +2,7 @@ package throng
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/schema"
@@ -18,10 +19,20 @@ type Entity struct {
 func (e *Entity) entity() *Entity { return e }
 
 func (e *Entity) own() *worker.Entity {
-	if e.core == nil || !e.core.Writable() {
+	if e.core != nil && e.core.Running() {
+		return e.core
+	}
+	return e.relink()
+}
+
+// relink serves a member of a transaction, and an entity whose whole struct has just been assigned to.
+func (e *Entity) relink() *worker.Entity {
+	core := worker.Writable(unsafe.Pointer(e), e.core)
+	if core == nil {
 		panic("an Entity's methods work only in its own hooks and handlers; read another through a View, and change it with Call")
 	}
-	return e.core
+	e.core = core
+	return core
 }
 
 // ID returns the entity's id.
@@ -155,8 +166,5 @@ func (e *Entity) Emit(event any) error { return e.own().Emit(0, event) }
 
 // EmitTo is [Entity.Emit] for one client, such as the entity's owner, if that client holds the entity.
 func (e *Entity) EmitTo(client Client, event any) error {
-	if client == 0 {
-		return ErrNoClient
-	}
-	return e.own().Emit(wire.ClientID(client), event)
+	return e.own().EmitTo(wire.ClientID(client), event)
 }

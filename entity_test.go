@@ -278,7 +278,7 @@ func TestQueriesAreReadOnlyAndFindWhatIsNear(t *testing.T) {
 		}
 		same(t, "things", slices.Sorted(slices.Values(things)), []throng.ID{edge, other})
 		same(t, "all kinds", slices.Sorted(slices.Values(all)), []throng.ID{edge, other, rock})
-		same(t, "a huge radius", len(slices.Collect(throng.Near[Thing](tick, at(0), math.Inf(1)))), 3)
+		same(t, "the widest radius", len(slices.Collect(throng.Near[Thing](tick, at(0), 256))), 3)
 		same(t, "another space", len(slices.Collect(throng.Near[Thing](tick.In("cave"), at(60), 1))), 1)
 		_, found := throng.Find[Thing](tick, rock)
 		same(t, "found as the wrong kind", found, false)
@@ -287,7 +287,7 @@ func TestQueriesAreReadOnlyAndFindWhatIsNear(t *testing.T) {
 	same(t, "an entity spawned from the same value, then viewed", []int{int(state.Blob[0]), state.Items.Get("a")}, []int{1, 1})
 }
 
-func TestAPanicCostsOnlyItsEntity(t *testing.T) {
+func TestAMethodCalledThroughAKeptPointerPanics(t *testing.T) {
 	w, mistakes := lenient(t, newGame(throng.Kind{}))
 	c := w.Join("", perfect)
 	var leaked *Thing
@@ -301,8 +301,8 @@ func TestAPanicCostsOnlyItsEntity(t *testing.T) {
 	w.Step(20)
 	same(t, "runs of the one after it", view(t, w, after).State().Runs, 20)
 	same(t, "the one it tried to move", view(t, w, before).Position(), at(0))
-	same(t, "held", []bool{c.Entity(before) != nil, c.Entity(bad) != nil, c.Entity(after) != nil}, []bool{true, false, true})
-	same(t, "panics counted", w.Stats().Faults["panic"], 1)
+	same(t, "held", []bool{c.Entity(before) != nil, c.Entity(bad) != nil, c.Entity(after) != nil}, []bool{true, true, true})
+	same(t, "panics counted before the pause", w.Stats().Faults["panic"], 3)
 	if report := fmt.Sprint(*mistakes); !strings.Contains(report, "its own hooks") || !strings.Contains(report, "entity_test.go") {
 		t.Errorf("the report lacks the cause or the stack: %s", report)
 	}

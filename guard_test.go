@@ -169,7 +169,7 @@ func TestACallWhoseReplyIsLostWhileItsTargetMovesOnRunsOnce(t *testing.T) {
 		step := func(do func(*throng.World)) {
 			must(t, w.Step(func(core *worker.Worker) {
 				if core == first {
-					do(&core.Context.(*throng.Tick).World)
+					core.RunWorld(func() { do(&core.Context.(*throng.Tick).World) })
 				}
 			}))
 		}

@@ -64,7 +64,7 @@ func (t *Tick) HitsWith(r Rewind, probe geom.Probe) []Hit {
 }
 
 func (t *Tick) hits(r worker.Rewind, probe *geom.Probe) (hits []Hit) {
-	space := t.space()
+	space := t.core.Space()
 	for _, h := range t.core.Hits(r, space, probe) {
 		hits = append(hits, hitOf(&h))
 	}
@@ -76,7 +76,7 @@ func hitOf(h *worker.Hit) Hit { return Hit{ID(h.ID), h.Kind.Name, h.Point, h.Dis
 // Seen returns an entity with a shape as [Tick.Hits] would test it. The Point is the middle of its shape. It does not find
 // one that a client's action names without holding it, so that nothing hidden can be targeted by its id.
 func (t *Tick) Seen(id ID) (seen Hit, found bool) {
-	space := t.space()
+	space := t.core.Space()
 	if h, found := t.core.Seen(t.core.Rewind(), space, wire.EntityID(id)); found {
 		return hitOf(&h), true
 	}
@@ -102,6 +102,6 @@ func (g *Game) OnLineOfSight(clear func(space Space, from, to Vec3) bool) {
 
 // LineOfSight reports whether no wall stands between two points of the running entity's space.
 func (t *Tick) LineOfSight(from, to Vec3) bool {
-	space := t.space()
+	space := t.core.Space()
 	return t.core.Clear(space, from, to)
 }

@@ -152,8 +152,8 @@ func TestHitsComeInTheOrderOfThePastAndStopAtWalls(t *testing.T) {
 	r.w.Run(time.Second)
 	change(r.w, leaper, func(x *Thing) { x.Teleport(at(70)) })
 	change(r.w, shoved, func(x *Thing) { x.SetPosition(throng.Vec3{Z: -40}) })
-	v, off := r.shoot(leaper, throng.Vec3{}, false)
-	same(t, "as they were drawn", fmt.Sprint(v.Hits, off), fmt.Sprint([]throng.ID{leaper, shoved, still}, 0))
+	v, off := r.shoot(shoved, throng.Vec3{}, false)
+	same(t, "as they were drawn, less the one that has teleported", fmt.Sprint(v.Hits, off), fmt.Sprint([]throng.ID{shoved, still}, 0))
 	same(t, "the live world", view(t, r.w, leaper).Position(), at(70))
 	throngtest.With(r.w, r.Avatar().ID(), func(x *Thing, tick *throng.Tick) {
 		hits := tick.Hits(geom.Cone(x.Position(), throng.Vec3{Z: -1}, 100, 0.1))

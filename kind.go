@@ -93,20 +93,17 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	if options.Create == AsSpace {
 		options.Range = Everywhere
 	}
-	k := &worker.Kind{Type: t, Create: worker.Creation(options.Create), Transient: options.Transient, Unseen: options.Unseen, Kind: options.describe(t), Defaults: worker.Defaults{
+	k := worker.NewKind[T](reflect.TypeFor[Entity]())
+	k.Kind = options.describe(t)
+	k.Defaults = worker.Defaults{
 		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
 		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
-	}}
-	k.ClassName, k.Character = cmp.Or(options.Class, k.Name), options.Character
-	k.New = func() *worker.Entity {
-		// One allocation keeps all that a run touches together.
-		both := new(struct {
-			state T
-			core  worker.Entity
-		})
-		both.core.State = &both.state
-		return &both.core
 	}
+	k.Create = worker.Creation(options.Create)
+	k.Transient = options.Transient
+	k.Unseen = options.Unseen
+	k.ClassName = cmp.Or(options.Class, k.Name)
+	k.Character = options.Character
 	k.Bind = func(e *worker.Entity) { stateOf[T, P](e) }
 	if err := options.check(); err != nil {
 		game.Fail(fmt.Errorf("%s: %w", k.Name, err))
@@ -157,7 +154,7 @@ func (k *Kind) check() error {
 // stateOf returns an entity's struct, ready for game code. The link to the core is set each time, since
 // the game may have overwritten the whole struct.
 func stateOf[T any, P Embeds[T]](e *worker.Entity) P {
-	state := P(e.State.(*T))
+	state := P(worker.StateOf[T](e))
 	state.entity().core = e
 	return state
 }

@@ -3,24 +3,16 @@ package throng
 import (
 	"cmp"
 	"iter"
-	"slices"
 
-	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/rows"
 )
 
 // Map is a map that an entity or a message can hold. Clients are sent only the keys that change.
 // It keeps its keys in order, so a loop over it is the same on every run. The zero value is empty and
-// ready; as with Go's own maps, copies of one that has been written to share its content.
+// ready. As with Go's own maps, copies of one that has been written to share its content, until the run ends.
 //
 // Keys are integers or strings.
-type Map[K cmp.Ordered, V any] struct{ rows *schema.Rows[K, V] }
-
-func (m Map[K, V]) find(key K) (int, bool) {
-	if m.rows == nil {
-		return 0, false
-	}
-	return slices.BinarySearch(m.rows.Keys, key)
-}
+type Map[K cmp.Ordered, V any] struct{ rows *rows.Rows[K, V] }
 
 // Len returns the number of keys.
 func (m Map[K, V]) Len() int {
@@ -38,9 +30,9 @@ func (m Map[K, V]) Get(key K) V {
 
 // Lookup returns a key's value, and whether the key is present.
 func (m Map[K, V]) Lookup(key K) (value V, present bool) {
-	i, present := m.find(key)
+	i, present := m.rows.Find(key)
 	if present {
-		value = m.rows.Values[i]
+		value = m.rows.At(i)
 	}
 	return value, present
 }
@@ -48,40 +40,35 @@ func (m Map[K, V]) Lookup(key K) (value V, present bool) {
 // Set sets a key's value.
 func (m *Map[K, V]) Set(key K, value V) {
 	if m.rows == nil {
-		m.rows = &schema.Rows[K, V]{}
+		m.rows = &rows.Rows[K, V]{}
 	}
-	r := m.rows
-	if i, present := m.find(key); present {
-		r.Values[i] = value
-	} else {
-		r.Keys, r.Values = slices.Insert(r.Keys, i, key), slices.Insert(r.Values, i, value)
-	}
-	r.Version++
+	m.rows.Set(key, value)
 }
 
 // Delete removes a key, if it is present.
-func (m *Map[K, V]) Delete(key K) {
-	if i, present := m.find(key); present {
-		r := m.rows
-		r.Keys, r.Values = slices.Delete(r.Keys, i, i+1), slices.Delete(r.Values, i, i+1)
-		r.Version++
-	}
-}
+func (m *Map[K, V]) Delete(key K) { m.rows.Delete(key) }
 
 // All yields the keys, rising, with their values. The loop may set and delete keys as it goes.
 func (m Map[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		for i := 0; i < m.Len(); i++ {
-			key, version := m.rows.Keys[i], m.rows.Version
-			if !yield(key, m.rows.Values[i]) {
+		for i := 0; i < m.Len(); {
+			key := m.rows.Keys[i]
+			if !yield(key, m.rows.At(i)) {
 				return
 			}
-			if m.rows.Version != version {
-				var present bool
-				if i, present = m.find(key); !present {
-					i--
-				}
-			}
+			i = m.after(key, i)
 		}
 	}
+}
+
+// after returns the place of the key that follows one, given where that one was.
+func (m Map[K, V]) after(key K, was int) int {
+	if was < m.Len() && m.rows.Keys[was] == key {
+		return was + 1
+	}
+	i, present := m.rows.Find(key)
+	if present {
+		i++
+	}
+	return i
 }

@@ -77,7 +77,8 @@ func RegisterEvent[E any](g *Game) {
 type CallFailure struct {
 	Target  ID
 	Message any
-	// Err is [ErrGone] if the target has despawned, [ErrUnknown] after a crash, or a transaction's own.
+	// Err is [ErrGone] if the target has despawned, [ErrPanicked], or a transaction's or a job's own. Test it with [errors.Is]:
+	// one that has crossed a seam or been saved keeps only its type's name and its text.
 	Err error
 }
 

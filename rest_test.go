@@ -268,7 +268,7 @@ func TestAJobThatACrashLosesComesBackAsAFailure(t *testing.T) {
 	})
 	w.Crash(game, time.Minute)
 	w.Step(5)
-	same(t, "diary", census(t, w, id).Diary, "[is the job timed out]")
+	same(t, "diary", census(t, w, id).Diary, "[is the job timed out poke 0 as ]")
 }
 
 func TestASubscriptionHoldsAnEntityAnywhere(t *testing.T) {

@@ -190,7 +190,7 @@ func TestCommandsCallsAndInputRunOnceWhileAnAvatarPacesASeam(t *testing.T) {
 	near(t, "metres of input", view(t, w, avatar).Position().Z, 30+400.0/60, 0.2)
 }
 
-func TestACallOnAnotherWorkersEntityEndsAsRefusedOrUnknown(t *testing.T) {
+func TestACallOnAnotherWorkersEntityFailsIfThatIsGoneAndOutlastsACrash(t *testing.T) {
 	w := divided(t, newGame(throng.Kind{}))
 	me, gone, doomed := spawn(w, beside(-50), Thing{}), spawn(w, beside(50), Thing{}), spawn(w, beside(1), Thing{Name: "kept"})
 	c := w.Join("", slow)
@@ -202,8 +202,8 @@ func TestACallOnAnotherWorkersEntityEndsAsRefusedOrUnknown(t *testing.T) {
 	throngtest.With(w, me, func(_ *Thing, tick *throng.Tick) { must(t, tick.Call(doomed, Poke{2})) })
 	w.CrashWorkerOf(doomed)
 	w.Run(3 * time.Second)
-	same(t, "the sender's diary", view(t, w, me).State().Diary, []string{"failed {1} gone=true", "failed {2} gone=false"})
-	same(t, "after recovery", []any{w.Stats().PerWorker, view(t, w, doomed).State().Name, c.Err, *log}, "[[102] kept <nil> []]")
+	same(t, "the sender's diary", view(t, w, me).State().Diary, []string{"failed {1} gone=true"})
+	same(t, "after recovery", []any{w.Stats().PerWorker, view(t, w, doomed).State().Name, c.Err, *log}, "[[102] kept <nil> [Count=1]]")
 }
 
 func TestAClientThatDropsAtEachStepOfAHandoverReturnsToOneAvatar(t *testing.T) {

@@ -49,7 +49,7 @@ func (g *Game) OnReturn(hook func(*World, Session)) {
 	worker.DefinitionOf(g).Return = sessionHook(hook)
 }
 
-// OnLeave sets the hook that runs when a client has gone. Its entities are stored, or despawn, right afterwards,
+// OnLeave sets the hook that runs when a client that has joined has gone, after a crash too. Its entities are stored, or despawn, right afterwards,
 // unless their OnAbandoned hook asks for time.
 func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
 

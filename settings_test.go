@@ -128,7 +128,7 @@ func scouts(t *testing.T, pairs ...string) string {
 	ada := w.Join("Ada", perfect)
 	w.Run(4 * time.Second)
 	throngtest.With(w, ids[0], func(s *Scout, t *throng.Tick) {
-		for range throng.Near[Scout](t, s.Position(), 200) {
+		for range throng.Near[Scout](t, s.Position(), 100) {
 			s.Found++
 		}
 	})
@@ -137,7 +137,7 @@ func scouts(t *testing.T, pairs ...string) string {
 	for e := range ada.Entities() {
 		all = append(all, e.Field("Found"), e.Field("Crossed"))
 	}
-	return fmt.Sprint(all)
+	return fmt.Sprint(all, w.Tick())
 }
 
 func afterACrash(t *testing.T, pairs ...string) string {

@@ -315,8 +315,8 @@ func TestClientAndServerDisagreeOnAField(t *testing.T) {
 	if err := c.SetInput(Steer{}); err == nil || !strings.Contains(err.Error(), "Steer.X") {
 		t.Errorf("sending a string as a float gave %v", err)
 	}
-	type Add struct{ Comment string }
-	must(t, c.Command(avatar, Add{"no N"}, nil))
+	type Add struct{}
+	must(t, c.Command(avatar, Add{}, nil))
 	w.Step(3)
 	same(t, "a field that the client lacks", view(t, w, avatar).State().Diary, []string{"add 0"})
 }

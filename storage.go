@@ -20,8 +20,8 @@ type Transaction struct{ World }
 func (t *Transaction) Caller() ID { return ID(t.core.Caller()) }
 
 // OnTransaction makes M a transaction: a change to several entities of which no crash keeps half. The handler
-// gets them with [Member]. If it returns an error or panics, they are as they were, its spawns, events
-// and calls do not happen, and the entity that began it gets the error in its OnCallFailed hook.
+// gets them with [Member]. If it returns an error or panics, they are as they were, nothing else that it
+// did happens, and the entity that began it gets the error in its OnCallFailed hook.
 func OnTransaction[M any](g *Game, handler func(*Transaction, M) error) {
 	worker.DefinitionOf(g).AddTransaction(reflect.TypeFor[M](), func(w *worker.Worker, message any) error {
 		return handler(&Transaction{World{w}}, *message.(*M))

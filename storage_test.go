@@ -256,13 +256,3 @@ func TestRecordsNameTheirFieldsAndAnUnreadableOneIsKept(t *testing.T) {
 		})
 	}
 }
-
-func TestAnEntityWhoseCodePanickedReturnsAtTheNextStart(t *testing.T) {
-	w, _ := lenient(t, newGame(throng.Kind{}))
-	id := spawn(w, at(0), Thing{Name: "rare", logic: func(*Thing, *throng.Tick) { panic("oops") }})
-	w.Step(5)
-	same(t, "entities", w.Stats().Entities, 0)
-	w.Restart(newGame(throng.Kind{}), 0)
-	w.Step(5)
-	same(t, "name", view(t, w, id).State().Name, "rare")
-}

@@ -8,10 +8,12 @@ import (
 	"github.com/throng/throng/internal/worker"
 )
 
-// View is a read-only look at another entity, for use during this hook. To remember it, keep its ID.
+// View is a read-only look at an entity as it was at the end of the last tick, so neither seams nor the order of runs matter.
+// It is for use during this hook. To remember it, keep its ID.
 type View[T any] struct{ core *worker.Entity }
 
-// Near yields the other entities of kind T within radius of a point. Near[Entity] yields every kind.
+// Near yields the other entities of kind T within radius of a point, nearest first. Near[Entity] yields every kind.
+// A radius over 256 m is refused.
 //
 //	for player := range throng.Near[Player](t, guard.Position(), 10) { … }
 func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[View[T]] {
@@ -21,11 +23,11 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 	}
 }
 
-// Find returns a view of the entity with an id, if it is a T and [Near] could find it: one that is far away
-// may be on another worker. Find[Entity] accepts every kind.
+// Find returns a view of the entity with an id, if it is a T and is in the world, however far away. One that is stored is not.
+// Find[Entity] accepts every kind.
 func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	w, _ := in.scope()
-	e, k := w.See(wire.EntityID(id)), kindOf[T](w)
+	e, k := w.Look(wire.EntityID(id)), kindOf[T](w)
 	if e == nil || k != nil && e.Kind() != k {
 		return View[T]{}, false
 	}
@@ -50,25 +52,25 @@ func (v View[T]) Kind() string { return v.core.Kind().Name }
 func (v View[T]) Owner() Client { return Client(v.core.Owner()) }
 
 // Space returns the space that the entity is in.
-func (v View[T]) Space() Space { return Space(v.core.Space()) }
+func (v View[T]) Space() Space { return Space(v.core.SeenSpace()) }
 
-// Position returns where the entity was at the end of the last tick, so the order of runs does not matter.
+// Position returns where the entity was.
 func (v View[T]) Position() Vec3 { return v.core.Sampled() }
 
 // Velocity returns how the entity moved over its last run, in metres a second.
 func (v View[T]) Velocity() Vec3 { return v.core.Velocity() }
 
 // Yaw returns the entity's heading.
-func (v View[T]) Yaw() float64 { return v.core.Yaw() }
+func (v View[T]) Yaw() float64 { return v.core.SeenYaw() }
 
 // Rotation returns the entity's whole rotation.
-func (v View[T]) Rotation() Quat { return v.core.Rotation() }
+func (v View[T]) Rotation() Quat { return v.core.SeenRotation() }
 
 // Mount returns the entity that this one rides, or 0.
-func (v View[T]) Mount() ID { return ID(v.core.Mount()) }
+func (v View[T]) Mount() ID { return ID(v.core.SeenMount()) }
 
 // Asleep reports whether the entity sleeps.
-func (v View[T]) Asleep() bool { return v.core.Asleep() }
+func (v View[T]) Asleep() bool { return v.core.SeenAsleep() }
 
 // State returns a copy of the entity's fields, less the local ones. Changing the copy changes nothing else.
 func (v View[T]) State() T {

@@ -41,7 +41,7 @@ func (w *World) TickRate() int { return w.core.Settings().TickRate }
 // Time returns the UTC time of the present tick, which clients know too.
 func (w *World) Time() time.Time { return w.core.UTC() }
 
-// Rand returns the running entity's random generator, or in a hook of the game, the world's.
+// Rand returns the running entity's random generator, or in a transaction a member's, or in a hook of the game the world's.
 func (w *World) Rand() *Rand { return (*Rand)(w.core.Seed()) }
 
 // Call has another entity handle a message with its [OnCall] handler: on the next tick if it is near, and a
@@ -51,7 +51,7 @@ func (w *World) Call(target Target, message any) error {
 	return w.core.Call(targetOf(w.core.Game(), target), message)
 }
 
-// OpenSpace makes a space whose entities are always there. Opening one that is open changes nothing else.
+// OpenSpace makes a space whose entities are always there. One that is open already stays as it is, on demand or not.
 func (w *World) OpenSpace(space Space) { w.core.OpenSpace(string(space), false) }
 
 // OpenSpaceOnDemand makes a space, or changes one, so that its cells are loaded when a client comes near and
@@ -103,20 +103,13 @@ func (w *World) Kick(client Client, reason string) error {
 // CountRefusal adds one to the server's count of refusals for a reason, which should be one of a few fixed phrases.
 func (w *World) CountRefusal(reason string) { w.core.Count(reason) }
 
-// Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *World in a hook of
-// the game for the overworld, and [World.In] gives any other.
+// Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *Transaction for its members', and
+// a *World in a hook of the game for the overworld. [World.In] gives any other.
 type Scope interface {
 	scope() (*worker.Worker, string)
 }
 
-func (w *World) scope() (*worker.Worker, string) { return w.core, w.space() }
-
-func (w *World) space() string {
-	if e := w.core.Running(); e != nil {
-		return e.Space()
-	}
-	return string(Overworld)
-}
+func (w *World) scope() (*worker.Worker, string) { return w.core, w.core.Space() }
 
 // In returns the scope of a space.
 func (w *World) In(space Space) Scope { return spaceScope{w.core, space} }
@@ -130,22 +123,22 @@ func (s spaceScope) scope() (*worker.Worker, string) { return s.core, string(s.s
 
 // Spawn makes a server-owned entity from a copy of state, and returns its id, or 0 if that is refused.
 // Its OnSpawn hook runs later in this tick, and others see it from the end of the tick.
-func Spawn[T any, P Embeds[T]](in Scope, at Vec3, state T) ID { return spawn[T, P](in, 0, at, &state) }
-
-// SpawnFor is [Spawn] for an entity that belongs to a client, and is in the world while the client is.
-func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
-	if owner == 0 {
-		return 0
-	}
-	return spawn[T, P](in, owner, at, &state)
+func Spawn[T any, P Embeds[T]](in Scope, at Vec3, state T) ID {
+	w, space := in.scope()
+	id, _ := w.Spawn(newEntity(w, &state), space, at)
+	return ID(id)
 }
 
-func spawn[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state *T) ID {
+// SpawnFor is [Spawn] for an entity that belongs to a client, and is in the world while the client is.
+// If a refusal leaves the client with no avatar, the client is told: its session command fails, or else it is kicked.
+func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
 	w, space := in.scope()
-	k := w.Game().KindOf(reflect.TypeFor[T]())
-	e := k.New()
-	*e.State.(*T) = *state
-	stateOf[T, P](e)
-	id, _ := w.Spawn(e, k, space, at, wire.ClientID(owner))
+	id, _ := w.SpawnFor(newEntity(w, &state), space, at, wire.ClientID(owner))
 	return ID(id)
+}
+
+func newEntity[T any](w *worker.Worker, state *T) *worker.Entity {
+	e := w.Game().KindOf(reflect.TypeFor[T]()).New()
+	*worker.StateOf[T](e) = *state
+	return e
 }

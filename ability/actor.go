@@ -29,8 +29,7 @@ func (k *kind) worker(a Actor) *worker.Worker {
 	return (*worker.Entity)(core.UnsafePointer()).Worker()
 }
 
-// refuse counts a refusal, and returns its error.
+// refuse logs and counts a refusal, and returns its error.
 func (k *kind) refuse(a Actor, reason string, err error) error {
-	k.worker(a).Count(reason)
-	return err
+	return k.worker(a).Decline(reason, err)
 }

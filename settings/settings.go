@@ -50,8 +50,8 @@ type Settings struct {
 	// SettleTicks is how long after its last change rated state is sent to the holders that still lack it.
 	SettleTicks int
 
-	// GhostBand is how far beyond its own cells, in metres, a worker can search. It widens by itself, up to
-	// 256, after a query has reached further.
+	// GhostBand is how far beyond its own cells, in metres, a worker can always search at once. A query that
+	// reaches further waits a few ticks the first time.
 	GhostBand int
 	// CheckpointInterval is how often a worker saves what has changed.
 	CheckpointInterval time.Duration

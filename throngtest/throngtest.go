@@ -6,11 +6,12 @@
 //	world.Run(time.Second)
 //	if ada.Len() != 100 { … }
 //
-// Whatever the server would log as the game's mistake, such as a panic or a refused pose, fails the test.
+// Whatever the server would log as the game's mistake, such as a panic, a refused pose or a write through a kept pointer, fails the test.
 package throngtest
 
 import (
 	"errors"
+	"reflect"
 	"time"
 
 	"github.com/throng/throng"
@@ -70,7 +71,7 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 	}
 	w := &World{t: t, config: sim.Config{
 		Seed: options.Seed, FirstTick: wire.Tick(options.FirstTick), Workers: options.Workers, Gateways: options.Gateways,
-		Churn: options.Churn, Database: &store.Memory{}, Report: func(_ string, err error) { options.OnMistake(err) },
+		Churn: options.Churn, Checks: true, Database: &store.Memory{}, Report: func(_ string, err error) { options.OnMistake(err) },
 	}}
 	w.start(game)
 	return w
@@ -84,7 +85,7 @@ func (w *World) start(game *throng.Game) {
 		w.t.Fatalf("the game cannot start: %v", err)
 	}
 	w.clients = nil
-	w.Until("the world has started", w.sim.Ready)
+	w.Until("the world has started", func() bool { return w.sim.Ready() || w.sim.Failure() != nil })
 }
 
 // Restart stops the world cleanly, and after some time starts a game from its store: the same one, or a later
@@ -161,16 +162,32 @@ func (w *World) Until(what string, condition func() bool) {
 	}
 }
 
-// Do runs one tick, with a hook in it that may spawn, call and search.
+// Do runs one tick, with a hook in it that may spawn, call and search. A query that must wait for other workers adds a few more.
 func (w *World) Do(hook func(*throng.World)) {
 	w.t.Helper()
-	done := false
-	w.finish(w.sim.Step(func(core *worker.Worker) {
-		if !done {
-			done = true
-			hook(&tickOf(core).World)
+	w.stepUntilRun(func(core *worker.Worker) (tried, done bool) {
+		return true, core.RunWorld(func() { hook(&tickOf(core).World) })
+	})
+}
+
+// stepUntilRun runs ticks until some worker has run a hook. It reports false if no worker would try it in the first.
+func (w *World) stepUntilRun(try func(*worker.Worker) (tried, done bool)) (ran bool) {
+	w.t.Helper()
+	started := false
+	for deadline := w.Now().Add(time.Minute); w.Now().Before(deadline); {
+		tried := false
+		w.finish(w.sim.Step(func(core *worker.Worker) {
+			if !tried {
+				tried, ran = try(core)
+			}
+		}))
+		started = started || tried
+		if ran || !started {
+			return ran
 		}
-	}))
+	}
+	w.t.Fatalf("gave up waiting for the ghosts that the hook's query needs")
+	return false
 }
 
 // Ask is the server's: it makes a call from outside, and runs ticks until that is answered. Jobs need no such help, for each is run
@@ -186,19 +203,17 @@ func (w *World) Ask(target throng.Target, key string, message, reply any) error 
 	return err
 }
 
-// With runs one tick, with a hook in it that may read and change an entity as its own code would.
+// With runs one tick, with a hook in it that may read and change an entity as its own code would. A query that must wait
+// for other workers adds a few more.
 func With[K any, P throng.Embeds[K]](w *World, id throng.ID, hook func(P, *throng.Tick)) {
 	w.t.Helper()
-	found := false
-	w.finish(w.sim.Step(func(core *worker.Worker) {
-		if e := core.Find(wire.EntityID(id)); e != nil {
-			var state *K
-			if state, found = e.State.(*K); found {
-				e.Kind().Bind(e)
-				core.Run(e, func() { hook(state, tickOf(core)) })
-			}
+	found := w.stepUntilRun(func(core *worker.Worker) (tried, done bool) {
+		e := core.Find(wire.EntityID(id))
+		if e == nil || e.Kind().Type != reflect.TypeFor[K]() {
+			return false, false
 		}
-	}))
+		return true, core.RunEntity(e, func() { hook(worker.StateOf[K](e), tickOf(core)) })
+	})
 	if !found {
 		w.t.Fatalf("there is no %T with id %d", P(nil), id)
 	}
@@ -236,6 +251,8 @@ func (w *World) finish(err error) {
 // Stats is what the server has and has done.
 type Stats struct {
 	Entities, Asleep, Clients int
+	// Paused counts the entities whose Tick keeps panicking.
+	Paused int
 	// PerWorker is the entities of each live worker, and Handovers how many they have sent each other.
 	PerWorker []int
 	Handovers int
@@ -261,6 +278,7 @@ func (w *World) Stats() Stats {
 	for _, n := range w.sim.Workers {
 		ws, entities := all[n.ID], worker.Population(n.ID, all)
 		s.Entities, s.PerWorker, s.Asleep, s.Runs = s.Entities+entities, append(s.PerWorker, entities), s.Asleep+ws.Asleep, s.Runs+ws.Runs
+		s.Paused += ws.PausedCount
 		count(ws.Faults)
 	}
 	for _, n := range w.sim.Gateways {

@@ -95,7 +95,10 @@ func TestWithChurn(t *testing.T) {
 
 func testDeer(t *testing.T, world *throngtest.World) {
 	ada := logIn(t, world, "ada")
-	ada.goTo(throng.Vec3{X: 100_000})
+	// Herds are placed by chance, so she may have to look in a few places.
+	for x := 100_000.0; x == 100_000 || ada.Len() == 1 && x < 110_000; x += 1000 {
+		ada.goTo(throng.Vec3{X: x})
+	}
 	deer := ada.nearestDeer()
 	was := deer.Pose().Position
 	world.Until("it grazes", func() bool { return deer.Pose().Position.Distance(was) > 0.5 })

@@ -123,7 +123,7 @@ func (d duel) run() (bytes uint64, seen []ability.Cast, err error) {
 	withMage := func(do func(*Mage) error) {
 		s.fail(s.Step(func(w *worker.Worker) {
 			e := w.Find(wire.EntityID(caster))
-			w.Run(e, func() { s.fail(do(e.State.(*Mage))) })
+			w.RunEntity(e, func() { s.fail(do(worker.StateOf[Mage](e))) })
 		}))
 		s.observe()
 	}

@@ -76,10 +76,12 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	var ticks, entityTicks int
 	for ; s.err == nil && (len(waiting) > 0 || s.Worker.Stats().Entities > 0); ticks++ {
 		frame := first + float64(ticks)*frameRate/replayRate
-		s.fail(s.Step(func(*worker.Worker) {
-			for ; len(waiting) > 0 && waiting[0][0].Frame <= frame; waiting = waiting[1:] {
-				s.track(throng.Spawn(world, waiting[0].At(frame), Follower{track: waiting[0], frame: frame, frameRate: frameRate}))
-			}
+		s.fail(s.Step(func(w *worker.Worker) {
+			w.RunWorld(func() {
+				for ; len(waiting) > 0 && waiting[0][0].Frame <= frame; waiting = waiting[1:] {
+					s.track(throng.Spawn(world, waiting[0].At(frame), Follower{track: waiting[0], frame: frame, frameRate: frameRate}))
+				}
+			})
 		}))
 		s.observe()
 		entityTicks += s.Worker.Stats().Entities

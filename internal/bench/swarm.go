@@ -43,14 +43,16 @@ func spawnSwarms(w *throng.World) (ids []throng.ID) {
 // checkSwarms stops the swarms, and fails unless the client comes to have the final state of each that it holds.
 func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
 	s.fail(s.Step(func(w *worker.Worker) {
-		for _, id := range swarms {
-			s.fail(w.Call(worker.Target{ID: wire.EntityID(id)}, Settle{}))
-		}
+		w.RunWorld(func() {
+			for _, id := range swarms {
+				s.fail(w.Call(worker.Target{ID: wire.EntityID(id)}, Settle{}))
+			}
+		})
 	}))
 	s.observe()
 	s.run(s.Settings.SettleTicks + s.Settings.TickRate)
 	for _, id := range swarms {
-		if e := c.Entity(id); e != nil && !bytes.Equal(e.Field("Members").([]byte), s.See(wire.EntityID(id)).State.(*Swarm).Members) {
+		if e := c.Entity(id); e != nil && !bytes.Equal(e.Field("Members").([]byte), s.See(wire.EntityID(id)).State().(*Swarm).Members) {
 			s.fail(fmt.Errorf("the client lacks the final state of swarm %d", id))
 		}
 	}

@@ -22,6 +22,8 @@ type Config struct {
 	Settings settings.Settings
 	// Secret signs the tickets with which sessions resume.
 	Secret []byte
+	// Spent are the one-use tokens that the store had when the gateway started. The gateway adds to them.
+	Spent stream.Spent
 	// Filter may be nil. Report hears of its panics.
 	Filter *filter.Filter
 	Report func(reason string, err error)
@@ -105,6 +107,7 @@ func New(config Config) *Gateway {
 	for range config.Lanes {
 		g.lanes = append(g.lanes, &lane{Gateway: g, traffic: newTraffic(config.Schema), faults: map[string]uint64{}})
 	}
+	g.spent = config.Spent
 	g.serve = g.serveLane
 	g.adoptPolicy()
 	return g

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"hash/crc32"
 	"maps"
 	"slices"
 
@@ -114,8 +115,14 @@ func (c *Client) join(host bool) stream.Join {
 	return stream.Join{Client: c.id, Identity: c.who, Tick: c.joinedAt, Term: c.term, Host: host, Asks: c.adoption != nil}
 }
 
-// anyWorker spreads clients over the workers that have taken part in a start or a recovery.
-func (g *Gateway) anyWorker(c *Client) wire.Node { return g.pickWorker(uint64(c.id)) }
+// anyWorker spreads clients over the workers that have taken part in a start or a recovery. An account's sessions go to
+// one worker, so that what the leave hook of one sends is not overtaken by what the join hook of the next does.
+func (g *Gateway) anyWorker(c *Client) wire.Node {
+	if c.who.Account == "" {
+		return g.pickWorker(uint64(c.id))
+	}
+	return g.pickWorker(uint64(crc32.ChecksumIEEE([]byte(c.who.Account))))
+}
 
 func (g *Gateway) pickWorker(by uint64) (n wire.Node) {
 	for i := range g.sources {
@@ -139,13 +146,7 @@ func (g *Gateway) announceJoin(c *Client) {
 
 func (g *Gateway) announceLeave(c *Client, why string) {
 	g.noteEnd(c.id, why)
-	host := g.anyWorker(c)
-	if e := g.entities[g.index[c.avatar]]; e != nil && g.source(e.worker) != nil {
-		host = e.worker
-	}
-	for _, s := range g.sources {
-		s.out = stream.Leave{Client: c.id, Host: s.node == host && c.adoption == nil, Why: why}.Append(s.out)
-	}
+	g.broadcast(stream.Leave{Client: c.id, Why: why}.Append(g.record[:0]))
 }
 
 // chooseAvatar picks the game's choice, or the oldest of a client's entities that handles input, or else the oldest.

@@ -78,7 +78,7 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 	if f.public, err = findPublic(config.Public, f.socket); err != nil {
 		return nil, err
 	}
-	f.gateway, f.over, f.out = f.newGateway(0), make(chan struct{}), datagram.NewWriter(f.socket)
+	f.gateway, f.over, f.out = f.newGateway(0, stream.Spent{}), make(chan struct{}), datagram.NewWriter(f.socket)
 	close(f.over)
 	f.netcode = netcode.NewServer(netcode.ServerConfig{
 		Protocol: protocol.NetcodeID, Key: f.key, MaxClients: 2*h.game.Settings.MaxClients + 1, Handler: udpHandler{f},
@@ -90,10 +90,11 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 	return f, nil
 }
 
-func (f *front) newGateway(id wire.Node) *gateway.Gateway {
+func (f *front) newGateway(id wire.Node, spent stream.Spent) *gateway.Gateway {
 	lanes, game := runtime.GOMAXPROCS(0), f.game
 	return gateway.New(gateway.Config{
-		ID: id, Schema: &game.Schema, Settings: game.Settings, Secret: f.ticketKey, Filter: game.Filter, Report: f.troubles.mistake, Lanes: lanes,
+		ID: id, Schema: &game.Schema, Settings: game.Settings, Secret: f.ticketKey, Spent: spent,
+		Filter: game.Filter, Report: f.troubles.mistake, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
 			for lane := 1; lane < lanes; lane++ {
@@ -109,7 +110,7 @@ func (f *front) newGateway(id wire.Node) *gateway.Gateway {
 func (f *front) serve(ctx context.Context, n *node) (err error) {
 	f.mu.Lock()
 	inForce := f.gateway.Settings()
-	f.node, f.gateway, f.over = n, f.newGateway(n.Node), make(chan struct{})
+	f.node, f.gateway, f.over = n, f.newGateway(n.Node, n.opened.SpentTokens()), make(chan struct{})
 	err = f.gateway.SetSettings(&inForce)
 	f.mu.Unlock()
 	defer f.close()

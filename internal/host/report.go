@@ -163,6 +163,9 @@ type Stats struct {
 	BytesSent uint64   `json:"bytes_sent"`
 	// Faults counts refusals, drops and limits reached, by reason.
 	Faults map[string]uint64 `json:"faults"`
+	// Paused lists the entities whose Tick keeps panicking, up to 100 for each worker, and PausedCount counts them all.
+	Paused      []worker.Paused `json:"paused,omitempty"`
+	PausedCount int             `json:"paused_count"`
 }
 
 // WorkerStats is one worker's share. Cells counts those that hold any of its entities.
@@ -206,6 +209,8 @@ func sum(reports []report, silent []string) Stats {
 			share := WorkerStats{fmt.Sprint(w.ID), r.Admin, worker.Population(w.ID, all), w.CellCount, w.Tick, w.Busy, w.SaveLag, w.Former}
 			s.Workers, s.Entities, s.Asleep = append(s.Workers, share), s.Entities+share.Entities, s.Asleep+w.Stats.Asleep
 			s.Ticks, s.WorkerTime = max(s.Ticks, uint64(w.Tick)), s.WorkerTime+w.Busy
+			s.Paused = append(s.Paused, w.Stats.Paused...)
+			s.PausedCount += w.Stats.PausedCount
 			addFaults(w.Stats.Faults)
 		}
 		if g := r.Gateway; g != nil {

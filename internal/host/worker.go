@@ -77,7 +77,8 @@ type shift struct {
 func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 	l.shift = &shift{node: n, requests: make(chan *store.Request, 1), replies: make(chan store.Reply, 1), zero: time.Now()}
 	l.worker, err = worker.New(l.game, worker.Config{
-		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Ephemeral: l.keeper.ephemeral, Report: l.troubles.mistake, Ended: l.endPhase,
+		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Ephemeral: l.keeper.ephemeral,
+		Report: l.troubles.mistake, Warn: l.troubles.refusal, Ended: l.endPhase,
 	})
 	if err != nil {
 		return err
@@ -210,7 +211,7 @@ func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
 	}
 	w.SetView(view)
 	l.tick, l.phaseBegan, l.unsent = beat.Tick, start, beat
-	if err := w.Step(beat.Tick, beat.UTC); err != nil {
+	if err := errors.Join(w.Step(beat.Tick, beat.UTC), w.Failure()); err != nil {
 		return err
 	}
 	// It may have been frozen in the tick, for long enough to be given up.

@@ -20,6 +20,8 @@ type Codec struct {
 	least     int // Type.Least
 	// vector marks a geom.Vec3 in its own layout. Those are most of most entities, and so have a short cut.
 	vector bool
+	// zoned has a time written with its zone.
+	zoned  bool
 	fields []boundField // one for each of Type.Fields
 }
 
@@ -49,7 +51,7 @@ func Bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
 	case Array, Slice:
 		c.elem, err = Bind(layout.Elem, t.Elem(), path+"[]")
 	case Map:
-		key, value := rowTypes(t)
+		key, value := RowTypes(t)
 		if c.key, err = Bind(layout.Key, key, path+"'s key"); err == nil {
 			c.elem, err = Bind(layout.Elem, value, path+"[]")
 		}
@@ -78,6 +80,23 @@ func bindFields(fields []Field, t reflect.Type, path string) ([]boundField, erro
 	return bound, nil
 }
 
+// WithZones returns a codec that writes each time with its zone. Servers use it among themselves and for the store.
+// Any codec reads those bytes, but the protocol does not allow them.
+func (c *Codec) WithZones() *Codec {
+	if c == nil {
+		return nil
+	}
+	zoned := *c
+	zoned.zoned = true
+	zoned.key = c.key.WithZones()
+	zoned.elem = c.elem.WithZones()
+	zoned.fields = nil
+	for _, f := range c.fields {
+		zoned.fields = append(zoned.fields, boundField{f.index, f.codec.WithZones()})
+	}
+	return &zoned
+}
+
 // Append appends v's bytes.
 func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 	switch c.Type.Sort {
@@ -98,7 +117,7 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 		return wire.AppendBlob(b, v.Bytes())
 	case Time:
 		t, _ := reflect.TypeAssert[time.Time](v)
-		return binary.AppendUvarint(binary.AppendVarint(b, t.Unix()-zeroTime), uint64(t.Nanosecond()))
+		return appendTime(b, t, c.zoned)
 	case Slice:
 		b = binary.AppendUvarint(b, uint64(v.Len()))
 		fallthrough
@@ -123,9 +142,6 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 	}
 	return b
 }
-
-// zeroTime is the Unix time of the year 1, from which times count so that a zero time is zero bytes.
-const zeroTime = -62135596800
 
 // Read sets v from bytes. It shares no memory with them, nor with what v held before.
 func (c *Codec) Read(r *wire.Reader, v reflect.Value) {
@@ -180,14 +196,4 @@ func (c *Codec) Decode(data []byte, v reflect.Value) error {
 	r := wire.NewReader(data)
 	c.Read(&r, v)
 	return r.End()
-}
-
-// Copy sets dst to a copy of src that shares no memory with it. They may be the same value.
-func (c *Codec) Copy(dst, src reflect.Value) {
-	if c.Type.Flat() {
-		dst.Set(src)
-		return
-	}
-	r := wire.NewReader(c.Append(nil, src))
-	c.Read(&r, dst)
 }

@@ -31,6 +31,9 @@ func isBase(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[Base]()
 }
 
+// IsLocal reports whether a field stays in its process: it is tagged so, or is the struct that entities embed.
+func IsLocal(f reflect.StructField) bool { return f.Tag.Get("net") == "local" || isBase(f.Type) }
+
 // Describe returns the layout of a Go type. An error names the field at fault, and the cure.
 func Describe(t reflect.Type) (*Type, error) { return describe(t, t.Name(), 0) }
 
@@ -60,7 +63,7 @@ func describeParts(t reflect.Type, path string, depth int) (d *Type, err error) 
 	case Array, Slice:
 		d.Elem, err = describe(t.Elem(), path+"[]", depth+1)
 	case Map:
-		key, value := rowTypes(t)
+		key, value := RowTypes(t)
 		if d.Key, err = describe(key, path+"'s key", depth+1); err == nil {
 			d.Elem, err = describe(value, path+"[]", depth+1)
 		}
@@ -121,7 +124,7 @@ func shallow(t reflect.Type) *Type {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return &Type{Sort: Time}
-	case isMap(t):
+	case IsMap(t):
 		return &Type{Sort: Map}
 	}
 	return &Type{Sort: Struct}

@@ -27,7 +27,7 @@ func refuseUnknownFields(layout *Type, t reflect.Type, path string) error {
 	case Array, Slice:
 		return refuseUnknownFields(layout.Elem, t.Elem(), path+"[]")
 	case Map:
-		_, value := rowTypes(t) // a key is never a struct
+		_, value := RowTypes(t) // a key is never a struct
 		return refuseUnknownFields(layout.Elem, value, path+"[]")
 	case Struct:
 		return refuseUnknownMembers(layout.Fields, t, path)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
 	"unicode/utf8"
 
 	"github.com/throng/throng/internal/wire"
@@ -55,7 +54,7 @@ func (t *Type) scan(r *wire.Reader, strict bool) {
 			r.Fail(ErrNotText)
 		}
 	case Time:
-		readTime(r)
+		scanTime(r, strict)
 	case Struct:
 		for _, f := range t.Fields {
 			f.Type.scan(r, strict)
@@ -161,8 +160,4 @@ func (t *Type) readFloat(r *wire.Reader) float64 {
 		return float64(math.Float32frombits(r.Uint32()))
 	}
 	return math.Float64frombits(r.Uint64())
-}
-
-func readTime(r *wire.Reader) time.Time {
-	return time.Unix(r.Varint()+zeroTime, int64(r.Below(int(time.Second)))).UTC()
 }

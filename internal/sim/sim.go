@@ -29,7 +29,8 @@ type Config struct {
 	Start time.Time
 	// Workers and Gateways are at least 1.
 	Workers, Gateways int
-	Ephemeral, Churn  bool
+	// These are as in worker.Config.
+	Ephemeral, Churn, Checks bool
 	// Database defaults to a new one in memory.
 	Database store.Database
 	// Report hears of the workers' refusals and panics.
@@ -63,14 +64,14 @@ type World struct {
 	// Crashes counts the nodes that have crashed or lost their leases.
 	Crashes int
 
-	game    *worker.Definition
-	config  Config
-	layouts map[uint64][]byte
-	now     time.Duration
-	ticks   int64
-	made    uint64
-	dead    []*Node
-	err     error
+	game   *worker.Definition
+	config Config
+	opened store.Opened
+	now    time.Duration
+	ticks  int64
+	made   uint64
+	dead   []*Node
+	err    error
 }
 
 // New returns a world that has not yet ticked.
@@ -86,7 +87,7 @@ func New(game *worker.Definition, config Config) (*World, error) {
 		return nil, err
 	}
 	config.FirstTick = max(config.FirstTick, opened.Tick)
-	w := &World{Settings: &game.Settings, Store: s, game: game, config: config, layouts: opened.Layouts}
+	w := &World{Settings: &game.Settings, Store: s, game: game, config: config, opened: opened}
 	w.Directory = directory.NewMemory(Lease, func() time.Duration { return w.now })
 	for range max(1, config.Gateways) {
 		w.AddGateway()
@@ -107,7 +108,7 @@ func (w *World) fail(err error) {
 func (w *World) AddGateway() {
 	id, err := w.Store.NewNode(0, false)
 	w.fail(err)
-	core := gateway.New(gateway.Config{ID: id, Schema: &w.game.Schema, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report})
+	core := gateway.New(gateway.Config{ID: id, Schema: &w.game.Schema, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report, Spent: w.opened.SpentTokens()})
 	w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: core, seat: w.Directory.Join(directory.Member{Node: id, Gateway: true})})
 }
 
@@ -116,7 +117,8 @@ func (w *World) AddWorker() {
 	id, err := w.Store.NewNode(0, true)
 	w.fail(err)
 	core, err := worker.New(w.game, worker.Config{
-		ID: id, Seed: w.config.Seed, Layouts: w.layouts, Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Report: w.config.Report,
+		ID: id, Seed: w.config.Seed, Layouts: w.opened.Layouts, Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Checks: w.config.Checks,
+		Report: w.config.Report,
 	})
 	w.fail(err)
 	w.Workers = append(w.Workers, &Node{ID: id, Worker: core, seat: w.Directory.Join(directory.Member{Node: id}), ticks: w.ticks, renewed: w.now})
@@ -167,6 +169,14 @@ func (w *World) Ready() bool {
 	return !slices.ContainsFunc(w.Gateways, func(n *Node) bool { return !n.Gateway.Ready() })
 }
 
+// Failure returns why the world cannot start, or nil.
+func (w *World) Failure() (err error) {
+	for _, n := range w.Workers {
+		err = errors.Join(err, n.Worker.Failure())
+	}
+	return err
+}
+
 // See returns an entity, or while it is between two workers, the ghost that it has left.
 func (w *World) See(id wire.EntityID) (newest *worker.Entity) {
 	for _, n := range w.Workers {
@@ -209,7 +219,7 @@ func (w *World) Advance(d time.Duration) error {
 	return w.err
 }
 
-// Step moves the clock to the next tick and runs it, with do as a hook of the world on every worker.
+// Step moves the clock to the next tick and runs it. Every worker calls do, which may use its RunWorld and RunEntity.
 func (w *World) Step(do ...func(*worker.Worker)) error {
 	w.now += w.UntilTick()
 	w.ticks++

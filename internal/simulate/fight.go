@@ -11,7 +11,7 @@ import (
 
 const bolt = 1
 
-// Shoot is a player's action. Whatever it hits is poked, under a token like any call.
+// Shoot is a player's action. Whatever it hits is sent a letter.
 type Shoot struct{ Direction throng.Vec3 }
 
 func (r *run) arm(game *throng.Game) {
@@ -26,7 +26,7 @@ func (r *run) arm(game *throng.Game) {
 		hit, met := t.Hit(geom.Ray(x.Position(), s.Direction, 50))
 		if target, near := throng.Find[Trader](t, hit.ID); met && near && target.Owner() == 0 {
 			r.hits++
-			_ = t.Call(hit.ID, Poke{r.send(uint64(x.ID()), hit.ID)})
+			x.write(t, hit.ID)
 		}
 	})
 }

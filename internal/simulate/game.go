@@ -38,10 +38,14 @@ type Trader struct {
 	Shouts    int
 	Resting   bool
 	Gifts     []int
+	Post
 }
 
 // Tick roams.
 func (x *Trader) Tick(t *throng.Tick) {
+	if unlucky(x, t, 97) {
+		x.blunder(&t.World)
+	}
 	if x.Owner() == 0 && !x.Resting && x.Mount() == 0 && x.MoveTowards(x.Target, 15*t.Delta) {
 		x.Target = x.Rand().InDisc(fairRadius)
 	}
@@ -50,17 +54,20 @@ func (x *Trader) Tick(t *throng.Tick) {
 // OnSpawn starts the timer that it acts by.
 func (x *Trader) OnSpawn(*throng.Tick) { x.After(0, Act{}) }
 
-// OnCallFailed passes the news on to the ledger, by way of a timer.
-func (x *Trader) OnCallFailed(_ *throng.Tick, f throng.CallFailure) {
-	if poke, ok := f.Message.(Poke); ok {
-		x.After(0, Failed{poke.Token, errors.Is(f.Err, throng.ErrUnknown)})
-	}
-}
-
-// Coins is gold that a transaction has dropped, until another picks it up.
+// Coins is gold that has been dropped, until a transaction picks it up.
 type Coins struct {
 	throng.Entity
 	Gold int `net:"all"`
+	// Posted is as in Post.
+	Posted int
+}
+
+// OnSpawn has a large heap spill into another.
+func (c *Coins) OnSpawn(t *throng.Tick) {
+	if c.Gold > 4 {
+		c.Gold -= 2
+		throng.Spawn(t, c.Rand().InDisc(fairRadius), Coins{Gold: 2})
+	}
 }
 
 // Spark is transient. It makes one call, and is gone before the answer.
@@ -79,13 +86,9 @@ type Deer struct{ throng.Entity }
 type (
 	Act   struct{}
 	Steer struct{ X, Z float32 }
-	// Poke is a call and Bid a command. The ledger follows each by its token.
-	Poke   struct{ Token int }
-	Bid    struct{ Token int }
-	Failed struct {
-		Token   int
-		Unknown bool
-	}
+	// Poke is a transient's call and Bid a command. Neither is repeated after a crash, so the ledger follows each by its token.
+	Poke  struct{ Token int }
+	Bid   struct{ Token int }
 	Saved struct{ Age int }
 	Shout struct{ N int }
 	// Trade moves gold from one to another, and may drop some on the way. PickUp ends a drop.
@@ -106,6 +109,10 @@ func (r *run) newGame() *throng.Game {
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)
 	r.addRest(game)
+	r.addPost(game)
+	r.addBlunders(game)
+	r.addStones(game)
+	r.addRoll(game)
 	game.SetBudget("Trader", 6)
 	s.Observer.EngagedFullRateBudget, s.Observer.FullRateCap = 2, 3
 	throng.OnFilter(game, unveiled)
@@ -115,13 +122,15 @@ func (r *run) newGame() *throng.Game {
 	throng.Register[Deer](game, throng.Kind{})
 	throng.RegisterEvent[Shout](game)
 	throng.OnInput(game, func(x *Trader, t *throng.Tick, s Steer) { s.apply(x.Body(), t.Delta) })
-	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, b Bid) error {
+	throng.OnCommand(game, func(x *Trader, t *throng.Tick, b Bid) error {
+		if b.Token%50 == 0 {
+			x.blunder(&t.World)
+		}
 		r.ran(b.Token)
 		return nil
 	})
 	throng.OnCall(game, r.act)
 	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
-	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, f Failed) { r.failed(f.Token, f.Unknown) })
 	throng.OnCall(game, func(x *Trader, _ *throng.Tick, s Saved) { r.saved[x.ID()] = max(r.saved[x.ID()], s.Age) })
 	throng.OnCall(game, func(s *Spark, t *throng.Tick, _ Act) {
 		_ = t.Call(s.Target, Poke{r.send(uint64(s.ID()), s.Target)})
@@ -132,6 +141,7 @@ func (r *run) newGame() *throng.Game {
 
 	game.OnStart(func(w *throng.World) {
 		w.OpenSpaceOnDemand(wild)
+		r.raiseStones(w)
 		// Each knows those before it. The first of them are its company for good.
 		var others []throng.ID
 		for range traders {
@@ -141,6 +151,7 @@ func (r *run) newGame() *throng.Game {
 	})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
 		throng.SpawnFor(w, s.Client, w.Rand().InDisc(fairRadius), Trader{Account: s.Account, Purse: purseOf(s.Account), Secret: "secret"})
+		sign(w, s, 1)
 	})
 	game.OnLoad(func(w *throng.World, c throng.Cell) {
 		if c.First {
@@ -159,12 +170,15 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 	if r.mingle(x, t); x.Resting {
 		return
 	}
+	if unlucky(x, t, 23) {
+		x.blunder(&t.World)
+	}
 	x.Age++
 	x.Mood, x.Tale.Length = random.IntN(1000), x.Tale.Length+random.IntN(9)
-	switch roll := random.IntN(17); {
+	switch roll := random.IntN(21); {
 	case roll < 3 && len(x.Others) > 0:
 		for target := x.Others[random.IntN(len(x.Others))]; roll >= 0; roll-- {
-			_ = t.Call(target, Poke{r.send(uint64(x.ID()), target)})
+			x.write(t, target)
 		}
 	case roll < 6 && len(x.Others) > 0:
 		other := x.Others[random.IntN(len(x.Others))]
@@ -192,6 +206,12 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 		}
 	case roll == 13:
 		r.throw(x, t)
+	case roll == 14:
+		x.payNearby(t)
+	case roll == 15:
+		x.drop(t)
+	case roll < 18:
+		r.survey(x, t)
 	case x.Veil.Drawn:
 		_ = x.Emit(Murmur{veiledWords})
 	default:
@@ -226,6 +246,7 @@ func (r *run) trade(t *throng.Transaction, m Trade) error {
 		throng.Spawn(t, from.Rand().InDisc(fairRadius), Coins{Gold: m.Drop})
 	}
 	if from.Gold < 0 {
+		to.spoil(&t.World)
 		return errors.New("not enough gold")
 	}
 	r.trades++
@@ -240,6 +261,7 @@ func pickUp(t *throng.Transaction, m PickUp) error {
 		return err
 	}
 	by.Gold += coins.Gold
+	by.Posted += coins.Posted
 	coins.Despawn()
 	return nil
 }

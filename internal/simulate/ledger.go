@@ -11,15 +11,16 @@ import (
 
 // ledger is what the game has been promised. No crash undoes it.
 type ledger struct {
-	messages []message         // by token
-	lastRan  map[[2]uint64]int // by sender and target
-	saved    map[throng.ID]int // the age at which each was last reported saved
-	gifts    []*gift           // by token
+	messages  []message         // by token
+	lastRan   map[[2]uint64]int // by sender and target
+	saved     map[throng.ID]int // the age at which each was last reported saved
+	gifts     []*gift           // by token
+	landmarks []landmark
 	// audits counts the ticks on which all the gold was in sight.
 	audits int
 }
 
-// message is a call or a command.
+// message is a transient's call or a command.
 type message struct {
 	pair               [2]uint64
 	sent               int64
@@ -41,13 +42,6 @@ func (r *run) ran(token int) {
 		r.violate(Once, "message %d ran twice, after it was refused, or after the later %d: %+v", token, last, *m)
 	}
 	m.ran, r.lastRan[m.pair] = true, token
-}
-
-// failed is for a call. Its target is a trader, which lives for ever.
-func (r *run) failed(token int, unknown bool) {
-	if r.messages[token].told = true; !unknown || r.lastCrash < 0 {
-		r.violate(Once, "call %d failed, unknown being %v, for no good reason: %+v", token, unknown, r.messages[token])
-	}
 }
 
 // census is every entity that some worker has.
@@ -81,18 +75,22 @@ func (r *run) census() (c census) {
 func (r *run) checkTick() {
 	c := r.census()
 	r.checkRest(&c)
-	gold, unowned, accounts, deer := 0, 0, map[string]bool{}, map[throng.Vec3]bool{}
+	r.checkUnspoilt(&c)
+	var purse purse
+	unowned, accounts, deer, writers := 0, map[string]bool{}, map[throng.Vec3]bool{}, map[throng.ID]*Trader{}
 	for _, e := range c.entities {
-		switch state := e.State.(type) {
+		switch state := e.State().(type) {
 		case *Coins:
-			gold += state.Gold
+			purse.add(state.Gold, state.Posted)
 		case *Deer:
 			if deer[e.Position()] {
 				r.violate(Authority, "there are two deer at %v", e.Position())
 			}
 			deer[e.Position()] = true
 		case *Trader:
-			if gold += state.Gold; e.Owner() == 0 {
+			purse.add(state.Gold, state.Posted)
+			writers[throng.ID(e.ID())] = state
+			if e.Owner() == 0 {
 				unowned++
 			} else if state.Account != "" {
 				if accounts[state.Account] {
@@ -109,15 +107,63 @@ func (r *run) checkTick() {
 		r.violate(Authority, "there are %d traders, not %d", unowned, traders)
 	}
 	if c.whole && len(accounts) == len(r.players)-1 {
-		if r.audits++; gold != traders*goldEach {
-			r.violate(Gold, "there is %d gold, not %d", gold, traders*goldEach)
-		}
+		r.audits++
+		r.checkPurse(purse)
 	}
+	r.checkLetters(writers, false)
 	for _, n := range r.world.Gateways {
 		if queued := n.Gateway.Stats().Queued; queued > 64<<10 {
 			r.violate(Bounds, "gateway %d has %d bytes queued", n.ID, queued)
 		}
 	}
+}
+
+// purse adds up all the gold that entities have, and that is on its way between them.
+type purse struct{ held, posted int }
+
+func (p *purse) add(held, posted int) {
+	p.held += held
+	p.posted += posted
+}
+
+func (r *run) checkPurse(p purse) {
+	if p.held+p.posted != traders*goldEach {
+		r.violate(Gold, "there is %d gold, not %d", p.held+p.posted, traders*goldEach)
+	}
+	if p.posted < 0 {
+		r.violate(Causes, "%d more gold has come by post than was sent", -p.posted)
+	}
+}
+
+// checkPostEnd requires that every call has run or failed.
+func (r *run) checkPostEnd(all map[wire.EntityID]*worker.Entity) {
+	var purse purse
+	writers := map[throng.ID]*Trader{}
+	for id, e := range all {
+		switch e.Kind().Name {
+		case "Trader":
+			x := stateOf[Trader](e)
+			writers[throng.ID(id)] = x
+			purse.add(x.Gold, x.Posted)
+		case "Coins":
+			coins := stateOf[Coins](e)
+			purse.add(coins.Gold, coins.Posted)
+		case "Roll":
+			r.checkRoll(stateOf[Roll](e))
+		}
+	}
+	r.checkPurse(purse)
+	if purse.posted > 0 {
+		r.violate(Causes, "%d gold was sent, and has neither arrived nor come back", purse.posted)
+	}
+	r.checkLetters(writers, true)
+}
+
+// stateOf works on a ghost too.
+func stateOf[T any](e *worker.Entity) *T {
+	state := new(T)
+	e.CopyState(state)
+	return state
 }
 
 // checkEnd is for what must be so once everything has been still for a while.
@@ -127,7 +173,7 @@ func (r *run) checkEnd() {
 	}
 	for token, m := range r.messages {
 		// A crash may have undone its sending.
-		if !m.ran && !m.told && m.sent > r.lastCrash+recoveryTicks {
+		if !m.ran && !m.told && m.sent > r.lastCrash()+recoveryTicks {
 			r.violate(Once, "message %d neither ran nor failed: %+v", token, m)
 		}
 	}
@@ -153,6 +199,7 @@ func (r *run) checkEnd() {
 	if unowned != traders {
 		r.violate(Authority, "at the end there are %d traders, not %d", unowned, traders)
 	}
+	r.checkPostEnd(all)
 	for _, p := range r.players {
 		p.checkEnd(all)
 	}

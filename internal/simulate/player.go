@@ -62,7 +62,7 @@ func (p *player) connect() {
 		expect(event.Entity, true, "an event")
 		// A crash loses some and undoes others, though the news of it may be slow in coming.
 		last := held[event.Entity.ID()]
-		if err := event.Decode(&s); err != nil || last.n != 0 && s.N != last.n+1 && p.lastCrash < last.tick-4*tickRate {
+		if err := event.Decode(&s); err != nil || last.n != 0 && s.N != last.n+1 && p.lastCrash() < last.tick-4*tickRate {
 			p.violate(Order, "entity %d's event %d came after %d", event.Entity.ID(), s.N, last.n)
 		}
 		held[event.Entity.ID()] = shout{s.N, p.tick}
@@ -116,8 +116,12 @@ func (p *player) play() {
 	if avatar := p.client.Avatar(); p.still() {
 		_ = p.client.SetInput(nil)
 	} else if avatar != nil && !p.client.Reconnecting() {
-		if p.bid(avatar.ID()); p.random.IntN(8) == 0 {
+		p.bid(avatar.ID())
+		if p.random.IntN(8) == 0 {
 			p.shoot(avatar)
+		}
+		if p.random.IntN(2*tickRate) == 0 {
+			_ = p.client.Command(avatar.ID(), Survey{}, nil)
 		}
 		if p.random.IntN(tickRate) == 0 {
 			_ = p.client.SetInput(Steer{40*p.random.Float32() - 20, 40*p.random.Float32() - 20})

@@ -95,7 +95,7 @@ func (r *run) ride(t *throng.Transaction, m Ride) error {
 func (r *run) giveGifts(c *census) {
 	if len(c.entities) > 0 && !r.still() && r.random.IntN(5) == 0 {
 		e := c.entities[r.random.IntN(len(c.entities))]
-		if x, is := e.State.(*Trader); is && (e.Owner() == 0 || x.Account != "") {
+		if x, is := e.State().(*Trader); is && (e.Owner() == 0 || x.Account != "") {
 			r.gifts = append(r.gifts, &gift{to: throng.ID(e.ID())})
 		}
 	}
@@ -113,7 +113,7 @@ func (r *run) give(token int, g *gift, through *sim.Node) {
 	g.through = through
 	_, _ = through.Gateway.Ask(ask, func(a stream.Answer) {
 		switch err := read(a); {
-		case errors.Is(err, throng.ErrGone) && r.saved[g.to] == 0 && !g.answered && r.lastCrash >= 0:
+		case errors.Is(err, throng.ErrGone) && r.saved[g.to] == 0 && !g.answered && r.lastCrash() >= 0:
 			g.to, g.answered = 0, true // a crash has undone a first login
 		case g.to != 0 && (err != nil || reply != token):
 			r.violate(Once, "gift %d to entity %d was answered with %d, %v", token, g.to, reply, err)
@@ -135,7 +135,7 @@ func (r *run) checkRest(c *census) {
 		if mount := e.Worker().Find(e.Mount()); e.Mount() != 0 && (mount == nil || mount.Space() != e.Space() || e.Owner() == 0 && mount.Position().Distance(e.Position()) > 1.001) {
 			r.violate(Together, "entity %d is run apart from its mount, %d", e.ID(), e.Mount())
 		}
-		if x, is := e.State.(*Trader); is {
+		if x, is := e.State().(*Trader); is {
 			if had[throng.ID(e.ID())] = x.Gifts; len(slices.Compact(slices.Sorted(slices.Values(x.Gifts)))) != len(x.Gifts) {
 				r.violate(Once, "entity %d has had a gift twice: %v", e.ID(), x.Gifts)
 			}
@@ -163,7 +163,7 @@ func (p *player) checkMount(e *client.Entity, server *worker.Entity) {
 	if e.Mount() != nil {
 		mount = e.Mount().ID()
 	}
-	if mount != throng.ID(server.Mount()) {
-		p.violate(Together, "%q has entity %d on %d, not on %d", p.account, e.ID(), mount, server.Mount())
+	if mount != throng.ID(server.SeenMount()) {
+		p.violate(Together, "%q has entity %d on %d, not on %d", p.account, e.ID(), mount, server.SeenMount())
 	}
 }

@@ -61,7 +61,7 @@ func (p *player) hear(chunk client.Chunk) {
 func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Entity) {
 	sent := func(e *worker.Entity) throng.Vec3 {
 		// A rider's place is made of two rounded poses, which matters when ranks are tied. compare has checked it.
-		if held := p.client.Entity(throng.ID(e.ID())); held != nil && e.Mount() != 0 {
+		if held := p.client.Entity(throng.ID(e.ID())); held != nil && e.SeenMount() != 0 {
 			latest, _ := held.Latest()
 			return latest.Position
 		}
@@ -74,6 +74,9 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	crewed := map[wire.EntityID]bool{} // these are held for each other's sake too
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		e, s := all[id], &p.game.Settings
+		if e.Kind().Unseen {
+			continue
+		}
 		c := relevance.Candidate{
 			ID: uint64(id), Distance: sent(e).Distance(sent(me)), Range: s.Interest.Range, Class: e.Kind().Class,
 			Own: e.Owner() == me.Owner(), Held: p.client.Entity(throng.ID(id)) != nil, BeyondFor: math.MaxInt64,
@@ -93,8 +96,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 		if lodge.First {
 			c.Verdict, c.OwnRange = relevance.Pin, math.Inf(1)
 		}
-		if e.Mount() != 0 {
-			crewed[id], crewed[e.Mount()] = true, true
+		if e.SeenMount() != 0 {
+			crewed[id], crewed[e.SeenMount()] = true, true
 		}
 		candidates = append(candidates, c)
 	}

@@ -28,6 +28,9 @@ const (
 	Once        = "once"
 	Durability  = "durability"
 	Bounds      = "bounds"
+	WholeRuns   = "whole runs"
+	Causes      = "causes"
+	OneWorld    = "one world"
 	Gold        = "gold"
 	Together    = "riding together"
 	// Engine is an error, a panic or a refusal where none should be.
@@ -50,6 +53,10 @@ type Result struct {
 	Trades     int `json:"trades"`
 	Hits       int `json:"hits"`
 	Rides      int `json:"rides"`
+	// Surveys are wide queries. Panics, which are on purpose, and the runs that were Postponed leave out those of the workers that were lost.
+	Panics    int `json:"panics"`
+	Surveys   int `json:"surveys"`
+	Postponed int `json:"postponed"`
 	// OutsideCalls counts those that were answered.
 	OutsideCalls int `json:"outside_calls"`
 	// Digest covers every packet that any client was sent, and every trade.
@@ -80,6 +87,9 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	for _, o := range outcomes {
 		r.Hits, r.Rides, r.OutsideCalls = r.Hits+o.hits, r.Rides+o.rides, r.OutsideCalls+o.outsideCalls
 		r.Handovers, r.Crashes, r.Trades, violations = r.Handovers+o.handovers, r.Crashes+o.crashes, r.Trades+o.trades, append(violations, o.violations...)
+		r.Panics += o.panics
+		r.Surveys += o.surveys
+		r.Postponed += o.postponed
 		_, _ = digest.Write(o.digest.Sum(nil))
 	}
 	r.Runs, r.Violations, r.Digest = runs, len(violations), fmt.Sprintf("%016x", digest.Sum64())
@@ -89,6 +99,7 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 type outcome struct {
 	handovers, crashes, trades, hits int
 	rides, outsideCalls              int
+	panics, surveys, postponed       int
 	violations                       []Violation
 	digest                           hash.Hash64
 }
@@ -103,15 +114,14 @@ const (
 type run struct {
 	rules *ability.Rules
 	outcome
-	seed     uint64
-	random   *rand.Rand
-	sabotage Sabotage
-	game     *worker.Definition
-	config   sim.Config
-	world    *sim.World
-	tick     int64
-	// lastCrash is the tick of the latest, which may undo things.
-	lastCrash int64
+	seed      uint64
+	random    *rand.Rand
+	sabotage  Sabotage
+	game      *worker.Definition
+	config    sim.Config
+	world     *sim.World
+	tick      int64
+	crashedAt int64
 
 	weather
 	ledger
@@ -119,7 +129,7 @@ type run struct {
 }
 
 func runOne(seed uint64, sabotage Sabotage) (o outcome) {
-	r := &run{seed: seed, random: rand.New(rand.NewPCG(seed, 0)), sabotage: sabotage, ledger: newLedger(), weather: newWeather(), lastCrash: -1 << 30}
+	r := &run{seed: seed, random: rand.New(rand.NewPCG(seed, 0)), sabotage: sabotage, ledger: newLedger(), weather: newWeather(), crashedAt: -1 << 30}
 	r.digest = fnv.New64a()
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -132,7 +142,7 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 	}
 	r.config = sim.Config{
 		Seed: seed, Workers: 2 + r.random.IntN(4), Gateways: 1 + r.random.IntN(2), Churn: r.random.IntN(12) == 0, Database: &store.Memory{}, Faults: r,
-		Report: func(reason string, err error) { r.violate(Engine, "%s: %v", reason, err) },
+		Checks: true, Report: r.report,
 	}
 	for _, account := range []string{"ada", "bob", "cyd", ""} {
 		r.players = append(r.players, &player{run: r, account: account})
@@ -171,12 +181,17 @@ func (r *run) boot() {
 
 func (r *run) count() {
 	r.handovers, r.crashes = r.handovers+r.world.Handovers(), r.crashes+r.world.Crashes
+	for _, n := range r.world.Workers {
+		stats := n.Worker.Stats()
+		r.panics += int(stats.Faults["panic"])
+		r.postponed += int(stats.Postponed)
+	}
 }
 
 // crashAll is the loss of the whole process, and its start again from the store.
 func (r *run) crashAll() {
 	r.count()
-	r.crashes, r.lastCrash, r.weather, r.config.Start = r.crashes+1, r.tick, newWeather(), r.world.Now().Add(time.Second)
+	r.crashes, r.crashedAt, r.weather, r.config.Start = r.crashes+1, r.tick, newWeather(), r.world.Now().Add(time.Second)
 	for _, p := range r.players {
 		p.client = nil
 	}
@@ -187,9 +202,16 @@ func (r *run) step() {
 	if err := r.world.Step(); err != nil {
 		panic(err)
 	}
+	r.lastCrash()
+}
+
+// lastCrash returns the tick of the latest, which may undo things. Within a step, a handler can be the first to see what one has done.
+func (r *run) lastCrash() int64 {
 	if r.world.Crashes != r.seenCrashes {
-		r.seenCrashes, r.lastCrash = r.world.Crashes, r.tick
+		r.seenCrashes = r.world.Crashes
+		r.crashedAt = r.tick
 	}
+	return r.crashedAt
 }
 
 func (r *run) violate(invariant, format string, args ...any) {

@@ -2,6 +2,7 @@ package simulate_test
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -14,7 +15,8 @@ import (
 
 func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 	result, violations := simulate.Run(1, 6, simulate.Sabotage{})
-	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 || result.Hits == 0 {
+	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 || result.Hits == 0 ||
+		result.Panics == 0 || result.Surveys == 0 || result.Postponed == 0 {
 		t.Errorf("%+v: %+v", result, violations)
 	}
 	again, _ := simulate.Run(1, 6, simulate.Sabotage{})
@@ -25,7 +27,7 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 }
 
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank"} {
+	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late"} {
 		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
 			t.Errorf("%s: %+v", what, violations)
 		}
@@ -61,15 +63,43 @@ func sometimesLost(n int, records []byte) []byte {
 	return records
 }
 
-// withoutEveryThird loses a part of each checkpoint.
-func withoutEveryThird(request *store.Request) {
-	var kept []byte
-	for r := wire.NewReader(request.Log); r.Len() > 0; {
-		if record := store.ReadRecord(&r); record.ID%3 != 0 || request.Started {
-			kept = record.Append(kept)
+// without loses some records of each checkpoint, once the world has started.
+func without(lost func(store.Record) bool) simulate.Sabotage {
+	filter := func(log []byte) (kept []byte) {
+		for r := wire.NewReader(log); r.Len() > 0; {
+			if record := store.ReadRecord(&r); !lost(record) {
+				kept = record.Append(kept)
+			}
 		}
+		return kept
 	}
-	request.Log = kept
+	return simulate.Sabotage{Request: func(request *store.Request) {
+		request.Log = filter(request.Log)
+		for i, s := range request.Segments {
+			if !s.Started {
+				thinned := *s
+				thinned.Log = filter(s.Log)
+				request.Segments[i] = &thinned
+			}
+		}
+	}}
+}
+
+func everyThird(r store.Record) bool { return r.ID%3 == 0 }
+
+// onlyOwnSegments has each worker save effects without their causes.
+func onlyOwnSegments(request *store.Request) {
+	request.Segments = slices.DeleteFunc(request.Segments, func(s *store.Segment) bool { return s.Origin != request.Worker })
+}
+
+// keepHalfARun hides the panics of a Tick from the worker.
+func keepHalfARun(game *worker.Definition) {
+	kind := game.KindOf(reflect.TypeFor[simulate.Trader]())
+	tick := kind.Tick
+	kind.Tick = func(e *worker.Entity, delta float64) {
+		defer func() { _ = recover() }()
+		tick(e, delta)
+	}
 }
 
 func TestEachCheckCanFail(t *testing.T) {
@@ -82,8 +112,8 @@ func TestEachCheckCanFail(t *testing.T) {
 		{simulate.Authority, "handovers are lost", links(true, true, sometimesLost)},
 		{simulate.Authority, "handovers are doubled", links(true, true, twiceAtFirst)},
 		{simulate.Once, "a worker gets commands twice", links(false, true, twice)},
-		{simulate.Durability, "the store drops records", simulate.Sabotage{Request: withoutEveryThird}},
-		{simulate.Gold, "the store keeps half of a trade", simulate.Sabotage{Request: withoutEveryThird}},
+		{simulate.Durability, "the store drops records", without(everyThird)},
+		{simulate.Gold, "the store keeps half of a trade", without(everyThird)},
 		{simulate.Authority, "the store forgets keys", simulate.Sabotage{Request: func(request *store.Request) {
 			for i, l := range request.Lookups {
 				if l.Name.Kind != "" {
@@ -91,6 +121,10 @@ func TestEachCheckCanFail(t *testing.T) {
 				}
 			}
 		}}},
+		{simulate.WholeRuns, "a run that panics is kept", simulate.Sabotage{Game: keepHalfARun}},
+		{simulate.Causes, "a worker does not save the causes that it is sent", simulate.Sabotage{Request: onlyOwnSegments}},
+		{simulate.Causes, "the store drops calls", without(func(r store.Record) bool { return !worker.IsEntity(r.ID) })},
+		{simulate.OneWorld, "ghosts are lost", links(true, true, sometimesLost)},
 		{simulate.Together, "a gateway misses that a rider has got off", links(true, false, sometimesLost)},
 		{simulate.Secrecy, "the owner's fields go to all", simulate.Sabotage{Game: func(game *worker.Definition) {
 			for i := range game.Schema.Kinds[0].Fields {

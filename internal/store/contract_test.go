@@ -23,6 +23,7 @@ func must(t *testing.T, err error) {
 
 // rig is a store with the workers 1, 2 and 3.
 type rig struct {
+	lastSegment uint64
 	*testing.T
 	db       store.Database
 	store    *store.Store
@@ -126,7 +127,7 @@ func TestAKeyIsWithOneClaimantAtATime(t *testing.T) {
 	each(t, func(r *rig) {
 		key := store.AccountKey("a'; DROP TABLE throng;\x00")
 		claim := func(by wire.Node, changes ...store.Change) string {
-			return show(r.apply(store.Request{Worker: by, Changes: changes, Claims: []store.Key{key}}))
+			return show(r.apply(store.Request{Worker: by, Segments: r.changes(by, changes...), Claims: []store.Key{key}}))
 		}
 		const busy = "busy=true first=false adopted=false"
 		r.expect(claim(1), "busy=false first=true adopted=false")
@@ -136,9 +137,11 @@ func TestAKeyIsWithOneClaimantAtATime(t *testing.T) {
 
 		key = store.CellKey("cave", 1, -1)
 		r.expect(claim(1), "busy=false first=true adopted=false")
-		r.apply(store.Request{Worker: 1, Changes: []store.Change{{Op: store.Settle, Key: key}}})
+		r.apply(store.Request{Worker: 1, Segments: r.changes(1, store.Change{Op: store.Settle, Key: key})})
 		r.expect(claim(2), "busy=false first=false adopted=true")
-		r.apply(store.Request{Worker: 2, Changes: []store.Change{{Op: store.Park, Key: key, Record: record(8, 0, 2, 2, "bat")}}, Spaces: []store.Space{{Name: "cave"}}})
+		closing := r.changes(2, store.Change{Op: store.Park, Key: key, Record: record(8, 0, 2, 2, "bat")})
+		closing[0].Spaces = []store.Space{{Name: "cave"}}
+		r.apply(store.Request{Worker: 2, Segments: closing})
 		r.expect(claim(3), "busy=false first=true adopted=false")
 	})
 }
@@ -159,15 +162,69 @@ func TestDamageIsKeptAndNamedAndStrangersAreRefused(t *testing.T) {
 		r.expect(fmt.Sprint(err), `it holds a world of the game "game", and this is "another"`)
 		newer := func(fail error) error {
 			return r.db.Update(func(tx store.Tx) error {
-				tx.Put("world", "", []byte(`{"format": 2, "tick": "unlike today's"}`))
+				tx.Put("world", "", []byte(`{"format": 3, "tick": "unlike today's"}`))
 				return fail
 			})
 		}
 		r.expect(fmt.Sprint(newer(errors.New("undone"))), "undone")
 		_, _, err = store.Open(r.db, "game", nil)
 		must(r.T, errors.Join(err, newer(nil)))
-		if _, _, err = store.Open(r.db, "game", nil); err == nil || !strings.Contains(err.Error(), "format version 2") {
+		if _, _, err = store.Open(r.db, "game", nil); err == nil || !strings.Contains(err.Error(), "format version 3") {
 			r.Errorf("a newer store gave %v", err)
 		}
+	})
+}
+
+// changes returns a worker's next segment.
+func (r *rig) changes(by wire.Node, changes ...store.Change) []*store.Segment {
+	r.lastSegment++
+	return []*store.Segment{{Origin: by, Number: r.lastSegment, Changes: changes}}
+}
+
+func TestASegmentTakesEffectOnceWhoeverWritesIt(t *testing.T) {
+	each(t, func(r *rig) {
+		key := store.AccountKey("ada")
+		parking := r.changes(3, store.Change{Op: store.Park, Key: key, Record: record(7, 0, 3, 3, "hero")})
+		cause := record(1, 0, 3, 3, "cause")
+		parking[0].Log = cause.Append(nil)
+		r.expect(show(r.apply(store.Request{Worker: 1, Segments: parking, Claims: []store.Key{key}})), "busy=false first=true adopted=false hero")
+		r.apply(store.Request{Worker: 1, Segments: r.changes(1, store.Change{Op: store.Release, Key: key})})
+		// If the second copy counted, the hero would be in the store and in the world.
+		r.expect(show(r.apply(store.Request{Worker: 2, Segments: parking, Claims: []store.Key{key}})), "busy=true first=false adopted=false")
+
+		r.apply(store.Request{Worker: 2, Whole: true, Membership: 9})
+		ask := store.Request{Worker: 1, Whole: true, Membership: 9, Recover: &store.Members{Membership: 9, Workers: []wire.Node{1, 2}, Newest: 3}}
+		r.expect(show(r.apply(ask)), "recovered [] cause")
+		r.expect(show(r.apply(store.Request{Worker: 2, Segments: parking, Claims: []store.Key{key}})), "busy=true first=false adopted=false")
+	})
+}
+
+func TestACellWhoseHookFailedIsLoadedForTheFirstTimeAgain(t *testing.T) {
+	each(t, func(r *rig) {
+		key := store.CellKey("cave", 0, 0)
+		for _, op := range []store.Op{store.Fail, store.Settle} {
+			r.expect(show(r.apply(store.Request{Worker: 1, Claims: []store.Key{key}})), "busy=false first=true adopted=false")
+			r.apply(store.Request{Worker: 1, Segments: r.changes(1, store.Change{Op: op, Key: key}, store.Change{Op: store.Release, Key: key})})
+		}
+		r.expect(show(r.apply(store.Request{Worker: 1, Claims: []store.Key{key}})), "busy=false first=false adopted=false")
+	})
+}
+
+func TestATokenIsSpentByOneSessionUntilItExpires(t *testing.T) {
+	each(t, func(r *rig) {
+		spend := func(once string, client wire.ClientID, now int64) string {
+			token := store.Token{Once: once, Client: client, Expires: now + 60, Now: now}
+			return fmt.Sprint(r.apply(store.Request{Worker: 1, Tokens: []store.Token{token}}).Spent)
+		}
+		r.expect(spend("a", 1, 0), "[true]")
+		r.expect(spend("a", 1, 1), "[true]")
+		r.expect(spend("a", 2, 2), "[false]")
+		for i := range 10 {
+			spend(fmt.Sprint(i), 3, 10_000)
+		}
+		opened, err := r.store.Reopen()
+		must(r.T, err)
+		spent := opened.SpentTokens()
+		r.expect(fmt.Sprint(spent.Has("a"), spent.Has("9")), "false true")
 	})
 }

@@ -56,10 +56,11 @@ func rowsOfAWorld(f *testing.F) (rows []bucketRow) {
 	_, errSecond := s.NewNode(0, true)
 	err = errors.Join(err, errFirst, errSecond)
 	for _, r := range []store.Request{
-		{Worker: 1, Number: 1, Log: record(1).Append(nil), Started: true, Spaces: []store.Space{{Name: "cave", Open: true}}},
-		{Worker: 1, Number: 2, Log: record(2).Append(nil), Changes: []store.Change{
+		{Worker: 1, Number: 1, Log: record(1).Append(nil), Tokens: []store.Token{{Once: "once", Client: 1}},
+			Segments: []*store.Segment{{Origin: 1, Number: 1, Started: true, Spaces: []store.Space{{Name: "cave", Open: true}}}}},
+		{Worker: 1, Number: 2, Log: record(2).Append(nil), Segments: []*store.Segment{{Origin: 1, Number: 2, Changes: []store.Change{
 			{Op: store.Park, Key: account, Record: *record(3)}, {Op: store.Park, Key: account, Record: *record(4)},
-		}},
+		}}}},
 		claiming,
 	} {
 		_, failure := s.Apply(&r)

@@ -38,11 +38,14 @@ const (
 	Unbind
 	// Park puts an entity away. Its tombstone must be in the same request.
 	Park
-	// Settle says that the hook which followed a claim has run. Release gives the claim up.
+	// Settle says that the hook which followed a claim has run, and Fail that it panicked, so that the next claim is the first again.
 	Settle
+	Fail
+	// Release gives a claim up.
 	Release
 	// Forget is for an entity that has despawned, and had a name or had ever been put away.
 	Forget
+	ops
 )
 
 // Change is a change to a key.
@@ -77,14 +80,24 @@ func (t *txn) change(by wire.Node, c *Change) {
 		}
 	case Unbind:
 		t.Delete(c.Key.members(), id)
-	case Settle, Release:
-		if t.get(c.Key.locks(), c.Key.Name, &l); l.Holder == by {
-			if l.Settled, l.Visited = true, true; c.Op == Release {
-				l.Holder = 0
-			}
-			t.put(c.Key.locks(), c.Key.Name, l)
-		}
+	case Settle, Fail, Release:
+		t.endClaim(by, c)
 	}
+}
+
+func (t *txn) endClaim(by wire.Node, c *Change) {
+	var l lock
+	t.get(c.Key.locks(), c.Key.Name, &l)
+	if l.Holder != by {
+		return
+	}
+	// A claim that is released with no Settle or Fail had no hook.
+	l.Visited = l.Visited || c.Op == Settle || c.Op == Release && !l.Settled
+	l.Settled = true
+	if c.Op == Release {
+		l.Holder = 0
+	}
+	t.put(c.Key.locks(), c.Key.Name, l)
 }
 
 // Claim is the outcome of claiming a key.
@@ -147,6 +160,20 @@ type Space struct {
 	Open     bool   `json:"open"`
 	OnDemand bool   `json:"on_demand"`
 	Stamp    Stamp  `json:"stamp"`
+}
+
+// Append writes the state, for another worker.
+func (s *Space) Append(b []byte) []byte {
+	b = wire.AppendBlob(b, s.Name)
+	b = wire.AppendBool(b, s.Open)
+	b = wire.AppendBool(b, s.OnDemand)
+	b = wire.AppendVarints(b, s.Stamp.Tick)
+	return wire.AppendUvarints(b, uint64(s.Stamp.Count), uint64(s.Stamp.Worker))
+}
+
+// ReadSpace reads what Append wrote.
+func ReadSpace(r *wire.Reader) Space {
+	return Space{Name: r.Text(), Open: r.Bool(), OnDemand: r.Bool(), Stamp: Stamp{Tick: r.Tick(), Count: uint32(r.Uvarint()), Worker: r.Node()}}
 }
 
 // Stamp orders the changes to a space, among all workers.

@@ -9,8 +9,8 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Record is one generation of an entity. Of those with one id, the highest generation counts, and of
-// those, the last written.
+// Record is one generation of an entity, or of something else that a worker owes the world, such as a call.
+// Of those with one id, the highest generation counts, then the latest tick, and then the last written.
 type Record struct {
 	ID         wire.EntityID
 	Generation wire.Generation
@@ -25,6 +25,13 @@ type Record struct {
 func (r *Record) Append(b []byte) []byte {
 	b = binary.AppendVarint(binary.AppendUvarint(wire.AppendID(b, r.ID), uint64(r.Generation)), int64(r.Tick))
 	return wire.AppendBlob(binary.AppendUvarint(binary.AppendUvarint(b, uint64(r.Holder)), uint64(r.Writer)), r.Data)
+}
+
+func (r *Record) replaces(other *Record) bool {
+	if r.Generation != other.Generation {
+		return r.Generation > other.Generation
+	}
+	return r.Tick >= other.Tick
 }
 
 // ReadRecord reads what Append wrote.
@@ -91,7 +98,7 @@ func (t *txn) readLog() (records []Record, rows []Row) {
 		for _, record := range blob {
 			if i, seen := index[record.ID]; !seen {
 				index[record.ID], records = len(records), append(records, record)
-			} else if record.Generation >= records[i].Generation {
+			} else if record.replaces(&records[i]) {
 				records[i] = record
 			}
 		}
@@ -175,6 +182,12 @@ func (t *txn) recover(r *Request) *Recovered {
 		var w worker
 		if !t.get(workersBucket, number(uint64(n)), &w) || w.Membership < members.Membership {
 			return nil
+		}
+	}
+	// The survivors have written all that they had of the gone workers' segments.
+	for _, row := range t.Scan(segmentsBucket) {
+		if members.gone(wire.Node(parseNumber(row.Key))) {
+			t.Delete(segmentsBucket, row.Key)
 		}
 	}
 	// This is above any generation that the gone workers reached and never wrote.

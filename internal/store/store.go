@@ -14,8 +14,8 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Format is the version of what is stored.
-const Format = 1
+// Format is the version of what is stored. Each so far has only added to the one before, so an older store opens as it is.
+const Format = 2
 
 // Database is rows of bytes, by bucket and key.
 type Database interface {
@@ -43,14 +43,16 @@ type Row struct {
 
 // The buckets. The locks and the members of keys have a bucket for each group and each key.
 const (
-	worldBucket   = "world"
-	workersBucket = "workers"
-	repliesBucket = "replies"
-	logBucket     = "log"
-	damagedBucket = "damaged"
-	layoutsBucket = "layouts"
-	spacesBucket  = "spaces"
-	shelvesBucket = "shelves"
+	worldBucket    = "world"
+	workersBucket  = "workers"
+	repliesBucket  = "replies"
+	logBucket      = "log"
+	damagedBucket  = "damaged"
+	layoutsBucket  = "layouts"
+	spacesBucket   = "spaces"
+	shelvesBucket  = "shelves"
+	segmentsBucket = "segments"
+	tokensBucket   = "tokens"
 )
 
 // ErrFenced refuses a worker that has been given up. It must stop.
@@ -75,6 +77,9 @@ type world struct {
 	// LogBytes is the size of the log, and Compacted what that was after the last compaction.
 	LogBytes  int `json:"log_bytes"`
 	Compacted int `json:"compacted"`
+	// Tokens counts the spent tokens, and TokensKept those that were left when the expired ones were last removed.
+	Tokens     int `json:"tokens"`
+	TokensKept int `json:"tokens_kept"`
 }
 
 // worker is the row of one that has not been fenced.
@@ -97,6 +102,8 @@ type Opened struct {
 	NewestWorker wire.Node
 	// Layouts describe the kinds and messages of every build that has written here, by their hashes.
 	Layouts map[uint64][]byte
+	// Spent are the one-use tokens that have begun a session.
+	Spent []Token
 }
 
 // Open opens or creates a game's store, and files the layouts that this build will write with.
@@ -105,10 +112,11 @@ func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, 
 	err := s.update(func(t *txn) error {
 		switch w := &t.world; {
 		case w.Format == 0:
-			w.Format, w.Game, w.ID = Format, game, rand.Text()
+			w.Game, w.ID = game, rand.Text()
 		case w.Game != game:
 			return fmt.Errorf("it holds a world of the game %q, and this is %q", w.Game, game)
 		}
+		t.world.Format = Format
 		for hash, layout := range layouts {
 			t.Put(layoutsBucket, number(hash), layout)
 		}
@@ -132,6 +140,7 @@ func (s *Store) Reopen() (Opened, error) {
 			opened.NewestWorker = wire.Node(parseNumber(row.Key))
 		}
 		opened.World, opened.Resumed, opened.Tick = t.world.ID, t.world.Started, t.world.Tick
+		opened.Spent = t.tokens()
 		return nil
 	})
 	return opened, err
@@ -144,8 +153,10 @@ func (s *Store) Close() error { return s.db.Close() }
 func (s *Store) NewNode(above wire.Node, writes bool) (n wire.Node, err error) {
 	err = s.update(func(t *txn) error {
 		t.world.Epoch = max(t.world.Epoch, above)
-		if n = t.newEpoch(); writes {
+		n = t.newEpoch()
+		if writes {
 			t.put(workersBucket, number(uint64(n)), worker{Tick: t.world.Tick})
+			t.put(segmentsBucket, number(uint64(n)), 0)
 		}
 		return nil
 	})
@@ -178,12 +189,13 @@ type Request struct {
 	Whole      bool
 	Membership uint64
 
-	Started bool
-	Log     []byte // Records
-	Spaces  []Space
-	Changes []Change
+	// Segments are the worker's own, and those of others that they depend on.
+	Segments []*Segment
+	// Log has the Records that no other record depends on.
+	Log     []byte
 	Claims  []Key
 	Lookups []Lookup
+	Tokens  []Token
 	Recover *Members
 }
 
@@ -191,6 +203,8 @@ type Request struct {
 type Reply struct {
 	Claims []Claim
 	Found  []Found
+	// Spent says, for each token, whether the session may have it.
+	Spent []bool
 	// Recovered is nil if none was asked for, or if some survivor has yet to write its checkpoint.
 	Recovered *Recovered
 }
@@ -210,9 +224,10 @@ func (s *Store) Apply(r *Request) (reply Reply, err error) {
 			w.Tick, w.Membership = r.Tick, r.Membership
 		}
 		t.put(workersBucket, name, w)
-		t.world.Tick, t.world.Started = max(t.world.Tick, r.Tick), t.world.Started || r.Started
+		t.world.Tick = max(t.world.Tick, r.Tick)
 		reply = t.apply(r)
-		if t.Delete(repliesBucket, name); reply.Claims == nil && reply.Found == nil && reply.Recovered == nil {
+		t.Delete(repliesBucket, name)
+		if reply.Claims == nil && reply.Found == nil && reply.Spent == nil && reply.Recovered == nil {
 			return nil
 		}
 		var saved bytes.Buffer
@@ -230,25 +245,26 @@ func (t *txn) readReply(name string, r *Request, reply *Reply) error {
 			return fmt.Errorf("a row of %q is damaged: %w", repliesBucket, err)
 		}
 	}
-	if len(reply.Claims) != len(r.Claims) || len(reply.Found) != len(r.Lookups) {
-		return fmt.Errorf("a row of %q is damaged: it does not answer each claim and lookup", repliesBucket)
+	if len(reply.Claims) != len(r.Claims) || len(reply.Found) != len(r.Lookups) || len(reply.Spent) != len(r.Tokens) {
+		return fmt.Errorf("a row of %q is damaged: it does not answer each claim, lookup and token", repliesBucket)
 	}
 	return nil
 }
 
 func (t *txn) apply(r *Request) (reply Reply) {
-	t.appendLog(r.Log)
-	for _, c := range r.Changes {
-		t.change(r.Worker, &c)
-	}
-	for _, space := range r.Spaces {
-		t.setSpace(space)
+	if linked := t.applySegments(r.Segments); len(linked) > 0 {
+		t.appendLog(append(linked, r.Log...))
+	} else {
+		t.appendLog(r.Log)
 	}
 	for _, key := range r.Claims {
 		reply.Claims = append(reply.Claims, t.claim(r, key))
 	}
 	for i := range r.Lookups {
 		reply.Found = append(reply.Found, t.lookUp(r, &r.Lookups[i]))
+	}
+	for i := range r.Tokens {
+		reply.Spent = append(reply.Spent, t.spend(&r.Tokens[i]))
 	}
 	if r.Recover != nil {
 		reply.Recovered = t.recover(r)

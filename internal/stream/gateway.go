@@ -46,21 +46,20 @@ func (m *Join) Read(r *wire.Reader) {
 }
 
 // Leave tells every worker that a client has gone, or with Moved, that it has gone to another gateway.
-// Host has one of them tell the game.
 type Leave struct {
-	Client      wire.ClientID
-	Host, Moved bool
+	Client wire.ClientID
+	Moved  bool
 	// Why is the reason that it was kicked for, if it was.
 	Why string
 }
 
 // Append writes the record.
 func (m Leave) Append(b []byte) []byte {
-	return wire.AppendBlob(wire.AppendBool(wire.AppendBool(begin(b, OpLeave, m.Client), m.Host), m.Moved), m.Why)
+	return wire.AppendBlob(wire.AppendBool(begin(b, OpLeave, m.Client), m.Moved), m.Why)
 }
 
 // Read reads the record.
-func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool(), r.Bool(), r.Text()} }
+func (m *Leave) Read(r *wire.Reader) { *m = Leave{ReadClient(r), r.Bool(), r.Text()} }
 
 // AppendIntroduced ends what a gateway says to a worker that it has just met. last is the newest of its own clients.
 func AppendIntroduced(b []byte, last wire.ClientID) []byte { return begin(b, OpIntroduced, last) }

@@ -19,7 +19,7 @@ func (w *Worker) ownAudience(e *Entity, buffer int) []*link {
 	if e.cell == nil || e.kind.Unseen {
 		return nil
 	}
-	links := e.channel().watchers
+	links := e.watchedCell().watchers
 	if e.owner == 0 && !e.followed {
 		return links
 	}

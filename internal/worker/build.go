@@ -59,7 +59,7 @@ type remainder struct {
 // readBoth sets an entity's fields from a record and its remainder, and keeps whichever has more than this build knows.
 func (w *Worker) readBoth(reader *reader, fields []byte, rest remainder, e *Entity) error {
 	if rest.layout == e.kind.layout.hash {
-		if err := e.kind.readCarried(rest.fields, e.State); err != nil {
+		if err := e.kind.readCarried(rest.fields, e.value()); err != nil {
 			return err
 		}
 	}

@@ -1,103 +1,33 @@
 package worker
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
-	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
-// maxCallBytes limits the calls that are waiting, counting each as callOverhead more than its message.
-const (
-	maxCallBytes = 64 << 20
-	callOverhead = 96
-)
+// maxCallBytes limits the calls that are waiting.
+const maxCallBytes = 64 << 20
 
-// The ways in which a call fails, besides its target's having no handler for it.
+// The ways in which a call fails, besides a panic and its target's having no handler for it.
 var (
 	ErrGone    = errors.New("the entity is gone")
 	ErrUnknown = errors.New("a worker was lost, and the call may or may not have run")
 )
 
-// call is a message for an entity, or with a cause, the news that its own call on target failed.
-type call struct {
-	from, to wire.EntityID
-	message  []byte
-	target   wire.EntityID
-	cause    error
-	// name is the key of its target, if it was made by one. job is the timer of the job that it ends.
-	name store.Name
-	job  uint32
-	ask  *ask
-}
-
-// pair is what calls keep their order within.
-type pair struct {
-	from wire.EntityID
-	to   Target
-}
-
-func (c *call) pair() pair {
-	if c.name != (store.Name{}) {
-		return pair{c.from, Target{Name: c.name}}
-	}
-	return pair{c.from, Target{ID: c.to}}
-}
-
-func (c *call) size() int { return len(c.message) + callOverhead }
-
-func (c *call) append(b []byte) []byte {
-	b = wire.AppendUvarints(appendCause(wire.AppendID(wire.AppendBlob(b, c.message), c.target), c.cause), uint64(c.job))
-	if b = wire.AppendBool(b, c.ask != nil); c.ask != nil {
-		b = wire.AppendBlob(wire.AppendUvarints(b, uint64(c.ask.gateway), c.ask.number), c.ask.key)
-	}
-	return b
-}
-
-func readCall(r *wire.Reader, from, to wire.EntityID) call {
-	c := call{from: from, to: to, message: bytes.Clone(r.Blob()), target: r.EntityID(), cause: readCause(r), job: uint32(r.Uvarint())}
-	if r.Bool() {
-		c.ask = &ask{r.Node(), r.Uvarint(), r.Text()}
-	}
-	return c
-}
-
-func appendCause(b []byte, cause error) []byte {
-	if cause == nil {
-		return append(b, 0)
-	}
-	return wire.AppendBlob(append(b, 1), cause.Error())
-}
-
-func readCause(r *wire.Reader) error {
-	if !r.Bool() {
-		return nil
-	}
-	return causeOf(r.Text())
-}
-
-// causeOf gives back the errors that a game can tell apart.
-func causeOf(text string) error {
-	for _, known := range []error{ErrGone, ErrUnknown, ErrKeyTaken, ErrCycle, ErrTimedOut, ErrNoSpace, ErrNoClient, errPanicked} {
-		if text == known.Error() {
-			return known
-		}
-	}
-	return errors.New(text)
-}
-
 // calls is those that are on their way.
 type calls struct {
-	queued, due []call // for entities here: on the next tick, and on this
+	// queued are for entities here on the next tick, and due on this one. taking says that this tick's have yet to be run.
+	queued, due []*call
+	taking      bool
 	incoming    []batch
-	caller      wire.EntityID
 	// tickBytes is what this tick's calls take, and channelBytes what those in channels do.
 	tickBytes, channelBytes int
+	lastOrder               uint64
 
 	channels  []*channel
 	byPair    map[pair]*channel
@@ -109,74 +39,149 @@ func newCalls() calls {
 	return calls{byPair: map[pair]*channel{}, byNumber: map[uint64]*channel{}}
 }
 
+// take is done before any game code runs, so that no call runs in the tick that made it.
+func (cs *calls) take() {
+	cs.queued, cs.due = slices.Delete(cs.due, 0, len(cs.due)), cs.queued
+	cs.tickBytes = 0
+	cs.taking = true
+}
+
+// soon has calls that no run has just made delivered on this tick, or on the next if it is too late for that.
+func (cs *calls) soon(calls ...*call) {
+	if cs.taking {
+		cs.due = append(cs.due, calls...)
+	} else {
+		cs.queued = append(cs.queued, calls...)
+	}
+}
+
 // Call queues a message for an entity. It runs on the next tick, if the entity is here or next door.
 func (w *Worker) Call(target Target, message any) error {
 	if err := w.game.CheckTarget(target); err != nil {
+		return w.Decline("bad key", err)
+	}
+	c, err := w.newCall(w.current.entity, message)
+	if err != nil {
 		return err
 	}
-	c, err := w.newCall(target.ID, message)
-	if c.name = target.Name; err == nil {
-		w.calls.queued = append(w.calls.queued, c)
-	}
-	return err
+	c.to = target.ID
+	c.name = target.Name
+	w.send(c, func() { w.calls.queued = append(w.calls.queued, c) })
+	return nil
 }
 
-func (w *Worker) newCall(target wire.EntityID, message any) (c call, err error) {
-	if c.message, err = w.encode(Call, message); err != nil {
-		return c, err
+// newCall returns a call of the running code's. Its sender may be nil.
+func (w *Worker) newCall(sender *Entity, message any) (*call, error) {
+	data, err := w.encode(Call, message)
+	if err != nil {
+		return nil, err
 	}
-	if w.calls.tickBytes+w.calls.channelBytes+c.size() > maxCallBytes {
-		return c, w.refuse("too many calls", fmt.Errorf("the calls that are waiting may take %d MiB", maxCallBytes>>20))
+	c := w.callFrom(sender, data)
+	if w.calls.tickBytes+w.calls.channelBytes+w.journal.callBytes+c.size() > maxCallBytes {
+		return nil, w.refuse("too many calls", fmt.Errorf("the calls that are waiting may take %d MiB", maxCallBytes>>20))
 	}
-	if c.to = target; w.running != nil {
-		c.from = w.running.id
-	}
-	w.calls.tickBytes += c.size()
 	return c, nil
 }
 
-// Caller returns the entity that made the call or the transaction now being handled, or 0.
-func (w *Worker) Caller() wire.EntityID { return w.calls.caller }
+// plainCall returns a call that has no sender and no entry.
+func (w *Worker) plainCall(message []byte) *call {
+	w.calls.lastOrder++
+	return &call{message: message, madeAt: w.tick, order: w.calls.lastOrder}
+}
 
-// takeCalls is done before any game code runs, so that no call runs in the tick that made it.
-func (w *Worker) takeCalls() {
-	cs := &w.calls
-	cs.queued, cs.due, cs.tickBytes = slices.Delete(cs.due, 0, len(cs.due)), cs.queued, 0
+func (w *Worker) callFrom(sender *Entity, message []byte) *call {
+	c := w.plainCall(message)
+	c.kept = true
+	if sender == nil {
+		return c
+	}
+	c.from = sender.id
+	c.kept = !sender.kind.Transient
+	if w.failureHandler(sender, message) != nil {
+		c.tell = sender.id
+	}
+	return c
+}
+
+// callToSelf returns a message that an entity has had the worker keep for it. Its handler sees no caller.
+func (w *Worker) callToSelf(e *Entity, message []byte) *call {
+	c := w.callFrom(e, message)
+	c.from = 0
+	c.to = e.id
+	return c
+}
+
+// send puts a new call in the journal. queue says where it goes if the run is kept.
+func (w *Worker) send(c *call, queue func()) {
+	w.write().callBytes += c.size()
+	w.later(func() {
+		w.calls.tickBytes += c.size()
+		w.journal.cause = w.linkCall(c, w.runCause())
+		queue()
+	})
 }
 
 func (w *Worker) runCalls() {
-	for i := 0; i < len(w.calls.due); i++ {
-		c := w.calls.due[i]
-		if target := w.Find(c.to); target == nil && c.cause == nil {
+	cs := &w.calls
+	var held []*call
+	// The list grows as calls fail.
+	for i := 0; i < len(cs.due); i++ {
+		c := cs.due[i]
+		switch target := w.Find(c.to); {
+		case target != nil && w.runCall(target, c):
+		case target != nil && target.life <= alive:
+			held = append(held, c)
+		default:
 			w.enqueue(c) // it may be in the store
-		} else if target != nil {
-			if err := w.runCall(target, &c); err != nil {
-				w.failCall(&w.calls.due, c, err)
-			}
 		}
 	}
-	for i := range w.calls.incoming {
-		w.runBatch(&w.calls.incoming[i])
+	cs.taking = false
+	if held != nil {
+		cs.queued = append(held, cs.queued...)
 	}
-	w.calls.incoming = slices.Delete(w.calls.incoming, 0, len(w.calls.incoming))
+	for i := range cs.incoming {
+		w.runBatch(&cs.incoming[i])
+	}
+	cs.incoming = slices.Delete(cs.incoming, 0, len(cs.incoming))
 }
 
-func (w *Worker) runCall(e *Entity, c *call) (err error) {
-	if c.job != 0 && !e.Cancel(c.job) {
-		return nil // it has timed out already
+// runCall delivers a call, or turns it into its failure. It reports false if the entity is waiting, or has just ended.
+func (w *Worker) runCall(e *Entity, c *call) (done bool) {
+	if !w.runHooks(e, 0) || e.life != alive {
+		return false
 	}
-	if w.touch(e); c.ask != nil {
+	switch {
+	case c.ask != nil:
 		return w.runAsk(e, c)
-	} else if c.cause == nil {
-		w.calls.caller = c.from
-		_, err = w.deliver(e, Call, c.message)
-		w.calls.caller = 0
-	} else if handler := w.failureHandler(e, c.message); handler != nil {
-		if _, message, err := w.decode(Call, c.message); err == nil {
-			w.Run(e, func() { handler(e, c.target, reflect.ValueOf(message).Elem().Interface(), c.cause) })
-		}
+	case c.job != 0:
+		return w.endJob(e, c)
 	}
-	return err
+	result, err := w.handleCall(e, c, 0)
+	switch {
+	case result == postponed:
+		return false
+	case err != nil:
+		w.failCall(c, failureOf(err))
+	default:
+		w.endCall(c, e)
+	}
+	return true
+}
+
+// handleCall runs the handler of a call, or of its failure.
+func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, error) {
+	if c.failure == nil {
+		result, _, err := w.deliver(run{entity: e, caller: c.from, behind: behind}, Call, c.message)
+		return result, err
+	}
+	handler := w.failureHandler(e, c.message)
+	m, value, err := w.decode(Call, c.message)
+	if handler == nil || err != nil {
+		return skipped, nil
+	}
+	message := reflect.ValueOf(value).Elem().Interface()
+	r := run{logic: "the failure of " + m.name, entity: e, behind: behind}
+	return w.runEntity(r, func() { handler(e, c.target, message, c.failure.err()) }), nil
 }
 
 // failureHandler returns what an entity does when a message of its own fails, or nil.
@@ -190,22 +195,92 @@ func (w *Worker) failureHandler(e *Entity, message []byte) FailureHandler {
 	return e.kind.CallFailed
 }
 
-// failCall counts a call that did not run, and queues the news for its sender.
-func (w *Worker) failCall(queue *[]call, c call, cause error) {
-	// After a crash, the gateway asks again.
-	if c.ask != nil && !errors.Is(cause, ErrUnknown) {
-		w.answer(c.ask, true, []byte(cause.Error()))
-	}
-	if c.cause != nil || c.ask != nil {
+// failCall counts a call that did not run, and turns it into the news for its sender.
+func (w *Worker) failCall(c *call, f *failure) {
+	switch {
+	case c.ask != nil:
+		// After a crash, the gateway asks again.
+		if !f.Is(ErrUnknown) {
+			w.answer(c.ask, true, []byte(f.Error()))
+		}
+		return
+	case c.failure != nil:
+		w.endCall(c) // its sender is gone too
 		return
 	}
-	sender := w.Find(c.from)
-	if errors.Is(cause, ErrGone) || errors.Is(cause, ErrUnknown) || sender != nil && w.failureHandler(sender, c.message) != nil {
-		w.stats.Faults["call refused"]++
+	w.countFailure(c, f)
+	if c.tell == 0 {
+		w.endCall(c)
+		return
+	}
+	*c = call{entry: c.entry, kept: c.kept, to: c.tell, target: c.to, message: c.message, failure: f, madeAt: c.madeAt, order: c.order}
+	w.moveCall(c, 0, 0, nil)
+	w.calls.soon(c)
+}
+
+func (w *Worker) countFailure(c *call, f *failure) {
+	reason := "call refused"
+	if c.transaction {
+		reason = "transaction failed"
+	}
+	if c.tell != 0 || f.Is(ErrPanicked) {
+		w.Count(reason) // the game has been told
+		return
+	}
+	err := fmt.Errorf("%s failed, and its sender has no handler for that: %w", w.messageOf(c.message).name, f)
+	if c.transaction || f.Is(ErrGone) || f.Is(ErrUnknown) || f.Is(ErrKeyTaken) {
+		_ = w.Decline(reason, err)
 	} else {
-		_ = w.refuse("call refused", cause)
+		_ = w.refuse(reason, err)
 	}
-	if sender != nil {
-		*queue = append(*queue, call{to: c.from, message: c.message, target: c.to, cause: cause})
+}
+
+// failOwn tells an entity that the handler of its own timer or job has panicked, or is missing.
+func (w *Worker) failOwn(e *Entity, message []byte, err error) {
+	c := w.callToSelf(e, message)
+	w.linkCall(c, w.linkEntity(e, nil))
+	w.failCall(c, failureOf(err))
+}
+
+// restoreCalls takes up the calls of lost workers, after their entities.
+func (w *Worker) restoreCalls(calls []*call) {
+	slices.SortFunc(calls, compareCalls)
+	for _, c := range calls {
+		sender := find(w.peers, c.sentBy)
+		switch {
+		case c.transaction:
+			w.beginTransaction(c)
+		case w.Find(c.to) != nil:
+			w.calls.soon(c)
+		case sender != nil && !sender.retired:
+			// That worker has later calls for the same target, and is waiting to put this one before them.
+			w.linkToWorld(w.moveCall(c, sender.node, sender.node, nil))
+			w.announce(sender, opReturned, w.appendCalls(nil, []*call{c}))
+		default:
+			w.takeOver(c)
+		}
 	}
+}
+
+// Save has the entity handle a message once its state at the end of this tick, or a later one, is durable.
+func (e *Entity) Save(message any) error {
+	w := e.worker
+	if e.kind.Transient {
+		return w.refuse("transient entity cannot be saved", errors.New("an entity of a transient kind is never saved"))
+	}
+	c, err := w.newCall(e, message)
+	if err != nil {
+		return err
+	}
+	c.from = 0
+	c.to = e.id
+	w.send(c, func() {
+		w.hurry(e)
+		w.calls.channelBytes += c.size()
+		w.whenDurable(func() {
+			w.calls.channelBytes -= c.size()
+			w.enqueue(c)
+		})
+	})
+	return nil
 }

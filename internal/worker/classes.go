@@ -22,7 +22,7 @@ type Beacon struct {
 func (b *Beacon) find(k *Kind) (found []field, err error) {
 	for _, f := range reflect.VisibleFields(k.Type) {
 		if f.Type == b.Type && f.Tag.Get("net") != "local" {
-			found = append(found, field{index: f.Index, encode: b.Encode})
+			found = append(found, field{index: f.Index, encode: b.Encode, carriedAt: -1})
 		} else if !f.Anonymous && f.Tag.Get("net") != "local" && b.within(f.Type) {
 			return nil, fmt.Errorf("%s.%s has a %v inside it, which would decide nothing there; embed the struct, or move the field", k.Name, f.Name, b.Type)
 		}
@@ -44,7 +44,7 @@ func (d *Definition) SetFilter(traits reflect.Type, codec *schema.Codec, f *filt
 		d.Fail(errors.New("the game has two filters; make them one"))
 	}
 	f.NewSplitter = d.newSplitter
-	d.Filter, d.traits = f, Beacon{traits, codec.Append}
+	d.Filter, d.traits = f, Beacon{traits, codec.WithZones().Append}
 	d.relate()
 }
 

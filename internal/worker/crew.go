@@ -26,7 +26,9 @@ type crews struct {
 // carry moves each rider with its mount, once all the tick's logic has run.
 func (w *Worker) carry() {
 	w.riders = slices.DeleteFunc(w.riders, func(e *Entity) bool {
-		if e.rare.depth = w.depth(e); e.rare.depth < 0 && e.life <= alive {
+		e.rare.depth = w.depth(e)
+		// One whose last hook is postponed stays in the world for a few ticks, in which its mount may leave.
+		if lingers := e.life > alive && e.life < despawned; lingers || e.rare.depth < 0 && e.life <= alive {
 			e.Detach()
 			w.touch(e)
 		}
@@ -134,12 +136,15 @@ func (w *Worker) makeKnown(e *Entity, to []*link) {
 // steerCrews decides where each belongs: with a transaction that wants any of it, or else where its first member does.
 func (w *Worker) steerCrews() {
 	for _, c := range w.crews.crews {
-		c.to, c.ready = w.destination(c.members[0]), !w.stopping
+		c.to = w.destination(c.members[0])
 		for _, e := range slices.Backward(c.members) {
-			c.to, c.ready = cmp.Or(find(w.peers, e.rare.lendTo), c.to), c.ready && !w.heldBack(e) && !e.awaitsAnswer()
+			c.to = cmp.Or(find(w.peers, e.rare.lendTo), c.to)
 		}
+		c.ready = c.to != nil
 		for i := 0; c.to != nil && i < len(c.members); i++ {
-			w.unsettle(c.members[i])
+			e := c.members[i]
+			c.ready = c.ready && w.freeToLeave(e) && w.mayShip(c.to, e.cause)
+			w.considerHandover(e)
 		}
 	}
 }

@@ -53,6 +53,8 @@ type Definition struct {
 	kindOf        map[reflect.Type]*Kind
 	tables        [sorts]table
 	messages      int
+	mostFields    int
+	hasStreams    bool
 	migrations    []migration
 	splitters     map[reflect.Type]func(wire.EntityID) filter.Splitter
 	errs          []error
@@ -138,9 +140,7 @@ type Kind struct {
 	Create    Creation
 	ClassName string
 	Character bool
-	// New allocates an entity together with its State.
-	New func() *Entity
-	// Bind makes the methods of an entity's State work, as each hook does for itself.
+	// Bind makes the methods of an entity's struct work, as each hook does for itself.
 	Bind func(*Entity)
 
 	Tick                                    func(e *Entity, delta float64)
@@ -152,45 +152,55 @@ type Kind struct {
 	CallFailed FailureHandler
 	Failures   []Failure
 
+	memory
+	layOut func([]schema.Member)
+
 	index              int
 	layout             layout
 	carried, published []field
 	streams            [][]int // the index of each one's field
-	hasMaps            bool
 	wholeRotation      bool
 	yawRotation        bool
 	perStep            float64
 }
 
-// field is one carried field of a kind.
+// field is one carried or published field of a kind.
 type field struct {
-	index  []int
+	index []int
+	// codec is for workers and the store, and encode for gateways and clients.
 	codec  *schema.Codec
 	encode func([]byte, reflect.Value) []byte
-	// stamped marks a map that cannot change without its stamp changing.
-	stamped bool
+	// carriedAt is its place among the carried fields, or −1 if it may be a part of one, or be made of several.
+	carriedAt int
 }
 
-// AddKind builds a kind's plan.
+// AddKind adds a kind that [NewKind] has made.
 func (d *Definition) AddKind(k *Kind) {
 	members, err := schema.Members(k.Type)
+	if err == nil {
+		k.layOut(members)
+	}
 	if slices.ContainsFunc(d.kinds, func(other *Kind) bool { return other.Name == k.Name || other.Type == k.Type }) {
 		err = fmt.Errorf("%s is registered twice; if two types share the name, set Kind.Name", k.Name)
 	}
 	d.Fail(err)
 	k.Fields = []schema.Field{}
 	saved := &schema.Type{Sort: schema.Struct}
-	for _, m := range members {
+	for i, m := range members {
 		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
 		d.Fail(err)
 		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type})
-		f := field{m.Index, codec, codec.Append, m.Type.Sort == schema.Map && m.Type.Elem.Flat()}
-		if k.carried = append(k.carried, f); m.Delivery.Streams() {
+		f := field{m.Index, codec.WithZones(), codec.Append, i}
+		k.carried = append(k.carried, f)
+		if m.Delivery.Streams() {
 			d.Fail(k.addStream(&m))
 		} else if m.Audience != schema.Servers {
-			k.published, k.Fields, k.hasMaps = append(k.published, f), append(k.Fields, m.Field), k.hasMaps || f.stamped
+			k.published = append(k.published, f)
+			k.Fields = append(k.Fields, m.Field)
 		}
 	}
+	d.mostFields = max(d.mostFields, len(members))
+	d.hasStreams = d.hasStreams || len(k.streams) > 0
 	if k.Class = d.class(k.ClassName); k.Character {
 		d.Schema.Classes[k.Class].Character = true
 	}
@@ -216,34 +226,4 @@ func (d *Definition) KindOf(t reflect.Type) *Kind {
 		panic(fmt.Sprintf("%v is not a kind; pass it to throng.Register", t))
 	}
 	return k
-}
-
-// appendCarried appends all the carried fields of one of the kind's structs.
-func (k *Kind) appendCarried(b []byte, state any) []byte {
-	v := reflect.ValueOf(state).Elem()
-	for i := range k.carried {
-		b = k.carried[i].codec.Append(b, v.FieldByIndex(k.carried[i].index))
-	}
-	return b
-}
-
-// readCarried undoes appendCarried.
-func (k *Kind) readCarried(data []byte, state any) error {
-	r, v := wire.NewReader(data), reflect.ValueOf(state).Elem()
-	for _, f := range k.carried {
-		f.codec.Read(&r, v.FieldByIndex(f.index))
-	}
-	return r.End()
-}
-
-// CopyState copies the carried fields of an entity or a ghost to one of its kind's structs, sharing no memory.
-func (e *Entity) CopyState(to any) {
-	if e.life == ghost {
-		_ = e.kind.readCarried(e.published, to) // another worker of this game encoded it
-		return
-	}
-	dst, src := reflect.ValueOf(to).Elem(), reflect.ValueOf(e.State).Elem()
-	for _, f := range e.kind.carried {
-		f.codec.Copy(dst.FieldByIndex(f.index), src.FieldByIndex(f.index))
-	}
 }

@@ -70,17 +70,27 @@ func (w *Worker) load(c *cell, at wire.Tick) {
 			w.load(c, w.tick+claimRetry)
 			return
 		}
-		for _, record := range claim.Records {
-			w.restore(record, c.key(), 0)
-		}
-		if !claim.Adopted && c.space.Open && w.game.Load != nil {
-			w.atomically(func() { w.game.Load(w, c.space.Name, c.at, claim.First) })
-		}
-		if c.loading, w.demandChanged = loaded, true; !c.space.Open {
-			c.loading = unloaded
-		}
-		w.changeKey(store.Settle, c.key(), store.Record{})
+		w.restoreAll(claim.Records, c.key(), 0)
+		w.runWorld(run{logic: "OnLoad"}, func() {
+			if !claim.Adopted && c.space.Open && w.game.Load != nil {
+				w.game.Load(w, c.space.Name, c.at, claim.First)
+				w.later(w.linkRunToWorld)
+			}
+		}, func(result outcome) { w.finishLoad(c, result) })
 	})
+}
+
+func (w *Worker) finishLoad(c *cell, result outcome) {
+	c.loading = unloaded
+	if c.space.Open {
+		c.loading = loaded
+	}
+	w.demandChanged = true
+	op := store.Settle
+	if result == panicked {
+		op = store.Fail
+	}
+	w.changeKey(op, c.key(), store.Record{})
 }
 
 func (w *Worker) retire(c *cell) {

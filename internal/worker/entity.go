@@ -7,7 +7,7 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
-	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
@@ -36,93 +36,109 @@ func IntervalOf(perSecond float64, s *settings.Settings) int {
 	return int(max(1, min(math.Round(float64(s.TickRate)/perSecond), math.MaxInt32)))
 }
 
-// life is how far an entity has come.
-type life uint8
-
-const (
-	unborn life = iota // its spawn hook is due
-	alive
-	stillborn  // its spawn hook and its despawn hook are due
-	despawning // its despawn hook is due
-	parking    // it is being put away, and its lost-authority hook is due
-	despawned
-	parked
-	broken // its code panicked
-	undone // the transaction that spawned it failed
-	handed // another worker has it
-	ghost  // it is a read-only copy of another worker's
-)
-
-// Entity is the worker's part of an entity. The fields that every run needs come first.
+// Entity is the worker's part of an entity. The fields that every run needs come first. With the two structs
+// that follow it in memory, it decides what an entity costs, so whatever most entities lack belongs in rare.
 type Entity struct {
-	// State points to the game's struct.
-	State any
-
 	worker *Worker
 	kind   *Kind
 	id     wire.EntityID
 	cell   *cell // nil until the end of its first tick
-	space  *space
 	owner  wire.ClientID
+	own
 
-	life                life
-	touched, steered    bool  // this tick
-	ranFor              uint8 // the ticks that its logic simulated this tick
-	movedByInput        bool  // its last move came between two runs of its logic
-	turned, teleported  bool  // since its pose was last sampled
-	moving              bool  // its last pose was not a final one
-	rateChanged         bool
-	haunting            bool // other workers have ghosts of it
-	fading              bool // it is a ghost whose entity has changed workers
-	restless            bool // it is among those that may belong on another worker
-	dirty, listed       bool // it has changed since it was last logged; it is in the saver's list
-	logged              bool // the store may have a record of it
-	reframed            bool // it has changed mounts since its pose was last sampled
-	crewed              bool // it rides or is ridden, or did until this tick
-	followed            bool // some gateway has a client that subscribes to it
-	visiting            bool // it has been taken from the store for a call, and will go straight back
-	sleep, settledSleep sleep
-	priority            relevance.Priority
-	interval, onWheel   uint8 // what it should have, and has; 0 is off the wheel
+	touched, ran, steered bool  // in this tick: it may have changed, its code has run, an input has
+	ranFor                uint8 // the ticks that its logic simulated this tick
+	waiting               bool  // a run of its has been postponed in this tick
+	retried               bool  // some logic of its has been postponed, and has yet to get through
+	faltered              bool  // its last Tick panicked
+	movedByInput          bool  // its last move came between two runs of its logic
+	moving                bool  // its last pose was not a final one
+	oversized             bool  // its fields for clients have grown too large to send
+	hasGhosts             bool
+	inTransit             bool // it is a ghost whose entity has changed workers
+	wanted, sought        bool // another worker's queries, or this one's, have asked for it by id
+	handoverCandidate     bool
+	dirty, listed         bool // it has changed since it was last logged; it is in the saver's list
+	logged                bool // the store may have a record of it
+	crewed                bool // it rides or is ridden, or did until this tick
+	followed              bool // some gateway has a client that subscribes to it
+	visiting              bool // it has been taken from the store for a call, and will go straight back
+	seenAsleep            bool
+	settledSleep          sleep // as its hooks last heard
+	dueHooks              dueHooks
+	onWheel               uint8 // the interval that it has there; 0 is off the wheel
 
 	holder                wire.Node // in a ghost, the worker that has the entity
 	wheelIndex, cellIndex int32
-	sleepAfter            int32 // ticks unobserved; 0 is never
+	phase                 uint32
 
-	position  geom.Vec3
-	yaw       float64
-	lastRun   wire.Tick
-	sampled   geom.Vec3 // its position at the end of the last tick
-	sampledAt wire.Tick // when its logic last put it there
+	lastRun wire.Tick
+	// Views show sampled, and the fields that begin with seen. They are as of the end of the last tick.
+	sampled   geom.Vec3
+	seenYaw   float64
+	sampledAt wire.Tick // when its logic last put it at sampled
 	update    pose.Update
 	published []byte // a blob for each published field; in a ghost, all its carried fields
 
+	generation wire.Generation
+	cause      *group
+	rare       *rare
+}
+
+// own is what an entity's methods can change, and so what undoing a run puts back.
+type own struct {
+	space    *space
+	position geom.Vec3
+	yaw      float64
 	// observedAt is when it was last in a watched cell or, while it sleeps, when it fell asleep.
 	observedAt wire.Tick
-	chance     chance
-	phase      uint32
-	generation wire.Generation
-	// pinned is the request to the store that must be durable before it may leave this worker.
-	pinned uint32
-	rare   *rare
+	seed       uint64
+	children   uint32
+	sleepAfter int32 // ticks unobserved; 0 is never
+
+	life     life
+	sleep    sleep
+	priority relevance.Priority
+	interval uint8
+	// These say what has happened since it was last published. reframed is a change of mount.
+	turned, teleported, reframed, rateChanged bool
+}
+
+// ownRare is the rest of own.
+type ownRare struct {
+	rotation  geom.Quat // zero when yaw says it all
+	ride      *ride
+	naming    naming
+	lastTimer uint32
+	// passing says that it changes owners at the end of the tick.
+	passing     bool
+	nextOwner   wire.ClientID
+	nextAccount string
 }
 
 // rare holds what most entities lack.
 type rare struct {
-	// haunts are the workers that have ghosts of it. They are kept in fewHaunts while they fit, to be near at hand.
-	haunts    []*link
-	fewHaunts [3]*link
-	hauntedIn *space
-	haunted   uint64 // the hash of its carried fields, as they have them
+	// ghostedOn are the workers that have ghosts of it. They are kept in fewGhosts while they fit, to be near at hand.
+	ghostedOn []*link
+	fewGhosts [3]*link
+	// ghostedIn is the space that those have it in, or nil if they must be told everything again.
+	ghostedIn *space
+	// lingerUntil is when it stops being ghosted on workers that it has moved away from.
+	lingerUntil wire.Tick
+	// In a ghost that is in transit, leftAt is when this worker heard so, and leftFrom is the worker that had the entity.
+	leftAt   wire.Tick
+	leftFrom wire.Node
 
-	rotation  geom.Quat    // zero when yaw says it all
-	history   pose.History // if it can be hit
-	stamps    []schema.Stamp
-	feeds     []feed // one for each stream
-	streaming bool   // it is among those that owe a keyframe
-	timers    []*timer
-	lastTimer uint32
-	parting   []*link // gateways that lose sight of it this tick, after its events
+	ownRare
+	seenRotation geom.Quat
+	history      pose.History // if it can be hit
+	teleportedAt wire.Tick    // when it last went too far for its past to be hit
+	feeds        []feed       // one for each stream
+	streaming    bool         // it is among those that owe a keyframe
+	timers       []*timer
+	parting      []*link // gateways that lose sight of it this tick, after its events
+	faltering    faltering
+	afterRun     undo.Copy // only with Config.Checks
 
 	account   string // the one that it is stored under while its client is away
 	remainder *remainder
@@ -130,18 +146,13 @@ type rare struct {
 	channels  []*channel // its calls on entities elsewhere
 	lock      *transaction
 	lendTo    wire.Node // a worker whose transaction wants it
-	stayUntil wire.Tick // a call is on its way here; in a ghost, when it fades
+	stayUntil wire.Tick // a call is on its way here
 
-	naming      naming
 	shelved     bool // the store has a row for it, since it has been put away before
 	answers     []answer
-	evictedFrom string // until its hook has run
-	passing     bool   // it is to be its heir's at the end of the tick
-	heir        wire.ClientID
-	heirAccount string
+	evictedFrom string
 	leavesAt    wire.Tick // once its client has gone
 
-	ride      *ride
 	sampledOn wire.EntityID // the mount that its last pose was on
 	carried   bool          // it is among the riders
 	depth     int
@@ -159,12 +170,6 @@ func (e *Entity) more() *rare {
 // Worker returns the worker that runs the entity.
 func (e *Entity) Worker() *Worker { return e.worker }
 
-// Writable reports whether the entity's own code is running, or a transaction that has it.
-func (e *Entity) Writable() bool {
-	w := e.worker
-	return w.running == e || w.transacting != nil && e.rare != nil && e.rare.lock == w.transacting
-}
-
 // Kind returns the entity's kind.
 func (e *Entity) Kind() *Kind { return e.kind }
 
@@ -175,7 +180,7 @@ func (e *Entity) ID() wire.EntityID { return e.id }
 func (e *Entity) Owner() wire.ClientID { return e.owner }
 
 // Seed returns the state of its random generator.
-func (e *Entity) Seed() *uint64 { return &e.chance.seed }
+func (e *Entity) Seed() *uint64 { return &e.seed }
 
 // Priority returns its priority.
 func (e *Entity) Priority() relevance.Priority { return e.priority }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/throng/throng/internal/stream"
@@ -23,8 +22,8 @@ func (e *Entity) Emit(to wire.ClientID, event any) error { return e.worker.emit(
 
 // Send sends an event of no entity to a client.
 func (w *Worker) Send(to wire.ClientID, event any) error {
-	if to == 0 {
-		return ErrNoClient
+	if _, err := w.session(to); err != nil {
+		return err
 	}
 	return w.emit(nil, to, event)
 }
@@ -45,8 +44,22 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 	if e != nil {
 		n.event.ID = e.id
 	}
-	w.notices = append(w.notices, n)
+	w.notify(n)
 	return nil
+}
+
+// EmitTo is Emit for a client that must be given.
+func (e *Entity) EmitTo(to wire.ClientID, event any) error {
+	if _, err := e.worker.session(to); err != nil {
+		return err
+	}
+	return e.Emit(to, event)
+}
+
+// notify adds a notice of the running code's, which goes if that is undone.
+func (w *Worker) notify(n notice) {
+	w.mustBeRunning()
+	w.notices = append(w.notices, n)
 }
 
 // stampNotices ends a tick that an entity has made up. It may be in plain sight by the time that is published,
@@ -54,7 +67,7 @@ func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
 func (e *Entity) stampNotices(notices []notice) {
 	for i := 0; e.kind.HasTraits && i < len(notices); i++ {
 		if traits := &e.kind.published[len(e.kind.published)-1]; notices[i].entity == e {
-			notices[i].event.Traits = traits.encode(nil, reflect.ValueOf(e.State).Elem().FieldByIndex(traits.index))
+			notices[i].event.Traits = traits.encode(nil, e.value().FieldByIndex(traits.index))
 		}
 	}
 }

@@ -3,69 +3,75 @@ package worker
 import (
 	"bytes"
 	"fmt"
-	"reflect"
+	"slices"
 
 	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
 
-// fieldsChanged compares each published field with the bytes that were last published for it.
-func (w *Worker) fieldsChanged(e *Entity) bool {
-	state, published := reflect.ValueOf(e.State).Elem(), wire.NewReader(e.published)
-	for i := range e.kind.published {
-		f, was := &e.kind.published[i], published.Blob()
-		value := state.FieldByIndex(f.index)
-		if f.stamped {
-			if schema.StampOf(value) != e.rare.stamps[i] {
-				return true
-			}
-		} else if w.value = f.encode(w.value[:0], value); !bytes.Equal(w.value, was) {
-			return true
-		}
-	}
-	return false
+// mayDiffer reports whether a published field must be encoded again, given which carried ones may have changed. With nil, all may have.
+func (f *field) mayDiffer(changed []bool) bool {
+	return changed == nil || f.carriedAt < 0 || changed[f.carriedAt]
 }
 
-// encodeFields publishes the fields afresh, and adds those that changed to w.record.
-// If those for clients have grown too large, what was published of them stands. It can still be hidden.
-func (w *Worker) encodeFields(e *Entity) (err error) {
-	state := reflect.ValueOf(e.State).Elem()
-	encode := func(all []byte, fields []field) []byte {
-		for _, f := range fields {
-			w.value = f.encode(w.value[:0], state.FieldByIndex(f.index))
-			all = wire.AppendBlob(all, w.value)
-		}
-		return all
+// publishFields is encodeFields for an entity that is in the world.
+func (w *Worker) publishFields(e *Entity, changed []bool) {
+	if e.oversized {
+		changed = nil
 	}
-	all := encode(w.fields[:0], e.kind.published[:len(e.kind.Fields)])
-	if len(all) > protocol.MaxValue {
-		err = w.refuse("entity too large", fmt.Errorf("the replicated fields of a %s take %d bytes, and the limit is %d", e.kind.Name, len(all), protocol.MaxValue))
-		old := wire.NewReader(e.published)
-		all = all[:0]
-		for _, f := range e.kind.Fields {
-			value := old.Blob()
-			if len(value) == 0 {
-				value = f.Type.AppendZero(nil) // it has come here too large already
+	if !slices.ContainsFunc(e.kind.published, func(f field) bool { return f.mayDiffer(changed) }) {
+		return
+	}
+	err := w.encodeFields(e, changed)
+	e.oversized = err != nil
+	if err != nil {
+		_ = w.refuse("entity too large", e.blame(err))
+	}
+}
+
+// encodeFields publishes afresh the fields that may have changed, and adds those that have to w.record.
+// If those for clients have grown too large, what was published of them stands. It can still be hidden.
+func (w *Worker) encodeFields(e *Entity, changed []bool) (err error) {
+	k, state := e.kind, e.value()
+	old := wire.NewReader(e.published)
+	encode := func(all []byte, fields []field) []byte {
+		for i := range fields {
+			f, value := &fields[i], old.Blob()
+			if f.mayDiffer(changed) {
+				w.value = f.encode(w.value[:0], state.FieldByIndex(f.index))
+				value = w.value
 			}
 			all = wire.AppendBlob(all, value)
 		}
+		return all
 	}
-	w.fields = encode(all, e.kind.published[len(e.kind.Fields):])
-	if e.kind.hasMaps && e.more().stamps == nil {
-		e.rare.stamps = make([]schema.Stamp, len(e.kind.published))
+	all := encode(w.fields[:0], k.published[:len(k.Fields)])
+	if len(all) > protocol.MaxValue {
+		err = fmt.Errorf("the replicated fields of a %s take %d bytes, and the limit is %d", k.Name, len(all), protocol.MaxValue)
+		all = e.appendLastSent(all[:0])
 	}
+	w.fields = encode(all, k.published[len(k.Fields):])
+
 	before, after := wire.NewReader(e.published), wire.NewReader(w.fields)
-	for i, f := range e.kind.published {
-		if f.stamped && err == nil {
-			e.rare.stamps[i] = schema.StampOf(state.FieldByIndex(f.index))
-		}
-		was, is := before.Blob(), after.Blob()
-		if e.cell != nil && !bytes.Equal(was, is) {
+	for i := 0; e.cell != nil && i < len(k.published); i++ {
+		if was, is := before.Blob(), after.Blob(); !bytes.Equal(was, is) {
 			w.record = stream.Field{ID: e.id, Index: i, Value: is}.Append(w.record)
 		}
 	}
 	e.published = append(e.published[:0], w.fields...)
 	return err
+}
+
+// appendLastSent appends the fields for clients as they were last published.
+func (e *Entity) appendLastSent(b []byte) []byte {
+	old := wire.NewReader(e.published)
+	for _, f := range e.kind.Fields {
+		value := old.Blob()
+		if len(value) == 0 {
+			value = f.Type.AppendZero(nil) // it has come here too large already
+		}
+		b = wire.AppendBlob(b, value)
+	}
+	return b
 }

@@ -62,6 +62,8 @@ func (w *Worker) locate(id wire.EntityID) (at wire.Node, gone bool) {
 	switch {
 	case w.Find(id) != nil:
 		return w.config.ID, false
+	case w.isParking(id):
+		return 0, false
 	case len(w.peers) == 0:
 		return 0, w.isSettled()
 	case w.finder.searches[id] != nil:
@@ -100,9 +102,10 @@ func (w *Worker) search(id wire.EntityID) {
 // answerSearches comes after all of this tick's arrivals.
 func (w *Worker) answerSearches() {
 	for _, q := range w.finder.questions {
-		t, e := w.finder.trails[q.id], w.Find(q.id)
-		if e != nil {
-			t, e.more().stayUntil = trail{at: w.config.ID, generation: e.generation}, w.tick+stayTicks
+		t := w.finder.trails[q.id]
+		if e := w.entities[q.id]; e != nil && (e.life <= alive || w.isParking(q.id)) {
+			t = trail{at: w.config.ID, generation: e.generation}
+			e.more().stayUntil = w.tick + stayTicks
 		}
 		b := wire.AppendUvarints(wire.AppendID(w.begin(q.from, opFound), q.id), q.round, uint64(t.at), uint64(t.generation), w.settled)
 		q.from.out = wire.AppendVarints(b, w.tick)
@@ -133,5 +136,38 @@ func (w *Worker) readFound(l *link, r *wire.Reader) {
 		w.finder.found[id] = trail{until: w.tick + 1}
 	default:
 		w.search(id)
+	}
+}
+
+// isParking reports whether an entity is on its way to the store, where it must not be looked for yet.
+func (w *Worker) isParking(id wire.EntityID) bool {
+	e := w.entities[id]
+	return e != nil && (e.life == parking || e.life == parked)
+}
+
+func (w *Worker) readAccepted(l *link, r *wire.Reader) {
+	id, generation, tick := r.EntityID(), r.Generation(), r.Tick()
+	l.unaccepted--
+	if t := w.finder.trails[id]; t.generation == generation {
+		t.until = max(tick, w.tick) + trailTicks
+		w.finder.trails[id] = t
+	}
+}
+
+// leaveTrail follows the end of an entity's life here.
+func (w *Worker) leaveTrail(e *Entity) {
+	if len(w.peers) == 0 {
+		return
+	}
+	if e.sought || e.generation > 0 {
+		w.sight.dropped[e.id] = droppedGhost{e.generation, e.life == despawned, w.tick + trailTicks}
+	}
+	ended := func() { w.finder.trails[e.id] = trail{0, e.generation + 1, w.tick + 2*trailTicks} }
+	if e.life == parked {
+		// A caller must not look in the store before it is there.
+		w.finder.trails[e.id] = trail{w.config.ID, e.generation + 1, never}
+		w.whenDurable(ended)
+	} else if e.generation > 0 {
+		ended()
 	}
 }

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"iter"
 	"maps"
 	"slices"
@@ -11,9 +10,6 @@ import (
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
-
-// fadeTicks is how long a ghost outlasts its entity's handover, for the new worker to take it over.
-const fadeTicks = 4
 
 // The flags of a ghost's record.
 const (
@@ -24,66 +20,103 @@ const (
 	ghostTilted
 )
 
-// haunt updates an entity's ghosts on some workers, and takes away any others.
-func (w *Worker) haunt(e *Entity, haunts []*link) {
+// droppedGhost is the memory that a ghost was taken away, which keeps a late record of an earlier worker's from bringing it back.
+type droppedGhost struct {
+	generation wire.Generation
+	despawned  bool
+	until      wire.Tick
+}
+
+// noteSeen keeps what views show of an entity, besides its position and its fields.
+func (e *Entity) noteSeen() {
+	e.seenYaw = e.yaw
+	e.seenAsleep = e.sleep != awake
+	if e.rare != nil {
+		e.rare.seenRotation = e.rare.rotation
+	}
+}
+
+// updateGhosts brings an entity's ghosts on some workers up to date, and takes away any others.
+func (w *Worker) updateGhosts(e *Entity, to []*link, changed bool) {
 	rare := e.more()
-	for _, p := range rare.haunts {
-		if !slices.Contains(haunts, p) && w.links[p.node] == p {
+	for _, p := range rare.ghostedOn {
+		if !slices.Contains(to, p) {
 			w.sendUnghost(p, e, 0)
 		}
 	}
-	var flags byte
-	w.saved = e.kind.appendCarried(w.saved[:0], e.State)
-	if hash := maphash.Bytes(w.hashSeed, w.saved); hash != rare.haunted {
-		flags, rare.haunted = ghostFields, hash
-	}
-	for _, p := range haunts {
-		if slices.Contains(rare.haunts, p) && rare.hauntedIn == e.space {
-			p.out = e.appendGhost(w.begin(p, opGhost), flags, w.saved)
-		} else {
-			p.out = e.appendGhost(w.begin(p, opGhost), ghostFields|ghostWhole, w.saved)
+	var fields []byte
+	encoded := false
+	for _, p := range to {
+		var flags byte
+		if !slices.Contains(rare.ghostedOn, p) || rare.ghostedIn != e.cell.space {
+			flags = ghostFields | ghostWhole
+		} else if changed {
+			flags = ghostFields
 		}
+		if flags != 0 && !encoded {
+			w.saved = e.kind.appendCarried(w.saved[:0], e.value())
+			fields, encoded = w.saved, true
+		}
+		p.out = e.appendGhost(w.begin(p, opGhost), flags, fields)
 	}
-	rare.haunts, rare.hauntedIn, e.haunting = append(rare.fewHaunts[:0], haunts...), e.space, len(haunts) > 0
+	rare.ghostedOn = append(rare.fewGhosts[:0], to...)
+	rare.ghostedIn = e.cell.space
+	e.hasGhosts = len(to) > 0
 }
 
-// unhaunt takes away an entity's ghosts: at once, or if it has gone to a worker, unless that takes them over.
-func (w *Worker) unhaunt(e *Entity, to wire.Node) {
-	for i := 0; e.haunting && i < len(e.rare.haunts); i++ {
-		if p := e.rare.haunts[i]; p.node != to && w.links[p.node] == p {
+// takeOverGhosts makes this worker answer for the ghosts that an arrival has on others.
+func (e *Entity) takeOverGhosts(on []*link) {
+	rare := e.more()
+	rare.ghostedOn = append(rare.fewGhosts[:0], on...)
+	e.hasGhosts = true
+}
+
+// unghost takes away an entity's ghosts, or if it has gone to another worker, says which.
+func (w *Worker) unghost(e *Entity, to wire.Node) {
+	for i := 0; e.hasGhosts && i < len(e.rare.ghostedOn); i++ {
+		if p := e.rare.ghostedOn[i]; p.node != to {
 			w.sendUnghost(p, e, to)
 		}
 	}
 }
 
 func (w *Worker) sendUnghost(p *link, e *Entity, to wire.Node) {
-	p.out = wire.AppendUvarints(wire.AppendID(w.begin(p, opUnghost), e.id), uint64(e.generation), uint64(to))
+	if w.links[p.node] != p {
+		return
+	}
+	b := wire.AppendID(w.begin(p, opUnghost), e.id)
+	b = wire.AppendUvarints(b, uint64(e.generation), uint64(to))
+	p.out = wire.AppendBool(b, e.life == despawned)
 }
 
 func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
-	if e.sleep != awake {
+	rotation := e.rare.seenRotation
+	if e.seenAsleep {
 		flags |= ghostAsleep
 	}
 	if e.kind.Shape != nil {
 		flags |= ghostPast
 	}
-	if e.rare.rotation != (geom.Quat{}) {
+	if rotation != (geom.Quat{}) {
 		flags |= ghostTilted
 	}
 	b = append(binary.LittleEndian.AppendUint64(b, uint64(e.id)), flags)
-	b = wire.AppendVarints(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.update.Velocity[:]...)
-	if q := e.rare.rotation; flags&ghostTilted != 0 {
-		b = wire.AppendFloats(b, q.X, q.Y, q.Z, q.W)
+	b = wire.AppendFloats(b, e.sampled.X, e.sampled.Y, e.sampled.Z, e.seenYaw)
+	b = wire.AppendVarints(b, e.update.Velocity[:]...)
+	if flags&ghostTilted != 0 {
+		b = wire.AppendFloats(b, rotation.X, rotation.Y, rotation.Z, rotation.W)
 	}
 	if flags&ghostFields != 0 {
 		b = wire.AppendBlob(b, fields)
 	}
-	if flags&ghostWhole != 0 {
-		b = wire.AppendBlob(wire.AppendID(wire.AppendUvarints(b, uint64(e.generation), uint64(e.kind.index)), e.owner), e.space.Name)
-		b = wire.AppendID(b, e.Mount())
-		return e.appendPast(b, e.worker.tick-e.worker.rewindTicks())
+	if flags&ghostWhole == 0 {
+		return e.appendPast(b, e.worker.tick)
 	}
-	return e.appendPast(b, e.worker.tick)
+	b = wire.AppendUvarints(b, uint64(e.generation), uint64(e.kind.index))
+	b = wire.AppendID(b, e.owner)
+	b = wire.AppendBlob(b, e.cell.space.Name)
+	b = wire.AppendID(b, e.SeenMount())
+	return e.appendPast(b, e.worker.tick-e.worker.rewindTicks())
 }
 
 // readGhost keeps to the newest generation, since the old worker's records and the new one's come in either order.
@@ -101,17 +134,9 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	}
 	g := w.ghosts[id]
 	if flags&ghostWhole != 0 {
-		generation, kind, owner, space, mount := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text(), r.EntityID()
-		if r.Err() != nil || w.entities[id] != nil || g != nil && g.generation > generation {
-			g = nil
-		} else {
-			g = w.newGhost(id, w.game.kinds[kind], generation, l.node)
-			if g.owner, g.space = owner, w.space(space); mount != 0 {
-				g.more().sampledOn = mount
-			}
-		}
+		g = w.readWholeGhost(l, r, id)
 	}
-	if g != nil && (g.holder != l.node || g.fading) {
+	if g != nil && (g.holder != l.node || g.inTransit) {
 		g = nil
 	}
 	if flags&ghostPast != 0 {
@@ -121,16 +146,40 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 		return
 	}
 	if flags&ghostTilted != 0 || g.rare != nil {
-		g.more().rotation = rotation
+		g.more().seenRotation = rotation
 	}
-	if g.yaw, g.update.Velocity, g.sleep = yaw, velocity, sleep(flags&ghostAsleep); flags&ghostFields != 0 {
+	g.seenYaw = yaw
+	g.seenAsleep = flags&ghostAsleep != 0
+	g.update.Velocity = velocity
+	if flags&ghostFields != 0 {
 		if l.hears != nil {
 			fields = l.hears[g.kind.index].Carried.Convert(fields)
 		}
 		g.published = append(g.published[:0], fields...)
 	}
-	was := stream.CellAt(g.position)
-	if g.position, g.sampled = position, position; g.cell == nil || was != stream.CellAt(position) {
+	w.placeGhost(g, position)
+}
+
+// readWholeGhost returns a new ghost, or nil if this worker knows better.
+func (w *Worker) readWholeGhost(l *link, r *wire.Reader, id wire.EntityID) *Entity {
+	generation, kind, owner, space, mount := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text(), r.EntityID()
+	old := w.ghosts[id]
+	if r.Err() != nil || w.entities[id] != nil || old != nil && old.generation > generation || w.sight.dropped[id].generation > generation {
+		return nil
+	}
+	g := w.newGhost(id, w.game.kinds[kind], generation, l.node)
+	g.owner = owner
+	g.space = w.space(space)
+	if mount != 0 {
+		g.more().sampledOn = mount
+	}
+	return g
+}
+
+func (w *Worker) placeGhost(g *Entity, at geom.Vec3) {
+	g.position = at
+	g.sampled = at
+	if g.cell == nil || g.cell.at != stream.CellAt(at) {
 		w.leaveCell(g)
 		w.enterCell(g)
 	}
@@ -140,41 +189,72 @@ func (w *Worker) newGhost(id wire.EntityID, k *Kind, generation wire.Generation,
 	if old := w.ghosts[id]; old != nil {
 		w.removeGhost(old)
 	}
-	w.ghosts[id] = &Entity{worker: w, kind: k, id: id, life: ghost, generation: generation, holder: holder}
-	return w.ghosts[id]
+	g := &Entity{worker: w, kind: k, id: id, own: own{life: ghost}, generation: generation, holder: holder}
+	w.ghosts[id] = g
+	return g
 }
 
 // leaveGhost puts a ghost in the place of an entity that has just been handed over.
 func (w *Worker) leaveGhost(e *Entity, to wire.Node) {
-	g := w.newGhost(e.id, e.kind, e.generation, to)
-	g.owner, g.space, g.position, g.sampled, g.yaw, g.update, g.sleep = e.owner, e.space, e.position, e.position, e.yaw, e.update, e.sleep
-	g.published, g.more().history, g.more().sampledOn = e.kind.appendCarried(nil, e.State), e.rare.history, e.Mount()
-	g.rare.rotation = e.rare.rotation
-	w.enterCell(g)
-	w.fade(g, to)
+	g := w.newGhost(e.id, e.kind, e.generation, w.config.ID)
+	g.owner = e.owner
+	g.space = e.space
+	g.seenYaw = e.seenYaw
+	g.seenAsleep = e.seenAsleep
+	g.update = e.update
+	g.published = e.kind.appendCarried(nil, e.value())
+	g.rare = &rare{history: e.rare.history, teleportedAt: e.rare.teleportedAt, sampledOn: e.rare.sampledOn, seenRotation: e.rare.seenRotation}
+	w.placeGhost(g, e.sampled)
+	w.passGhostOn(g, to)
 }
 
 func (w *Worker) readUnghost(r *wire.Reader) {
-	switch g, generation, to := w.ghosts[r.EntityID()], r.Generation(), r.Node(); {
-	case g == nil || g.generation > generation:
+	id, generation, to, despawned := r.EntityID(), r.Generation(), r.Node(), r.Bool()
+	g := w.ghosts[id]
+	switch {
+	case g != nil && g.generation > generation || w.sight.dropped[id].generation > generation:
 	case to == 0:
-		w.removeGhost(g)
-	default:
-		w.fade(g, to)
+		w.sight.dropped[id] = droppedGhost{generation, despawned, w.tick + trailTicks}
+		if g != nil {
+			w.removeGhost(g)
+		}
+	case g != nil:
+		w.passGhostOn(g, to)
 	}
 }
 
-func (w *Worker) fade(g *Entity, to wire.Node) {
-	g.holder, g.fading, g.more().stayUntil, w.fading = to, true, w.tick+fadeTicks, append(w.fading, g)
+// passGhostOn leaves a ghost as it is until its entity's new worker replaces it or takes it away.
+func (w *Worker) passGhostOn(g *Entity, to wire.Node) {
+	rare := g.more()
+	rare.leftAt = w.tick
+	rare.leftFrom = g.holder
+	g.holder = to
+	g.inTransit = true
+	w.inTransit = append(w.inTransit, g)
 }
 
-func (w *Worker) fadeGhosts() {
-	w.fading = slices.DeleteFunc(w.fading, func(g *Entity) bool {
-		if w.ghosts[g.id] == g && w.tick >= g.rare.stayUntil {
+// forgetGhosts drops those that no worker has taken over, as happens if the new one did not yet know of this one.
+func (w *Worker) forgetGhosts() {
+	w.inTransit = slices.DeleteFunc(w.inTransit, func(g *Entity) bool {
+		if w.ghosts[g.id] == g && w.tick >= g.rare.leftAt+trailTicks {
 			w.removeGhost(g)
 		}
 		return w.ghosts[g.id] != g
 	})
+	maps.DeleteFunc(w.sight.dropped, func(_ wire.EntityID, d droppedGhost) bool { return d.until < w.tick })
+}
+
+// loseGhosts drops those of the workers that are gone. A recovery may bring back an entity that had despawned.
+func (w *Worker) loseGhosts() {
+	for id, d := range w.sight.dropped {
+		d.despawned = false
+		w.sight.dropped[id] = d
+	}
+	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
+		if g := w.ghosts[id]; w.view.Gone(g.holder) || g.inTransit && w.view.Gone(g.rare.leftFrom) {
+			w.removeGhost(g)
+		}
+	}
 }
 
 func (w *Worker) removeGhost(g *Entity) {
@@ -184,8 +264,7 @@ func (w *Worker) removeGhost(g *Entity) {
 
 // JustLeft reports whether this is the ghost of an entity that its worker handed over in its last tick.
 func (e *Entity) JustLeft() bool {
-	w := e.worker
-	return e.fading && e.rare.stayUntil == w.tick+fadeTicks && w.finder.trails[e.id].generation == e.generation+2
+	return e.inTransit && e.rare.leftFrom == e.worker.config.ID && e.rare.leftAt == e.worker.tick
 }
 
 // EntitiesAndGhosts yields both, in no order.

@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,165 +12,193 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-const (
-	// maxHandovers limits one tick's, so that moving a crowded cell is spread over several.
-	maxHandovers = 2048
-	// maxMakeUp limits the ticks that an entity makes up on arriving. Its next run is told of any more.
-	maxMakeUp = 1024
-)
+// maxMakeUp limits the ticks that an entity makes up on arriving. Its next run is told of any more.
+const maxMakeUp = 1024
 
-// handOver ends a tick by sending away the entities that belong elsewhere and are free to go.
-func (w *Worker) handOver() {
-	if w.stale {
-		w.mindAllSeams()
-	}
-	var leaving []*Entity
-	var destinations []*link
-	hooked := false
-	w.steerCrews()
-	for _, c := range w.crews.crews {
-		if c.ready = c.ready && c.to != nil && len(leaving) < maxHandovers; c.ready {
-			leaving, destinations = append(leaving, c.members...), append(destinations, slices.Repeat([]*link{c.to}, len(c.members))...)
-		}
-	}
-	w.restless = slices.DeleteFunc(w.restless, func(e *Entity) bool {
-		if e.life != alive {
-			return true
-		}
-		if e.crewed {
-			e.restless = e.rare.crew.to != nil
-			return !e.restless || e.rare.crew.ready
-		}
-		if w.stopping || len(leaving) >= maxHandovers || w.heldBack(e) || e.awaitsAnswer() {
-			return false
-		}
-		to := w.destination(e)
-		if e.restless = to != nil; to != nil {
-			leaving, destinations = append(leaving, e), append(destinations, to)
-		}
-		return true
-	})
-	for _, e := range leaving {
-		if e.kind.Lost != nil {
-			w.Run(e, func() { e.kind.Lost(e) })
-			hooked = true
-		}
-	}
-	if hooked {
-		w.publishAll()
-	}
-	if len(w.peers) > 0 || !w.isSettled() || len(w.calls.channels) > 0 {
-		w.routeCalls()
-	}
-	for i, e := range leaving {
-		if e.life == alive {
-			w.depart(e, destinations[i])
-		}
-	}
+// arrival is a handover that has been read, and then the entity that has come of it.
+type arrival struct {
+	from   *link
+	record []byte
+	entity *Entity
+	left   wire.Tick
 }
 
-// depart sends an entity to another worker. From here on the store's record of that is all that this one
+// depart sends an entity to another worker, after its causes. From here on the store's record of that is all that this one
 // has of it, and is what a recovery finds if it never arrives.
 func (w *Worker) depart(e *Entity, to *link) {
-	w.unhaunt(e, to.node)
-	data := w.appendEntity(nil, e, true)
-	sent := store.Record{ID: e.id, Generation: e.generation + 1, Tick: w.tick, Holder: to.node, Writer: w.config.ID, Data: data}
-	if w.saves(e) {
-		w.logFinal(sent)
-	}
-	q, told := e.more().inputs, w.audience(e, 0)
-	notice := stream.Handed{ID: e.id, To: to.node, Generation: sent.Generation + 1}
-	b := wire.AppendBlob(wire.AppendUvarints(wire.AppendID(w.begin(to, opHandover), e.id), uint64(notice.Generation)), data)
-	b = pose.AppendWhole(wire.AppendVarints(appendSpace(b, &e.space.Space), e.lastRun, e.sampledAt, e.update.Tick), &e.update.Pose)
-	b = wire.AppendBool(wire.AppendBool(wire.AppendBool(b, e.moving), e.movedByInput), e.logged || w.saves(e))
-	b = wire.AppendVarints(wire.AppendBool(b, e.crewed), e.rare.leavesAt)
-	if b = wire.AppendBool(b, q != nil); q != nil {
-		notice.NextInput = q.next
-		b = wire.AppendUvarints(wire.AppendVarints(b, q.last), q.next, uint64(q.credit), uint64(q.shortest), uint64(len(q.waiting)))
-		for _, input := range q.waiting {
-			b = wire.AppendBlob(b, input)
+	rare := e.more()
+	cause := w.linking.groups.Join(e.cause, e.space.cause)
+	var calls []*call
+	for _, ch := range rare.channels {
+		for _, c := range w.take(&ch.queued) {
+			cause = w.moveCall(c, to.node, 0, cause)
+			calls = append(calls, c)
 		}
 	}
-	for _, f := range e.rare.feeds {
-		b = wire.AppendBool(wire.AppendUvarints(b, f.number), f.lost)
-	}
-	b = wire.AppendUvarints(e.appendPast(b, w.tick-w.rewindTicks()), uint64(len(told)))
-	for _, l := range told {
-		b, l.out = wire.AppendUvarints(b, uint64(l.node)), notice.Append(l.out)
-	}
-	to.out = b
+	w.ship(to, cause)
 
-	for _, ch := range e.rare.channels {
-		w.take(&ch.queued)
+	sent := store.Record{ID: e.id, Generation: e.generation + 1, Tick: w.tick, Holder: to.node, Writer: w.config.ID, Data: w.appendEntity(nil, e)}
+	if w.saves(e) {
+		w.logHandover(sent)
 	}
+	notice := stream.Handed{ID: e.id, To: to.node, Generation: sent.Generation + 1}
+	if rare.inputs != nil {
+		notice.NextInput = rare.inputs.next
+	}
+	told := w.audience(e, 0)
+	for _, l := range told {
+		l.out = notice.Append(l.out)
+	}
+
+	b := wire.AppendID(w.record[:0], e.id)
+	b = wire.AppendUvarints(b, uint64(notice.Generation))
+	b = e.space.Space.Append(b)
+	b = wire.AppendBlob(b, sent.Data)
+	b = w.appendUnsaved(b, e)
+	b = w.appendCalls(b, calls)
+	b = appendNodes(b, told)
+	w.record = appendNodes(b, rare.ghostedOn)
+	to.out = wire.AppendBlob(w.begin(to, opHandover), w.record)
+
 	w.finder.trails[e.id] = trail{to.node, notice.Generation, never}
 	delete(w.finder.found, e.id)
 	w.stats.Sent[to.node]++
+	to.unaccepted++
+	w.unghost(e, to.node)
 	w.leaveGhost(e, to.node)
 	e.life = handed
 	w.remove(e)
 }
 
-// arrive takes an entity from another worker.
-func (w *Worker) arrive(l *link, r *wire.Reader) {
-	id, generation, data := r.EntityID(), r.Generation(), r.Blob()
-	w.mergeSpace(readSpace(r))
-	s, err := w.readEntity(id, data, false)
-	if err != nil {
-		r.Fail(fmt.Errorf("entity %d: %w", id, err))
-		return
+func appendNodes(b []byte, links []*link) []byte {
+	b = wire.AppendUvarints(b, uint64(len(links)))
+	for _, l := range links {
+		b = wire.AppendUvarints(b, uint64(l.node))
 	}
-	e := s.entity
-	e.generation, e.lastRun, e.sampledAt, e.update = generation, r.Tick(), r.Tick(), pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
-	e.moving, e.movedByInput, e.logged = r.Bool(), r.Bool(), r.Bool()
-	crewed := r.Bool()
+	return b
+}
+
+// readNodes undoes appendNodes, and leaves out any that are not among some links.
+func readNodes(r *wire.Reader, among []*link) (links []*link) {
+	for range r.Items() {
+		if l := find(among, r.Node()); l != nil {
+			links = append(links, l)
+		}
+	}
+	return links
+}
+
+// appendUnsaved appends what crosses a seam with an entity, and is not in its record.
+func (w *Worker) appendUnsaved(b []byte, e *Entity) []byte {
+	b = wire.AppendVarints(b, e.lastRun, e.sampledAt, e.rare.leavesAt, e.update.Tick)
+	b = pose.AppendWhole(b, &e.update.Pose)
+	for _, flag := range [...]bool{e.moving, e.movedByInput, e.logged || w.saves(e), e.crewed} {
+		b = wire.AppendBool(b, flag)
+	}
+	b = e.rare.inputs.append(b)
+	for _, f := range e.rare.feeds {
+		b = wire.AppendUvarints(b, f.number)
+		b = wire.AppendBool(b, f.lost)
+	}
+	b = e.appendFaltering(b)
+	return e.appendPast(b, w.tick-w.rewindTicks())
+}
+
+func (w *Worker) readUnsaved(r *wire.Reader, e *Entity, left wire.Tick) (crewed bool) {
+	e.lastRun = r.Tick()
+	e.sampledAt = r.Tick()
 	if leavesAt := r.Tick(); leavesAt != 0 {
 		e.more().leavesAt = leavesAt
 	}
-	if r.Bool() {
-		q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()) + int(w.tick-s.tick-1), shortest: int(r.Uvarint())}
-		for range r.Items() {
-			q.push(r.Blob())
-		}
+	e.update = pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
+	e.moving = r.Bool()
+	e.movedByInput = r.Bool()
+	e.logged = r.Bool()
+	crewed = r.Bool()
+	if q := readInputQueue(r); q != nil {
+		q.credit += int(w.tick - left - 1)
 		w.steer(e, q)
 	}
 	for range e.kind.streams {
 		e.more().feeds = append(e.more().feeds, feed{number: r.Uvarint(), lost: r.Bool(), stale: true})
 	}
+	w.readFaltering(r, e)
 	if e.kind.Shape != nil {
 		w.readPast(r, e)
 	}
-	var told []*link
-	for range r.Items() {
-		if gateway := find(w.gateways, r.Node()); gateway != nil {
-			told = append(told, gateway)
+	return crewed
+}
+
+func (w *Worker) readHandover(l *link, r *wire.Reader) {
+	w.arrivals = append(w.arrivals, arrival{from: l, record: bytes.Clone(r.Blob())})
+}
+
+// installArrivals makes this tick's arrivals part of the world, before any of their hooks runs.
+func (w *Worker) installArrivals() (installed []arrival, err error) {
+	for _, a := range w.arrivals {
+		r := wire.NewReader(a.record)
+		w.arrive(&a, &r)
+		if r.Err() != nil {
+			err = errors.Join(err, fmt.Errorf("the stream from node %d: %w", a.from.node, r.Err()))
+		} else {
+			installed = append(installed, a)
 		}
 	}
-	l.out = wire.AppendVarints(wire.AppendUvarints(wire.AppendID(w.begin(l, opAccepted), id), uint64(generation)), w.tick)
+	w.arrivals = emptied(w.arrivals)
+	return installed, err
+}
 
-	w.stats.Accepted[l.node]++
-	if w.install(e); len(e.kind.streams) > 0 {
-		w.publishStreams(e)
+// arrive takes an entity from another worker.
+func (w *Worker) arrive(a *arrival, r *wire.Reader) {
+	id, generation := r.EntityID(), r.Generation()
+	w.mergeSpace(store.ReadSpace(r), w.linking.groups.Sealed())
+	s, err := w.readEntity(id, r.Blob(), false)
+	if err != nil {
+		r.Fail(fmt.Errorf("entity %d: %w", id, err))
+		return
 	}
-	if w.enterCell(e); crewed {
+	e := s.entity
+	a.entity = e
+	a.left = s.tick
+	e.generation = generation
+	e.cause = w.linking.groups.Sealed()
+	crewed := w.readUnsaved(r, e, s.tick)
+	calls := w.readCalls(r)
+	told := readNodes(r, w.gateways)
+	ghostedOn := readNodes(r, w.peers)
+
+	b := wire.AppendID(w.begin(a.from, opAccepted), id)
+	b = wire.AppendUvarints(b, uint64(generation))
+	a.from.out = wire.AppendVarints(b, w.tick)
+	w.stats.Accepted[a.from.node]++
+
+	w.install(e)
+	e.takeOverGhosts(union(ghostedOn, a.from))
+	w.runStreamsOf(e)
+	w.enterCell(e)
+	if crewed {
 		w.markCrewed(e, told)
 	}
+	w.introduceArrival(e, a.from.node, told)
+	for _, c := range calls {
+		w.takeOver(c)
+		w.channelFor(c).missed = true // or one that keeps changing workers would carry it for ever
+	}
+}
+
+// introduceArrival tells the gateways of an entity that has come, given those that its last worker had told of it.
+func (w *Worker) introduceArrival(e *Entity, from wire.Node, told []*link) {
 	audience := w.audience(e, 0)
 	for _, gateway := range w.gateways {
 		switch was, is := slices.Contains(told, gateway), slices.Contains(audience, gateway); {
 		case was && is:
-			gateway.out = w.appendSnapshot(gateway.out, e, false, l.node)
+			gateway.out = w.appendSnapshot(gateway.out, e, false, from)
 		case was:
-			gateway.out = stream.AppendDrop(w.appendSnapshot(gateway.out, e, false, l.node), id)
+			gateway.out = stream.AppendDrop(w.appendSnapshot(gateway.out, e, false, from), e.id)
 		case is:
 			gateway.out = w.appendSnapshot(gateway.out, e, false, 0)
 		}
 	}
-	for _, c := range s.calls {
-		w.enqueue(c)
-	}
-	w.gain(e, s.tick)
-	w.schedule(e)
 }
 
 // install adds an entity that has come from a worker or from the store.
@@ -176,40 +206,37 @@ func (w *Worker) install(e *Entity) {
 	if g := w.ghosts[e.id]; g != nil {
 		w.removeGhost(g)
 	}
-	if delete(w.finder.trails, e.id); w.finder.searches[e.id] != nil {
+	delete(w.finder.trails, e.id)
+	if w.finder.searches[e.id] != nil {
 		delete(w.finder.searches, e.id)
 		e.more().stayUntil = w.tick + stayTicks
 	}
-	if w.add(e); e.settledSleep != awake {
+	w.adopt(e)
+	w.add(e)
+	if e.settledSleep != awake {
 		w.stats.Asleep++
 	}
-	if w.resumeTimers(e); e.riding() || e.rare != nil && e.rare.naming.then != nil {
-		w.errands = append(w.errands, e)
+	if e.kind.Gained != nil {
+		e.dueHooks |= gainedDue
 	}
-	_ = w.encodeFields(e) // it is reported
+	w.resumeTimers(e)
+	if e.riding() || e.rare != nil && e.rare.naming.then != nil {
+		w.pendingEffects = append(w.pendingEffects, e)
+	}
+	w.publishFields(e, nil)
 }
 
-// gain runs the hook of an entity that has come, and then all that fell due after the tick on which it left.
-func (w *Worker) gain(e *Entity, left wire.Tick) {
-	if e.kind.Gained != nil {
-		w.Run(e, func() { e.kind.Gained(e) })
-	}
-	now, utc := w.tick, w.utc
-	for w.tick = max(left+1, now-maxMakeUp); w.tick < now && e.life == alive && !w.stopping; w.tick++ {
-		w.utc = utc.Add(-w.settings.Duration(int64(now - w.tick)))
+// makeUp runs the hook of an entity that has come, and then all that fell due after the tick on which it left.
+func (w *Worker) makeUp(e *Entity, left wire.Tick) {
+	w.runHooks(e, 0)
+	for behind := min(w.tick-left-1, maxMakeUp); behind > 0 && e.life == alive && !e.waiting && !w.stopping; behind-- {
 		notices := len(w.notices)
-		for t := e.nextTimer(); t != nil && t.due <= w.tick && e.life == alive; t = e.nextTimer() {
-			w.fire(t)
-		}
-		if e.dueOn(w.tick) {
-			w.runEach([]*Entity{e})
+		w.fireUntil(e, behind, behind)
+		if e.dueOn(w.tick - behind) {
+			w.runTick(e, behind)
 		}
 		e.stampNotices(w.notices[notices:])
 	}
-	if w.tick, w.utc = now, utc; !e.space.Open {
-		w.evict(e)
-	}
-	if e.owner != 0 && !e.visiting && w.hasLeft(e.owner) {
-		w.dismiss(e.owner)
-	}
+	w.catchUp(e)
+	w.schedule(e)
 }

@@ -40,7 +40,7 @@ var errBadProbe = errors.New("a hit query is refused: it must be finite, with a 
 
 // Rewind returns the past that the running input's client saw, or with no such input, the present.
 func (w *Worker) Rewind() Rewind {
-	f := w.input
+	f := w.current.input
 	if f == nil || !f.Compensated {
 		return Rewind{}
 	}
@@ -51,9 +51,9 @@ func (w *Worker) Rewind() Rewind {
 			r.Lags, r.Clamped = append(r.Lags, Lag{s.ID, min(own, longest)}), r.Clamped || own > longest
 		}
 	}
-	if r.Clamped && !w.clampCounted {
-		w.clampCounted = true // once for an input, however many queries or projectiles come of it
-		w.stats.Faults["rewind clamped"]++
+	if r.Clamped && !w.past.clampCounted {
+		w.past.clampCounted = true
+		w.Count("rewind clamped")
 	}
 	return r
 }
@@ -70,18 +70,18 @@ func (r *Rewind) sighting(id wire.EntityID) *stream.Sighting {
 	return nil
 }
 
-// rewound returns the pose that an entity had in a past. The entity is nil if this worker cannot see it.
-func (w *Worker) rewound(r *Rewind, id wire.EntityID, e *Entity) (_ geom.Vec3, _ geom.Quat, known bool) {
-	if s := r.sighting(id); s != nil && pose.At(w.tick)-s.Time <= w.longestLag() {
-		return s.Position, s.Rotation, true
+// rewound returns the pose that an entity had in a past, and whether it can be hit there.
+func (w *Worker) rewound(r *Rewind, e *Entity) (_ geom.Vec3, _ geom.Quat, known bool) {
+	now := pose.At(w.Tick())
+	if s := r.sighting(e.id); s != nil && now-s.Time <= w.longestLag() {
+		return s.Position, s.Rotation, w.unbrokenSince(e, s.Time)
 	}
 	lag := r.Lag
-	if i := slices.IndexFunc(r.Lags, func(l Lag) bool { return l.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Lags, func(l Lag) bool { return l.ID == e.id }); i >= 0 {
 		lag = r.Lags[i].Lag
 	}
-	// A client draws a newcomer at once, and so a little before the time at which it came.
-	when, early := pose.At(w.tick)-min(lag, w.longestLag()), wire.Tick(w.settings.InterpolationTicks()+1)
-	if e == nil || e.rare == nil || !e.rare.history.Reaches(when+pose.At(early)) {
+	when := now - min(lag, w.longestLag())
+	if !w.unbrokenSince(e, when) {
 		return geom.Vec3{}, geom.Quat{}, false
 	}
 	drawn := e.rare.history.At(when)
@@ -92,23 +92,31 @@ func (w *Worker) rewound(r *Rewind, id wire.EntityID, e *Entity) (_ geom.Vec3, _
 	return drawn.Place(e.kind.Step), rotation, true
 }
 
+// unbrokenSince reports whether an entity was in its present space at a time, and has not teleported away since.
+// So a shot at a corpse does not hurt the player who has respawned.
+func (w *Worker) unbrokenSince(e *Entity, when pose.Time) bool {
+	// A client draws a newcomer at once, and so a little before the time at which it came.
+	early := pose.At(wire.Tick(w.settings.InterpolationTicks() + 1))
+	return e.rare != nil && e.rare.history.Reaches(when+early) && (e.rare.teleportedAt == 0 || pose.At(e.rare.teleportedAt) <= when)
+}
+
+// hittable reports whether an entity, which may be nil, has a shape and is seen in a space.
+func hittable(e *Entity, spaceName string) bool {
+	return e != nil && e.kind.Shape != nil && e.cell != nil && e.cell.space.Name == spaceName
+}
+
 // Seen returns an entity that can be hit, as it was in a past.
-func (w *Worker) Seen(r Rewind, spaceName string, id wire.EntityID) (Hit, bool) {
-	e, hit := w.See(id), Hit{ID: id}
-	if e != nil && (e.cell == nil || e.cell.space.Name != spaceName) || w.input != nil && slices.Contains(w.input.Unheld, id) {
-		return hit, false
+func (w *Worker) Seen(r Rewind, spaceName string, id wire.EntityID) (_ Hit, found bool) {
+	if input := w.current.input; input != nil && slices.Contains(input.Unheld, id) {
+		return Hit{}, false
 	}
-	position, rotation, known := w.rewound(&r, id, e)
-	if !known {
-		return hit, false
+	e := w.Look(id)
+	if !hittable(e, spaceName) {
+		return Hit{}, false
 	}
-	if e != nil {
-		hit.Kind = e.kind
-	} else {
-		hit.Kind = w.game.kinds[r.sighting(id).Kind]
-	}
-	hit.Position, hit.Point = position, position.Add(rotation.Rotate(hit.Kind.Shape.Centre))
-	return hit, true
+	position, rotation, known := w.rewound(&r, e)
+	middle := position.Add(rotation.Rotate(e.kind.Shape.Centre))
+	return Hit{ID: id, Kind: e.kind, Contact: geom.Contact{Point: middle}, Position: position}, known
 }
 
 // Hits returns what a probe meets in a past, nearest first. It leaves out the running entity.
@@ -117,37 +125,43 @@ func (w *Worker) Hits(r Rewind, spaceName string, probe *geom.Probe) (hits []Hit
 		_ = w.refuse("bad hit query", errBadProbe)
 		return nil
 	}
-	test := func(id wire.EntityID, k *Kind, e *Entity) {
-		if position, rotation, known := w.rewound(&r, id, e); known && (e == nil || e != w.running) {
-			if contact, met := probe.Test(*k.Shape, position, rotation); met && !slices.ContainsFunc(hits, func(h Hit) bool { return h.ID == id }) {
-				hits = append(hits, Hit{id, k, contact, position})
-			}
+	centre, radius := probe.Bounds()
+	s := w.spaces[spaceName]
+	if !w.checkQuery(centre, radius) || s == nil {
+		return nil
+	}
+	test := func(e *Entity) {
+		if !hittable(e, spaceName) || e == w.current.entity {
+			return
+		}
+		position, rotation, known := w.rewound(&r, e)
+		if !known {
+			return
+		}
+		contact, met := probe.Test(*e.kind.Shape, position, rotation)
+		if met && !slices.ContainsFunc(hits, func(h Hit) bool { return h.ID == e.id }) {
+			hits = append(hits, Hit{e.id, e.kind, contact, position})
 		}
 	}
 	travel := max(w.past.fastest[0], w.past.fastest[1]) * math.Ceil(float64(min(r.Lag, w.longestLag()))/pose.Fine)
-	centre, radius := probe.Bounds()
 	for _, k := range w.game.shaped {
-		reach := travel + k.Shape.Reach() + k.Step
-		w.Near(k, spaceName, centre, radius+reach, func(e *Entity) bool {
-			if probe.Distance(e.sampled) <= reach {
-				test(e.id, k, e)
+		// Ghosts linger for as long as a shot can be rewound, so only the place itself has to be in sight.
+		size := k.Shape.Reach() + k.Step
+		w.needDisc(s, centre, radius+size)
+		w.eachWithin(k, s, centre, radius+size+travel, func(e *Entity, _ float64) {
+			if probe.Distance(e.sampled) <= size+travel {
+				test(e)
 			}
-			return true
 		})
 	}
-	testAnywhere := func(id wire.EntityID) {
-		if e := w.See(id); e != nil && e.cell != nil && e.cell.space.Name == spaceName && e.kind.Shape != nil {
-			test(id, e.kind, e)
-		}
-	}
 	for i := 0; r.Lag > 0 && i < len(w.past.leapers); i++ {
-		testAnywhere(w.past.leapers[i].id)
+		test(w.See(w.past.leapers[i].id))
 	}
 	for _, s := range r.sightings {
-		test(s.ID, w.game.kinds[s.Kind], w.See(s.ID))
+		test(w.See(s.ID))
 	}
 	for _, l := range r.Lags {
-		testAnywhere(l.ID)
+		test(w.See(l.ID))
 	}
 	hits = slices.DeleteFunc(hits, func(h Hit) bool { return !w.Clear(spaceName, probe.From(), h.Point) })
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.ID, b.ID)) })
@@ -157,15 +171,4 @@ func (w *Worker) Hits(r Rewind, spaceName string, probe *geom.Probe) (hits []Hit
 // Clear reports whether the game's walls let one point be seen from another.
 func (w *Worker) Clear(spaceName string, from, to geom.Vec3) bool {
 	return w.game.LineOfSight == nil || w.game.LineOfSight(spaceName, from, to)
-}
-
-// maxReasons keeps a game that counts by a player's words from filling memory.
-const maxReasons = 256
-
-// Count adds to the counts of refusals.
-func (w *Worker) Count(reason string) {
-	if _, known := w.stats.Faults[reason]; !known && len(w.stats.Faults) >= maxReasons {
-		reason = "other reasons"
-	}
-	w.stats.Faults[reason]++
 }

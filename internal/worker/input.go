@@ -25,6 +25,33 @@ type inputQueue struct {
 	// shortest is the least that it has held since its client was last paced.
 	shortest int
 	expected expectation
+	// actionRan says that the oldest input's action has run, and the rest of it was postponed.
+	actionRan bool
+}
+
+// append works on nil too.
+func (q *inputQueue) append(b []byte) []byte {
+	b = wire.AppendBool(b, q != nil)
+	if q == nil {
+		return b
+	}
+	b = wire.AppendVarints(b, q.last)
+	b = wire.AppendUvarints(b, q.next, uint64(q.credit), uint64(q.shortest), uint64(len(q.waiting)))
+	for _, input := range q.waiting {
+		b = wire.AppendBlob(b, input)
+	}
+	return b
+}
+
+func readInputQueue(r *wire.Reader) *inputQueue {
+	if !r.Bool() {
+		return nil
+	}
+	q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()), shortest: int(r.Uvarint())}
+	for range r.Items() {
+		q.push(r.Blob())
+	}
+	return q
 }
 
 func (q *inputQueue) push(input []byte) {
@@ -33,12 +60,13 @@ func (q *inputQueue) push(input []byte) {
 	q.waiting[n] = append(q.waiting[n][:0], input...)
 }
 
-// pop returns the oldest input, which is valid until the next push.
-func (q *inputQueue) pop() []byte {
+// pop drops the oldest input, and keeps its buffer.
+func (q *inputQueue) pop() {
 	input, last := q.waiting[0], len(q.waiting)-1
 	copy(q.waiting, q.waiting[1:])
-	q.waiting[last], q.waiting = input, q.waiting[:last]
-	return input
+	q.waiting[last] = input
+	q.waiting = q.waiting[:last]
+	q.actionRan = false
 }
 
 func (w *Worker) steer(e *Entity, q *inputQueue) {
@@ -86,47 +114,72 @@ func (w *Worker) runInputs() {
 	}
 }
 
+// runInput leaves the input in its queue if it is postponed.
 func (w *Worker) runInput(e *Entity, q *inputQueue) {
-	q.credit, q.last, e.steered = q.credit-1, w.tick, true
-	f, r := &w.frame, wire.NewReader(q.pop())
+	f, r := &w.frame, wire.NewReader(q.waiting[0])
 	f.Read(&r, len(w.game.kinds))
 	w.touch(e)
+	w.past.clampCounted = false
 	// The action goes first, so that it starts from where the client saw itself.
-	w.input, w.clampCounted = f, false
-	for _, message := range [...][]byte{f.Action, f.Message} {
-		if len(message) == 0 || e.life > alive {
-			continue
-		}
-		if _, err := w.deliver(e, Input, message); err != nil {
-			w.stats.Faults["input refused"]++
-		}
+	if !q.actionRan && !w.runPartOfInput(e, f, f.Action) {
+		return
 	}
-	w.input, q.expected = nil, expectation{f.Predicted, f.Number, f.Check, f.Mask, q.expected.correctedAt}
+	q.actionRan = true
+	if !w.runPartOfInput(e, f, f.Message) {
+		return
+	}
+	q.expected = expectation{f.Predicted, f.Number, f.Check, f.Mask, q.expected.correctedAt}
+	q.credit--
+	q.last = w.tick
+	q.pop()
+	e.steered = true
 }
 
+func (w *Worker) runPartOfInput(e *Entity, f *stream.Frame, message []byte) (done bool) {
+	if len(message) == 0 || e.life > alive {
+		return true
+	}
+	result, _, err := w.deliver(run{entity: e, input: f}, Input, message)
+	if err != nil {
+		w.Count("input refused")
+	}
+	return result != postponed
+}
+
+// runCommand answers that a command has missed if its target is not here, or if it is postponed. The gateway then sends it again.
 func (w *Worker) runCommand(l *link, m stream.Command) {
-	result, e := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}, w.Find(m.Target)
-	// The client has gone on through another gateway, and later commands may have run.
-	if s := w.sessions[m.Client]; s != nil && s.link != l || s == nil && m.Target == 0 {
-		result.Outcome, result.Data = stream.Refused, []byte("the session has moved")
-	} else if w.missing = w.missing && !m.First || e == nil && m.Target != 0; !w.missing {
-		var err error
-		w.sender = m.Client
-		switch {
-		case e == nil:
-			result.Data, err = w.deliverToSession(s, m.Message)
-		case e.owner == m.Client || e.kind.IsOpen(m.Message):
-			result.Data, err = w.deliver(e, Command, m.Message)
-		default:
-			err = errors.New("the entity is not yours") // it was when the command was sent
-		}
-		if w.sender = 0; err == nil {
-			result.Outcome = stream.Ran
-		} else {
-			w.stats.Faults["command refused"]++
-			reason := err.Error()
-			result.Outcome, result.Data = stream.Refused, []byte(reason[:min(len(reason), protocol.MaxValue)])
-		}
+	result := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}
+	e, s := w.Find(m.Target), w.sessions[m.Client]
+	w.missing = w.missing && !m.First || e == nil && m.Target != 0
+	switch {
+	case s != nil && s.link != l || s == nil && m.Target == 0:
+		// The client has gone on through another gateway, and later commands may have run.
+		result.Outcome = stream.Refused
+		result.Data = []byte("the session has moved")
+	case !w.missing:
+		result.Outcome, result.Data = w.deliverCommand(e, s, m)
+		w.missing = result.Outcome == stream.Missed
 	}
 	w.notices = append(w.notices, notice{link: l, record: result.Append(nil)})
+}
+
+func (w *Worker) deliverCommand(e *Entity, s *session, m stream.Command) (_ stream.Outcome, data []byte) {
+	var result outcome
+	var err error
+	switch {
+	case e == nil:
+		result, data, err = w.deliverToSession(s, m.Message)
+	case e.owner == m.Client || e.kind.IsOpen(m.Message):
+		result, data, err = w.deliver(run{entity: e, sender: m.Client}, Command, m.Message)
+	default:
+		err = errors.New("the entity is not yours") // it was when the command was sent
+	}
+	switch {
+	case result == postponed:
+		return stream.Missed, nil
+	case err != nil:
+		w.Count("command refused")
+		return stream.Refused, []byte(err.Error())
+	}
+	return stream.Ran, data
 }

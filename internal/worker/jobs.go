@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -36,7 +37,7 @@ func (d *Definition) AddJob(t, result reflect.Type, run func(ctx context.Context
 	}
 }
 
-// Start starts a job at the end of the tick. Its timer is all that the entity keeps of it: the result cancels that, and
+// Start starts a job, if the run is kept. Its timer is all that the entity keeps of it: the result cancels that, and
 // without one it fires as a failure. So there is one outcome, wherever the entity has gone and whatever has crashed.
 func (e *Entity) Start(job any, timeout time.Duration) (uint32, error) {
 	w, calls := e.worker, e.worker.game.tables[Call].of
@@ -51,12 +52,7 @@ func (e *Entity) Start(job any, timeout time.Duration) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	t, err := e.setTimer(timeout, data)
-	if err != nil {
-		return 0, err
-	}
-	t.job, t.unstarted, w.errands = true, true, append(w.errands, e)
-	return t.number, nil
+	return e.setTimer(timeout, &timer{message: data, job: true})
 }
 
 // Job is work for a driver to run off the tick, and then give to [Worker.Finish].
@@ -65,24 +61,28 @@ type Job struct {
 	number  uint32
 	message []byte
 	timeout time.Duration
-	work    *work
+	of      *message
 	value   any
 
-	result       any
-	err, mistake error
+	result  any
+	failure *failure
+	mistake error
 }
 
 func (w *Worker) startJob(t *timer) {
-	m, _, _ := w.decode(Call, t.message) // it was encoded in this tick
-	j := &Job{entity: t.entity.id, number: t.number, message: t.message, timeout: w.settings.Duration(int64(t.due - w.tick)), work: m.work}
-	// The job keeps the value, so the next message of its type needs another.
-	j.value, w.decoded[m.place], t.unstarted = w.decoded[m.place], nil, false
-	if w.jobsRunning++; w.jobsRunning > maxJobs {
-		j.err = errTooManyJobs
+	m := w.messageOf(t.message)
+	// The job keeps the value, so it needs one of its own.
+	value := reflect.New(m.goType)
+	_, skip := binary.Uvarint(t.message)
+	_ = m.codec.Decode(t.message[skip:], value.Elem()) // it was encoded in this run
+	j := &Job{entity: t.entity.id, number: t.number, message: t.message, timeout: w.settings.Duration(int64(t.due - w.tick)), of: m, value: value.Interface()}
+	w.jobsRunning++
+	if w.jobsRunning > maxJobs {
+		j.failure = failureOf(w.Decline("too many jobs", errTooManyJobs))
 		w.Finish(j)
-	} else {
-		w.jobs = append(w.jobs, j)
+		return
 	}
+	w.jobs = append(w.jobs, j)
 }
 
 // Jobs returns those that have been started since the last call.
@@ -97,25 +97,56 @@ func (j *Job) Run(ctx context.Context) {
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			j.err, j.mistake = errPanicked, fmt.Errorf("%w in a job: %v\n%s", errPanicked, cause, debug.Stack())
+			j.failure = failureOf(ErrPanicked)
+			j.mistake = &Panic{Site: "the job " + j.of.name, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	if j.result, j.err = j.work.run(ctx, j.value); ctx.Err() != nil {
-		j.err = ErrTimedOut
+	result, err := j.of.work.run(ctx, j.value)
+	switch {
+	case ctx.Err() != nil:
+		j.failure = failureOf(ErrTimedOut)
+	case err != nil:
+		j.failure = failureOf(err)
+	default:
+		j.result = result
 	}
 }
 
 // Finish takes a job that has been run, between two Steps.
 func (w *Worker) Finish(j *Job) {
-	c := call{to: j.entity, job: j.number}
-	if w.jobsRunning--; j.mistake != nil {
+	w.jobsRunning--
+	if j.mistake != nil {
 		_ = w.refuse("panic", j.mistake)
 	}
-	if c.cause = j.err; j.err == nil {
-		c.message, c.cause = w.encode(Call, j.result)
-	}
-	if c.cause != nil {
-		c.message = j.message
+	c := w.plainCall(j.message)
+	c.to = j.entity
+	c.job = j.number
+	c.failure = j.failure
+	if j.failure == nil {
+		if result, err := w.encode(Call, j.result); err == nil {
+			c.message = result
+		} else {
+			c.failure = failureOf(err)
+		}
 	}
 	w.enqueue(c)
+}
+
+// endJob gives an entity a job's outcome in place of its timer. It reports false if that is postponed.
+func (w *Worker) endJob(e *Entity, c *call) (done bool) {
+	t := e.timer(c.job)
+	if t == nil {
+		return true // it has timed out already
+	}
+	w.touch(e)
+	w.timers.remove(t)
+	result, err := w.handleCall(e, c, 0)
+	if result == postponed {
+		w.timers.add(t)
+		return false
+	}
+	if err != nil {
+		w.failOwn(e, t.message, err)
+	}
+	return true
 }

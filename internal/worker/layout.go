@@ -128,9 +128,9 @@ func decodeAs(stored *schema.Type, data []byte, v reflect.Value, name string) er
 func (w *Worker) readFields(reader *reader, data []byte, e *Entity) (migrated bool, _ error) {
 	k := e.kind
 	if reader.hash == k.layout.hash {
-		return false, k.readCarried(data, e.State)
+		return false, k.readCarried(data, e.value())
 	}
-	r, state := wire.NewReader(data), reflect.ValueOf(e.State).Elem()
+	r, state := wire.NewReader(data), e.value()
 	unread := map[string]error{} // nil for a field that the kind no longer has
 	for _, f := range reader.stored.Fields {
 		_, has := k.Type.FieldByName(f.Name)
@@ -142,8 +142,9 @@ func (w *Worker) readFields(reader *reader, data []byte, e *Entity) (migrated bo
 	errs := []error{r.End()}
 	for _, m := range w.game.migrations {
 		if old := reflect.New(m.old); m.kind == k.Type && m.fits(reader.stored, unread) && decodeAs(reader.stored, data, old.Elem(), k.Name) == nil {
-			if migrated = true; !w.guard(func() { m.apply(old.Interface(), e.State) }) {
-				return true, errPanicked
+			migrated = true
+			if w.enter(&run{logic: "a migration of " + k.Name}, func() { m.apply(old.Interface(), e.State()) }) != kept {
+				return true, ErrPanicked
 			}
 			for _, f := range m.fields {
 				if _, is := unread[f.Name]; is {

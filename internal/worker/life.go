@@ -1,172 +1,174 @@
 package worker
 
 import (
-	"fmt"
-	"reflect"
+	"errors"
 
-	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
-// chance is what a spawner hands on to its children, so that they do not depend on which worker made them.
-type chance struct {
-	seed     uint64
-	children uint32
+// life is how far an entity has come. The order matters: up to alive it takes calls, and from despawned on it is over here.
+type life uint8
+
+const (
+	unborn life = iota // its spawn hook is due
+	alive
+	stillborn  // its spawn hook and its despawn hook are due
+	despawning // its despawn hook is due
+	parking    // it is being put away, and its lost-authority hook is due
+	despawned
+	parked
+	handed // another worker has it
+	ghost  // it is a read-only copy of another worker's
+)
+
+// born reports whether its spawn hook has run.
+func (l life) born() bool { return l != unborn && l != stillborn }
+
+// ending reports whether it has asked to despawn, and has yet to.
+func (l life) ending() bool { return l == stillborn || l == despawning }
+
+// asked returns what becomes of a life whose entity is asked to despawn.
+func (l life) asked() life {
+	switch l {
+	case unborn:
+		return stillborn
+	case alive:
+		return despawning
+	default:
+		return l
+	}
 }
 
-// NextRandom steps a SplitMix64 generator, whose whole state is one word.
-func NextRandom(state *uint64) uint64 {
-	*state += 0x9e3779b97f4a7c15
-	z := *state
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}
+// dueHooks are those that an entity's life and sleep do not show to be due.
+type dueHooks uint8
 
-// nextPhase steps by the golden ratio, which spreads a run of children, or every nth of them, evenly
-// over the ticks of any interval.
-func (c *chance) nextPhase() uint32 {
-	c.children += 0x9e3779b9
-	return c.children
-}
-
-func (w *Worker) spawner() *chance {
-	if w.running != nil {
-		return &w.running.chance
-	}
-	return &w.chance
-}
-
-// Seed returns the state of the running entity's random generator, or else the world's.
-func (w *Worker) Seed() *uint64 { return &w.spawner().seed }
-
-// Spawn brings to life an entity from its kind's New. It is seen from the end of this tick.
-func (w *Worker) Spawn(e *Entity, k *Kind, spaceName string, at geom.Vec3, owner wire.ClientID) (wire.EntityID, error) {
-	s, err := w.openSpace(spaceName)
-	switch {
-	case err != nil:
-		return 0, err
-	case !k.reaches(at):
-		return 0, w.refuse("bad pose", fmt.Errorf("spawning a %s: %w", k.Name, k.unreachable(at)))
-	case k.Unseen && owner != 0:
-		return 0, w.refuse("bad owner", fmt.Errorf("a %s is unseen, so no client can own one", k.Name))
-	case len(w.entities) >= w.settings.MaxEntities:
-		return 0, w.refuse("too many entities", fmt.Errorf("spawning a %s: there are already max_entities, %d", k.Name, len(w.entities)))
-	}
-	var account string
-	var owning *session
-	if owner != 0 {
-		session, err := w.session(owner)
-		if err != nil {
-			return 0, err
-		}
-		account, owning = session.Account, session
-	}
-	e.worker, e.kind = w, k
-	if err := w.encodeFields(e); err != nil {
-		return 0, err
-	}
-	// The caller may spawn many from one value, and they must not share its slices and maps.
-	state := reflect.ValueOf(e.State).Elem()
-	for _, f := range k.carried {
-		f.codec.Copy(state.FieldByIndex(f.index), state.FieldByIndex(f.index))
-	}
-
-	w.lastID++
-	e.id, e.space, e.position, e.sampled = w.lastID, s, at, at
-	e.lastRun, e.observedAt = w.tick, w.tick
-	e.interval, e.priority = uint8(k.interval(&w.settings)), k.Priority
-	parent := w.spawner()
-	e.phase = parent.nextPhase()
-	e.chance.seed = NextRandom(&parent.seed)
-	e.chance.children = uint32(e.chance.seed)
-	if e.owner = owner; owner == 0 {
-		e.sleepAfter = w.sleepTicks(k.SleepWhenUnobserved)
-	}
-	// The gateway will say so too, but two commands in one tick must not both find the client without an avatar.
-	if w.add(e); owning != nil && owning.memo.Avatar == 0 && w.transacting == nil {
-		owning.memo.Avatar = e.id
-	}
-	if account != "" && !k.Transient {
-		e.more().account = account
-		w.changeKey(store.Bind, store.AccountKey(account), store.Record{ID: e.id})
-		w.pin(e)
-	}
-	if w.atomic {
-		w.pin(e)
-	}
-	return e.id, nil
-}
+const (
+	gainedDue dueHooks = 1 << iota
+	evictedDue
+)
 
 func (w *Worker) add(e *Entity) {
-	if w.entities[e.id] = e; e.owner != 0 {
+	w.entities[e.id] = e
+	if e.owner != 0 {
 		w.owned[e.owner] = append(w.owned[e.owner], e)
 	}
 	e.followed = len(w.followers) > 0 && w.followers[e.id] != nil
+	e.wanted = len(w.sight.wantedBy) > 0 && w.sight.wantedBy[e.id] != nil
 	w.touch(e)
 }
 
-// park puts a persistent entity away, and ends a transient one.
+// park puts a persistent entity away, and ends a transient one. One that is waiting stays, so the caller must come back to it.
 func (w *Worker) park(e *Entity) {
 	if e.kind.Transient || e.owner != 0 && e.more().account == "" {
 		e.Despawn()
 		return
 	}
-	if e.life == unborn {
-		w.Run(e, func() {})
+	if !w.runHooks(e, 0) || e.life != alive {
+		return
 	}
-	if w.tellEvicted(e); e.life == alive {
-		if e.life = parking; e.owner != 0 {
-			e.Detach()
-		}
-		w.touch(e)
+	e.life = parking
+	if e.owner != 0 {
+		e.Detach()
 	}
+	w.touch(e)
 }
 
 // Despawn ends the entity, once the code that is running has returned.
 func (e *Entity) Despawn() {
-	switch e.life {
-	case unborn:
-		e.life = stillborn
-	case alive:
-		e.life = despawning
+	if e.life <= alive {
+		e.life = e.life.asked()
 		e.worker.touch(e)
-	default:
 	}
 }
 
-func (e *Entity) unsettled() bool {
+func (e *Entity) hookDue() bool {
 	if e.life == alive {
-		return e.sleep != e.settledSleep
+		return e.sleep != e.settledSleep || e.dueHooks != 0
 	}
 	return e.life < despawned
 }
 
 // maxHooks stops sleep and wake hooks that undo each other from hanging the tick.
-const maxHooks = 8
+const maxHooks = 12
 
-// settle runs the hooks that are due on the running entity.
-func (w *Worker) settle(e *Entity) {
-	for n := 0; e.unsettled(); n++ {
-		var hook func(*Entity)
-		switch {
-		case n == maxHooks:
-			panic("its sleep and wake hooks keep undoing each other")
-		case e.life == unborn:
-			e.life, hook = alive, e.kind.Spawned
-		case e.life == stillborn:
-			e.life, hook = despawning, e.kind.Spawned
-		case e.life == despawning:
-			e.life, hook = despawned, e.kind.Despawned
-		case e.life == parking:
-			e.life, hook = parked, e.kind.Lost
-		default:
-			w.settleSleep(e)
+var errHooksUndoEachOther = errors.New("its sleep and wake hooks keep undoing each other, so the last was not run")
+
+// runHooks runs the lifecycle hooks that are due on an entity, each as a run of its own. It reports false if the entity is waiting.
+func (w *Worker) runHooks(e *Entity, behind wire.Tick) (done bool) {
+	for n := 0; !e.waiting && e.hookDue(); n++ {
+		if n == maxHooks && e.life == alive {
+			_ = w.refuse("hooks undo each other", e.blame(errHooksUndoEachOther))
+			w.noteSleep(e, e.sleep, behind)
+		} else if !w.runNextHook(e, behind) {
+			w.wait(e)
 		}
-		if hook != nil {
-			hook(e)
-		}
+	}
+	return !e.waiting
+}
+
+// runNextHook takes an entity one step on. A hook that panics is undone, and the step is still taken.
+func (w *Worker) runNextHook(e *Entity, behind wire.Tick) (done bool) {
+	k := e.kind
+	r := run{entity: e, behind: behind}
+	w.touch(e)
+	switch e.life {
+	case unborn:
+		return w.moveOn(r, alive, "OnSpawn", k.Spawned)
+	case stillborn:
+		return w.moveOn(r, despawning, "OnSpawn", k.Spawned)
+	case despawning:
+		return w.moveOn(r, despawned, "OnDespawn", k.Despawned)
+	case parking:
+		return w.moveOn(r, parked, "OnAuthorityLost", k.Lost)
+	default:
+	}
+	switch {
+	case e.dueHooks&gainedDue != 0:
+		return w.clearHook(r, gainedDue, "OnAuthorityGained", k.Gained)
+	case e.dueHooks&evictedDue != 0:
+		return w.clearHook(r, evictedDue, "OnEvicted", func(e *Entity) { k.Evicted(e, e.rare.evictedFrom) })
+	}
+	return w.runSleepHook(r)
+}
+
+// moveOn runs the hook that begins a stage of life.
+func (w *Worker) moveOn(r run, next life, logic string, hook func(*Entity)) (done bool) {
+	e := r.entity
+	was := e.life
+	e.life = next
+	done = w.runHook(r, logic, hook)
+	if !done {
+		e.life = was
+	}
+	return done
+}
+
+func (w *Worker) clearHook(r run, due dueHooks, logic string, hook func(*Entity)) (done bool) {
+	done = w.runHook(r, logic, hook)
+	if done {
+		r.entity.dueHooks &^= due
+	}
+	return done
+}
+
+// runHook runs one of a kind's hooks, which may be nil. It reports false if that is postponed.
+func (w *Worker) runHook(r run, logic string, hook func(*Entity)) (done bool) {
+	r.logic = logic
+	return hook == nil || w.enter(&r, func() { hook(r.entity) }) != postponed
+}
+
+// catchUp runs what is overdue on an entity that has come or has waited, before it handles anything new.
+func (w *Worker) catchUp(e *Entity) {
+	w.touch(e)
+	if !e.space.Open {
+		w.evict(e)
+	}
+	w.runHooks(e, 0)
+	if !w.stopping {
+		w.fireUntil(e, 1, 0)
+	}
+	if e.owner != 0 || e.visiting {
+		w.pendingEffects = append(w.pendingEffects, e)
 	}
 }
 
@@ -174,15 +176,15 @@ func (w *Worker) settle(e *Entity) {
 func (w *Worker) remove(e *Entity) {
 	w.wheel.place(e, 0)
 	w.leaveCell(e)
-	for e.rare != nil && len(e.rare.timers) > 0 {
+	for len(e.ownTimers()) > 0 {
 		w.timers.remove(e.rare.timers[0])
 	}
 	if e.settledSleep != awake {
 		w.stats.Asleep--
 	}
-	w.disown(e)
-	if s := w.sessions[e.owner]; s != nil && e.life == broken && (s.memo.Avatar == e.id || s.memo.Avatar == 0) {
-		w.kick(s, "the server could not go on running your avatar")
+	if e.faltered {
+		delete(w.panics.paused, e.id)
 	}
+	w.disown(e)
 	delete(w.entities, e.id)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/wants"
 )
 
 // link is the worker's end of the two streams to and from a gateway or another worker. A stream loses
@@ -26,6 +27,13 @@ type link struct {
 	// A worker has told of the sessions that had no gateway at a roster. One that has retired will read nothing more.
 	roster  uint64
 	retired bool
+	// unaccepted counts the entities that a worker has been handed and has yet to accept.
+	unaccepted int
+	// wants are what a worker's queries need, and heard says that it has told them all. toldWants is the reverse.
+	wants            map[wants.Subject]struct{}
+	heard, toldWants bool
+	// round is the one that it is owed an answer to, if any, once this worker has a view as new as roundView.
+	round, roundView uint64
 }
 
 func find(links []*link, n wire.Node) *link {
@@ -39,7 +47,7 @@ func find(links []*link, n wire.Node) *link {
 
 func (w *Worker) link(n wire.Node) *link {
 	if w.links[n] == nil {
-		w.links[n] = &link{node: n, since: w.tick}
+		w.links[n] = &link{node: n, since: w.tick, wants: map[wants.Subject]struct{}{}}
 	}
 	return w.links[n]
 }
@@ -82,7 +90,7 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 	case stream.OpJoin:
 		var m stream.Join
 		m.Read(r)
-		w.join(l, m)
+		w.readJoin(l, m)
 	case stream.OpLeave:
 		var m stream.Leave
 		m.Read(r)
@@ -90,9 +98,7 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 	case stream.OpMemo:
 		var m stream.Memo
 		m.Read(r)
-		if s := w.sessions[m.Client]; s != nil && s.link == l {
-			s.memo = m
-		}
+		w.readMemo(l, m)
 	case stream.OpIntroduced:
 		l.introduced, l.lastClient = true, max(l.lastClient, stream.ReadClient(r))
 	case stream.OpInput:
@@ -146,7 +152,7 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 	}
 	for _, home := range homes {
 		for _, list := range home.byKind {
-			if len(list) > 0 && list[0].channel() == c {
+			if len(list) > 0 && list[0].watchedCell() == c {
 				w.introduce(l, list, m.On)
 			}
 		}

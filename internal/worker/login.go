@@ -28,7 +28,7 @@ type Login struct {
 func (d *Definition) LogIn(ctx context.Context, login Login, report func(reason string, err error)) (who stream.Identity, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			report("panic", fmt.Errorf("%w: %v\n%s", errPanicked, cause, debug.Stack()))
+			report("panic", fmt.Errorf("%w: %v\n%s", ErrPanicked, cause, debug.Stack()))
 			err = errCannotAdmit
 		}
 	}()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/throng/throng/internal/directory"
@@ -21,8 +20,10 @@ type membership struct {
 	// the gateways have been told of all that it brought.
 	recovered, settled uint64
 	started            bool
-	recoverAt          wire.Tick
-	costedAt           wire.Tick
+	// failure is why the world cannot start.
+	failure   error
+	recoverAt wire.Tick
+	costedAt  wire.Tick
 }
 
 // SetView gives the worker the directory's latest view, for its next Step.
@@ -35,7 +36,9 @@ func (w *Worker) applyView() {
 		before := w.view
 		w.view = v
 		w.relink()
-		if w.resurvey(); v.Membership != before.Membership {
+		w.resurvey()
+		w.noteView()
+		if v.Membership != before.Membership {
 			w.loseWorkers()
 		}
 		if v.Roster != before.Roster {
@@ -52,6 +55,11 @@ func (w *Worker) relink() {
 	for _, l := range w.gateways {
 		if w.view.Gone(l.node) {
 			w.loseGateway(l)
+		}
+	}
+	for _, p := range w.peers {
+		if w.view.Gone(p.node) {
+			w.loseWants(p)
 		}
 	}
 	maps.DeleteFunc(w.links, func(n wire.Node, _ *link) bool { return w.view.Gone(n) })
@@ -97,19 +105,13 @@ func (w *Worker) loseWorkers() {
 			w.finder.trails[id] = t
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
-		if g := w.ghosts[id]; w.view.Gone(g.holder) {
-			w.removeGhost(g)
-		}
-	}
-	for _, p := range w.peers {
-		p.out = wire.AppendFloats(w.begin(p, opBand), w.band)
-	}
+	w.loseGhosts()
+	w.linking.groups.Lose(w.view.Gone)
 }
 
 // wantsRecovery reports whether it falls to this worker to ask the store for one now.
 func (w *Worker) wantsRecovery() bool {
-	return w.recovered < w.view.Membership && w.view.Workers[0] == w.config.ID && w.tick >= w.recoverAt
+	return w.recovered < w.view.Membership && w.view.Workers[0] == w.config.ID && w.tick >= w.recoverAt && w.failure == nil
 }
 
 func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
@@ -118,48 +120,69 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 		return
 	}
 	for _, space := range r.Spaces {
-		w.mergeSpace(space)
+		w.mergeSpace(space, nil)
 	}
 	for _, row := range r.Damaged {
 		_ = w.refuse("damaged log", fmt.Errorf("row %d of the store's log is damaged, and has been kept; its entities are as they were before it", row))
 	}
-	for _, record := range r.Records {
-		w.restore(record, store.AsideKey(), 0)
-	}
+	w.restoreRecords(r.Records)
 	if w.recovered == 0 {
 		w.retryAside()
 	}
-	if !r.Started && !w.started {
-		w.chance, w.saver.next.Started, w.saver.wantNow = chance{seed: w.config.Seed}, true, true
-		if w.game.Start != nil {
-			w.atomically(func() { w.game.Start(w) })
-		}
+	if !r.Started && !w.started && !w.start() {
+		return
 	}
-	w.started, w.recovered = true, members.Membership
+	w.started = true
+	w.recovered = members.Membership
 	for _, p := range w.peers {
 		for _, s := range w.sortedSpaces() {
-			p.out = appendSpace(w.begin(p, opSpace), &s.Space)
+			w.announce(p, opSpace, s.Space.Append(nil))
 		}
-		p.out = wire.AppendUvarints(w.begin(p, opRecovered), w.recovered)
+		w.announce(p, opRecovered, wire.AppendUvarints(nil, w.recovered))
 	}
 }
+
+func (w *Worker) restoreRecords(records []store.Record) {
+	var entities, entries []store.Record
+	for _, record := range records {
+		if IsEntity(record.ID) {
+			entities = append(entities, record)
+		} else {
+			entries = append(entries, record)
+		}
+	}
+	w.restoreAll(entities, store.AsideKey(), 0)
+	w.restoreEntries(entries)
+}
+
+// start runs the start hook, and reports whether that has succeeded. All that it does is saved together with the fact that it has run.
+func (w *Worker) start() (ok bool) {
+	w.chance = chance{seed: w.config.Seed}
+	result := w.enter(&run{logic: "OnStart", first: true}, func() {
+		if w.game.Start != nil {
+			w.game.Start(w)
+		}
+		w.later(w.linkRunToWorld)
+	})
+	if result != kept {
+		w.failure = fmt.Errorf("%w in OnStart: %s; nothing of it is kept, and it will run again at the next start", ErrPanicked, w.panics.last)
+		return false
+	}
+	w.pendingSegment().Started = true
+	w.saver.wantNow = true
+	return true
+}
+
+// Failure returns why the world cannot start, or nil. The driver should stop.
+func (w *Worker) Failure() error { return w.failure }
 
 // retryAside gives what an earlier build could not read or run another chance.
 func (w *Worker) retryAside() {
 	key := store.AsideKey()
 	w.claim(key, w.tick, func(c store.Claim) {
-		for _, record := range c.Records {
-			w.restore(record, key, 0)
-		}
+		w.restoreAll(c.Records, key, 0)
 		w.changeKey(store.Release, key, store.Record{})
 	})
-}
-
-// atomically runs a hook whose spawns become durable together, or not at all.
-func (w *Worker) atomically(hook func()) {
-	w.atomic = true
-	w.guard(hook)
-	w.atomic = false
 }
 
 // Costs returns what each cell has cost since the last call, over which the worker was busy for the given time.

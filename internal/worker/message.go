@@ -2,6 +2,7 @@ package worker
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,6 +33,7 @@ var sortWords = [sorts]struct{ noun, cure string }{
 type Handler func(e *Entity, message any) (reply any, err error)
 
 type message struct {
+	name              string
 	goType, replyType reflect.Type
 	codec, reply      *schema.Codec
 	number            int // within its sort
@@ -77,7 +79,7 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 	if t.Name() == "" || slices.ContainsFunc(table.list, func(m *message) bool { return m.goType.Name() == t.Name() }) {
 		return nil, fmt.Errorf("%v cannot be %s: it must be a named type, and no other may share its name", t, sortWords[sort].noun)
 	}
-	m = &message{goType: t, replyType: reply, number: len(table.list), place: d.messages, handlers: map[reflect.Type]Handler{}}
+	m = &message{name: t.Name(), goType: t, replyType: reply, number: len(table.list), place: d.messages, handlers: map[reflect.Type]Handler{}}
 	if m.codec, err = schema.For(t); err != nil {
 		return nil, err
 	}
@@ -89,7 +91,10 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 		}
 		described.Reply = m.reply.Type
 	}
-	if sort != Call {
+	if sort == Call {
+		m.codec = m.codec.WithZones()
+		m.reply = m.reply.WithZones()
+	} else {
 		list := [...]*[]schema.Message{&d.Schema.Inputs, &d.Schema.Commands, &d.Schema.Events}[sort]
 		*list = append(*list, described)
 	}
@@ -148,45 +153,74 @@ func (w *Worker) decode(sort Sort, data []byte) (*message, any, error) {
 	return m, *value, m.codec.Decode(r.Rest(), reflect.ValueOf(*value).Elem())
 }
 
-// deliver runs a message on an entity, and returns its encoded reply.
-func (w *Worker) deliver(e *Entity, sort Sort, data []byte) (reply []byte, err error) {
+// messageOf returns the type of a call that this build has encoded or read.
+func (w *Worker) messageOf(data []byte) *message {
+	number, _ := binary.Uvarint(data)
+	return w.game.tables[Call].list[number]
+}
+
+// deliver runs a message on a run's entity, and returns its encoded reply.
+func (w *Worker) deliver(r run, sort Sort, data []byte) (_ outcome, reply []byte, _ error) {
+	e := r.entity
 	m, value, err := w.decode(sort, data)
 	if err != nil {
-		return nil, err
+		return skipped, nil, err
 	}
 	handler := m.handlers[e.kind.Type]
 	if handler == nil {
-		return nil, fmt.Errorf("a %s does not handle %s", e.kind.Name, m.goType.Name())
+		return skipped, nil, fmt.Errorf("a %s does not handle %s", e.kind.Name, m.name)
 	}
-	var result any
-	err = errPanicked
-	w.Run(e, func() { result, err = handler(e, value) })
-	return w.encodeReply(m, result, err)
+	r.logic = m.name
+	result := w.runEntity(r, func() {
+		answer, refusal := handler(e, value)
+		reply, err = w.encodeReply(m, answer, refusal)
+	})
+	return result.with(reply, err)
+}
+
+// with returns what the sender of a message gets, given what its handler returned if it did.
+func (o outcome) with(reply []byte, err error) (outcome, []byte, error) {
+	switch o {
+	case panicked:
+		return o, nil, ErrPanicked
+	case skipped:
+		return o, nil, ErrGone
+	default:
+		return o, reply, err
+	}
 }
 
 // deliverToSession runs a command that is for no entity.
-func (w *Worker) deliverToSession(s *session, data []byte) (reply []byte, err error) {
+func (w *Worker) deliverToSession(s *session, data []byte) (_ outcome, reply []byte, _ error) {
 	m, value, err := w.decode(Command, data)
 	if err != nil {
-		return nil, err
+		return skipped, nil, err
 	}
 	if m.session == nil {
-		return nil, fmt.Errorf("%s is for an entity, and not for the session", m.goType.Name())
+		return skipped, nil, fmt.Errorf("%s is for an entity, and not for the session", m.name)
 	}
-	var result any
-	err = errPanicked
-	w.guard(func() { result, err = m.session(w, s.Session, value) })
-	return w.encodeReply(m, result, err)
+	result := w.enter(&run{logic: m.name, sender: s.Client}, func() {
+		answer, refusal := m.session(w, s.Session, value)
+		if w.takeUnspawned(s.Client) && refusal == nil {
+			refusal = errCannotSpawn
+		}
+		reply, err = w.encodeReply(m, answer, refusal)
+	})
+	return result.with(reply, err)
 }
 
-func (w *Worker) encodeReply(m *message, result any, err error) (reply []byte, _ error) {
-	if err == nil && m.reply != nil {
-		reply = m.reply.Append(nil, reflect.ValueOf(result))
+// encodeReply is the last step of a handler's run, since the methods of its error are game code too.
+func (w *Worker) encodeReply(m *message, answer any, refusal error) (reply []byte, _ error) {
+	if refusal != nil {
+		return nil, errors.New(wire.CutText(refusal.Error(), protocol.MaxValue))
+	}
+	if m.reply != nil {
+		reply = m.reply.Append(nil, reflect.ValueOf(answer))
 	}
 	if len(reply) > protocol.MaxValue {
-		return nil, w.refuse("message too large", fmt.Errorf("%s ran, but its reply takes %d bytes, and the limit is %d", m.goType.Name(), len(reply), protocol.MaxValue))
+		return nil, w.refuse("message too large", fmt.Errorf("%s ran, but its reply takes %d bytes, and the limit is %d", m.name, len(reply), protocol.MaxValue))
 	}
-	return reply, err
+	return reply, nil
 }
 
 // SetAction says whether a registered input is an action. All its handlers must agree.

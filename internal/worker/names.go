@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -89,32 +90,46 @@ func (e *Entity) TakeKey(key string, then any) error {
 	case e.kind.Transient:
 		return w.refuse("bad key", errors.New("an entity of a transient kind cannot have a key"))
 	case e.more().naming.key != "":
-		return fmt.Errorf("the entity has, or has asked for, the key %q", e.rare.naming.key)
+		return w.Decline("bad key", fmt.Errorf("the entity has, or has asked for, the key %q", e.rare.naming.key))
 	}
 	// A key is often a player's word, so a bad one is no mistake of the game's.
 	if err := CheckKey(key); err != nil {
-		return err
+		return w.Decline("bad key", err)
 	}
-	e.rare.naming, w.errands = naming{key: key, then: message}, append(w.errands, e)
+	e.rare.naming = naming{key: key, then: message}
+	w.pendingEffects = append(w.pendingEffects, e)
 	return nil
 }
 
 // askForKey keeps the entity here until the answer. Its wish is durable first, so that after a crash it asks again.
 func (w *Worker) askForKey(e *Entity) {
-	n := &e.rare.naming
-	n.asked = true
-	w.pin(e)
+	e.rare.naming.asked = true
+	w.hurry(e)
 	w.lookUp(lookup{store.Lookup{Name: e.name(), ID: e.id}, w.tick, e, func(found store.Found) {
-		if e.life != alive {
-			return
+		if e.life < despawned {
+			w.takeKeyAnswer(e, found.ID)
 		}
-		c := call{to: e.id, message: n.then}
-		if *n = (naming{key: n.key}); found.ID != e.id {
-			n.key, c.target, c.cause = "", found.ID, ErrKeyTaken
-		}
-		w.touch(e)
-		w.calls.due = append(w.calls.due, c)
 	}})
+}
+
+func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID) {
+	n := e.rare.naming
+	e.rare.naming = naming{}
+	if holder == e.id {
+		e.rare.naming.key = n.key
+	}
+	w.touch(e)
+	if len(n.then) == 0 {
+		return // this build lacks the message
+	}
+	c := w.callToSelf(e, n.then)
+	w.linkCall(c, w.linkEntity(e, nil))
+	if holder == e.id {
+		w.calls.soon(c)
+		return
+	}
+	c.to = holder
+	w.failCall(c, failureOf(ErrKeyTaken))
 }
 
 // resolve returns the entity that has a channel's key, or 0 while it asks the store.
@@ -129,7 +144,7 @@ func (w *Worker) resolve(ch *channel) wire.EntityID {
 	l := store.Lookup{Name: name}
 	if k := w.game.kindNamed(name.Kind); k != nil && k.Create != NotCreated && len(w.entities) < w.settings.MaxEntities {
 		e := w.candidate(k, name.Text)
-		l.ID, l.Data = e.id, w.appendEntity(nil, e, false)
+		l.ID, l.Data = e.id, w.appendEntity(nil, e)
 	}
 	w.inquire(ch, l, func(found store.Found) {
 		if ch.doomed = found.ID == 0; !ch.doomed {
@@ -145,9 +160,9 @@ func (w *Worker) candidate(k *Kind, key string) *Entity {
 	_, _ = hash.Write([]byte(k.Name + key))
 	e, seed := k.New(), hash.Sum64()^w.config.Seed
 	w.lastID++
-	e.worker, e.kind, e.id, e.space, e.observedAt = w, k, w.lastID, w.space(Nowhere), w.tick
+	e.worker, e.id, e.space, e.observedAt = w, w.lastID, w.space(Nowhere), w.tick
 	e.interval, e.priority, e.sleepAfter = uint8(k.interval(&w.settings)), k.Priority, w.sleepTicks(k.SleepWhenUnobserved)
-	e.chance.seed, e.phase, e.more().naming = NextRandom(&seed), uint32(NextRandom(&seed)), naming{key: key}
+	e.seed, e.phase, e.more().naming = NextRandom(&seed), uint32(NextRandom(&seed)), naming{key: key}
 	if k.Create == CreatedAsSpace {
 		e.space = w.space(key)
 	} else {
@@ -188,21 +203,6 @@ func (w *Worker) inquire(ch *channel, l store.Lookup, then func(store.Found)) {
 	}})
 }
 
-// visit restores an entity that a call wants. An account's is seen by nobody, and is put away again at the end of the tick.
-func (w *Worker) visit(found store.Found) (ok bool) {
-	if found.From == (store.Key{}) {
-		found.From = store.AsideKey()
-	}
-	s, ok := w.readStored(found.Record, found.From)
-	if ok {
-		if e := s.entity; s.account != "" {
-			e.visiting, w.errands = true, append(w.errands, e)
-		}
-		w.revive(s)
-	}
-	return ok
-}
-
 func (w *Worker) forgetNames() {
 	maps.DeleteFunc(w.names, func(_ store.Name, known knownName) bool { return known.until < w.tick })
 }
@@ -227,9 +227,17 @@ func (d *Definition) CheckTarget(t Target) error {
 	return CheckKey(t.Name.Text)
 }
 
-func (w *Worker) appendNaming(b []byte, n *naming) []byte {
-	if b = wire.AppendBool(wire.AppendBlob(b, n.key), n.then != nil); n.then != nil {
+func (w *Worker) appendNaming(b []byte, e *Entity) []byte {
+	n := &e.rare.naming
+	b = wire.AppendBlob(b, n.key)
+	b = wire.AppendBool(b, n.then != nil)
+	switch {
+	case len(n.then) > 0:
 		b = w.appendMessage(b, n.then)
+	case n.then != nil:
+		// This build lacks the message. The kind's own layout is that of no message, and so reads back the same.
+		b = binary.LittleEndian.AppendUint64(b, e.kind.layout.hash)
+		b = wire.AppendBlob(b, "")
 	}
 	return b
 }

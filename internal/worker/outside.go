@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -19,7 +20,10 @@ const (
 	answerBytes                 = 256 << 10
 )
 
-var errTooManyAsks = errors.New("the entity has been asked too much in the last minute")
+var (
+	errTooManyAsks = errors.New("the entity has been asked too much in the last minute")
+	errKeyReused   = errors.New("the idempotency key has been used for a different message; give each request a key of its own")
+)
 
 // ask is where a call from outside came from.
 type ask struct {
@@ -34,6 +38,25 @@ type answer struct {
 	at     int64 // in Unix time
 	failed bool
 	data   []byte
+	// layout and digest are the hashes of the message's layout and of its bytes. An answer of format 1 has neither.
+	layout, digest uint64
+}
+
+// append works on nil too.
+func (a *ask) append(b []byte) []byte {
+	b = wire.AppendBool(b, a != nil)
+	if a == nil {
+		return b
+	}
+	b = wire.AppendUvarints(b, uint64(a.gateway), a.number)
+	return wire.AppendBlob(b, a.key)
+}
+
+func readAsk(r *wire.Reader) *ask {
+	if !r.Bool() {
+		return nil
+	}
+	return &ask{r.Node(), r.Uvarint(), r.Text()}
 }
 
 // NewAsk encodes a call from outside, on any goroutine. read turns its answer into a reply, which may be nil, or an error.
@@ -48,7 +71,7 @@ func (d *Definition) NewAsk(target any, key string, message, reply any) (_ strea
 	data, err := m.encode(message)
 	read = func(a stream.Answer) error {
 		if a.Failed {
-			return causeOf(string(a.Data))
+			return errorOf(string(a.Data))
 		} else if reply == nil {
 			return nil
 		}
@@ -58,35 +81,73 @@ func (d *Definition) NewAsk(target any, key string, message, reply any) (_ strea
 }
 
 func (w *Worker) takeAsk(l *link, m *stream.Ask) {
-	c := call{to: m.ID, name: store.Name{Kind: m.Kind, Text: m.Name}, message: bytes.Clone(m.Message), ask: &ask{l.node, m.Number, m.Key}}
+	c := w.plainCall(bytes.Clone(m.Message))
+	c.to = m.ID
+	c.name = store.Name{Kind: m.Kind, Text: m.Name}
+	c.ask = &ask{l.node, m.Number, m.Key}
+	if _, _, err := w.decode(Call, c.message); err != nil {
+		w.failCall(c, failureOf(err))
+		return
+	}
 	// Its gateway will ask again.
 	if w.calls.channelBytes+c.size() <= maxCallBytes && !w.stopping {
 		w.enqueue(c)
 	}
 }
 
-// runAsk answers once the entity, as it is at the end of this tick, is durable.
-func (w *Worker) runAsk(e *Entity, c *call) error {
-	if e.kind.Transient {
-		return fmt.Errorf("a %s is transient, so it can give no durable answer", e.kind.Name)
+// runAsk answers once the entity, as it is at the end of this tick, is durable. It reports false if the handler is postponed.
+func (w *Worker) runAsk(e *Entity, c *call) (done bool) {
+	a, known, err := w.earlierAnswer(e, c)
+	if err != nil {
+		w.failCall(c, failureOf(w.Decline("ask refused", err)))
+		return true
 	}
+	if !known {
+		result, reply, err := w.deliver(run{entity: e}, Call, c.message)
+		if result == postponed {
+			return false
+		}
+		a.data = reply
+		if err != nil {
+			a.failed = true
+			a.data = []byte(err.Error())
+		}
+		e.rare.answers = append(e.rare.answers, a)
+	}
+	w.touch(e)
+	w.hurry(e)
+	w.whenDurable(func() { w.answer(c.ask, a.failed, a.data) })
+	return true
+}
+
+// earlierAnswer returns what an entity has said to a call's key before, or else an answer to fill in.
+func (w *Worker) earlierAnswer(e *Entity, c *call) (_ answer, known bool, _ error) {
+	if e.kind.Transient {
+		return answer{}, false, fmt.Errorf("a %s is transient, so it can give no durable answer", e.kind.Name)
+	}
+	m := w.messageOf(c.message)
+	_, skip := binary.Uvarint(c.message)
+	fresh := answer{key: c.ask.key, at: w.utc.Unix(), layout: m.layout.hash, digest: hashOf(c.message[skip:])}
 	rare := e.more()
 	i := slices.IndexFunc(rare.answers, func(a answer) bool { return a.key == c.ask.key })
-	if i < 0 {
-		if !w.makeRoomForAnswer(rare) {
-			return errTooManyAsks
-		}
-		reply, err := w.deliver(e, Call, c.message)
-		if err != nil {
-			reply = []byte(err.Error())
-		}
-		i, rare.answers = len(rare.answers), append(rare.answers, answer{c.ask.key, w.utc.Unix(), err != nil, reply})
+	switch {
+	case i < 0 && !w.makeRoomForAnswer(rare):
+		return fresh, false, errTooManyAsks
+	case i < 0:
+		return fresh, false, nil
+	case !w.sameQuestion(&rare.answers[i], &fresh, m):
+		return fresh, false, errKeyReused
 	}
-	a, from := rare.answers[i], c.ask
-	w.touch(e)
-	w.pin(e)
-	w.whenDurable(func() { w.answer(from, a.failed, a.data) })
-	return nil
+	return rare.answers[i], true, nil
+}
+
+// sameQuestion can go only by the name of the message's type, if a deploy has changed its fields since.
+func (w *Worker) sameQuestion(earlier, now *answer, m *message) bool {
+	if earlier.layout == now.layout {
+		return earlier.digest == now.digest
+	}
+	reader, err := w.readerOf(earlier.layout)
+	return err != nil || reader.name == m.name
 }
 
 func (w *Worker) makeRoomForAnswer(rare *rare) bool {
@@ -113,14 +174,24 @@ func (w *Worker) answer(to *ask, failed bool, data []byte) {
 func appendAnswers(b []byte, answers []answer) []byte {
 	b = wire.AppendUvarints(b, uint64(len(answers)))
 	for _, a := range answers {
-		b = wire.AppendBlob(wire.AppendBool(wire.AppendVarints(wire.AppendBlob(b, a.key), a.at), a.failed), a.data)
+		b = wire.AppendBlob(b, a.key)
+		b = wire.AppendVarints(b, a.at)
+		b = wire.AppendBool(b, a.failed)
+		b = wire.AppendBlob(b, a.data)
+		b = binary.LittleEndian.AppendUint64(b, a.layout)
+		b = binary.LittleEndian.AppendUint64(b, a.digest)
 	}
 	return b
 }
 
-func readAnswers(r *wire.Reader) (answers []answer) {
+func readAnswers(r *wire.Reader, withDigests bool) (answers []answer) {
 	for range r.Items() {
-		answers = append(answers, answer{r.Text(), r.Varint(), r.Bool(), bytes.Clone(r.Blob())})
+		a := answer{key: r.Text(), at: r.Varint(), failed: r.Bool(), data: bytes.Clone(r.Blob())}
+		if withDigests {
+			a.layout = r.Uint64()
+			a.digest = r.Uint64()
+		}
+		answers = append(answers, a)
 	}
 	return answers
 }

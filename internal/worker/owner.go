@@ -1,8 +1,8 @@
 package worker
 
 import (
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
@@ -12,11 +12,11 @@ import (
 // SetOwner gives the entity to a client, or with 0 to the server, at the end of the tick.
 func (e *Entity) SetOwner(client wire.ClientID) error {
 	w, rare := e.worker, e.more()
-	if client != 0 && e.kind.Unseen {
-		return w.refuse("bad owner", fmt.Errorf("a %s is unseen, so no client can own one", e.kind.Name))
-	}
 	var account string
 	if client != 0 {
+		if err := w.checkOwnable(e.kind); err != nil {
+			return err
+		}
 		s, err := w.session(client)
 		if err != nil {
 			return err
@@ -26,34 +26,43 @@ func (e *Entity) SetOwner(client wire.ClientID) error {
 		}
 	}
 	// The account is noted now, since the client may have left by the end of the tick.
-	rare.passing, rare.heir, rare.heirAccount, w.errands = client != e.owner, client, account, append(w.errands, e)
+	rare.passing = client != e.owner
+	rare.nextOwner = client
+	rare.nextAccount = account
+	w.pendingEffects = append(w.pendingEffects, e)
 	return nil
 }
 
 // pass carries out a change of owner. The store hears of it together with the entity's state.
 func (w *Worker) pass(e *Entity) {
-	rare, account := e.rare, e.rare.heirAccount
-	if rare.passing = false; rare.account != "" {
+	rare, account := e.rare, e.rare.nextAccount
+	rare.passing = false
+	if rare.account != "" {
 		w.changeKey(store.Unbind, store.AccountKey(rare.account), store.Record{ID: e.id})
 	}
 	if account != "" {
 		w.changeKey(store.Bind, store.AccountKey(account), store.Record{ID: e.id})
 	}
 	w.touch(e)
-	w.pin(e)
+	w.hurry(e)
 	w.retell(e, true, func() {
 		w.disown(e)
-		if e.owner = rare.heir; e.owner != 0 {
+		e.owner = rare.nextOwner
+		if e.owner != 0 {
 			w.owned[e.owner] = append(w.owned[e.owner], e)
 		}
 	})
 	w.steered = slices.DeleteFunc(w.steered, func(other *Entity) bool { return other == e })
-	rare.account, rare.inputs, rare.leavesAt, rare.hauntedIn, e.steered = account, nil, 0, nil, false
+	rare.account = account
+	rare.inputs = nil
+	rare.leavesAt = 0
+	rare.ghostedIn = nil
+	e.steered = false
 	if e.owner == 0 {
 		e.observedAt, e.sleepAfter = w.tick, w.sleepTicks(e.kind.SleepWhenUnobserved)
 	} else {
 		e.sleepAfter = 0
-		w.Run(e, e.Wake)
+		e.Wake()
 	}
 }
 
@@ -66,14 +75,24 @@ func (w *Worker) disown(e *Entity) {
 	}
 }
 
+// abandonAll deals with the entities of a client that has left, once its leave hook has run.
+func (w *Worker) abandonAll(client wire.ClientID) {
+	if w.tick < w.presences.awaitedClients[client] && !w.stopping {
+		return
+	}
+	for _, e := range w.owned[client] {
+		w.abandon(e)
+	}
+}
+
 // abandon puts away an entity whose client has left, once the game's time for it is up, or its account has come back.
 func (w *Worker) abandon(e *Entity) {
-	if hook := e.kind.Abandoned; hook != nil && e.life <= alive && !e.visiting && !w.stopping {
+	if e.kind.Abandoned != nil && e.life <= alive && !e.visiting && !w.stopping {
 		rare := e.more()
-		if rare.leavesAt == 0 {
-			w.Run(e, func() { rare.leavesAt = w.tick + wire.Tick(w.settings.Ticks(max(0, hook(e)))) })
+		if rare.leavesAt == 0 && !w.runAbandonedHook(e) {
+			return
 		}
-		if w.tick < rare.leavesAt && !w.isOnline(rare.account) {
+		if w.tick < rare.leavesAt && len(w.byAccount[rare.account]) == 0 {
 			return
 		}
 	}
@@ -82,13 +101,15 @@ func (w *Worker) abandon(e *Entity) {
 	}
 }
 
-func (w *Worker) isOnline(account string) bool {
-	for _, s := range w.sessions {
-		if account != "" && s.Account == account {
-			return true
-		}
+// runAbandonedHook reports false if that is postponed.
+func (w *Worker) runAbandonedHook(e *Entity) (done bool) {
+	var stay time.Duration
+	result := w.runEntity(run{logic: "OnAbandoned", entity: e}, func() { stay = e.kind.Abandoned(e) })
+	if result == postponed {
+		return false
 	}
-	return false
+	e.rare.leavesAt = w.tick + w.ticks(max(0, stay))
+	return true
 }
 
 // Tie tells a client's gateway to subscribe it to an entity, to end that, or to give the entity its input.
@@ -99,9 +120,9 @@ func (w *Worker) Tie(op stream.Op, client wire.ClientID, id wire.EntityID) error
 	}
 	m := stream.Tie{Op: op, Client: client, ID: id}
 	if s.link == &w.nowhere {
-		s.memo.Apply(m)
+		w.later(func() { s.memo.Apply(m) })
 	}
-	w.notices = append(w.notices, notice{link: s.link, record: m.Append(nil)})
+	w.notify(notice{link: s.link, record: m.Append(nil)})
 	return nil
 }
 

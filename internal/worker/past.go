@@ -12,6 +12,8 @@ const (
 	maxPast = 512
 	// leapSpeed is in metres a second. A move that is faster counts as a leap.
 	leapSpeed = 120
+	// longestHop is in metres. An entity that has teleported further cannot be hit where it was.
+	longestHop = 2
 )
 
 // past says where to look for the entities that were somewhere a moment ago.
@@ -21,6 +23,8 @@ type past struct {
 	spanEnds wire.Tick
 	// leapers may be any distance from where they were.
 	leapers []leaper
+	// clampCounted says that the running input has been counted as clamped, however many queries or projectiles come of it.
+	clampCounted bool
 }
 
 type leaper struct {
@@ -40,6 +44,9 @@ func (w *Worker) recordPose(e *Entity, u *pose.Update) {
 		}
 		// One that starts from rest covers the distance in about the time that its velocity says, or at once.
 		speed := pose.Vector(u.Position, e.kind.Step).Distance(pose.Vector(last.Position, e.kind.Step))
+		if u.Jumps != last.Jumps && speed > longestHop {
+			e.rare.teleportedAt = u.Tick
+		}
 		if own := pose.Vector(u.Velocity, e.kind.Step/pose.VelocityScale).Length(); !last.Still() {
 			speed /= float64(max(1, u.Tick-last.Tick))
 		} else if own > 0 {

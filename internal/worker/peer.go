@@ -3,6 +3,7 @@ package worker
 import (
 	"fmt"
 
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -14,17 +15,26 @@ const (
 	opAccepted
 	opGhost
 	opUnghost
-	opBand
+	opWant
+	opRound
+	opRoundAnswer
+	opPleaseEcho
+	opEcho
 	opCalls
 	opAnswer
+	opReturned
 	opWhere
 	opFound
 	opBorrow
+	opSegment
+	opWritten
 	opSpace
 	opLoaded
 	opRecovered
 	opOrphan
 	opRoster
+	opPresence
+	opFarewell
 	opRetired
 )
 
@@ -46,31 +56,45 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 			return false
 		}
 	case opHandover:
-		w.arrive(l, r)
+		w.readHandover(l, r)
 	case opAccepted:
-		id, generation, tick := r.EntityID(), r.Generation(), r.Tick()
-		if t := w.finder.trails[id]; t.generation == generation {
-			t.until = max(tick, w.tick) + trailTicks
-			w.finder.trails[id] = t
-		}
+		w.readAccepted(l, r)
 	case opGhost:
 		w.readGhost(l, r)
 	case opUnghost:
 		w.readUnghost(r)
-	case opBand:
-		w.setBand(r.Float())
+	case opWant:
+		w.readWant(l, r)
+	case opRound:
+		w.readRound(l, r)
+	case opRoundAnswer:
+		w.readRoundAnswer(l, r)
+	case opPleaseEcho:
+		w.sight.echoes = append(w.sight.echoes, echo{to: r.Node(), onBehalfOf: l.node, round: r.Uvarint()})
+	case opEcho:
+		w.sight.wants.Echo(l.node, r.Node(), r.Uvarint())
 	case opCalls:
 		w.readBatch(l, r)
 	case opAnswer:
 		w.readAnswer(r)
+	case opReturned:
+		for _, c := range w.readCalls(r) {
+			w.takeOver(c)
+		}
 	case opWhere:
 		w.finder.questions = append(w.finder.questions, question{l, r.EntityID(), r.Uvarint()})
 	case opFound:
 		w.readFound(l, r)
 	case opBorrow:
 		w.borrows = append(w.borrows, question{from: l, id: r.EntityID()})
+	case opSegment:
+		if s := store.ReadSegment(r); r.Err() == nil {
+			w.linking.groups.Chain.Add(l.node, s)
+		}
+	case opWritten:
+		w.linking.groups.WrittenBy(l.node, r.Uvarint())
 	case opSpace:
-		w.mergeSpace(readSpace(r))
+		w.mergeSpace(store.ReadSpace(r), w.linking.groups.Sealed())
 	case opLoaded:
 		w.inherit(w.cell(w.space(r.Text()), stream.Cell{X: int32(r.Varint()), Z: int32(r.Varint())}))
 	case opRecovered:
@@ -79,6 +103,10 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		w.readOrphan(r)
 	case opRoster:
 		l.roster = r.Uvarint()
+	case opPresence:
+		w.expectRestored(r.ClientID(), r.Text())
+	case opFarewell:
+		w.takeFarewell(r.ClientID(), r.Text())
 	case opRetired:
 		l.retired = true
 	default:

@@ -60,7 +60,9 @@ func (e *Entity) Teleport(spaceName string, p geom.Vec3) error {
 		return e.kind.unreachable(p)
 	}
 	e.Detach()
-	e.space, e.teleported = s, true
+	e.space = s
+	e.teleported = true
+	e.worker.spare(e)
 	return nil
 }
 

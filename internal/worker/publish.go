@@ -8,38 +8,21 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// publishAll ends the tick. It finds what changed in each touched entity, encodes that once, and copies
-// it to the gateways that know the entity. Changes come first, then events, then despawns.
+// publishAll finds what has changed in each touched entity, encodes that once, and copies it to the gateways
+// and the workers that know the entity. Changes come first, then events, then despawns.
 func (w *Worker) publishAll() {
-	w.touchStreams()
-	for again := true; again; {
-		// The list grows while hooks spawn.
-		for i := 0; i < len(w.touched); i++ {
-			if e := w.touched[i]; e.unsettled() {
-				w.Run(e, func() {})
-			}
-		}
-		if again = len(w.errands)+len(w.closed) > 0; again {
-			w.runErrands()
-		}
-	}
-	if len(w.riders)+len(w.crewed) > 0 {
-		w.carry()
-	}
 	var ended, roused []*Entity
 	for _, e := range w.touched {
 		if e.life == handed {
 			continue
 		}
-		if e.life < broken && !e.visiting && len(e.kind.streams) > 0 {
-			w.publishStreams(e)
-		}
-		if e.life < broken && !e.visiting {
-			w.publish(e)
-		}
-		if e.touched, e.steered, e.ranFor = false, false, 0; e.life != alive {
+		w.endTickOf(e)
+		switch {
+		case e.life >= despawned:
 			ended = append(ended, e)
-		} else if e.sleep == untilWatched && len(e.channel().watchers) > 0 {
+		case e.hookDue():
+			w.wait(e)
+		case e.sleep == untilWatched && e.cell != nil && len(e.watchedCell().watchers) > 0:
 			roused = append(roused, e)
 		}
 	}
@@ -55,7 +38,7 @@ func (w *Worker) publishAll() {
 	for _, e := range ended {
 		w.record = stream.AppendDrop(w.record[:0], e.id)
 		w.tell(w.audience(e, 0))
-		w.unhaunt(e, 0)
+		w.unghost(e, 0)
 		w.logEnd(e)
 		w.remove(e)
 	}
@@ -64,12 +47,32 @@ func (w *Worker) publishAll() {
 	}
 }
 
-func (w *Worker) publish(e *Entity) {
+// endTickOf commits an entity, and publishes it unless nobody may see it yet.
+func (w *Worker) endTickOf(e *Entity) {
+	var changed []bool
+	if e.ran {
+		if w.config.Checks {
+			w.audit(e)
+		}
+		changed = w.commit(e)
+	}
+	if e.life.born() && !e.visiting {
+		w.publish(e, changed)
+	}
+	w.noteChange(e)
+	e.touched = false
+	e.ran = false
+	e.steered = false
+	e.ranFor = 0
+}
+
+// publish is given which of the entity's carried fields may have changed, or nil if none has.
+func (w *Worker) publish(e *Entity, changed []bool) {
 	w.record = w.record[:0]
-	if len(e.kind.published) > 0 && w.fieldsChanged(e) {
-		w.running = e // for the report
-		_ = w.encodeFields(e)
-		w.running = nil
+	if e.cell == nil {
+		w.publishFields(e, nil)
+	} else if changed != nil {
+		w.publishFields(e, changed)
 	}
 	if e.rateChanged {
 		w.record, e.rateChanged = e.rate().Append(w.record), false
@@ -103,10 +106,10 @@ func (w *Worker) publish(e *Entity) {
 	if e.steered && e.rare.inputs.expected.due {
 		e.Aboard(func() { w.correct(e, &e.rare.inputs.expected) })
 	}
+	e.noteSeen()
 	w.schedule(e)
-	w.noteChange(e)
-	if len(w.peers) > 0 && e.life == alive {
-		w.mindSeams(e)
+	if len(w.peers) > 0 && e.life < despawned {
+		w.mindSeams(e, changed != nil)
 	}
 }
 
@@ -115,11 +118,14 @@ func (w *Worker) publish(e *Entity) {
 func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
 	before, sameFrame := w.audience(e, 0), sameSpace && !e.reframed
-	if e.teleported, e.reframed = false, false; !sameSpace && e.rare != nil {
+	e.teleported = false
+	e.reframed = false
+	if !sameSpace && e.rare != nil {
 		e.rare.history = pose.History{}
 	}
-	if e.poseMount() != e.Mount() {
-		e.rare.sampledOn, e.rare.hauntedIn = e.Mount(), nil // its ghosts must hear
+	if e.SeenMount() != e.Mount() {
+		e.rare.sampledOn = e.Mount()
+		e.rare.ghostedIn = nil // its ghosts must hear
 	}
 	w.leaveCell(e)
 	w.enterCell(e)
@@ -151,7 +157,7 @@ func (e *Entity) rate() stream.Rate {
 
 func (w *Worker) appendSnapshot(b []byte, e *Entity, sudden bool, from wire.Node) []byte {
 	m := stream.Snapshot{
-		Rate: e.rate(), Generation: e.generation, From: from, Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.Name, Mount: e.poseMount(),
+		Rate: e.rate(), Generation: e.generation, From: from, Kind: e.kind.index, Owner: e.Owner(), Space: e.cell.space.Name, Mount: e.SeenMount(),
 		// The wheel uses the phase's high bits. Other bits keep a window from starting with a run.
 		Phase: uint16(e.phase >> 8), Sudden: sudden, Update: e.update, Fields: e.published,
 	}

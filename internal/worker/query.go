@@ -1,91 +1,110 @@
 package worker
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
 )
 
+// MaxQueryRadius limits a query, in metres.
+const MaxQueryRadius = 256
+
+// found is an entity that a query has found, with the square of its distance.
+type found struct {
+	entity   *Entity
+	distance float64
+}
+
+func (w *Worker) checkQuery(centre geom.Vec3, radius float64) (ok bool) {
+	switch {
+	case !centre.Finite() || math.IsNaN(radius):
+		_ = w.refuse("bad query", fmt.Errorf("a query within %v m of %v is refused: both must be finite", radius, centre))
+	case radius > MaxQueryRadius:
+		_ = w.refuse("query too wide", fmt.Errorf("a query within %v m is refused, and finds nothing: the limit is %d m", radius, MaxQueryRadius))
+	default:
+		return true
+	}
+	return false
+}
+
 // Near yields the entities of a kind, or of any if that is nil, that were within radius of a point at
-// the end of the last tick. It leaves out the running one.
+// the end of the last tick, nearest first. It leaves out the running one.
 func (w *Worker) Near(k *Kind, spaceName string, centre geom.Vec3, radius float64, yield func(*Entity) bool) {
 	s := w.spaces[spaceName]
-	if s == nil || !centre.Finite() || !(radius >= 0) {
+	if !w.checkQuery(centre, radius) || s == nil || radius < 0 {
 		return
 	}
-	if e := w.running; e != nil && e.space == s {
-		w.widenBand(radius + math.Sqrt(planeSquared(centre, e.position)))
+	w.needDisc(s, centre, radius)
+	// The loop may ask other queries, whose answers go after this one's.
+	first := len(w.sight.found)
+	defer func() { w.sight.found = slices.Delete(w.sight.found, first, len(w.sight.found)) }()
+	w.eachWithin(k, s, centre, radius, func(e *Entity, distance float64) { w.sight.found = append(w.sight.found, found{e, distance}) })
+	end := len(w.sight.found)
+	slices.SortFunc(w.sight.found[first:], func(a, b found) int {
+		if a.distance != b.distance {
+			return cmp.Compare(a.distance, b.distance)
+		}
+		return cmp.Compare(a.entity.id, b.entity.id)
+	})
+	for i := first; i < end && yield(w.sight.found[i].entity); i++ {
 	}
-	search := func(c *cell) bool {
+}
+
+// eachWithin is Near in no order, among the entities and ghosts that are here.
+func (w *Worker) eachWithin(k *Kind, s *space, centre geom.Vec3, radius float64, do func(e *Entity, distanceSquared float64)) {
+	var cells [16]stream.Cell
+	for _, at := range stream.AppendCells(cells[:0], centre, radius) {
+		c := s.cells[at]
+		if c == nil {
+			continue
+		}
 		for _, lists := range [...][][]*Entity{c.byKind, c.ghosts} {
 			if k != nil {
 				lists = lists[k.index : k.index+1]
 			}
 			for _, list := range lists {
 				for _, e := range list {
-					d := e.sampled.Sub(centre)
-					if d.Dot(d) <= radius*radius && e != w.running && (e.life == alive || e.life == ghost) && !yield(e) {
-						return false
+					way := e.sampled.Sub(centre)
+					if distance := way.Dot(way); distance <= radius*radius && e != w.current.entity {
+						do(e, distance)
 					}
 				}
 			}
 		}
-		return true
-	}
-	// A huge radius would name far more cells than exist.
-	if across := 2*radius/stream.CellSize + 1; across*across > float64(max(64, 4*len(s.cells))) {
-		for _, c := range s.sortedCells() {
-			if !search(c) {
-				return
-			}
-		}
-		return
-	}
-	var cells [16]stream.Cell
-	for _, at := range stream.AppendCells(cells[:0], centre, radius) {
-		if c := s.cells[at]; c != nil && !search(c) {
-			return
-		}
 	}
 }
 
-// NearestClient returns the distance on the plane to the nearest client's focus, or infinity if no
-// gateway watches the entity.
-func (e *Entity) NearestClient() float64 {
-	c := e.cell
-	if c == nil || c.space != e.space || len(e.channel().watchers) == 0 {
-		return math.Inf(1)
+// SeenSpace returns the entity's space at the end of the last tick.
+func (e *Entity) SeenSpace() string {
+	if e.cell != nil {
+		return e.cell.space.Name
 	}
-	if c.looked != c.space.looked {
-		c.findNear()
-	}
-	nearest := math.Inf(1)
-	for _, p := range c.near {
-		nearest = min(nearest, planeSquared(p, e.position))
-	}
-	return math.Sqrt(nearest)
+	return e.space.Name
 }
 
-// findNear drops each onlooker that some other beats from every point of the cell.
-func (c *cell) findNear() {
-	const halfDiagonal = stream.CellSize * math.Sqrt2 / 2
-	middle := geom.Vec3{X: (float64(c.at.X) + 0.5) * stream.CellSize, Z: (float64(c.at.Z) + 0.5) * stream.CellSize}
-	nearest := math.Inf(1)
-	for _, points := range c.space.onlookers {
-		for _, p := range points {
-			nearest = min(nearest, planeSquared(p, middle))
-		}
+// SeenYaw returns its heading then.
+func (e *Entity) SeenYaw() float64 { return e.seenYaw }
+
+// SeenRotation returns its whole rotation then.
+func (e *Entity) SeenRotation() geom.Quat {
+	if e.rare != nil && e.rare.seenRotation != (geom.Quat{}) {
+		return e.rare.seenRotation
 	}
-	reach := math.Sqrt(nearest) + halfDiagonal
-	c.near, c.looked = c.near[:0], c.space.looked
-	for _, points := range c.space.onlookers {
-		for _, p := range points {
-			if c.at.DistanceSquared(p) <= reach*reach {
-				c.near = append(c.near, p)
-			}
-		}
-	}
+	return geom.FromYaw(e.seenYaw)
 }
 
-func planeSquared(a, b geom.Vec3) float64 { return (a.X-b.X)*(a.X-b.X) + (a.Z-b.Z)*(a.Z-b.Z) }
+// SeenMount returns what it rode then, which its last pose is relative to.
+func (e *Entity) SeenMount() wire.EntityID {
+	if e.rare == nil {
+		return 0
+	}
+	return e.rare.sampledOn
+}
+
+// SeenAsleep reports whether it slept then.
+func (e *Entity) SeenAsleep() bool { return e.seenAsleep }

@@ -14,7 +14,7 @@ import (
 )
 
 // appendEntity appends all of an entity that is saved, in the form that docs/storage.md describes.
-func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
+func (w *Worker) appendEntity(b []byte, e *Entity) []byte {
 	var none rare
 	rare := e.rare
 	if rare == nil {
@@ -24,7 +24,7 @@ func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
 	b = wire.AppendBlob(wire.AppendID(wire.AppendBlob(le.AppendUint64(b, e.kind.layout.hash), rare.account), e.owner), e.space.Name)
 	b = wire.AppendVarints(b, int64(w.tick), w.utc.UnixMilli(), int64(w.settings.TickRate), int64(w.tick-e.observedAt), int64(e.sleepAfter))
 	b = append(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.interval, byte(e.priority), byte(e.sleep), byte(e.settledSleep))
-	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, e.chance.seed), e.chance.children), e.phase)
+	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, e.seed), e.children), e.phase)
 	if b = wire.AppendBool(b, rare.rotation != geom.Quat{}); rare.rotation != (geom.Quat{}) {
 		b = wire.AppendFloats(b, rare.rotation.X, rare.rotation.Y, rare.rotation.Z, rare.rotation.W)
 	}
@@ -36,25 +36,13 @@ func (w *Worker) appendEntity(b []byte, e *Entity, withCalls bool) []byte {
 		}
 		b = w.appendMessage(wire.AppendVarints(b, t.due-w.tick, number), t.message)
 	}
-	for i := 0; withCalls && i < len(rare.channels); i++ {
-		for _, list := range [...][]call{rare.channels[i].sent, rare.channels[i].queued} {
-			for _, c := range list {
-				b = w.appendMessage(appendTarget(b, c.pair().to), c.message)
-			}
-		}
-	}
-	return e.kind.appendCarried(w.appendExtras(append(b, 0), e, rare), e.State)
+	b = append(b, noMoreCalls)
+	b = w.appendExtras(b, e, rare)
+	return e.kind.appendCarried(b, e.value())
 }
 
-// What begins each call of a record.
-const byID, byKey = 1, 2
-
-func appendTarget(b []byte, t Target) []byte {
-	if t.Name == (store.Name{}) {
-		return wire.AppendID(append(b, byID), t.ID)
-	}
-	return wire.AppendBlob(wire.AppendBlob(append(b, byKey), t.Name.Kind), t.Name.Text)
-}
+// In format 1 a record has the calls that its entity was waiting on, each after one of these. Calls now have entries of their own.
+const noMoreCalls, byID, byKey = 0, 1, 2
 
 // The flags of a record's optional parts, which follow in this order.
 const (
@@ -64,32 +52,38 @@ const (
 	hasRide
 	isShelved
 	isUnborn
+	isEnding
+	hasDigests
 	allExtras = 1<<iota - 1
 )
 
+func (e *Entity) extras(rare *rare) (flags uint64) {
+	for flag, has := range [...]bool{
+		rare.remainder != nil, rare.naming.key != "", len(rare.answers) > 0, rare.ride != nil,
+		rare.shelved, !e.life.born(), e.life.ending(), len(rare.answers) > 0,
+	} {
+		if has {
+			flags |= 1 << flag
+		}
+	}
+	return flags
+}
+
 func (w *Worker) appendExtras(b []byte, e *Entity, rare *rare) []byte {
-	flags := len(b)
-	if b = append(b, 0); rare.remainder != nil {
-		b[flags] |= hasRemainder
-		b = wire.AppendBlob(binary.LittleEndian.AppendUint64(b, rare.remainder.layout), rare.remainder.fields)
+	flags := e.extras(rare)
+	b = wire.AppendUvarints(b, flags)
+	if flags&hasRemainder != 0 {
+		b = binary.LittleEndian.AppendUint64(b, rare.remainder.layout)
+		b = wire.AppendBlob(b, rare.remainder.fields)
 	}
-	if rare.naming.key != "" {
-		b[flags] |= hasNaming
-		b = w.appendNaming(b, &rare.naming)
+	if flags&hasNaming != 0 {
+		b = w.appendNaming(b, e)
 	}
-	if len(rare.answers) > 0 {
-		b[flags] |= hasAnswers
+	if flags&hasAnswers != 0 {
 		b = appendAnswers(b, rare.answers)
 	}
-	if rare.ride != nil {
-		b[flags] |= hasRide
+	if flags&hasRide != 0 {
 		b = rare.ride.append(b)
-	}
-	if rare.shelved {
-		b[flags] |= isShelved
-	}
-	if e.life == unborn {
-		b[flags] |= isUnborn
 	}
 	return b
 }
@@ -106,7 +100,7 @@ func (w *Worker) readExtras(r *wire.Reader, e *Entity) (rest remainder) {
 		e.rare.naming = w.readNaming(r)
 	}
 	if flags&hasAnswers != 0 {
-		e.rare.answers = readAnswers(r)
+		e.rare.answers = readAnswers(r, flags&hasDigests != 0)
 	}
 	if flags&hasRide != 0 {
 		e.rare.ride = readRide(r, e)
@@ -114,6 +108,9 @@ func (w *Worker) readExtras(r *wire.Reader, e *Entity) (rest remainder) {
 	}
 	if flags&isUnborn != 0 {
 		e.life = unborn
+	}
+	if flags&isEnding != 0 {
+		e.life = e.life.asked()
 	}
 	return rest
 }
@@ -129,7 +126,13 @@ type saved struct {
 	entity  *Entity
 	account string
 	tick    wire.Tick
-	calls   []call // that it had made, and that had not yet run
+	calls   []savedCall
+}
+
+// savedCall is one that a record of format 1 has. Nothing says whether it ran.
+type savedCall struct {
+	target  Target
+	message []byte
 }
 
 // readEntity undoes appendEntity. For one that was stored, its times go by the calendar instead of by ticks.
@@ -145,7 +148,11 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 		return s, fmt.Errorf("the game has no kind %s", reader.name)
 	}
 	e := reader.kind.New()
-	e.worker, e.kind, e.id, e.life, e.owner, e.space = w, reader.kind, id, alive, r.ClientID(), w.space(r.Text())
+	e.worker = w
+	e.id = id
+	e.life = alive
+	e.owner = r.ClientID()
+	e.space = w.space(r.Text())
 	s.entity, s.tick = e, r.Tick()
 	utc, rate := time.UnixMilli(r.Varint()), max(1, r.Varint())
 	scaled := func(ticks int64) wire.Tick {
@@ -158,7 +165,11 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 	e.observedAt, e.sleepAfter = then-scaled(r.Varint()), int32(scaled(r.Varint()))
 	e.position, e.yaw = geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float()
 	e.interval, e.priority, e.sleep, e.settledSleep = max(1, r.Byte()), relevance.Priority(r.Byte()&3), sleep(r.Below(3)), sleep(r.Below(3))
-	if e.sampled, e.chance, e.phase = e.position, (chance{r.Uint64(), r.Uint32()}), r.Uint32(); r.Bool() {
+	e.sampled = e.position
+	e.seed = r.Uint64()
+	e.children = r.Uint32()
+	e.phase = r.Uint32()
+	if r.Bool() {
 		e.more().rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
 	}
 	if lastTimer := uint32(r.Uvarint()); lastTimer > 0 || s.account != "" {
@@ -171,12 +182,12 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 			e.more().timers = append(e.more().timers, t)
 		}
 	}
-	for by := r.Below(byKey + 1); by != 0; by = r.Below(byKey + 1) {
-		c := call{from: id}
+	for by := r.Below(byKey + 1); by != noMoreCalls; by = r.Below(byKey + 1) {
+		var c savedCall
 		if by == byID {
-			c.to = r.EntityID()
+			c.target.ID = r.EntityID()
 		} else {
-			c.name = store.Name{Kind: r.Text(), Text: r.Text()}
+			c.target.Name = store.Name{Kind: r.Text(), Text: r.Text()}
 		}
 		if c.message = w.readMessage(&r); c.message != nil {
 			s.calls = append(s.calls, c)
@@ -198,52 +209,4 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 		return s, fmt.Errorf("a %s: %w", reader.name, r.Err())
 	}
 	return s, nil
-}
-
-// restore brings an entity back from the store, for a client if one is given.
-func (w *Worker) restore(record store.Record, key store.Key, owner wire.ClientID) (ok bool) {
-	s, ok := w.readStored(record, key)
-	if ok && owner != 0 {
-		s.entity.owner = owner
-		w.pin(s.entity) // so that no recovery gives it to the client that it had before
-	}
-	if ok {
-		w.revive(s)
-	}
-	return ok
-}
-
-// readStored puts one that cannot be read away again untouched, under its account or else the given key.
-func (w *Worker) readStored(record store.Record, key store.Key) (_ saved, ok bool) {
-	s, err := w.readEntity(record.ID, record.Data, true)
-	if err != nil {
-		if s.account != "" {
-			key = store.AccountKey(s.account)
-		}
-		w.changeKey(store.Park, key, record)
-		w.logTombstone(record.ID, record.Generation)
-		_ = w.refuse("unreadable record", errors.Join(fmt.Errorf("entity %d cannot be read, and is kept as it was", record.ID), err))
-		return s, false
-	}
-	e := s.entity
-	if e.generation, e.logged, e.lastRun = record.Generation, true, w.tick; e.settledSleep != awake {
-		e.lastRun = e.observedAt
-	} else {
-		e.observedAt = w.tick
-	}
-	// Clients may hold it at a place that a crash has undone.
-	e.update.Jumps = uint8(record.Generation>>32)*37 + 128
-	return s, true
-}
-
-func (w *Worker) revive(s saved) {
-	e := s.entity
-	if e.life == unborn && e.kind.Create == CreatedAsSpace && !e.space.Open {
-		w.OpenSpace(e.space.Name, false)
-	}
-	w.install(e)
-	for _, c := range s.calls {
-		w.failCall(&w.calls.due, c, ErrUnknown)
-	}
-	w.gain(e, w.tick)
 }

@@ -28,7 +28,9 @@ func savedBeasts(f *testing.F, game *worker.Definition) (records []store.Record)
 	must(f, w.Store.Compact(-math.MaxInt32))
 	must(f, db.Update(func(tx store.Tx) error {
 		for r := wire.NewReader(tx.Scan("log")[0].Value[4:]); r.Len() > 0; {
-			records = append(records, store.ReadRecord(&r))
+			if record := store.ReadRecord(&r); worker.IsEntity(record.ID) {
+				records = append(records, record)
+			}
 		}
 		return nil
 	}))
@@ -40,9 +42,10 @@ func restore(t *testing.T, game *worker.Definition, layouts map[uint64][]byte, r
 	db, reported := &store.Memory{}, map[string]error{}
 	s, _, err := store.Open(db, game.Schema.Game, layouts)
 	must(t, err)
-	request := store.Request{Number: 1, Started: true}
+	request := store.Request{Number: 1}
 	request.Worker, err = s.NewNode(9, true)
 	must(t, err)
+	request.Segments = []*store.Segment{{Origin: request.Worker, Number: 1, Started: true}}
 	for _, r := range records {
 		request.Log = r.Append(request.Log)
 	}

@@ -62,8 +62,6 @@ func (e *Entity) riding() bool { return e.rare != nil && e.rare.ride != nil }
 func (e *Entity) Mount() wire.EntityID {
 	if e.riding() {
 		return e.rare.ride.mount
-	} else if e.life == ghost {
-		return e.poseMount()
 	}
 	return 0
 }
@@ -74,27 +72,30 @@ func (e *Entity) Attach(id wire.EntityID) error {
 	mount := w.Member(id)
 	switch {
 	case id == e.id:
-		return ErrCycle
+		return w.Decline("attach refused", ErrCycle)
 	case mount == nil:
 		return w.refuse("bad mount", errors.New("an entity can be attached only in a transaction that has its mount too"))
 	case mount.life > alive:
-		return ErrGone
+		return w.Decline("attach refused", ErrGone)
 	case mount.space != e.space:
-		return errors.New("the mount is in another space")
+		return w.Decline("attach refused", errors.New("the mount is in another space"))
 	case mount.kind.Unseen && !e.kind.Unseen:
 		return w.refuse("bad mount", fmt.Errorf("a %s is unseen, so nothing that is seen can ride one", mount.kind.Name))
 	}
 	for m := mount; m != nil && depth <= pose.MaxDepth; m, depth = w.entities[m.Mount()], depth+1 {
 		if m == e {
-			return ErrCycle
+			return w.Decline("attach refused", ErrCycle)
 		}
 	}
 	if depth+w.height(e) > pose.MaxDepth {
-		return fmt.Errorf("riders can be stacked only %d deep", pose.MaxDepth)
+		return w.Decline("attach refused", fmt.Errorf("riders can be stacked only %d deep", pose.MaxDepth))
 	}
 	r := &ride{mount: id, frame: mount.frame(), placed: e.bearing()}
 	r.local = r.placed.in(r.frame.Inverse())
-	e.rare.ride, e.teleported, e.reframed, w.errands = r, true, true, append(w.errands, e)
+	e.rare.ride = r
+	e.teleported = true
+	e.reframed = true
+	w.pendingEffects = append(w.pendingEffects, e)
 	return nil
 }
 
@@ -216,12 +217,4 @@ func readRide(r *wire.Reader, e *Entity) *ride {
 		r.Fail(errors.New("its place on its mount is not a number"))
 	}
 	return ride
-}
-
-// poseMount returns what the pose that was last sampled is relative to.
-func (e *Entity) poseMount() wire.EntityID {
-	if e.rare == nil {
-		return 0
-	}
-	return e.rare.sampledOn
 }

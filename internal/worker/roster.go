@@ -17,11 +17,40 @@ const newcomerTime = 10 * time.Second
 // wins and a client that has left for any of them has left for all.
 type roster struct {
 	sessions map[wire.ClientID]*session
+	// byAccount has each account's sessions, earliest first. All but the last are on their way out.
+	byAccount  map[string][]*session
+	admissions []admission
 	// left has the clients that have left lately, each until a tick.
 	left map[wire.ClientID]departure
 	// nowhere is the link of the sessions whose gateway has gone.
 	nowhere link
 	spent   stream.Spent
+}
+
+func newRoster() roster {
+	return roster{sessions: map[wire.ClientID]*session{}, byAccount: map[string][]*session{}, left: map[wire.ClientID]departure{}}
+}
+
+// put adds a session, or notes that it has moved, in which case a kick may have been lost on the way.
+func (r *roster) put(s *session) {
+	s.replaced = false
+	if r.sessions[s.Client] == nil && s.Account != "" {
+		at, _ := slices.BinarySearchFunc(r.byAccount[s.Account], s, compareSessions)
+		r.byAccount[s.Account] = slices.Insert(r.byAccount[s.Account], at, s)
+	}
+	r.sessions[s.Client] = s
+}
+
+func (r *roster) drop(client wire.ClientID) {
+	s := r.sessions[client]
+	if s == nil {
+		return
+	}
+	delete(r.sessions, client)
+	r.byAccount[s.Account] = slices.DeleteFunc(r.byAccount[s.Account], func(other *session) bool { return other == s })
+	if len(r.byAccount[s.Account]) == 0 {
+		delete(r.byAccount, s.Account)
+	}
 }
 
 type departure struct {
@@ -52,6 +81,14 @@ func (w *Worker) rehome(client wire.ClientID, change func()) {
 	}
 }
 
+func (w *Worker) moveSession(s *session, to *link, term uint64) {
+	w.rehome(s.Client, func() {
+		w.put(s)
+		s.link = to
+		s.term = term
+	})
+}
+
 // hasLeft is false for a client that this worker may yet hear of.
 func (w *Worker) hasLeft(client wire.ClientID) bool {
 	if _, left := w.left[client]; left || w.sessions[client] != nil {
@@ -79,7 +116,8 @@ func (w *Worker) enrol(l *link, m *stream.Join) *session {
 	case !known:
 		s = &session{Session: Session{m.Client, m.Identity}, joined: m.Tick}
 	}
-	if w.rehome(m.Client, func() { w.sessions[m.Client], s.link, s.term = s, l, m.Term }); m.Client.Gateway() == l.node {
+	w.moveSession(s, l, m.Term)
+	if m.Client.Gateway() == l.node {
 		l.lastClient = max(l.lastClient, m.Client)
 	}
 	if m.Asks {
@@ -92,30 +130,30 @@ func (w *Worker) leave(l *link, m stream.Leave) {
 	switch s := w.sessions[m.Client]; {
 	case s != nil && s.link != l:
 	case !m.Moved:
-		w.end(m.Client, m.Host, m.Why)
+		w.end(m.Client, m.Why)
 	case s != nil:
 		w.orphan(s)
 	}
 }
 
-// end is the end of a session. host says that it falls to this worker to tell the game.
-func (w *Worker) end(client wire.ClientID, host bool, why string) {
+// end is the end of a session.
+func (w *Worker) end(client wire.ClientID, why string) {
 	s := w.sessions[client]
 	w.rehome(client, func() {
-		delete(w.sessions, client)
-		w.left[client] = departure{w.tick + wire.Tick(w.settings.Ticks(w.settings.ResumeWindow+newcomerTime)), cmp.Or(why, w.left[client].why)}
+		w.drop(client)
+		w.left[client] = departure{w.tick + w.ticks(w.settings.ResumeWindow+newcomerTime), cmp.Or(why, w.left[client].why)}
 	})
-	if s != nil && host && w.game.Leave != nil {
-		w.guard(func() { w.game.Leave(w, s.Session) })
+	if s != nil && w.game.Leave != nil && !s.farewelled && (s.memo.Greeted || w.presences.held[client] != nil) {
+		w.expectFarewell(client, s.Account)
 	}
-	for _, e := range w.owned[client] {
-		w.abandon(e)
-	}
+	w.runLeaveHooks(client)
+	w.abandonAll(client)
 }
 
 // orphan keeps a session with no gateway, for its client to resume through another.
 func (w *Worker) orphan(s *session) {
-	w.rehome(s.Client, func() { s.link, s.until = &w.nowhere, w.tick+wire.Tick(w.settings.Ticks(w.settings.ResumeWindow)) })
+	w.moveSession(s, &w.nowhere, s.term)
+	s.until = w.tick + w.ticks(w.settings.ResumeWindow)
 }
 
 func (w *Worker) orphans() (all []*session) {
@@ -160,7 +198,8 @@ func (w *Worker) readOrphan(r *wire.Reader) {
 	} else if s.link == &w.nowhere {
 		until = min(until, s.until)
 	}
-	w.rehome(m.Client, func() { w.sessions[m.Client], s.link, s.term, s.until = s, &w.nowhere, m.Term, until })
+	w.moveSession(s, &w.nowhere, m.Term)
+	s.until = until
 }
 
 // dismissLeft ends the sessions that have waited too long, and finds the entities of clients whose leaving this
@@ -169,7 +208,7 @@ func (w *Worker) dismissLeft() {
 	maps.DeleteFunc(w.left, func(_ wire.ClientID, d departure) bool { return d.until < w.tick })
 	for _, s := range w.orphans() {
 		if s.until <= w.tick {
-			w.end(s.Client, w.view.Workers[0] == w.config.ID, s.kickedFor)
+			w.end(s.Client, s.kickedFor)
 		}
 	}
 	var left []wire.ClientID
@@ -191,5 +230,5 @@ func (w *Worker) dismiss(client wire.ClientID) {
 			l.out = stream.AppendEnded(l.out, client, "")
 		}
 	}
-	w.end(client, false, "")
+	w.end(client, "")
 }

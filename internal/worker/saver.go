@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -17,31 +16,33 @@ const claimRetry = 6
 //
 // A whole checkpoint is cut at the end of a tick, once in each period. To keep that tick short, an entity
 // is encoded at its last run before the cut, and only those that change after that are left for it. Between
-// those, a partial one is cut as soon as something is waiting to be durable.
+// those, a partial one is cut as soon as something is waiting to be durable. It has only sealed groups and handovers.
 type saver struct {
-	next          store.Request
-	dirty, urgent []*Entity
-	// finals are the handovers and tombstones, the latest for each entity, and final their indexes.
-	finals  []store.Record
-	final   map[wire.EntityID]int
-	saved   []call // for those who asked to be told
-	claims  []claim
-	lookups []lookup
-	hopes   []func() // each is run once the next request is durable
+	// log is the records that have been encoded for the next whole checkpoint, and dirty the entities that are left.
+	log, spare []byte
+	dirty      []*Entity
+	// handovers has the latest of each entity, and handoverAt their indexes.
+	handovers  []store.Record
+	handoverAt map[wire.EntityID]int
+	next       questions
 
 	cutAt              wire.Tick
 	wantWhole, wantNow bool
 
 	// The request that is out, and what waits for its reply.
-	out             *store.Request
-	taken           bool
-	reply           *store.Reply
-	outSaved        []call
-	outClaims       []claim
-	outLookups      []lookup
-	outHopes        []func()
-	number, durable uint32
-	spare           []byte
+	out    *store.Request
+	asked  questions
+	taken  bool
+	reply  *store.Reply
+	number uint64
+}
+
+// questions are what waits for one request's reply.
+type questions struct {
+	onDurable []func()
+	claims    []claim
+	lookups   []lookup
+	spends    []spend
 }
 
 type claim struct {
@@ -58,10 +59,27 @@ type lookup struct {
 	then func(store.Found)
 }
 
-func (w *Worker) lookUp(l lookup) { w.saver.lookups = append(w.saver.lookups, l) }
+type spend struct {
+	token store.Token
+	then  func(allowed bool)
+}
 
+// claim asks for a key's entities, from a tick on.
+func (w *Worker) claim(key store.Key, at wire.Tick, then func(store.Claim)) {
+	w.saver.next.claims = append(w.saver.next.claims, claim{key, at, then})
+}
+
+func (w *Worker) lookUp(l lookup) { w.saver.next.lookups = append(w.saver.next.lookups, l) }
+
+func (w *Worker) spend(token store.Token, then func(allowed bool)) {
+	w.saver.next.spends = append(w.saver.next.spends, spend{token, then})
+	w.saver.wantNow = true
+}
+
+// whenDurable runs a function once the world's group, as it is at the end of this tick, has been saved.
 func (w *Worker) whenDurable(do func()) {
-	w.saver.hopes, w.saver.wantNow = append(w.saver.hopes, do), true
+	w.saver.next.onDurable = append(w.saver.next.onDurable, do)
+	w.saver.wantNow = true
 }
 
 // Request returns what the worker wants of the store, once, or nil. The driver repeats it until it succeeds.
@@ -80,127 +98,114 @@ func (w *Worker) Reply(reply store.Reply) { w.saver.reply = &reply }
 func (w *Worker) Stop() { w.stopping = true }
 
 // Idle reports whether the worker has nothing on its way and nothing unsaved.
-func (w *Worker) Idle() bool {
-	s := &w.saver
-	return s.out == nil && !s.unsaved() && w.calm()
-}
+func (w *Worker) Idle() bool { return w.saver.out == nil && !w.unsaved() && w.calm() }
 
 func (w *Worker) calm() bool {
-	return len(w.calls.queued)+len(w.calls.channels)+len(w.transactions) == 0
+	return len(w.calls.queued)+len(w.calls.channels)+len(w.transactions)+len(w.waiting)+len(w.postponedHooks)+len(w.linking.news) == 0
 }
 
-func (s *saver) unsaved() bool {
-	return s.wantNow || len(s.dirty)+len(s.finals)+len(s.next.Log)+len(s.next.Spaces) > 0
+func (w *Worker) unsaved() bool {
+	s, groups := &w.saver, &w.linking.groups
+	return s.wantNow || len(s.dirty)+len(s.handovers)+len(s.log)+groups.Bytes() > 0 || groups.AnyOpen()
 }
 
 func (w *Worker) saves(e *Entity) bool { return !w.config.Ephemeral && !e.kind.Transient }
 
-// noteChange follows each tick in which an entity's code has run.
+// noteChange follows each tick in which an entity has been touched.
 func (w *Worker) noteChange(e *Entity) {
 	s := &w.saver
-	if !w.saves(e) || e.life != alive {
+	if !w.saves(e) || e.life >= despawned {
 		return
 	}
-	if e.dirty = true; e.ranFor > 0 && w.tick <= s.cutAt && w.tick+wire.Tick(e.interval) > s.cutAt {
-		w.log(e)
+	e.dirty = true
+	lastRunBeforeCut := e.ranFor > 0 && w.tick <= s.cutAt && w.tick+wire.Tick(e.interval) > s.cutAt
+	if lastRunBeforeCut && !e.cause.Open() {
+		s.log = e.appendRecord(w, s.log)
 	} else if !e.listed {
-		e.listed, s.dirty = true, append(s.dirty, e)
+		e.listed = true
+		s.dirty = append(s.dirty, e)
 	}
 }
 
-func (w *Worker) log(e *Entity) {
-	if e.dirty && e.life == alive {
-		w.saved = w.appendEntity(w.saved[:0], e, true)
-		record := store.Record{ID: e.id, Generation: e.generation, Tick: w.tick, Holder: w.config.ID, Writer: w.config.ID, Data: w.saved}
-		w.saver.next.Log, e.dirty, e.logged = record.Append(w.saver.next.Log), false, true
+// Needless implements causes.Member. The end of an entity's life, or its handover, has a record of its own.
+func (e *Entity) Needless() bool { return e.life >= despawned }
+
+func (e *Entity) appendRecord(w *Worker, log []byte) []byte {
+	if e.Needless() {
+		return log
 	}
+	e.dirty = false
+	e.logged = true
+	w.saved = w.appendEntity(w.saved[:0], e)
+	record := store.Record{ID: e.id, Generation: e.generation, Tick: w.tick, Holder: w.config.ID, Writer: w.config.ID, Data: w.saved}
+	return record.Append(log)
 }
 
-// pin keeps an entity here until its state at the next cut is durable, so that no other worker can save a
-// part of what it did with others.
-func (w *Worker) pin(e *Entity) {
-	if s := &w.saver; w.saves(e) {
-		e.pinned, s.urgent, s.wantNow = s.number+1, append(s.urgent, e), true
-	}
-}
-
-// Save has the entity handle a message once its state at the end of this tick, or a later one, is durable.
-func (e *Entity) Save(message any) error {
-	w, s := e.worker, &e.worker.saver
-	if e.kind.Transient {
-		return w.refuse("transient entity cannot be saved", errors.New("an entity of a transient kind is never saved"))
-	}
-	c, err := w.newCall(e.id, message)
-	if err == nil {
-		c.from, w.calls.channelBytes = 0, w.calls.channelBytes+c.size()
-		s.saved, s.urgent, s.wantNow = append(s.saved, c), append(s.urgent, e), true
-	}
-	return err
-}
-
-func (w *Worker) logFinal(record store.Record) {
+func (w *Worker) logHandover(record store.Record) {
 	s := &w.saver
-	if i, present := s.final[record.ID]; present {
-		s.finals[i] = record
-	} else {
-		s.final[record.ID], s.finals = len(s.finals), append(s.finals, record)
+	if i, present := s.handoverAt[record.ID]; present {
+		s.handovers[i] = record
+		return
 	}
+	s.handoverAt[record.ID] = len(s.handovers)
+	s.handovers = append(s.handovers, record)
 }
 
 func (w *Worker) logTombstone(id wire.EntityID, generation wire.Generation) {
-	w.logFinal(store.Record{ID: id, Generation: generation + 1, Tick: w.tick, Holder: w.config.ID, Writer: w.config.ID})
+	tombstone := store.Record{ID: id, Generation: generation + 1, Tick: w.tick, Holder: w.config.ID, Writer: w.config.ID}
+	pending := w.pendingSegment()
+	pending.Log = tombstone.Append(pending.Log)
 }
 
 func (w *Worker) changeKey(op store.Op, key store.Key, record store.Record) {
 	w.change(store.Change{Op: op, Key: key, Record: record})
 }
 
+// change adds to the world's group. The caller must link to that whatever has to be saved with the change.
 func (w *Worker) change(c store.Change) {
-	w.saver.next.Changes, w.saver.wantNow = append(w.saver.next.Changes, c), true
+	pending := w.pendingSegment()
+	pending.Changes = append(pending.Changes, c)
+	w.saver.wantNow = true
 }
 
-// logEnd saves the end of an entity's life here. One whose code panicked is set aside, and is not lost.
+// logEnd saves the end of an entity's life here.
 func (w *Worker) logEnd(e *Entity) {
-	var account string
-	if e.rare != nil {
-		account = e.rare.account
+	if e.kind.Transient {
+		w.leaveTrail(e)
+		return
 	}
-	key := store.AccountKey(account)
-	if at := stream.CellAt(e.position); account == "" && e.life == parked {
-		key = store.CellKey(e.space.Name, at.X, at.Z)
-	} else if account == "" {
-		key = store.AsideKey()
-	}
-	kept := e.life == parked || e.life == broken && (e.cell != nil || e.logged) && w.saves(e)
-	switch {
-	case kept:
-		e.more().shelved = true
-		w.change(store.Change{Op: store.Park, Key: key, Name: e.name(), Record: store.Record{ID: e.id, Generation: e.generation, Data: w.appendEntity(nil, e, false)}})
-	case account != "":
-		w.changeKey(store.Unbind, key, store.Record{ID: e.id})
-	}
-	if !kept && e.rare != nil && (e.rare.shelved || e.rare.naming.key != "") {
-		w.change(store.Change{Op: store.Forget, Name: e.name(), Record: store.Record{ID: e.id}})
+	// What it did last must not be saved without its end, nor its end without what led to that.
+	w.linkToWorld(e.cause)
+	if e.life == parked {
+		w.shelve(e)
+	} else if e.rare != nil {
+		w.forgetStored(e)
 	}
 	if e.logged {
 		w.logTombstone(e.id, e.generation)
 	}
-	if len(w.peers) == 0 {
-		return
-	}
-	ended := func() { w.finder.trails[e.id] = trail{0, e.generation + 1, w.tick + 2*trailTicks} }
-	if kept {
-		// A caller must not look in the store before it is there.
-		w.finder.trails[e.id] = trail{w.config.ID, e.generation + 1, never}
-		w.whenDurable(ended)
-	} else if e.generation > 0 {
-		ended()
-	}
+	w.leaveTrail(e)
 }
 
-// claim asks for a key's entities, from a tick on.
-func (w *Worker) claim(key store.Key, at wire.Tick, then func(store.Claim)) {
-	w.saver.claims = append(w.saver.claims, claim{key, at, then})
+func (w *Worker) shelve(e *Entity) {
+	rare := e.more()
+	rare.shelved = true
+	key := store.AccountKey(rare.account)
+	if rare.account == "" {
+		at := stream.CellAt(e.position)
+		key = store.CellKey(e.space.Name, at.X, at.Z)
+	}
+	record := store.Record{ID: e.id, Generation: e.generation, Data: w.appendEntity(nil, e)}
+	w.change(store.Change{Op: store.Park, Key: key, Name: e.name(), Record: record})
+}
+
+func (w *Worker) forgetStored(e *Entity) {
+	if e.rare.account != "" {
+		w.changeKey(store.Unbind, store.AccountKey(e.rare.account), store.Record{ID: e.id})
+	}
+	if e.rare.shelved || e.rare.naming.key != "" {
+		w.change(store.Change{Op: store.Forget, Name: e.name(), Record: store.Record{ID: e.id}})
+	}
 }
 
 // checkpoint ends a tick by cutting a request, if one is called for and none is out.
@@ -209,50 +214,84 @@ func (w *Worker) checkpoint() {
 	if s.out != nil {
 		return
 	}
-	// While a lost worker is not yet fenced, its claims would look as if they still stood.
-	s.claims = slices.DeleteFunc(s.claims, func(c claim) bool {
-		due := w.recovered == w.view.Membership && c.at <= w.tick && !w.stopping
-		if due {
-			s.outClaims, s.next.Claims = append(s.outClaims, c), append(s.next.Claims, c.key)
-		}
-		return due
-	})
-	s.lookups = slices.DeleteFunc(s.lookups, func(l lookup) bool {
-		due := w.recovered == w.view.Membership && l.at <= w.tick && !w.stopping
-		if due && (l.of == nil || l.of.life == alive) {
-			s.outLookups, s.next.Lookups, s.wantNow = append(s.outLookups, l), append(s.next.Lookups, l.Lookup), true
-		}
-		return due
-	})
-	if w.wantsRecovery() {
-		s.next.Recover = &store.Members{Membership: w.view.Membership, Workers: w.view.Workers, Newest: w.view.Newest}
-	}
-	whole := s.wantWhole || w.tick >= s.cutAt && !w.stopping || w.stopping && s.unsaved()
-	if !whole && !s.wantNow && s.next.Claims == nil && s.next.Recover == nil {
+	w.takeQuestions()
+	whole := s.wantWhole || w.tick >= s.cutAt && !w.stopping || w.stopping && w.unsaved()
+	if !whole && !s.wantNow && !w.wantsRecovery() {
 		return
 	}
-	for _, e := range s.urgent {
-		w.log(e)
-	}
-	if whole {
-		for _, e := range s.dirty {
-			w.log(e)
-			e.listed = false
-		}
-		s.dirty, s.cutAt = slices.Delete(s.dirty, 0, len(s.dirty)), w.tick+wire.Tick(w.settings.Ticks(w.settings.CheckpointInterval))
-		if w.config.Ephemeral {
-			s.cutAt += wire.Tick(w.settings.Ticks(time.Minute)) // it only lets the store forget tombstones
-		}
-	}
-	for i := range s.finals {
-		s.next.Log = s.finals[i].Append(s.next.Log)
-	}
 	s.number++
-	r := s.next
-	r.Worker, r.Number, r.Tick, r.Whole, r.Membership = w.config.ID, uint64(s.number), w.tick, whole, w.view.Membership
-	s.out, s.taken, s.outSaved, s.outHopes, s.hopes = &r, false, s.saved, s.hopes, nil
-	s.next, s.urgent, s.finals, s.saved, s.wantWhole, s.wantNow = store.Request{Log: s.spare}, nil, nil, nil, false, false
-	clear(s.final)
+	s.out = &store.Request{Worker: w.config.ID, Number: s.number, Tick: w.tick, Whole: whole, Membership: w.view.Membership}
+	if whole {
+		w.cutWhole()
+	}
+	w.seal(w.linking.world)
+	s.out.Segments = w.linking.groups.Cut()
+	for i := range s.handovers {
+		s.out.Log = s.handovers[i].Append(s.out.Log)
+	}
+	s.handovers = nil
+	clear(s.handoverAt)
+	w.askQuestions()
+	s.taken = false
+	s.wantWhole = false
+	s.wantNow = false
+}
+
+// takeQuestions moves the claims and lookups that are due to the coming request.
+func (w *Worker) takeQuestions() {
+	s := &w.saver
+	// While a lost worker is not yet fenced, its claims would look as if they still stood.
+	if w.recovered != w.view.Membership || w.stopping {
+		return
+	}
+	s.next.claims = slices.DeleteFunc(s.next.claims, func(c claim) bool {
+		if c.at <= w.tick {
+			s.asked.claims = append(s.asked.claims, c)
+		}
+		return c.at <= w.tick
+	})
+	s.next.lookups = slices.DeleteFunc(s.next.lookups, func(l lookup) bool {
+		if l.at <= w.tick && (l.of == nil || l.of.life < despawned) {
+			s.asked.lookups = append(s.asked.lookups, l)
+		}
+		return l.at <= w.tick
+	})
+	s.wantNow = s.wantNow || len(s.asked.claims)+len(s.asked.lookups) > 0
+}
+
+func (w *Worker) askQuestions() {
+	s := &w.saver
+	s.asked.onDurable, s.next.onDurable = s.next.onDurable, nil
+	s.asked.spends, s.next.spends = s.next.spends, nil
+	for _, c := range s.asked.claims {
+		s.out.Claims = append(s.out.Claims, c.key)
+	}
+	for _, l := range s.asked.lookups {
+		s.out.Lookups = append(s.out.Lookups, l.Lookup)
+	}
+	for _, spend := range s.asked.spends {
+		s.out.Tokens = append(s.out.Tokens, spend.token)
+	}
+	if w.wantsRecovery() {
+		s.out.Recover = &store.Members{Membership: w.view.Membership, Workers: w.view.Workers, Newest: w.view.Newest}
+	}
+}
+
+func (w *Worker) cutWhole() {
+	s := &w.saver
+	w.seal(w.linking.groups.JoinAll())
+	for _, e := range s.dirty {
+		if e.dirty {
+			s.log = e.appendRecord(w, s.log)
+		}
+		e.listed = false
+	}
+	s.dirty = slices.Delete(s.dirty, 0, len(s.dirty))
+	s.out.Log, s.log, s.spare = s.log, s.spare, nil
+	s.cutAt = w.tick + w.ticks(w.settings.CheckpointInterval)
+	if w.config.Ephemeral {
+		s.cutAt += w.ticks(time.Minute) // it only lets the store forget tombstones
+	}
 }
 
 func (w *Worker) takeReply() {
@@ -260,21 +299,30 @@ func (w *Worker) takeReply() {
 	if s.reply == nil {
 		return
 	}
-	request, reply, claims := s.out, s.reply, s.outClaims
-	s.out, s.reply, s.outClaims, s.durable, s.spare = nil, nil, nil, s.number, request.Log[:0]
-	for _, c := range w.take(&s.outSaved) {
-		w.enqueue(c)
+	request, reply, asked := s.out, s.reply, s.asked
+	s.out = nil
+	s.reply = nil
+	s.asked = questions{}
+	if request.Whole {
+		s.spare = request.Log[:0]
 	}
-	for _, do := range s.outHopes {
+	if own := w.linking.groups.Written(); own != 0 {
+		for _, p := range w.peers {
+			p.out = wire.AppendUvarints(w.begin(p, opWritten), own)
+		}
+	}
+	for _, do := range asked.onDurable {
 		do()
 	}
-	for i, c := range claims {
+	for i, c := range asked.claims {
 		c.then(reply.Claims[i])
 	}
-	for i, l := range s.outLookups {
+	for i, l := range asked.lookups {
 		l.then(reply.Found[i])
 	}
-	s.outHopes, s.outLookups = nil, nil
+	for i, spend := range asked.spends {
+		spend.then(reply.Spent[i])
+	}
 	if request.Recover != nil {
 		w.takeRecovery(request.Recover, reply.Recovered)
 	}

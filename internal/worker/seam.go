@@ -1,28 +1,22 @@
 package worker
 
 import (
-	"hash/maphash"
 	"math"
 	"slices"
 
-	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/stream"
-	"github.com/throng/throng/internal/wire"
 )
-
-// maxBand limits how far queries can widen the ghost band.
-const maxBand = 256
 
 // seams is what a worker keeps on the edges of its cells.
 type seams struct {
-	band     float64
-	survey   uint32 // rises when the owners of cells, or the band, change
-	stale    bool   // entities have not been looked at since
-	restless []*Entity
-	borrows  []question
-	fading   []*Entity // ghosts
-	haunts   []*link
-	hashSeed maphash.Seed
+	survey     uint32 // rises when the owners of cells change
+	stale      bool   // entities have not been looked at since
+	candidates []*Entity
+	leavers    []leaver
+	arrivals   []arrival
+	borrows    []question
+	inTransit  []*Entity // ghosts
+	ghostedOn  []*link   // a buffer
 }
 
 // seam is a cell near another, with a different owner from this worker.
@@ -31,32 +25,28 @@ type seam struct {
 	owner *link
 }
 
-func (w *Worker) resurvey() { w.survey, w.stale, w.demandChanged = w.survey+1, true, true }
-
-// widenBand makes sure that a query of this reach will find ghosts, from the next few ticks on.
-func (w *Worker) widenBand(reach float64) {
-	if reach > w.band && w.band < maxBand {
-		w.setBand(math.Ceil(reach/8) * 8)
-		for _, p := range w.peers {
-			p.out = wire.AppendFloats(w.begin(p, opBand), w.band)
-		}
-	}
+func (w *Worker) resurvey() {
+	w.survey++
+	w.stale = true
+	w.demandChanged = true
 }
 
-func (w *Worker) setBand(metres float64) {
-	if metres > w.band {
-		w.band = min(metres, maxBand)
-		w.resurvey()
-	}
-}
+// band returns how far from its cells a worker has ghosts. A neighbour's entities may stand a little way into them.
+func (w *Worker) band() float64 { return float64(w.settings.GhostBand) + w.settings.HandoverMargin }
 
 // surveyed returns a cell with its owner and its seams up to date.
 func (w *Worker) surveyed(c *cell) *cell {
-	if c.surveyed == w.survey {
-		return c
+	if c.surveyed != w.survey {
+		w.surveyCell(c)
 	}
-	c.surveyed, c.owner, c.seams = w.survey, w.view.Owner(c.space.Name, c.at), c.seams[:0]
-	reach := int32(math.Ceil((w.band + w.settings.HandoverMargin) / stream.CellSize))
+	return c
+}
+
+func (w *Worker) surveyCell(c *cell) {
+	c.surveyed = w.survey
+	c.owner = w.view.Owner(c.space.Name, c.at)
+	c.seams = c.seams[:0]
+	reach := int32(math.Ceil(w.band() / stream.CellSize))
 	for z := c.at.Z - reach; z <= c.at.Z+reach; z++ {
 		for x := c.at.X - reach; x <= c.at.X+reach; x++ {
 			at := stream.Cell{X: x, Z: z}
@@ -65,28 +55,65 @@ func (w *Worker) surveyed(c *cell) *cell {
 			}
 		}
 	}
-	return c
 }
 
-// mindSeams keeps an entity's ghosts up to date, and notes if it may belong elsewhere.
-func (w *Worker) mindSeams(e *Entity) {
+// mindSeams keeps an entity's ghosts up to date, and notes if it may belong elsewhere. changed says whether its fields have.
+func (w *Worker) mindSeams(e *Entity, changed bool) {
 	c := w.surveyed(e.cell)
 	if c.owner != w.config.ID || w.config.Churn {
-		w.unsettle(e)
+		w.considerHandover(e)
 	}
-	// A neighbour's entities may stand a little way into this worker's cells.
-	haunts, reach := w.haunts[:0], w.band+w.settings.HandoverMargin
-	for _, s := range c.seams {
-		if s.at.DistanceSquared(e.position) <= reach*reach && !slices.Contains(haunts, s.owner) {
-			haunts = append(haunts, s.owner)
+	to := w.peers
+	if !w.config.Churn {
+		to = w.needGhosts(e)
+	}
+	if len(to) > 0 || e.hasGhosts {
+		w.updateGhosts(e, to, changed)
+	}
+}
+
+// needGhosts returns the workers that need a ghost of an entity. The result is valid until the next call.
+func (w *Worker) needGhosts(e *Entity) []*link {
+	to, band := append(w.ghostedOn[:0], e.cell.wantedBy...), w.band()
+	for _, s := range e.cell.seams {
+		if s.at.DistanceSquared(e.sampled) <= band*band {
+			to = union(to, s.owner)
 		}
 	}
-	if w.haunts = haunts; w.config.Churn {
-		haunts = w.peers
+	if e.wanted {
+		to = union(to, w.sight.wantedBy[e.id]...)
 	}
-	if len(haunts) > 0 || e.haunting {
-		w.haunt(e, haunts)
+	if e.hasGhosts {
+		to = w.keepGhosts(e, to)
 	}
+	w.ghostedOn = to
+	return to
+}
+
+// keepGhosts adds the workers that have ghosts of an entity, and may still need them though it has moved away.
+// One may not have said yet what it wants. Another may be about to rewind a shot to where the entity was.
+func (w *Worker) keepGhosts(e *Entity, to []*link) []*link {
+	rare := e.rare
+	dropping := false
+	for _, p := range rare.ghostedOn {
+		switch {
+		case slices.Contains(to, p) || w.links[p.node] != p:
+		case !p.heard:
+			to = append(to, p)
+		case e.kind.Shape != nil:
+			dropping = true
+			if rare.lingerUntil == 0 {
+				rare.lingerUntil = w.tick + w.rewindTicks() + 2
+			}
+			if w.tick < rare.lingerUntil {
+				to = append(to, p)
+			}
+		}
+	}
+	if !dropping || w.tick >= rare.lingerUntil {
+		rare.lingerUntil = 0
+	}
+	return to
 }
 
 // mindAllSeams looks at every entity, sleepers too, after the seams have moved.
@@ -94,39 +121,13 @@ func (w *Worker) mindAllSeams() {
 	w.stale = false
 	for _, s := range w.sortedSpaces() {
 		for _, c := range s.sortedCells() {
-			for e := range c.entities() {
-				w.mindSeams(e)
-			}
+			w.mindCell(c)
 		}
 	}
 }
 
-func (w *Worker) unsettle(e *Entity) {
-	if !e.restless {
-		e.restless, w.restless = true, append(w.restless, e)
+func (w *Worker) mindCell(c *cell) {
+	for e := range c.entities() {
+		w.mindSeams(e, false)
 	}
-}
-
-// destination returns the worker that an entity should be on, or nil if that is this one.
-func (w *Worker) destination(e *Entity) *link {
-	if e.rare != nil {
-		if borrower := find(w.peers, e.rare.lendTo); borrower != nil {
-			return borrower
-		}
-		e.rare.lendTo = 0
-	}
-	if w.config.Churn && len(w.peers) > 0 {
-		return w.peers[slices.Index(w.view.Workers, w.config.ID)%len(w.peers)]
-	}
-	for _, corner := range [...]geom.Vec3{{X: 1, Z: 1}, {X: 1, Z: -1}, {X: -1, Z: 1}, {X: -1, Z: -1}} {
-		if at := stream.CellAt(e.position.Add(corner.Scale(w.settings.HandoverMargin))); at != e.cell.at && w.view.Owner(e.space.Name, at) == w.config.ID {
-			return nil
-		}
-	}
-	return find(w.peers, w.surveyed(e.cell).owner)
-}
-
-// heldBack reports whether an entity must stay for now, wherever it belongs.
-func (w *Worker) heldBack(e *Entity) bool {
-	return e.pinned > w.saver.durable || e.rare != nil && (e.rare.lock != nil || e.rare.naming.then != nil || e.rare.lendTo == 0 && w.tick < e.rare.stayUntil)
 }

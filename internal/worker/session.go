@@ -3,13 +3,10 @@ package worker
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
-	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -19,8 +16,6 @@ const (
 	maxFocuses = 16
 	// maxFocusMetres keeps a focus among the cells that entities can reach.
 	maxFocusMetres = float64(pose.MaxSteps)
-	// accountPatience is how long a client waits for an account that is in use.
-	accountPatience = 30 * time.Second
 )
 
 // ErrNoClient says that a client is not connected.
@@ -42,88 +37,25 @@ type session struct {
 	// until is when it ends, while it has no gateway.
 	until     wire.Tick
 	kickedFor string
+	// hosted says that it falls to this worker to tell the game, and accepted that this worker has found its token good.
+	hosted, accepted bool
+	// replaced says that it has been kicked for a later session, and farewelled that its leave hook has run.
+	replaced, farewelled bool
 }
 
 func (w *Worker) session(client wire.ClientID) (*session, error) {
 	if s := w.sessions[client]; s != nil {
 		return s, nil
 	}
-	// Clients go at any moment, so this is counted but is no mistake of the game's.
-	w.stats.Faults["client gone"]++
-	return nil, ErrNoClient
-}
-
-func (w *Worker) join(l *link, m stream.Join) {
-	s := w.enrol(l, &m)
-	switch {
-	case s == nil:
-	case !w.spent.Spend(&s.Identity, s.Client, w.utc) && m.Host:
-		w.kick(s, stream.SpentReason)
-	case !m.Host:
-	case s.Account == "":
-		w.greet(s, w.game.Join)
-	default:
-		w.claimAccount(s, w.tick, w.tick+wire.Tick(w.settings.Ticks(accountPatience)))
-	}
-}
-
-func (w *Worker) greet(s *session, hook func(*Worker, Session)) {
-	if w.game.Join == nil {
-		s.link.out = stream.Focus{Client: s.Client, Points: []geom.Vec3{{}}}.Append(s.link.out)
-	}
-	if hook != nil && !w.guard(func() { hook(w, s.Session) }) {
-		w.kick(s, errCannotAdmit.Error())
-	}
-	w.notices = append(w.notices, notice{link: s.link, record: stream.AppendJoined(nil, s.Client)})
-}
-
-// claimAccount brings a client's entities back. If they are still in the world, the client that has them must go.
-func (w *Worker) claimAccount(s *session, at, deadline wire.Tick) {
-	key := store.AccountKey(s.Account)
-	w.claim(key, at, func(c store.Claim) {
-		switch {
-		case c.Busy && w.tick > deadline:
-			w.kick(s, "the account is in use")
-		case c.Busy && w.sessions[s.Client] != nil:
-			w.kickEarlier(s)
-			w.claimAccount(s, w.tick+claimRetry, deadline)
-		case !c.Busy:
-			w.enterAccount(s, c.Records)
-			w.changeKey(store.Release, key, store.Record{})
-		}
-	})
-}
-
-func (w *Worker) kickEarlier(s *session) {
-	for _, id := range slices.Sorted(maps.Keys(w.sessions)) {
-		if other := w.sessions[id]; other.Account == s.Account && (other.joined < s.joined || other.joined == s.joined && id < s.Client) {
-			w.kick(other, "the account has joined from somewhere else")
-		}
-	}
-}
-
-func (w *Worker) enterAccount(s *session, records []store.Record) {
-	whole := true
-	for _, record := range records {
-		whole = w.restore(record, store.AccountKey(s.Account), s.Client) && whole
-	}
-	switch {
-	case w.sessions[s.Client] == nil:
-	case !whole:
-		// A fresh start would hide the loss from the player, and tangle the repair.
-		w.kick(s, "your saved game cannot be read by this server; it has been kept")
-	case len(records) > 0:
-		w.greet(s, w.game.Return)
-	default:
-		w.greet(s, w.game.Join)
-	}
+	// Clients go at any moment, so this is no mistake of the game's.
+	return nil, w.Decline("client gone", ErrNoClient)
 }
 
 // Kick ends a client's connection, and tells it why.
 func (w *Worker) Kick(client wire.ClientID, reason string) error {
 	s, err := w.session(client)
 	if err == nil {
-		w.kick(s, reason)
+		w.later(func() { w.kick(s, reason) })
 	}
 	return err
 }
@@ -150,17 +82,13 @@ func (w *Worker) SetFocus(client wire.ClientID, spaceName string, points []geom.
 	if len(points) > maxFocuses || slices.ContainsFunc(points, func(p geom.Vec3) bool { return !(p.Length() <= maxFocusMetres) }) {
 		return w.refuse("bad focus", fmt.Errorf("a client may look from up to %d finite points, not from %v", maxFocuses, points))
 	}
-	if s.link == &w.nowhere {
-		s.memo.Space, s.memo.Points = spaceName, slices.Clone(points)
-	}
-	s.link.out = stream.Focus{Client: client, Space: spaceName, Points: points}.Append(s.link.out)
+	focus := stream.Focus{Client: client, Space: spaceName, Points: slices.Clone(points)}
+	w.later(func() {
+		if s.link == &w.nowhere {
+			s.memo.Space = focus.Space
+			s.memo.Points = focus.Points
+		}
+		s.link.out = focus.Append(s.link.out)
+	})
 	return nil
-}
-
-// Avatar returns the entity that takes a client's input, or 0.
-func (w *Worker) Avatar(client wire.ClientID) wire.EntityID {
-	if s := w.sessions[client]; s != nil {
-		return s.memo.Avatar
-	}
-	return 0
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"time"
+
+	"github.com/throng/throng/internal/wire"
 )
 
 // sleep is whether an entity sleeps, and what ends that.
@@ -41,7 +43,7 @@ func (e *Entity) SleepWhenUnobserved(d time.Duration) error {
 		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
 	}
 	if e.sleepAfter == 0 && e.settledSleep == awake {
-		e.observedAt = e.worker.tick
+		e.observedAt = e.worker.Tick()
 	}
 	e.sleepAfter = e.worker.sleepTicks(d)
 	return nil
@@ -52,10 +54,10 @@ func (w *Worker) sleepTicks(d time.Duration) int32 {
 }
 
 // drowse puts an entity to sleep if it has gone unobserved for long enough.
-func (w *Worker) drowse(e *Entity) {
-	if c := e.channel(); len(c.watchers) > 0 {
-		e.observedAt = w.tick
-	} else if e.sleep == awake && int64(w.tick-max(e.observedAt, c.unwatchedAt)) >= int64(e.sleepAfter) {
+func (w *Worker) drowse(e *Entity, now wire.Tick) {
+	if c := e.watchedCell(); len(c.watchers) > 0 {
+		e.observedAt = now
+	} else if e.sleep == awake && int64(now-max(e.observedAt, c.unwatchedAt)) >= int64(e.sleepAfter) {
 		e.sleep = untilWatched
 	}
 }
@@ -68,22 +70,38 @@ func (w *Worker) rouse(e *Entity) {
 	}
 }
 
-func (w *Worker) settleSleep(e *Entity) {
-	was := e.settledSleep
+// runSleepHook tells an entity that it has fallen asleep or woken. It reports false if that is postponed.
+func (w *Worker) runSleepHook(r run) (done bool) {
+	e := r.entity
+	next := e.sleep
+	switch {
+	case e.settledSleep == awake:
+		done = w.runHook(r, "OnSleep", e.kind.Slept)
+	case next == awake && e.kind.Woke != nil:
+		slept := w.settings.Duration(int64(w.tick - r.behind - e.observedAt))
+		done = w.runHook(r, "OnWake", func(e *Entity) { e.kind.Woke(e, slept) })
+	default:
+		done = true
+	}
+	if done {
+		w.noteSleep(e, next, r.behind)
+	}
+	return done
+}
+
+// noteSleep follows the hook for a change of sleep. The hook may have changed it again.
+func (w *Worker) noteSleep(e *Entity, next sleep, behind wire.Tick) {
+	now, was := w.tick-behind, e.settledSleep
 	e.countSleeper(-1)
-	e.settledSleep = e.sleep
-	switch e.countSleeper(1); {
-	case was == awake:
+	e.settledSleep = next
+	e.countSleeper(1)
+	switch {
+	case was == awake && next != awake:
 		w.stats.Asleep++
-		if e.observedAt = w.tick; e.kind.Slept != nil {
-			e.kind.Slept(e)
-		}
-	case e.sleep == awake:
+		e.observedAt = now
+	case was != awake && next == awake:
 		w.stats.Asleep--
-		slept := w.tick - e.observedAt
-		e.lastRun += slept
-		if e.observedAt = w.tick; e.kind.Woke != nil {
-			e.kind.Woke(e, w.settings.Duration(int64(slept)))
-		}
+		e.lastRun += now - e.observedAt
+		e.observedAt = now
 	}
 }

@@ -2,12 +2,9 @@ package worker
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/directory"
@@ -16,12 +13,11 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// ErrNoSpace says that a space is not open.
-var ErrNoSpace = errors.New("no such space is open")
-
 // space is one plane of the world, as far as this worker has to do with it.
 type space struct {
 	store.Space
+	// cause is what its being open or closed depends on.
+	cause *group
 	cells map[stream.Cell]*cell
 	wide  cell // holds no entities: only the watchers of the kinds that are seen from afar
 
@@ -35,7 +31,8 @@ type space struct {
 type cell struct {
 	space       *space
 	at          stream.Cell
-	watchers    []*link
+	watchers    []*link // gateways
+	wantedBy    []*link // workers
 	unwatchedAt wire.Tick
 	byKind      [][]*Entity
 	ghosts      [][]*Entity // by kind
@@ -63,126 +60,6 @@ func (w *Worker) space(name string) *space {
 		w.spaces[name] = s
 	}
 	return s
-}
-
-func (w *Worker) openSpace(name string) (*space, error) {
-	if !w.SpaceOpen(name) {
-		return nil, w.refuse("no such space", fmt.Errorf("%w: %q", ErrNoSpace, name))
-	}
-	return w.spaces[name], nil
-}
-
-// SpaceOpen reports whether a space is open.
-func (w *Worker) SpaceOpen(name string) bool { return w.spaces[name] != nil && w.spaces[name].Open }
-
-// OpenSpace makes a space, or changes whether it is loaded on demand.
-func (w *Worker) OpenSpace(name string, onDemand bool) {
-	if s := w.space(name); !s.Open || s.OnDemand != onDemand {
-		w.announceSpace(store.Space{Name: name, Open: true, OnDemand: onDemand})
-	}
-}
-
-// CloseSpace despawns a space's server-owned entities, and moves the others to the overworld's origin.
-func (w *Worker) CloseSpace(name string) error {
-	if _, err := w.openSpace(name); err != nil {
-		return err
-	}
-	if name == "" || name == Nowhere {
-		return w.refuse("no such space", errors.New("the overworld and nowhere cannot be closed"))
-	}
-	if w.game.Closed != nil {
-		w.closed = append(w.closed, name)
-	}
-	w.announceSpace(store.Space{Name: name})
-	return nil
-}
-
-func (w *Worker) announceSpace(state store.Space) {
-	was := w.space(state.Name).Stamp
-	if state.Stamp = (store.Stamp{Tick: w.tick, Worker: w.config.ID}); was.Tick >= w.tick {
-		state.Stamp.Tick, state.Stamp.Count = was.Tick, was.Count+1
-	}
-	w.mergeSpace(state)
-	for _, p := range w.peers {
-		p.out = appendSpace(w.begin(p, opSpace), &state)
-	}
-}
-
-func appendSpace(b []byte, s *store.Space) []byte {
-	b = wire.AppendBool(wire.AppendBool(wire.AppendBlob(b, s.Name), s.Open), s.OnDemand)
-	return wire.AppendUvarints(wire.AppendVarints(b, s.Stamp.Tick), uint64(s.Stamp.Count), uint64(s.Stamp.Worker))
-}
-
-func readSpace(r *wire.Reader) store.Space {
-	return store.Space{Name: r.Text(), Open: r.Bool(), OnDemand: r.Bool(), Stamp: store.Stamp{Tick: r.Tick(), Count: uint32(r.Uvarint()), Worker: r.Node()}}
-}
-
-// mergeSpace takes the state of a space if it is the newer. Each worker saves it too, so that no entity is
-// ever saved in a space that is not.
-func (w *Worker) mergeSpace(state store.Space) {
-	s := w.space(state.Name)
-	if !state.Stamp.After(s.Stamp) {
-		return
-	}
-	s.Space, w.saver.next.Spaces, w.demandChanged = state, append(w.saver.next.Spaces, state), true
-	if s.seenAt = w.tick; !s.Open {
-		w.empty(s)
-	}
-}
-
-func (w *Worker) empty(s *space) {
-	// Those that arrived this tick are in no cell of it yet.
-	inside := slices.Clone(w.touched)
-	for _, c := range s.sortedCells() {
-		inside, c.loading = slices.AppendSeq(inside, c.entities()), unloaded
-	}
-	// A rider follows its mount's teleport only at the end of the tick. One on its way to the store is evicted on its return.
-	inside = slices.DeleteFunc(inside, func(e *Entity) bool { return e.life > alive || w.lowestMount(e).space != s })
-	for _, e := range inside {
-		if e.space == s {
-			w.evict(e)
-		}
-	}
-}
-
-// evict gets an entity out of a space that has closed.
-func (w *Worker) evict(e *Entity) {
-	if e.owner == 0 {
-		e.Despawn()
-		return
-	}
-	if e.Detach(); e.kind.Evicted != nil {
-		e.more().evictedFrom, w.errands = e.space.Name, append(w.errands, e)
-	}
-	e.space, e.position, e.teleported = w.spaces[""], geom.Vec3{}, true
-	w.touch(e)
-}
-
-func (w *Worker) tellEvicted(e *Entity) {
-	if e.rare != nil && e.rare.evictedFrom != "" && e.life <= alive {
-		from := e.rare.evictedFrom
-		e.rare.evictedFrom = ""
-		w.Run(e, func() { e.kind.Evicted(e, from) })
-	}
-}
-
-// noticeEmpty has the oldest worker tell the game of each space that no client has looked at for a while.
-func (w *Worker) noticeEmpty() {
-	const emptyFor = 5 * time.Second
-	if w.game.Emptied == nil {
-		return
-	}
-	// Nothing says where the clients of a lost gateway are looking.
-	unsure := !w.isSettled() || w.stopping || len(w.orphans()) > 0
-	for _, s := range w.sortedSpaces() {
-		switch {
-		case len(s.onlookers) > 0 || unsure && s.seenAt != never:
-			s.seenAt = w.tick
-		case s.Open && s.Name != "" && s.Name != Nowhere && int64(w.tick-s.seenAt) >= w.settings.Ticks(emptyFor) && w.view.Workers[0] == w.config.ID:
-			s.seenAt = never
-			w.guard(func() { w.game.Emptied(w, s.Name) })
-		}
-	}
 }
 
 func (w *Worker) sortedSpaces() []*space { return slices.SortedFunc(maps.Values(w.spaces), byName) }
@@ -223,7 +100,7 @@ func (w *Worker) cell(s *space, at stream.Cell) *cell {
 
 // prune forgets a cell once nothing needs it.
 func (w *Worker) prune(c *cell) {
-	if c.count == 0 && len(c.watchers) == 0 && c.loading == unloaded {
+	if c.count == 0 && len(c.watchers)+len(c.wantedBy) == 0 && c.loading == unloaded {
 		delete(c.space.cells, c.at)
 	}
 }
@@ -258,8 +135,8 @@ func (w *Worker) leaveCell(e *Entity) {
 	}
 }
 
-// channel returns the cell whose watchers hear of the entity.
-func (e *Entity) channel() *cell {
+// watchedCell returns the cell whose watchers hear of the entity.
+func (e *Entity) watchedCell() *cell {
 	if e.kind.Range > e.worker.settings.Interest.Range {
 		return &e.cell.space.wide
 	}

@@ -58,32 +58,51 @@ func (d *Definition) newSplitter(kind, index int, id wire.EntityID) filter.Split
 	return nil
 }
 
-// publishStreams asks the game for what its streams have to say. The first time, that is a keyframe of each.
-func (w *Worker) publishStreams(e *Entity) {
-	defer w.finish()
-	w.running, w.record = e, w.record[:0]
-	rare, state := e.more(), reflect.ValueOf(e.State).Elem()
+// runStreams asks the game what the streams of this tick's entities have to say.
+func (w *Worker) runStreams() {
+	for i := 0; w.game.hasStreams && i < len(w.touched); i++ {
+		if e := w.touched[i]; e.life != handed && e.life.born() && !e.visiting {
+			w.runStreamsOf(e)
+		}
+	}
+}
+
+// runStreamsOf does that for one entity. The first time, it is a keyframe of each.
+func (w *Worker) runStreamsOf(e *Entity) {
+	if len(e.kind.streams) == 0 {
+		return
+	}
+	w.record = w.record[:0]
+	rare := e.more()
 	// After a crash, gateways have numbers that the store lacks. None rises faster than this one.
 	for len(rare.feeds) < len(e.kind.streams) {
 		rare.feeds = append(rare.feeds, feed{number: uint64(w.tick) << 8})
 	}
-	for i, index := range e.kind.streams {
-		f, field := &rare.feeds[i], state.FieldByIndex(index).Addr().Interface()
+	for i := range e.kind.streams {
+		f := &rare.feeds[i]
 		if e.kind.Streams[i].Delivery == schema.WholeState {
-			w.publishKeyframe(e, i, field, true)
+			w.publishKeyframe(e, i, true)
 			continue
 		}
-		if w.value = field.(changer).AppendChange(w.value[:0]); len(w.value) > 0 && f.log != nil {
+		ok := w.runStream(e, i, func(field any) []byte { return field.(changer).AppendChange(w.value[:0]) })
+		if ok && len(w.value) > 0 && f.log != nil {
 			w.publishChange(e, i)
 		}
 		if f.log == nil && !f.lost || f.due(w.tick) || f.stale && e.life != alive {
-			w.publishKeyframe(e, i, field, f.lost)
+			w.publishKeyframe(e, i, f.lost)
 		}
 		if f.stale && !rare.streaming {
-			rare.streaming, w.streaming = true, append(w.streaming, e)
+			rare.streaming = true
+			w.streaming = append(w.streaming, e)
 		}
 	}
 	w.tell(w.audience(e, 0))
+}
+
+// runStream runs one of a stream's methods, and leaves its bytes in w.value. It reports false if that has panicked.
+func (w *Worker) runStream(e *Entity, i int, method func(field any) []byte) (ok bool) {
+	field := e.value().FieldByIndex(e.kind.streams[i]).Addr().Interface()
+	return w.enter(&run{logic: e.kind.Streams[i].Name, entity: e}, func() { w.value = method(field) }) == kept
 }
 
 func (w *Worker) publishChange(e *Entity, i int) {
@@ -100,9 +119,10 @@ func (w *Worker) publishChange(e *Entity, i int) {
 }
 
 // publishKeyframe gives a keyframe a number of its own if it is news: no change that was sent leads to it.
-func (w *Worker) publishKeyframe(e *Entity, i int, field any, news bool) {
+func (w *Worker) publishKeyframe(e *Entity, i int, news bool) {
 	f := &e.rare.feeds[i]
-	if w.value = field.(keyframer).AppendKeyframe(w.value[:0]); !w.fitsStream(e, i) {
+	ok := w.runStream(e, i, func(field any) []byte { return field.(keyframer).AppendKeyframe(w.value[:0]) })
+	if !ok || !w.fitsStream(e, i) {
 		again := w.tick + wire.Tick(w.settings.KeyframeTicks)
 		f.stale, f.lost, f.keyAt, f.settleAt = true, true, again, again
 		return
@@ -119,7 +139,8 @@ func (w *Worker) publishKeyframe(e *Entity, i int, field any, news bool) {
 
 func (w *Worker) fitsStream(e *Entity, i int) bool {
 	if len(w.value) > protocol.MaxValue {
-		_ = w.refuse("stream too large", fmt.Errorf("a chunk of %s takes %d bytes, and the limit is %d", e.kind.Streams[i].Name, len(w.value), protocol.MaxValue))
+		err := fmt.Errorf("a chunk of %s takes %d bytes, and the limit is %d", e.kind.Streams[i].Name, len(w.value), protocol.MaxValue)
+		_ = w.refuse("stream too large", e.blame(err))
 	}
 	return len(w.value) <= protocol.MaxValue
 }

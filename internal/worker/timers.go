@@ -2,7 +2,6 @@ package worker
 
 import (
 	"container/heap"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,7 +19,14 @@ type timer struct {
 	message []byte
 	index   int // in the heap
 	// job marks the deadline of one, whose message this is.
-	job, unstarted bool
+	job bool
+}
+
+func (t *timer) before(other *timer) bool {
+	if t.due != other.due {
+		return t.due < other.due
+	}
+	return t.entity.id < other.entity.id || t.entity == other.entity && t.number < other.number
 }
 
 // timers is a heap, soonest first.
@@ -28,13 +34,7 @@ type timers []*timer
 
 func (ts *timers) Len() int { return len(*ts) }
 
-func (ts *timers) Less(i, j int) bool {
-	a, b := (*ts)[i], (*ts)[j]
-	if a.due != b.due {
-		return a.due < b.due
-	}
-	return a.entity.id < b.entity.id || a.entity == b.entity && a.number < b.number
-}
+func (ts *timers) Less(i, j int) bool { return (*ts)[i].before((*ts)[j]) }
 
 func (ts *timers) Swap(i, j int) {
 	s := *ts
@@ -54,6 +54,11 @@ func (ts *timers) Pop() any {
 	return t
 }
 
+func (ts *timers) add(t *timer) {
+	heap.Push(ts, t)
+	t.entity.rare.timers = append(t.entity.rare.timers, t)
+}
+
 func (ts *timers) remove(t *timer) {
 	heap.Remove(ts, t.index)
 	own := &t.entity.rare.timers
@@ -66,70 +71,137 @@ func (e *Entity) After(delay time.Duration, message any) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	t, err := e.setTimer(delay, data)
-	if err != nil {
-		return 0, err
+	return e.setTimer(delay, &timer{message: data})
+}
+
+func (e *Entity) setTimer(delay time.Duration, t *timer) (number uint32, _ error) {
+	w, rare := e.worker, e.more()
+	j := w.write()
+	if len(rare.timers)+len(j.timers) >= maxTimers && len(rare.timers)+e.countOwn(j.timers)-e.countOwn(j.cancelled) >= maxTimers {
+		return 0, w.refuse("too many timers", fmt.Errorf("an entity may have %d timers and jobs", maxTimers))
 	}
+	rare.lastTimer = max(1, rare.lastTimer+1)
+	t.entity = e
+	t.number = rare.lastTimer
+	t.due = w.Tick() + max(1, w.ticks(delay))
+	j.timers = append(j.timers, t)
 	return t.number, nil
 }
 
-func (e *Entity) setTimer(delay time.Duration, message []byte) (*timer, error) {
-	w, rare := e.worker, e.more()
-	if len(rare.timers) >= maxTimers {
-		return nil, w.refuse("too many timers", fmt.Errorf("an entity may have %d timers and jobs", maxTimers))
+func (e *Entity) countOwn(list []*timer) (count int) {
+	for _, t := range list {
+		if t.entity == e {
+			count++
+		}
 	}
-	rare.lastTimer = max(1, rare.lastTimer+1)
-	t := &timer{due: w.tick + wire.Tick(max(1, w.settings.Ticks(delay))), entity: e, number: rare.lastTimer, message: message}
-	rare.timers = append(rare.timers, t)
-	heap.Push(&w.timers, t)
-	return t, nil
+	return count
 }
 
 // Cancel stops a timer, and reports whether it was still to fire.
 func (e *Entity) Cancel(number uint32) bool {
-	own := e.more().timers
-	i := slices.IndexFunc(own, func(t *timer) bool { return t.number == number })
-	if i >= 0 {
-		e.worker.timers.remove(own[i])
+	j := e.worker.write()
+	if i := slices.IndexFunc(j.timers, func(t *timer) bool { return t.entity == e && t.number == number }); i >= 0 {
+		j.timers = slices.Delete(j.timers, i, i+1)
+		return true
 	}
-	return i >= 0
+	t := e.timer(number)
+	if t == nil || slices.Contains(j.cancelled, t) {
+		return false
+	}
+	j.cancelled = append(j.cancelled, t)
+	return true
+}
+
+func (e *Entity) timer(number uint32) *timer {
+	for _, t := range e.ownTimers() {
+		if t.number == number {
+			return t
+		}
+	}
+	return nil
+}
+
+func (e *Entity) ownTimers() []*timer {
+	if e.rare == nil {
+		return nil
+	}
+	return e.rare.timers
+}
+
+func (w *Worker) applyTimers(j *journal) {
+	for _, t := range j.cancelled {
+		w.timers.remove(t)
+	}
+	for _, t := range j.timers {
+		w.timers.add(t)
+		if t.job {
+			w.startJob(t)
+		}
+	}
 }
 
 func (w *Worker) runTimers() {
+	var late []*timer
 	for len(w.timers) > 0 && w.timers[0].due <= w.tick {
-		w.fire(w.timers[0])
+		t := w.timers[0]
+		if !w.fire(t, 0) {
+			heap.Pop(&w.timers)
+			late = append(late, t)
+		}
+	}
+	// Their entities have not run since, so none of these has been cancelled.
+	for _, t := range late {
+		heap.Push(&w.timers, t)
 	}
 }
 
-func (w *Worker) fire(t *timer) {
-	if w.timers.remove(t); t.entity.life != alive {
-		// One that is being put away keeps its timers.
-		if t.entity.life == parking || t.entity.life == parked {
-			t.due, t.entity.rare.timers = w.tick+1, append(t.entity.rare.timers, t)
-			heap.Push(&w.timers, t)
-		}
-		return
+// fire reports false, and leaves the timer as it was, if its entity is waiting or is on its way out.
+func (w *Worker) fire(t *timer, behind wire.Tick) (fired bool) {
+	e := t.entity
+	if e.waiting || e.life >= despawned {
+		return false
 	}
+	// A hook that is due may cancel the timer, so the caller must look again.
+	if e.hookDue() {
+		w.runHooks(e, behind)
+		return true
+	}
+	w.timers.remove(t)
+	c := call{message: t.message}
 	if t.job {
-		w.stats.Faults["job timed out"]++
-		_ = w.runCall(t.entity, &call{message: t.message, cause: ErrTimedOut})
-	} else if _, err := w.deliver(t.entity, Call, t.message); err != nil && !errors.Is(err, errPanicked) {
-		_ = w.refuse("timer refused", err)
+		c.failure = failureOf(ErrTimedOut)
+	}
+	result, err := w.handleCall(e, &c, behind)
+	switch {
+	case result == postponed:
+		w.timers.add(t)
+		return false
+	case t.job:
+		w.Count("job timed out")
+	case err != nil:
+		w.failOwn(e, t.message, err)
+	}
+	return true
+}
+
+// fireUntil fires an entity's timers that fell due by some ticks ago, in a run that is as far behind as a second number.
+func (w *Worker) fireUntil(e *Entity, ago, behind wire.Tick) {
+	for {
+		var next *timer
+		for _, t := range e.ownTimers() {
+			if next == nil || t.before(next) {
+				next = t
+			}
+		}
+		if next == nil || next.due > w.tick-ago || !w.fire(next, behind) {
+			return
+		}
 	}
 }
 
 // resumeTimers schedules the timers that an entity has come with.
 func (w *Worker) resumeTimers(e *Entity) {
-	for i := 0; e.rare != nil && i < len(e.rare.timers); i++ {
-		heap.Push(&w.timers, e.rare.timers[i])
+	for _, t := range e.ownTimers() {
+		heap.Push(&w.timers, t)
 	}
-}
-
-func (e *Entity) nextTimer() (next *timer) {
-	for i := 0; e.rare != nil && i < len(e.rare.timers); i++ {
-		if t := e.rare.timers[i]; next == nil || t.due < next.due {
-			next = t
-		}
-	}
-	return next
 }

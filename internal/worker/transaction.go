@@ -21,10 +21,9 @@ const (
 var errTransactionTimedOut = errors.New("the transaction's entities could not be gathered in time")
 
 // transaction gathers its entities on this worker by ordinary handover, in the order of their ids so that
-// two cannot wait for each other. It runs within one tick, and they are then pinned until that is durable.
+// two cannot wait for each other. It is one run, and its members are saved together.
 type transaction struct {
-	call
-	ids               []wire.EntityID
+	*call
 	held              []*Entity
 	asked             bool
 	nextTry, deadline wire.Tick
@@ -45,26 +44,33 @@ func (d *Definition) AddTransaction(t reflect.Type, handler func(w *Worker, mess
 
 // Transact starts a transaction, which runs on a later tick.
 func (w *Worker) Transact(message any, ids []wire.EntityID) error {
-	c, err := w.newCall(0, message)
+	c, err := w.newCall(w.current.entity, message)
 	switch {
 	case err != nil:
 		return err
-	case w.game.tables[Call].of[reflect.TypeOf(message)].transaction == nil:
+	case w.messageOf(c.message).transaction == nil:
 		return w.refuse("unregistered message", fmt.Errorf("%T is not a transaction; pass its handler to throng.OnTransaction", message))
-	case len(ids) > maxMembers || len(w.transactions) >= maxTransactions:
+	case len(ids) > maxMembers || len(w.transactions)+w.journal.transactions >= maxTransactions:
 		return w.refuse("too many transactions", fmt.Errorf("a transaction may name %d entities, and %d may be waiting", maxMembers, maxTransactions))
 	}
 	slices.Sort(ids)
-	w.transactions = append(w.transactions, &transaction{
-		call: c, ids: slices.Compact(ids), nextTry: w.tick + 1, deadline: w.tick + wire.Tick(w.settings.Ticks(transactionPatience)),
-	})
+	c.members = slices.Compact(ids)
+	c.transaction = true
+	w.write().transactions++
+	w.send(c, func() { w.beginTransaction(c) })
 	return nil
+}
+
+func (w *Worker) beginTransaction(c *call) {
+	w.transactions = append(w.transactions, &transaction{call: c, nextTry: w.tick + 1, deadline: w.tick + w.ticks(transactionPatience)})
 }
 
 // Member returns one of the running transaction's entities, or nil.
 func (w *Worker) Member(id wire.EntityID) *Entity {
-	if e := w.entities[id]; e != nil && w.transacting != nil && e.Writable() {
-		return e
+	for _, e := range w.current.members {
+		if e.id == id {
+			return e
+		}
 	}
 	return nil
 }
@@ -73,29 +79,28 @@ func (w *Worker) Member(id wire.EntityID) *Entity {
 func (w *Worker) runTransactions() {
 	waiting := w.transactions
 	w.transactions = nil
-	waiting = slices.DeleteFunc(waiting, func(t *transaction) bool {
-		ready, err := w.gather(t)
-		if ready {
-			err = w.commit(t)
-		} else if err == nil {
-			return false
-		}
-		if t.release(); err != nil {
-			w.stats.Faults["transaction failed"]++
-		}
-		if err != nil && t.from != 0 {
-			w.calls.queued = append(w.calls.queued, call{to: t.from, message: t.message, target: t.to, cause: err})
-		}
-		return true
-	})
+	waiting = slices.DeleteFunc(waiting, w.advance)
 	w.transactions = append(waiting, w.transactions...)
 	for _, q := range w.borrows {
 		if e := w.Find(q.id); e != nil && e.more().lendTo == 0 {
 			e.rare.lendTo = q.from.node
-			w.unsettle(e)
+			w.considerHandover(e)
 		}
 	}
 	w.borrows = w.borrows[:0]
+}
+
+// advance takes a transaction as far as it can go in this tick, and reports whether it is over.
+func (w *Worker) advance(t *transaction) (over bool) {
+	ready, err := w.gather(t)
+	switch {
+	case err != nil:
+		w.failCall(t.call, failureOf(err))
+	case !ready || !w.runTransaction(t):
+		return false
+	}
+	t.release()
+	return true
 }
 
 func (t *transaction) release() {
@@ -116,28 +121,42 @@ func (w *Worker) gather(t *transaction) (ready bool, err error) {
 		return false, errTransactionTimedOut
 	}
 	// A crew moves as one, whatever the order of its ids, so two transactions that hold parts of crews can wait for each other.
-	if w.tick >= t.yieldAt && slices.ContainsFunc(t.held, func(e *Entity) bool { return e.crewed }) {
+	if w.tick >= t.yieldAt && len(t.held) < len(t.members) && slices.ContainsFunc(t.held, func(e *Entity) bool { return e.crewed }) {
 		t.release()
-		t.asked, t.nextTry = false, w.tick+borrowAgain
+		t.asked = false
+		t.nextTry = w.tick + borrowAgain
 	}
 	if w.tick < t.nextTry && !t.asked {
 		return false, nil
 	}
-	for len(t.held) < len(t.ids) {
-		id := t.ids[len(t.held)]
+	for len(t.held) < len(t.members) {
+		id := t.members[len(t.held)]
 		e := w.Find(id)
 		if e == nil {
 			return false, w.borrow(t, id)
 		}
-		// One that is to be lent cannot go while this holds another of its crew.
-		promised := e.more().lendTo != 0 && !slices.ContainsFunc(t.held, func(held *Entity) bool { return e.crewed && held.rare.crew == e.rare.crew })
-		if e.life != alive || e.rare.lock != nil || promised {
+		if !t.mayHold(e) {
 			return false, nil
 		}
-		e.rare.lock, t.held, t.asked, t.nextTry = t, append(t.held, e), false, 0
-		t.yieldAt = w.tick + 2*borrowAgain + wire.Tick(uint64(w.config.ID)*5+uint64(w.tick))%(2*borrowAgain)
+		w.hold(t, e)
 	}
-	return true, nil
+	unready := func(e *Entity) bool { return !w.runHooks(e, 0) || e.life != alive }
+	return !slices.ContainsFunc(t.held, unready), nil
+}
+
+func (t *transaction) mayHold(e *Entity) bool {
+	// One that is to be lent cannot go while this holds another of its crew.
+	crewmate := func(held *Entity) bool { return e.crewed && held.rare.crew == e.rare.crew }
+	promised := e.more().lendTo != 0 && !slices.ContainsFunc(t.held, crewmate)
+	return e.life == alive && e.rare.lock == nil && !promised
+}
+
+func (w *Worker) hold(t *transaction, e *Entity) {
+	e.rare.lock = t
+	t.held = append(t.held, e)
+	t.asked = false
+	t.nextTry = 0
+	t.yieldAt = w.tick + 2*borrowAgain + wire.Tick(uint64(w.config.ID)*5+uint64(w.tick))%(2*borrowAgain)
 }
 
 func (w *Worker) borrow(t *transaction, id wire.EntityID) error {
@@ -151,59 +170,55 @@ func (w *Worker) borrow(t *transaction, id wire.EntityID) error {
 		return ErrGone
 	case at != 0 && !t.asked:
 		p := w.links[at]
-		p.out, t.asked, t.nextTry = wire.AppendID(w.begin(p, opBorrow), id), true, w.tick+borrowAgain
+		p.out = wire.AppendID(w.begin(p, opBorrow), id)
+		t.asked = true
+		t.nextTry = w.tick + borrowAgain
 	}
 	return nil
 }
 
-// commit runs the handler. If that fails or panics, the entities are as they were, and nothing that it
-// spawned, sent or asked for happens.
-func (w *Worker) commit(t *transaction) error {
+// runTransaction runs the handler of one that has all its entities. It reports false if that is postponed.
+func (w *Worker) runTransaction(t *transaction) (done bool) {
 	m, message, err := w.decode(Call, t.message)
+	if err == nil && m.transaction == nil {
+		err = fmt.Errorf("%s is no longer a transaction", m.name)
+	}
 	if err != nil {
-		return err
+		w.failCall(t.call, failureOf(err))
+		return true
 	}
-	var undo []func()
-	for _, e := range t.held {
-		w.touch(e)
-		undo = append(undo, w.remember(e))
-	}
-	touched, notices, calls, others, saves := len(w.touched), len(w.notices), len(w.calls.queued), len(w.transactions), len(w.saver.saved)
-	w.transacting, w.calls.caller, err = t, t.from, errPanicked
-	w.atomically(func() { err = m.transaction(w, message) })
-	if w.transacting, w.calls.caller = nil, 0; err == nil {
+	var refused *failure
+	result := w.enter(&run{logic: m.name, members: t.held, lead: t.lead(), caller: t.from}, func() {
+		if err := m.transaction(w, message); err != nil {
+			refused = failureOf(err)
+			w.current.fail()
+		}
+	})
+	switch result {
+	case postponed:
+		return false
+	case kept:
+		w.endCall(t.call, t.held...)
 		for _, e := range t.held {
-			w.pin(e)
+			w.hurry(e)
 		}
-		return nil
+	case failed:
+		w.failCall(t.call, refused)
+	default:
+		w.failCall(t.call, failureOf(ErrPanicked))
 	}
-	for _, restore := range undo {
-		restore()
-	}
-	for _, e := range w.touched[touched:] {
-		if e.life == unborn {
-			e.life = undone
-		}
-	}
-	unsaved := w.saver.saved[saves:]
-	w.take(&unsaved)
-	w.notices, w.calls.queued, w.transactions, w.saver.saved = w.notices[:notices], w.calls.queued[:calls], w.transactions[:others], w.saver.saved[:saves]
-	return err
+	return true
 }
 
-// remember returns what puts an entity back as it is now.
-func (w *Worker) remember(e *Entity) (restore func()) {
-	core, more, timers, fields := *e, *e.rare, slices.Clone(e.rare.timers), e.kind.appendCarried(nil, e.State)
-	if more.ride != nil {
-		more.ride = new(*more.ride)
-	}
-	return func() {
-		for len(e.rare.timers) > 0 {
-			w.timers.remove(e.rare.timers[0])
+// lead returns the member whose space the transaction spawns in: its caller, or else the first that has a place.
+func (t *transaction) lead() (lead *Entity) {
+	for _, e := range slices.Backward(t.held) {
+		switch placed := e.space.Name != Nowhere; {
+		case placed && e.id == t.from:
+			return e
+		case placed || lead == nil:
+			lead = e
 		}
-		*e, *core.rare = core, more
-		e.rare.timers = timers
-		w.resumeTimers(e)
-		_ = e.kind.readCarried(fields, e.State) // it was encoded just now
 	}
+	return lead
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"math"
 	"slices"
 
 	"github.com/throng/throng/internal/wire"
@@ -59,42 +58,4 @@ func (w *Worker) schedule(e *Entity) {
 	if interval != e.onWheel {
 		w.wheel.place(e, interval)
 	}
-}
-
-// runDue runs the logic of each entity that is due. Nothing changes place until the tick is published.
-func (w *Worker) runDue() {
-	for _, interval := range w.wheel.intervals {
-		for due := w.wheel.rings[interval][uint64(w.tick)%uint64(interval)]; len(due) > 0; {
-			due = due[w.runEach(due):]
-		}
-	}
-}
-
-// runEach is Run for many entities, under one recovery. It returns how many it got through.
-func (w *Worker) runEach(due []*Entity) (n int) {
-	defer w.finish()
-	perTick := 1 / float64(w.settings.TickRate)
-	for _, e := range due {
-		n++
-		if e.life != alive || e.settledSleep != awake {
-			continue
-		}
-		ticks := w.tick - e.lastRun
-		w.running, e.ranFor = e, uint8(max(1, min(ticks, math.MaxUint8)))
-		w.touch(e)
-		if e.kind.Tick == nil {
-			e.ranFor = 1
-		} else if ticks > 0 {
-			e.kind.Tick(e, float64(ticks)*perTick)
-			w.stats.Runs++
-			e.cell.runs++
-		}
-		if e.lastRun = w.tick; e.sleepAfter > 0 {
-			w.drowse(e)
-		}
-		if e.unsettled() {
-			w.settle(e)
-		}
-	}
-	return n
 }

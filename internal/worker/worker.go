@@ -2,18 +2,16 @@ package worker
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"hash/maphash"
 	"iter"
 	"maps"
-	"runtime/debug"
 	"time"
 
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/causes"
 	"github.com/throng/throng/settings"
 )
 
@@ -29,23 +27,15 @@ type Config struct {
 	Ephemeral bool
 	// Churn hands every entity to the next worker on every tick.
 	Churn bool
-	// Report hears of each refusal and each panic, with the reason that it is counted under.
+	// Checks has the worker look for the game's mistakes, and its own, as hard as a test can afford.
+	Checks bool
+	// Report hears of the game's mistakes, with the reason that each is counted under.
 	Report func(reason string, err error)
+	// Warn, if set, hears of the refusals that are not mistakes.
+	Warn func(reason string, err error)
 	// Ended, if set, hears of the end of each phase of a tick.
 	Ended func(Phase)
 }
-
-// Phase is a part of a tick.
-type Phase string
-
-// The phases, in order.
-const (
-	Receiving     Phase = "receive"
-	Running       Phase = "run"
-	Publishing    Phase = "publish"
-	HandingOver   Phase = "handover"
-	Checkpointing Phase = "checkpoint"
-)
 
 // Stats counts what a worker has and has done.
 type Stats struct {
@@ -54,15 +44,20 @@ type Stats struct {
 	Sent, Accepted map[wire.Node]int
 	// CallBytes is what the calls that wait for another worker take.
 	CallBytes int
-	// Runs counts the runs of entities' own logic.
-	Runs uint64
+	// Runs counts the runs of entities' own logic, and Postponed the runs of any code that had to wait for ghosts.
+	Runs, Postponed uint64
 	// Faults counts refusals, panics and limits reached, by reason.
 	Faults map[string]uint64
+	// Paused lists some of the entities whose logic is paused, and PausedCount counts them all.
+	Paused      []Paused
+	PausedCount int
 }
 
 // Clone returns a copy that shares nothing.
 func (s Stats) Clone() Stats {
-	s.Sent, s.Accepted, s.Faults = maps.Clone(s.Sent), maps.Clone(s.Accepted), maps.Clone(s.Faults)
+	s.Sent = maps.Clone(s.Sent)
+	s.Accepted = maps.Clone(s.Accepted)
+	s.Faults = maps.Clone(s.Faults)
 	return s
 }
 
@@ -89,21 +84,35 @@ type Worker struct {
 	tick wire.Tick
 	utc  time.Time
 
+	// Running game code.
+	current        current
+	journal        journal
+	panics         panics
+	touched        []*Entity // all that may have changed this tick
+	waiting        []*Entity
+	owedTicks      []*Entity // those whose Tick was postponed
+	postponedHooks []func()
+	pendingEffects []*Entity
+	closed         []string // spaces whose hook is due
+	evicting       bool     // a closing may have made hooks due on entities that have had their turn
+
 	view, nextView  *directory.View
 	links           map[wire.Node]*link
 	gateways, peers []*link
 	membership
 
-	entities, ghosts map[wire.EntityID]*Entity
-	lastID           wire.EntityID
-	chance           chance
-	spaces           map[string]*space
-	wheel            wheel
-	timers           timers
-	calls            calls
-	finder           finder
+	entities, ghosts  map[wire.EntityID]*Entity
+	lastID, lastEntry wire.EntityID
+	chance            chance
+	spaces            map[string]*space
+	wheel             wheel
+	timers            timers
+	calls             calls
+	finder            finder
 	seams
+	sight                   sight
 	saver                   saver
+	linking                 linking
 	readers                 map[uint64]*reader // by the hash of a layout
 	met                     map[uint64][]byte  // the layouts of the other builds that it has run beside
 	transactions            []*transaction
@@ -112,33 +121,24 @@ type Worker struct {
 	crews
 	names       map[store.Name]knownName
 	followers   map[wire.EntityID][]*link
-	errands     []*Entity
-	closed      []string // spaces whose hook is due
 	jobs        []*Job
 	jobsRunning int
 
 	roster
-	owned   map[wire.ClientID][]*Entity
-	steered []*Entity // those with a queue of inputs
-	// input is the frame that is being run, if one is.
-	input        *stream.Frame
-	clampCounted bool
-	frame        stream.Frame
-	past         past
-	sender       wire.ClientID // of the command that is being run
-	missing      bool          // a command of this batch has missed its target
+	presences presences
+	owned     map[wire.ClientID][]*Entity
+	steered   []*Entity // those with a queue of inputs
+	frame     stream.Frame
+	past      past
+	missing   bool // a command of this batch has missed its target
 
-	// atomic says that what is spawned now must become durable together with what spawned it.
-	atomic      bool
-	transacting *transaction
-	running     *Entity
-	touched     []*Entity // all that may have changed this tick
-	notices     []notice
-	parting     []*Entity
-	streaming   []*Entity // those that owe a keyframe
+	notices   []notice
+	parting   []*Entity
+	streaming []*Entity // those that owe a keyframe
 
 	// Buffers that save the steady tick from allocating.
 	decoded       []any
+	changed       []bool
 	record, value []byte
 	fields, saved []byte
 	audiences     [2][]*link
@@ -153,80 +153,28 @@ func New(game *Definition, config Config) (*Worker, error) {
 	if config.Ended == nil {
 		config.Ended = func(Phase) {}
 	}
+	firstID := wire.EntityID(config.ID) << wire.CountBits
 	w := &Worker{
 		game: game, settings: game.Settings, config: config,
-		stats: Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
-		view:  &directory.View{}, links: map[wire.Node]*link{},
+		stats:   Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
+		current: current{asides: make([][]undo.Copy, len(game.kinds))},
+		panics:  panics{sites: map[site]*siteState{}, paused: map[wire.EntityID]*Entity{}},
+		view:    &directory.View{}, links: map[wire.Node]*link{},
 		entities: map[wire.EntityID]*Entity{}, ghosts: map[wire.EntityID]*Entity{},
-		lastID: wire.EntityID(config.ID) << wire.CountBits,
+		lastID: firstID, lastEntry: firstID | entryBit,
 		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
 		spaces: map[string]*space{}, readers: map[uint64]*reader{}, met: map[uint64][]byte{},
 		names: map[store.Name]knownName{}, followers: map[wire.EntityID][]*link{},
-		roster: roster{sessions: map[wire.ClientID]*session{}, left: map[wire.ClientID]departure{}}, owned: map[wire.ClientID][]*Entity{},
-		calls: newCalls(), finder: newFinder(), saver: saver{final: map[wire.EntityID]int{}},
-		seams:   seams{band: float64(game.Settings.GhostBand), survey: 1, hashSeed: maphash.MakeSeed()},
-		decoded: make([]any, game.messages),
+		roster: newRoster(), presences: newPresences(), owned: map[wire.ClientID][]*Entity{},
+		calls: newCalls(), finder: newFinder(), seams: seams{survey: 1}, sight: newSight(),
+		saver:   saver{handoverAt: map[wire.EntityID]int{}},
+		linking: linking{groups: causes.Groups[member]{Chain: causes.NewChain(config.ID)}},
+		decoded: make([]any, game.messages), changed: make([]bool, game.mostFields),
 	}
-	w.space("").Open, w.space(Nowhere).Open = true, true
+	w.space("").Open = true
+	w.space(Nowhere).Open = true
 	w.Context = game.NewContext(w)
 	return w, nil
-}
-
-// Step runs one tick, which must be the one after the last. Each of do runs as a hook of the world.
-// An error means that another node's stream is corrupt.
-func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
-	w.tick, w.utc, w.nowhere.out = tick, utc, nil
-	for _, l := range w.peers {
-		l.out = l.out[:0]
-	}
-	w.applyView()
-	for _, l := range w.gateways {
-		l.out = stream.Tick{Tick: tick, UTC: utc, Settled: w.settled}.Append(l.out[:0])
-	}
-	w.takeCalls()
-	w.takeReply()
-	err := readLinks(w.peers, w.readPeer)
-	w.answerSearches()
-	w.flushChannels(&w.calls.due)
-	err = errors.Join(err, readLinks(w.gateways, w.readGateway))
-	for _, hook := range do {
-		w.guard(hook)
-	}
-	w.config.Ended(Receiving)
-	w.runCalls()
-	w.runTransactions()
-	if !w.stopping {
-		w.runInputs()
-		w.runTimers()
-		w.runDue()
-	}
-	w.config.Ended(Running)
-	w.keepHouse()
-	w.publishAll()
-	w.config.Ended(Publishing)
-	w.handOver()
-	w.flushChannels(&w.calls.queued)
-	w.config.Ended(HandingOver)
-	w.checkpoint()
-	w.config.Ended(Checkpointing)
-	return err
-}
-
-// keepHouse does what need not be done on every tick.
-func (w *Worker) keepHouse() {
-	const every = 32
-	w.fadeGhosts()
-	w.forgetPast()
-	if w.tick%every == 0 || w.demandChanged {
-		w.meetDemand()
-	}
-	if w.tick%every == 0 {
-		w.finder.forget(w.tick)
-		w.forgetNames()
-		w.dismissLeft()
-		w.noticeEmpty()
-		maps.DeleteFunc(w.spaces, func(_ string, s *space) bool { return w.forgotten(s) })
-	}
 }
 
 // ID returns the worker's number.
@@ -238,23 +186,18 @@ func (w *Worker) Game() *Definition { return w.game }
 // Settings returns the settings in force.
 func (w *Worker) Settings() *settings.Settings { return &w.settings }
 
-// Tick returns the present tick.
-func (w *Worker) Tick() wire.Tick { return w.tick }
-
-// UTC returns the time of the present tick.
-func (w *Worker) UTC() time.Time { return w.utc }
+func (w *Worker) ticks(d time.Duration) wire.Tick { return wire.Tick(w.settings.Ticks(d)) }
 
 // Stats returns the counts. Its maps stay the worker's.
 func (w *Worker) Stats() Stats {
-	w.stats.Entities, w.stats.Ghosts, w.stats.CallBytes = len(w.entities), len(w.ghosts), w.calls.channelBytes
-	return w.stats
+	s := w.stats
+	s.Entities = len(w.entities)
+	s.Ghosts = len(w.ghosts)
+	s.CallBytes = w.calls.channelBytes
+	s.Paused = w.panics.list()
+	s.PausedCount = len(w.panics.paused)
+	return s
 }
-
-// Sender returns the client whose command is being run, or 0.
-func (w *Worker) Sender() wire.ClientID { return w.sender }
-
-// Running returns the entity whose code is running, or nil in a hook of the world.
-func (w *Worker) Running() *Entity { return w.running }
 
 // Find returns a live entity, or nil.
 func (w *Worker) Find(id wire.EntityID) *Entity {
@@ -264,61 +207,15 @@ func (w *Worker) Find(id wire.EntityID) *Entity {
 	return nil
 }
 
-// See returns a live entity or a ghost, or nil.
-func (w *Worker) See(id wire.EntityID) *Entity { return cmp.Or(w.Find(id), w.ghosts[id]) }
+// See returns an entity or a ghost, or nil. One that has ended in this tick is still seen, as it is on other workers.
+func (w *Worker) See(id wire.EntityID) *Entity { return cmp.Or(w.entities[id], w.ghosts[id]) }
 
 // Entities yields the entities that the worker runs, in no order.
 func (w *Worker) Entities() iter.Seq[*Entity] { return maps.Values(w.entities) }
 
-// Run runs game code with the right to change e, and then the hooks that it has made due.
-func (w *Worker) Run(e *Entity, code func()) {
-	defer w.finish()
-	w.running = e
-	w.touch(e)
-	if e.unsettled() {
-		w.settle(e)
-	}
-	if e.life == alive {
-		code()
-	}
-	if e.unsettled() {
-		w.settle(e)
-	}
-}
-
-// guard runs a hook of the world, and reports whether it finished.
-func (w *Worker) guard(hook func()) (finished bool) {
-	defer w.finish()
-	hook()
-	return true
-}
-
-var errPanicked = errors.New("the game's code panicked")
-
-// finish ends a run of game code. A panic costs the entity that was running, whose state cannot be trusted.
-func (w *Worker) finish() {
-	if cause := recover(); cause != nil {
-		_ = w.refuse("panic", fmt.Errorf("%w: %v\n%s", errPanicked, cause, debug.Stack()))
-		if e := w.running; e != nil {
-			e.life = broken
-		}
-	}
-	w.running = nil
-}
-
 func (w *Worker) touch(e *Entity) {
 	if !e.touched {
-		e.touched, w.touched = true, append(w.touched, e)
+		e.touched = true
+		w.touched = append(w.touched, e)
 	}
-}
-
-// refuse counts and reports something that was not done, and returns the error for the game's use.
-func (w *Worker) refuse(reason string, err error) error {
-	w.stats.Faults[reason]++
-	if e := w.running; e != nil {
-		w.config.Report(reason, fmt.Errorf("%s %d: %w", e.kind.Name, e.id, err))
-	} else {
-		w.config.Report(reason, err)
-	}
-	return err
 }

@@ -1,0 +1,216 @@
+package undo
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// Copy is a struct as it was at one time.
+type Copy struct {
+	// Value points to a struct of the same type, which holds its bytes.
+	Value unsafe.Pointer
+	// Contents may be nil if the plan is Flat.
+	Contents *Contents
+}
+
+// Contents is what a struct's slices and maps held. The zero value is that of a zero struct.
+type Contents struct{ refs []content }
+
+// content is what one slice or map held.
+type content struct {
+	// items is a shallow copy of a slice's elements, and inner has the contents of each element's refs in turn.
+	items header
+	inner []content
+	// written is the length of a map's undo list.
+	written int
+}
+
+// NewCopy returns a copy of a zero struct.
+func (p *Plan) NewCopy() Copy { return Copy{p.make(), &Contents{}} }
+
+func (p *Plan) contentsOf(c Copy) []content {
+	if p.Flat() {
+		return nil
+	}
+	if c.Contents.refs == nil {
+		c.Contents.refs = make([]content, len(p.refs))
+	}
+	return c.Contents.refs
+}
+
+// innerOf returns the contents of one element's refs.
+func (r *ref) innerOf(c *content, i int) []content {
+	n := len(r.elem.refs)
+	return c.inner[i*n : (i+1)*n]
+}
+
+// Commit brings a copy up to date, and empties the undo lists of the struct's maps. It reports whether any carried field
+// may have changed, and sets changed[i] for each that may have.
+func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (some bool) {
+	if !sameBytes(live, c.Value, p.size) {
+		for i, f := range p.fields {
+			if !sameBytes(unsafe.Add(live, f.offset), unsafe.Add(c.Value, f.offset), f.size) {
+				changed[i] = true
+				some = true
+			}
+		}
+		p.assign(c.Value, live)
+	}
+	if p.Flat() {
+		return some
+	}
+	contents := p.contentsOf(c)
+	for i := range p.refs {
+		if r := &p.refs[i]; r.save(live, &contents[i], true) {
+			changed[r.field] = true
+			some = true
+		}
+	}
+	return some
+}
+
+// SetAside brings a copy up to date, and leaves the maps' undo lists for the committed copy to use.
+func (p *Plan) SetAside(live unsafe.Pointer, c Copy) {
+	p.assign(c.Value, live)
+	contents := p.contentsOf(c)
+	for i := range p.refs {
+		p.refs[i].save(live, &contents[i], false)
+	}
+}
+
+func (r *ref) save(in unsafe.Pointer, c *content, commit bool) (changed bool) {
+	if r.isMap() {
+		return r.saveMap(in, c, commit)
+	}
+	live := r.slice(in)
+	if !r.sameItems(live, &c.items) {
+		items := r.value(&c.items)
+		items.SetLen(0)
+		items.Grow(live.len)
+		items.SetLen(live.len)
+		reflect.Copy(items, r.value(live))
+		changed = true
+	}
+	if len(r.elem.refs) == 0 {
+		return changed
+	}
+	count := live.len * len(r.elem.refs)
+	c.inner = slices.Grow(c.inner, max(0, count-len(c.inner)))[:count]
+	for i := range live.len {
+		inner := r.innerOf(c, i)
+		for j := range inner {
+			if r.elem.refs[j].save(r.item(live, i), &inner[j], commit) {
+				changed = true
+			}
+		}
+	}
+	return changed
+}
+
+func (r *ref) saveMap(in unsafe.Pointer, c *content, commit bool) (changed bool) {
+	c.written = 0
+	table := r.table(in)
+	if table == nil || table.Written() == 0 {
+		// Only a write through a kept pointer leaves a map with no undo list, and nothing says what that has changed.
+		return table != nil && !table.Owned()
+	}
+	if commit {
+		table.Commit()
+	} else {
+		c.written = table.Written()
+	}
+	return true
+}
+
+// Restore puts a struct back as it was when the copy was made, in the memory that it had then.
+func (p *Plan) Restore(live unsafe.Pointer, c Copy) {
+	p.assign(live, c.Value)
+	p.restore(live, p.contentsOf(c))
+}
+
+// restore follows the putting back of a value's own bytes.
+func (s *shape) restore(in unsafe.Pointer, contents []content) {
+	for i := range s.refs {
+		r, c := &s.refs[i], &contents[i]
+		if r.isMap() {
+			if table := r.table(in); table != nil {
+				table.Undo(c.written)
+			}
+			continue
+		}
+		live := r.slice(in)
+		reflect.Copy(r.value(live), r.value(&c.items))
+		for j := 0; len(r.elem.refs) > 0 && j < live.len; j++ {
+			r.elem.restore(r.item(live, j), r.innerOf(c, j))
+		}
+	}
+}
+
+// Differs reports whether anything has been written to a struct since a copy was made, in a local field or not.
+func (p *Plan) Differs(live unsafe.Pointer, c Copy) bool {
+	return !sameBytes(live, c.Value, p.size) || p.differs(live, p.contentsOf(c))
+}
+
+func (s *shape) differs(in unsafe.Pointer, contents []content) bool {
+	for i := range s.refs {
+		r, c := &s.refs[i], &contents[i]
+		if r.isMap() {
+			if table := r.table(in); table != nil && table.Written() != c.written {
+				return true
+			}
+			continue
+		}
+		live := r.slice(in)
+		if !r.sameItems(live, &c.items) {
+			return true
+		}
+		for j := 0; len(r.elem.refs) > 0 && j < live.len; j++ {
+			if r.elem.differs(r.item(live, j), r.innerOf(c, j)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Read sets a struct to the carried fields of a copy. The struct shares no memory with anything, and its local fields are zero.
+func (p *Plan) Read(to unsafe.Pointer, c Copy) {
+	p.assign(to, c.Value)
+	p.read(to, p.contentsOf(c))
+}
+
+// read follows a shallow copy of a value's bytes.
+func (s *shape) read(in unsafe.Pointer, contents []content) {
+	s.zeroLocals(in)
+	for i := range s.refs {
+		r, c := &s.refs[i], &contents[i]
+		if r.isMap() {
+			r.readMap(in, c)
+			continue
+		}
+		slice := r.slice(in)
+		*slice = c.items
+		r.reallocate(slice, slice.len)
+		for j := 0; !r.elem.plain() && j < slice.len; j++ {
+			r.elem.read(r.item(slice, j), r.innerOf(c, j))
+		}
+	}
+}
+
+func (r *ref) readMap(in unsafe.Pointer, c *content) {
+	table := r.table(in)
+	if table == nil {
+		return
+	}
+	*r.rows(in) = table.Clone(c.written)
+	if !r.elem.plain() {
+		r.table(in).EachValue(func(value unsafe.Pointer) { r.elem.clone(value, forReading) })
+	}
+}
+
+func (s *shape) zeroLocals(in unsafe.Pointer) {
+	for _, l := range s.locals {
+		reflect.NewAt(l.goType, unsafe.Add(in, l.offset)).Elem().SetZero()
+	}
+}

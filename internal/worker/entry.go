@@ -1,0 +1,81 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+)
+
+// entry is the record in the store's log of something that is owed and is not an entity: a call, or a presence.
+// Its tombstone is saved together with what came of it, so after a crash it is carried out exactly once.
+type entry struct {
+	// id is 0 until it is first written. Most calls have run by then, and so never are.
+	id         wire.EntityID
+	generation wire.Generation
+	// holder is the worker that has been sent it, or 0 for this one.
+	holder wire.Node
+	done   bool
+	cause  *group
+}
+
+// entryBit marks the id of an entry. No entity has it.
+const entryBit = wire.EntityID(1) << 63
+
+// What an entry's data begins with.
+const (
+	callEntry = iota + 1
+	presenceEntry
+)
+
+// IsEntity reports whether a record of the store's log is that of an entity.
+func IsEntity(id wire.EntityID) bool { return id&entryBit == 0 }
+
+// Needless implements causes.Member.
+func (n *entry) Needless() bool { return n.done && n.id == 0 }
+
+// appendEntry appends an entry's record, or its tombstone. data appends what it says.
+func (w *Worker) appendEntry(log []byte, n *entry, data func([]byte) []byte) []byte {
+	if n.Needless() {
+		return log
+	}
+	if n.id == 0 {
+		w.lastEntry++
+		n.id = w.lastEntry
+	}
+	record := store.Record{ID: n.id, Generation: n.generation, Tick: w.tick, Holder: cmp.Or(n.holder, w.config.ID), Writer: w.config.ID}
+	if !n.done {
+		w.saved = data(w.saved[:0])
+		record.Data = w.saved
+	}
+	return record.Append(log)
+}
+
+// restoreEntries takes up what lost workers owed. One that cannot be read stays in the log, for a later build.
+func (w *Worker) restoreEntries(records []store.Record) {
+	var calls []*call
+	for _, record := range records {
+		r := wire.NewReader(record.Data)
+		n := entry{id: record.ID, generation: record.Generation}
+		var c *call
+		var p *presence
+		switch sort := r.Byte(); sort {
+		case callEntry:
+			c = w.readCall(&r, n)
+		case presenceEntry:
+			p = readPresence(&r, n)
+		default:
+			r.Fail(fmt.Errorf("it is of the unknown sort %d", sort))
+		}
+		switch err := r.End(); {
+		case err != nil:
+			_ = w.refuse("unreadable record", fmt.Errorf("the saved call or session %d cannot be read, and is kept as it was: %w", record.ID, err))
+		case c != nil:
+			calls = append(calls, c)
+		default:
+			w.restorePresence(p)
+		}
+	}
+	w.restoreCalls(calls)
+}

@@ -1,0 +1,298 @@
+package worker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/undo"
+	"github.com/throng/throng/internal/wire"
+)
+
+// run says whose code is running, and why. Every hook and handler has one, and goes through enter.
+type run struct {
+	// logic names the hook or the message, for reports.
+	logic string
+	// entity is the one whose own code it is. A transaction has members instead, and a hook of the world has neither.
+	entity  *Entity
+	members []*Entity
+	// lead gives the run its space and its random numbers: the entity, or one of the members.
+	lead *Entity
+	// behind is how many ticks ago the run fell due, if that was while its entity was between two workers.
+	behind wire.Tick
+	caller wire.EntityID
+	sender wire.ClientID
+	input  *stream.Frame
+	// first marks the start hook. The world is empty then, so no query has to wait.
+	first bool
+}
+
+// outcome is how a run ended. Only one that is kept has changed anything.
+type outcome uint8
+
+const (
+	kept outcome = iota
+	// failed is a transaction that has returned an error.
+	failed
+	panicked
+	// postponed says that a query needs ghosts that have not come yet. The run must be repeated on a later tick.
+	postponed
+	// skipped says that the entity's life ended before the run could begin.
+	skipped
+)
+
+// current is the run in progress, and what it takes to undo that.
+type current struct {
+	run
+	active  bool
+	outcome outcome
+	// runners are the entities that it may change, with how each was before.
+	runners runners
+	before  [maxMembers]snapshot
+	chance  chance
+	notices int
+	// asides has, for each kind, the copies that serve entities which have run already in this tick.
+	asides [][]undo.Copy
+}
+
+// snapshot is all that a run can change of an entity.
+type snapshot struct {
+	own     own
+	state   undo.Copy
+	hadRare bool
+	rare    ownRare
+	ride    ride
+}
+
+// enter is the one entry point to game code. If the code panics, fails or is postponed, all that it has done is undone.
+// Otherwise its journal is applied.
+func (w *Worker) enter(r *run, code func()) outcome {
+	w.beginRun(r)
+	w.protect(code)
+	return w.endRun()
+}
+
+func (w *Worker) beginRun(r *run) {
+	c := &w.current
+	c.run = *r
+	c.active = true
+	c.outcome = kept
+	c.notices = len(w.notices)
+	if r.entity != nil {
+		c.lead = r.entity
+		w.addRunner(r.entity)
+		return
+	}
+	c.chance = w.chance
+	for _, e := range r.members {
+		w.addRunner(e)
+	}
+}
+
+func (w *Worker) addRunner(e *Entity) {
+	c := &w.current
+	if w.config.Checks {
+		w.audit(e)
+	}
+	slot := c.runners.add(e)
+	s := &c.before[slot]
+	s.own = e.own
+	s.hadRare = e.rare != nil
+	if s.hadRare {
+		s.rare = e.rare.ownRare
+	}
+	if e.riding() {
+		s.ride = *e.rare.ride
+	}
+	if e.ran {
+		s.state = c.aside(e.kind, slot)
+		e.kind.plan.SetAside(e.state(), s.state)
+		return
+	}
+	s.state = e.committed()
+	e.ran = true
+	w.touch(e)
+}
+
+func (c *current) aside(k *Kind, slot int) undo.Copy {
+	copies := &c.asides[k.index]
+	for len(*copies) <= slot {
+		*copies = append(*copies, k.plan.NewCopy())
+	}
+	return (*copies)[slot]
+}
+
+func (w *Worker) protect(code func()) {
+	defer w.recoverRun()
+	code()
+}
+
+func (w *Worker) recoverRun() {
+	// Once a query has been short of ghosts, a panic may have come of its answer, and means nothing.
+	if cause := recover(); cause != nil && w.current.outcome != postponed {
+		w.current.outcome = panicked
+		w.notePanic(cause)
+	}
+}
+
+// fail has the run undone when it returns.
+func (c *current) fail() {
+	if c.outcome == kept {
+		c.outcome = failed
+	}
+}
+
+func (w *Worker) endRun() outcome {
+	c := &w.current
+	c.active = false
+	if c.outcome == kept {
+		w.keepRun()
+	} else {
+		w.undoRun()
+	}
+	if c.outcome != postponed && (c.entity == nil || c.entity.retried) {
+		w.sight.forgetTries(&c.run)
+	}
+	if w.config.Checks {
+		for _, e := range c.runners.all() {
+			e.noteAfterRun()
+		}
+	}
+	c.runners.clear()
+	c.run = run{}
+	return c.outcome
+}
+
+func (w *Worker) keepRun() {
+	c := &w.current
+	for i, e := range c.runners.all() {
+		e.kind.plan.Separate(e.state(), c.before[i].state)
+	}
+	if w.journal.used {
+		w.applyJournal()
+	}
+}
+
+func (w *Worker) undoRun() {
+	c := &w.current
+	for i, e := range c.runners.all() {
+		e.restore(&c.before[i])
+	}
+	if c.entity == nil {
+		w.chance = c.chance
+	}
+	w.notices = slices.Delete(w.notices, c.notices, len(w.notices))
+	w.sight.found = w.sight.found[:0]
+	// A run that is to be repeated will make its mistakes again.
+	if c.outcome == postponed {
+		w.stats.Postponed++
+	} else {
+		w.reportRefusals()
+	}
+	w.journal.clear()
+}
+
+func (e *Entity) restore(s *snapshot) {
+	e.kind.plan.Restore(e.state(), s.state)
+	e.own = s.own
+	switch {
+	case s.hadRare:
+		e.rare.ownRare = s.rare
+	case e.rare != nil:
+		e.rare.ownRare = ownRare{}
+	}
+	if e.riding() {
+		*e.rare.ride = s.ride
+	}
+}
+
+// runEntity runs a handler on an entity, between the lifecycle hooks that are due before it and those that it makes due.
+func (w *Worker) runEntity(r run, code func()) outcome {
+	e := r.entity
+	if !w.runHooks(e, r.behind) {
+		return postponed
+	}
+	if e.life != alive {
+		return skipped
+	}
+	result := w.enter(&r, code)
+	if result == postponed {
+		w.wait(e)
+		return postponed
+	}
+	w.runHooks(e, r.behind)
+	return result
+}
+
+// runWorld runs a hook of the world, on a later tick if it must be postponed, and then gives its outcome to a function, which may be nil.
+func (w *Worker) runWorld(r run, code func(), then func(outcome)) {
+	result := w.enter(&r, code)
+	switch {
+	case result == postponed:
+		w.postponedHooks = append(w.postponedHooks, func() { w.runWorld(r, code, then) })
+	case then != nil:
+		then(result)
+	}
+}
+
+// wait holds back all of an entity's code until the next tick, so that nothing overtakes a run that is to be repeated.
+func (w *Worker) wait(e *Entity) {
+	if !e.waiting {
+		e.waiting = true
+		w.waiting = append(w.waiting, e)
+	}
+}
+
+// resume goes on with what was postponed in the last tick. Calls, commands and inputs come again by themselves.
+func (w *Worker) resume() {
+	waiting, hooks := w.waiting, w.postponedHooks
+	w.waiting = nil
+	w.postponedHooks = nil
+	for _, e := range waiting {
+		e.waiting = false
+		if e.life < despawned {
+			w.catchUp(e)
+		}
+	}
+	for _, hook := range hooks {
+		hook()
+	}
+}
+
+// RunEntity runs a driver's code as an entity's own, within one of Step's functions. It reports false if that must be tried again on a later tick.
+func (w *Worker) RunEntity(e *Entity, code func()) (done bool) {
+	return w.runEntity(run{logic: "a hook", entity: e}, func() {
+		e.kind.Bind(e)
+		code()
+	}) != postponed
+}
+
+// RunWorld is RunEntity for a hook of the world.
+func (w *Worker) RunWorld(code func()) (done bool) {
+	return w.enter(&run{logic: "a hook"}, code) != postponed
+}
+
+// Tick returns the tick of the running code, or else the present one.
+func (w *Worker) Tick() wire.Tick { return w.tick - w.current.behind }
+
+// UTC returns the time of Tick.
+func (w *Worker) UTC() time.Time {
+	if w.current.behind == 0 {
+		return w.utc
+	}
+	return w.utc.Add(-w.settings.Duration(int64(w.current.behind)))
+}
+
+// Space returns the space that the running code spawns and searches in.
+func (w *Worker) Space() string {
+	if e := w.current.lead; e != nil {
+		return e.space.Name
+	}
+	return ""
+}
+
+// Caller returns the entity that made the call or the transaction now being handled, or 0.
+func (w *Worker) Caller() wire.EntityID { return w.current.caller }
+
+// Sender returns the client whose command is being run, or 0.
+func (w *Worker) Sender() wire.ClientID { return w.current.sender }
