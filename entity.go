@@ -62,23 +62,21 @@ func (e *Entity) Position() Vec3 { return e.own().Position() }
 func (e *Entity) SetPosition(p Vec3) { e.own().SetPosition(p) }
 
 // Move adds to the entity's position, and turns it to face that way.
-func (e *Entity) Move(by Vec3) {
-	if core := e.own(); core.SetPosition(core.Position().Add(by)) && (by.X != 0 || by.Z != 0) {
-		core.SetYaw(by.Yaw())
-	}
-}
+func (e *Entity) Move(by Vec3) { e.own().MoveFacing(by, by) }
 
 // MoveTowards moves the entity up to distance towards a target, facing it, and reports whether it has arrived.
 func (e *Entity) MoveTowards(target Vec3, distance float64) (arrived bool) {
-	way := target.Sub(e.Position())
+	core := e.own()
+	way := target.Sub(core.Position())
 	if length := way.Length(); !(length <= distance) {
 		if length > 0 || length != length {
-			e.Move(way.Scale(distance / length))
+			// Facing along the whole way, and not along the step, lets the processor work out both at once.
+			core.MoveFacing(way.Scale(distance/length), way.Scale(distance))
 		}
 		return false
 	}
-	e.Move(way)
-	e.SetPosition(target) // exactly, whatever the rounding
+	core.MoveFacing(way, way)
+	core.SetPosition(target) // exactly, whatever the rounding
 	return true
 }
 

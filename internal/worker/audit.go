@@ -6,14 +6,21 @@ import (
 	"reflect"
 )
 
-// How many entities are compared with their copies: on each tick with Config.Checks, and otherwise twice a second or so.
 const (
+	// auditedInTests is how many entities are compared with their copies on each tick, with Config.Checks.
 	auditedInTests = 1024
-	auditedInTurn  = 256
+	// runsPerAudit keeps the cost of that to a small share of any other worker's.
+	runsPerAudit = 512
 )
 
 var errKeptPointer = errors.New("its fields were changed while its own code was not running, through a pointer, a slice or a map " +
 	"that other code has kept; keep its ID instead, and change it with Call")
+
+// auditInTurn is a server's slow search.
+func (w *Worker) auditInTurn() {
+	w.auditSome(1 + int(w.stats.Runs-w.auditedRuns)/runsPerAudit)
+	w.auditedRuns = w.stats.Runs
+}
 
 // auditSome looks for writes through kept pointers. A loop over a map begins at a random place, so in time it finds them all.
 // Only a game that has this mistake can tell that the order is not fixed.

@@ -2,6 +2,9 @@ package worker
 
 import (
 	"maps"
+	"slices"
+
+	"github.com/throng/throng/internal/wire"
 )
 
 // conclude runs the last of a tick's game code, and decides who leaves this worker.
@@ -34,30 +37,35 @@ func (w *Worker) keepHouse() {
 	w.presences.forget(w.tick)
 	w.dismissLeft()
 	w.noticeEmpty()
-	w.auditSome(auditedInTurn)
+	w.auditInTurn()
 	maps.DeleteFunc(w.spaces, func(_ string, s *space) bool { return w.forgotten(s) })
 }
 
 // runAllHooks runs lifecycle hooks until none is due, and then moves the riders.
 func (w *Worker) runAllHooks() {
-	for again := true; again; {
-		w.evicting = false
-		// The list grows while hooks spawn.
-		for i := 0; i < len(w.touched); i++ {
-			e := w.touched[i]
-			if e.hookDue() {
-				w.runHooks(e, 0)
-			}
-			if len(w.peers) > 0 && e.life == alive && w.isAbroad(e) {
-				w.considerHandover(e)
-			}
+	for len(w.toConclude)+len(w.pendingEffects)+len(w.closed) > 0 {
+		// The list grows while hooks spawn and evict.
+		for i := 0; i < len(w.toConclude); i++ {
+			e := w.toConclude[i]
+			w.concludeRun(e, 0)
+			e.toConclude = false
 		}
-		again = len(w.pendingEffects)+len(w.closed) > 0 || w.evicting
+		w.toConclude = slices.Delete(w.toConclude, 0, len(w.toConclude))
 		w.applyPendingEffects()
 		w.runClosedHooks()
 	}
 	if len(w.riders)+len(w.crewed) > 0 {
 		w.carry()
+	}
+}
+
+// concludeRun runs the hooks that an entity's code has made due, and notes if it may now belong elsewhere.
+func (w *Worker) concludeRun(e *Entity, behind wire.Tick) {
+	if e.hookDue() {
+		w.runHooks(e, behind)
+	}
+	if len(w.peers) > 0 && e.life == alive && w.isAbroad(e) {
+		w.considerHandover(e)
 	}
 }
 

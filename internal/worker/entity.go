@@ -46,16 +46,14 @@ type Entity struct {
 	owner  wire.ClientID
 	own
 
-	touched, ran, steered bool  // in this tick: it may have changed, its code has run, an input has
+	touched, ran, steered bool  // in this tick: it may have changed, its struct may have, an input has run
 	ranFor                uint8 // the ticks that its logic simulated this tick
 	waiting               bool  // a run of its has been postponed in this tick
-	retried               bool  // some logic of its has been postponed, and has yet to get through
+	toConclude            bool  // it is in that list of the worker's
 	faltered              bool  // its last Tick panicked
 	movedByInput          bool  // its last move came between two runs of its logic
 	moving                bool  // its last pose was not a final one
-	oversized             bool  // its fields for clients have grown too large to send
 	hasGhosts             bool
-	inTransit             bool // it is a ghost whose entity has changed workers
 	wanted, sought        bool // another worker's queries, or this one's, have asked for it by id
 	handoverCandidate     bool
 	dirty, listed         bool // it has changed since it was last logged; it is in the saver's list
@@ -125,7 +123,7 @@ type rare struct {
 	ghostedIn *space
 	// lingerUntil is when it stops being ghosted on workers that it has moved away from.
 	lingerUntil wire.Tick
-	// In a ghost that is in transit, leftAt is when this worker heard so, and leftFrom is the worker that had the entity.
+	// In a ghost whose entity has changed workers, leftAt is when this worker heard so, and leftFrom is the worker that had the entity.
 	leftAt   wire.Tick
 	leftFrom wire.Node
 
@@ -138,6 +136,8 @@ type rare struct {
 	timers       []*timer
 	parting      []*link // gateways that lose sight of it this tick, after its events
 	faltering    faltering
+	retried      bool      // some logic of its has been postponed, and has yet to get through
+	oversized    bool      // its fields for clients have grown too large to send
 	afterRun     undo.Copy // only with Config.Checks
 
 	account   string // the one that it is stored under while its client is away

@@ -17,16 +17,18 @@ func (f *field) mayDiffer(changed []bool) bool {
 
 // publishFields is encodeFields for an entity that is in the world.
 func (w *Worker) publishFields(e *Entity, changed []bool) {
-	if e.oversized {
+	if e.rare != nil && e.rare.oversized {
 		changed = nil
 	}
 	if !slices.ContainsFunc(e.kind.published, func(f field) bool { return f.mayDiffer(changed) }) {
 		return
 	}
 	err := w.encodeFields(e, changed)
-	e.oversized = err != nil
 	if err != nil {
+		e.more().oversized = true
 		_ = w.refuse("entity too large", e.blame(err))
+	} else if e.rare != nil {
+		e.rare.oversized = false
 	}
 }
 

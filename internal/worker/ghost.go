@@ -136,7 +136,7 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	if flags&ghostWhole != 0 {
 		g = w.readWholeGhost(l, r, id)
 	}
-	if g != nil && (g.holder != l.node || g.inTransit) {
+	if g != nil && (g.holder != l.node || g.inTransit()) {
 		g = nil
 	}
 	if flags&ghostPast != 0 {
@@ -229,9 +229,10 @@ func (w *Worker) passGhostOn(g *Entity, to wire.Node) {
 	rare.leftAt = w.tick
 	rare.leftFrom = g.holder
 	g.holder = to
-	g.inTransit = true
 	w.inTransit = append(w.inTransit, g)
 }
+
+func (e *Entity) inTransit() bool { return e.rare != nil && e.rare.leftFrom != 0 }
 
 // forgetGhosts drops those that no worker has taken over, as happens if the new one did not yet know of this one.
 func (w *Worker) forgetGhosts() {
@@ -251,7 +252,7 @@ func (w *Worker) loseGhosts() {
 		w.sight.dropped[id] = d
 	}
 	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
-		if g := w.ghosts[id]; w.view.Gone(g.holder) || g.inTransit && w.view.Gone(g.rare.leftFrom) {
+		if g := w.ghosts[id]; w.view.Gone(g.holder) || g.inTransit() && w.view.Gone(g.rare.leftFrom) {
 			w.removeGhost(g)
 		}
 	}
@@ -264,7 +265,7 @@ func (w *Worker) removeGhost(g *Entity) {
 
 // JustLeft reports whether this is the ghost of an entity that its worker handed over in its last tick.
 func (e *Entity) JustLeft() bool {
-	return e.inTransit && e.rare.leftFrom == e.worker.config.ID && e.rare.leftAt == e.worker.tick
+	return e.inTransit() && e.rare.leftFrom == e.worker.config.ID && e.rare.leftAt == e.worker.tick
 }
 
 // EntitiesAndGhosts yields both, in no order.

@@ -25,7 +25,7 @@ type leaver struct {
 func (w *Worker) isAbroad(e *Entity) bool { return w.config.Churn || w.ownerAt(e) != w.config.ID }
 
 func (w *Worker) ownerAt(e *Entity) wire.Node {
-	if c := e.cell; c != nil && c.space == e.space && c.at.Holds(e.position) {
+	if c := e.cell; c != nil && c.space == e.space && c.holds(&e.position) {
 		return w.surveyed(c).owner
 	}
 	return w.view.Owner(e.space.Name, stream.CellAt(e.position))

@@ -22,46 +22,43 @@ func (w *Worker) runDue() {
 	}
 }
 
-// runTick runs an entity's Tick for all the time since its last.
+// runTick runs an entity's Tick for all the time since its last. If that is postponed, it holds nothing else back, as a handler would.
 func (w *Worker) runTick(e *Entity, behind wire.Tick) {
 	if e.life != alive || e.settledSleep != awake {
 		return
 	}
 	now := w.tick - behind
 	ticks := now - e.lastRun
-	w.touch(e)
+	e.publishLater()
 	switch {
 	case e.kind.Tick == nil:
 		ticks = 1
 	case ticks <= 0 || e.pausedAt(now):
-	case e.waiting || !w.runLogic(e, ticks, behind):
+	case e.waiting:
 		w.owedTicks = append(w.owedTicks, e)
 		return
+	default:
+		// Filling the run in where it lies saves copying it, which here would be a tenth of a walker's cost.
+		w.current.logic = "Tick"
+		w.current.entity = e
+		w.current.behind = behind
+		w.execute(e.kind.Tick, float64(ticks)*w.tickSeconds)
+		if w.current.outcome == postponed {
+			w.owedTicks = append(w.owedTicks, e)
+			return
+		}
+		if w.current.outcome == panicked || e.faltered {
+			w.noteFaltering(e)
+		}
+		w.stats.Runs++
+		e.cell.runs++
 	}
 	e.ranFor = uint8(max(1, min(ticks, math.MaxUint8)))
 	e.lastRun = now
 	if e.sleepAfter > 0 {
 		w.drowse(e, now)
 	}
-	if e.hookDue() {
-		w.runHooks(e, behind)
+	if e.hookDue() || len(w.peers) > 0 {
+		w.concludeRun(e, behind)
 	}
-}
-
-// runLogic reports false if the run is postponed. Unlike a handler, it then holds nothing else back.
-func (w *Worker) runLogic(e *Entity, ticks, behind wire.Tick) (done bool) {
-	delta := float64(ticks) * (1 / float64(w.settings.TickRate))
-	switch w.enter(&run{logic: "Tick", entity: e, behind: behind}, func() { e.kind.Tick(e, delta) }) {
-	case postponed:
-		return false
-	case panicked:
-		w.falter(e)
-	default:
-		if e.faltered {
-			w.steady(e)
-		}
-	}
-	w.stats.Runs++
-	e.cell.runs++
-	return true
 }

@@ -127,7 +127,6 @@ func (w *Worker) empty(s *space) {
 
 // evict gets an entity out of a space that has closed.
 func (w *Worker) evict(e *Entity) {
-	w.evicting = true
 	w.dependOn(e, e.space.cause)
 	if e.owner == 0 {
 		e.Despawn()

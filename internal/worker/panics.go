@@ -100,7 +100,17 @@ func (w *Worker) notePanic(cause any) {
 	*state = siteState{quietUntil: w.tick + w.ticks(panicReportTime)}
 }
 
-// falter follows a panic in an entity's Tick.
+// noteFaltering follows a Tick that has panicked, or whose last had.
+func (w *Worker) noteFaltering(e *Entity) {
+	if w.current.outcome == panicked {
+		w.falter(e)
+		return
+	}
+	e.faltered = false
+	e.rare.faltering = faltering{}
+	delete(w.panics.paused, e.id)
+}
+
 func (w *Worker) falter(e *Entity) {
 	f := &e.more().faltering
 	e.faltered = true
@@ -114,13 +124,6 @@ func (w *Worker) falter(e *Entity) {
 	if f.inARow == panicsToPause {
 		_ = w.Decline("logic paused", e.blame(fmt.Errorf("its Tick has panicked %d times in a row, and is now tried only once a minute", panicsToPause)))
 	}
-}
-
-// steady follows a Tick that has not panicked, though the last one did.
-func (w *Worker) steady(e *Entity) {
-	e.faltered = false
-	e.rare.faltering = faltering{}
-	delete(w.panics.paused, e.id)
 }
 
 func (e *Entity) pausedAt(tick wire.Tick) bool {

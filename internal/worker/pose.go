@@ -37,6 +37,14 @@ func (e *Entity) SetPosition(p geom.Vec3) bool {
 	return true
 }
 
+// MoveFacing adds to the entity's position, and turns it to face a way.
+func (e *Entity) MoveFacing(by, facing geom.Vec3) {
+	if !e.SetPosition(e.position.Add(by)) || facing.X == 0 && facing.Z == 0 {
+		return
+	}
+	e.turnTo(facing.Yaw())
+}
+
 // reaches is false for NaN too.
 func (k *Kind) reaches(p geom.Vec3) bool {
 	limit := k.Step * pose.MaxSteps
@@ -77,10 +85,18 @@ func (e *Entity) SetYaw(yaw float64) {
 			return
 		}
 	}
+	e.turnTo(yaw)
+}
+
+func (e *Entity) turnTo(yaw float64) {
 	if e.rare != nil && e.rare.rotation != (geom.Quat{}) {
-		e.rare.rotation, e.turned = geom.Quat{}, true
+		e.rare.rotation = geom.Quat{}
+		e.turned = true
 	}
-	e.yaw, e.turned = yaw, e.turned || yaw != e.yaw
+	// This has no branch, which the processor would have to guess before the angle is known.
+	differs := yaw != e.yaw
+	e.turned = e.turned || differs
+	e.yaw = yaw
 }
 
 // Rotation returns the entity's whole rotation.
@@ -122,7 +138,11 @@ func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 		if e.movedByInput = e.steered && !ran; !e.moving {
 			span = max(1, wire.Tick(e.ranFor))
 		}
-		pose.Round(&p.Velocity, e.position.Sub(e.sampled), e.kind.perStep*pose.VelocityScale/float64(span))
+		scale := e.kind.perStep * pose.VelocityScale
+		if span > 1 {
+			scale /= float64(span)
+		}
+		pose.Round(&p.Velocity, e.position.Sub(e.sampled), scale)
 	case moved:
 		// A shove between two runs is no speed: carried on for a whole interval, it would overshoot.
 	case e.moving && (ran || e.steered && e.movedByInput) && !w.awaitsInput(e):

@@ -26,6 +26,8 @@ func (w *Worker) publishAll() {
 			roused = append(roused, e)
 		}
 	}
+	w.toConclude = w.shrunk(w.toConclude)
+	w.touched = w.shrunk(w.touched)
 	w.touched = slices.Delete(w.touched, 0, len(w.touched))
 	w.tellCrews()
 	w.publishNotices()
@@ -47,6 +49,14 @@ func (w *Worker) publishAll() {
 	}
 }
 
+// shrunk lets go of a list's memory if that is far more than this tick has needed, as it is after a world's start.
+func (w *Worker) shrunk(list []*Entity) []*Entity {
+	if cap(list) > 4096+16*len(w.touched) {
+		return append([]*Entity(nil), list...)
+	}
+	return list
+}
+
 // endTickOf commits an entity, and publishes it unless nobody may see it yet.
 func (w *Worker) endTickOf(e *Entity) {
 	var changed []bool
@@ -59,7 +69,9 @@ func (w *Worker) endTickOf(e *Entity) {
 	if e.life.born() && !e.visiting {
 		w.publish(e, changed)
 	}
-	w.noteChange(e)
+	if w.saves(e) && e.life < despawned {
+		w.noteChange(e)
+	}
 	e.touched = false
 	e.ran = false
 	e.steered = false
@@ -85,15 +97,18 @@ func (w *Worker) publish(e *Entity, changed []bool) {
 	} else {
 		moved, final = w.samplePose(e)
 	}
-	relocating := moved && (e.cell == nil || e.teleported || !e.cell.at.Holds(e.position))
+	relocating := moved && (e.cell == nil || e.teleported || !e.cell.holds(&e.position))
 	if moved {
 		e.update.Tick = w.tick
 	}
-	if moved && !relocating {
-		w.record = stream.AppendMove(w.record, e.id, final, &e.update.Pose, &previous)
-	}
 	if len(w.record) > 0 {
 		w.tell(w.audience(e, 0))
+	}
+	if moved && !relocating {
+		// A move is so short that writing it for each gateway is quicker than copying it.
+		for _, l := range w.audience(e, 0) {
+			l.out = stream.AppendMove(l.out, e.id, final, &e.update.Pose, &previous)
+		}
 	}
 	if relocating {
 		w.relocate(e, final, &previous)
@@ -107,7 +122,9 @@ func (w *Worker) publish(e *Entity, changed []bool) {
 		e.Aboard(func() { w.correct(e, &e.rare.inputs.expected) })
 	}
 	e.noteSeen()
-	w.schedule(e)
+	if e.wheelInterval() != e.onWheel {
+		w.schedule(e)
+	}
 	if len(w.peers) > 0 && e.life < despawned {
 		w.mindSeams(e, changed != nil)
 	}

@@ -172,7 +172,7 @@ func (w *Worker) sampleRider(e *Entity) (changed, final bool) {
 		changed, final = w.samplePose(e)
 		r.sampled, e.sampled = e.sampled, was
 	})
-	if e.sampled = e.position; e.cell != nil && !e.teleported && !e.cell.at.Holds(e.position) {
+	if e.sampled = e.position; e.cell != nil && !e.teleported && !e.cell.holds(&e.position) {
 		w.leaveCell(e)
 		w.enterCell(e)
 	}

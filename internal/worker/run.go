@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,8 +17,8 @@ type run struct {
 	// entity is the one whose own code it is. A transaction has members instead, and a hook of the world has neither.
 	entity  *Entity
 	members []*Entity
-	// lead gives the run its space and its random numbers: the entity, or one of the members.
-	lead *Entity
+	// leadMember gives a transaction its space and its random numbers.
+	leadMember *Entity
 	// behind is how many ticks ago the run fell due, if that was while its entity was between two workers.
 	behind wire.Tick
 	caller wire.EntityID
@@ -26,6 +27,9 @@ type run struct {
 	// first marks the start hook. The world is empty then, so no query has to wait.
 	first bool
 }
+
+// lead returns the entity whose space and random numbers the run has, or nil.
+func (r *run) lead() *Entity { return cmp.Or(r.entity, r.leadMember) }
 
 // outcome is how a run ended. Only one that is kept has changed anything.
 type outcome uint8
@@ -46,6 +50,9 @@ type current struct {
 	run
 	active  bool
 	outcome outcome
+	// simple marks most runs of a crowd: the first in its tick, of a small entity with nothing rare.
+	// Only the own of its snapshot is filled in, unless it turns out to need more.
+	simple bool
 	// runners are the entities that it may change, with how each was before.
 	runners runners
 	before  [maxMembers]snapshot
@@ -64,29 +71,64 @@ type snapshot struct {
 	ride    ride
 }
 
-// enter is the one entry point to game code. If the code panics, fails or is postponed, all that it has done is undone.
-// Otherwise its journal is applied.
+// enter runs game code. If that panics, fails or is postponed, all that it has done is undone. Otherwise its journal is applied.
 func (w *Worker) enter(r *run, code func()) outcome {
-	w.beginRun(r)
-	w.protect(code)
-	return w.endRun()
+	w.current.run = *r
+	if r.entity != nil {
+		w.touch(r.entity)
+	}
+	w.execute(func(*Entity, float64) { code() }, 0)
+	return w.current.outcome
 }
 
-func (w *Worker) beginRun(r *run) {
+// execute is the one entry point to game code. It runs the run that w.current describes, and leaves only its outcome there.
+// The code has the form of a Tick, since that is what runs by the hundred thousand.
+func (w *Worker) execute(code func(e *Entity, delta float64), delta float64) {
 	c := &w.current
-	c.run = *r
+	e := c.entity
 	c.active = true
 	c.outcome = kept
 	c.notices = len(w.notices)
-	if r.entity != nil {
-		c.lead = r.entity
-		w.addRunner(r.entity)
+	c.simple = e != nil && e.rare == nil && !e.ran && e.kind.small && !w.config.Checks
+	if c.simple {
+		c.runners.add(e)
+		c.before[0].own = e.own
+	} else {
+		w.beginRun()
+	}
+	defer w.finishRun()
+	code(e, delta)
+}
+
+func (w *Worker) beginRun() {
+	c := &w.current
+	if c.entity != nil {
+		w.addRunner(c.entity)
 		return
 	}
 	c.chance = w.chance
-	for _, e := range r.members {
+	for _, e := range c.members {
+		w.touch(e)
 		w.addRunner(e)
 	}
+}
+
+func (w *Worker) finishRun() {
+	c := &w.current
+	// Once a query has been short of ghosts, a panic may have come of its answer, and means nothing.
+	if cause := recover(); cause != nil && c.outcome != postponed {
+		c.outcome = panicked
+		w.notePanic(cause)
+	}
+	c.active = false
+	if c.simple {
+		c.entity.ran = c.entity.differsFromCommitted()
+	}
+	if !c.simple || c.outcome != kept || w.journal.used {
+		w.endRun()
+	}
+	c.runners.clear()
+	c.run = run{}
 }
 
 func (w *Worker) addRunner(e *Entity) {
@@ -104,14 +146,12 @@ func (w *Worker) addRunner(e *Entity) {
 	if e.riding() {
 		s.ride = *e.rare.ride
 	}
+	s.state = e.committed()
 	if e.ran {
 		s.state = c.aside(e.kind, slot)
 		e.kind.plan.SetAside(e.state(), s.state)
-		return
 	}
-	s.state = e.committed()
 	e.ran = true
-	w.touch(e)
 }
 
 func (c *current) aside(k *Kind, slot int) undo.Copy {
@@ -122,19 +162,6 @@ func (c *current) aside(k *Kind, slot int) undo.Copy {
 	return (*copies)[slot]
 }
 
-func (w *Worker) protect(code func()) {
-	defer w.recoverRun()
-	code()
-}
-
-func (w *Worker) recoverRun() {
-	// Once a query has been short of ghosts, a panic may have come of its answer, and means nothing.
-	if cause := recover(); cause != nil && w.current.outcome != postponed {
-		w.current.outcome = panicked
-		w.notePanic(cause)
-	}
-}
-
 // fail has the run undone when it returns.
 func (c *current) fail() {
 	if c.outcome == kept {
@@ -142,15 +169,18 @@ func (c *current) fail() {
 	}
 }
 
-func (w *Worker) endRun() outcome {
+func (w *Worker) endRun() {
 	c := &w.current
-	c.active = false
+	if c.simple {
+		c.before[0].state = c.entity.committed()
+		c.before[0].hadRare = false
+	}
 	if c.outcome == kept {
 		w.keepRun()
 	} else {
 		w.undoRun()
 	}
-	if c.outcome != postponed && (c.entity == nil || c.entity.retried) {
+	if c.outcome != postponed && (c.entity == nil || c.entity.rare != nil && c.entity.rare.retried) {
 		w.sight.forgetTries(&c.run)
 	}
 	if w.config.Checks {
@@ -158,9 +188,6 @@ func (w *Worker) endRun() outcome {
 			e.noteAfterRun()
 		}
 	}
-	c.runners.clear()
-	c.run = run{}
-	return c.outcome
 }
 
 func (w *Worker) keepRun() {
@@ -285,7 +312,7 @@ func (w *Worker) UTC() time.Time {
 
 // Space returns the space that the running code spawns and searches in.
 func (w *Worker) Space() string {
-	if e := w.current.lead; e != nil {
+	if e := w.current.lead(); e != nil {
 		return e.space.Name
 	}
 	return ""

@@ -111,12 +111,9 @@ func (w *Worker) unsaved() bool {
 
 func (w *Worker) saves(e *Entity) bool { return !w.config.Ephemeral && !e.kind.Transient }
 
-// noteChange follows each tick in which an entity has been touched.
+// noteChange follows each tick in which an entity that is saved has been touched.
 func (w *Worker) noteChange(e *Entity) {
 	s := &w.saver
-	if !w.saves(e) || e.life >= despawned {
-		return
-	}
 	e.dirty = true
 	lastRunBeforeCut := e.ranFor > 0 && w.tick <= s.cutAt && w.tick+wire.Tick(e.interval) > s.cutAt
 	if lastRunBeforeCut && !e.cause.Open() {

@@ -179,7 +179,7 @@ func (w *Worker) postpone(added bool) {
 	if added && c.outcome != postponed {
 		w.sight.tries[c.attempt()] = tries{t.count + 1, w.tick + triesTicks}
 		if c.entity != nil {
-			c.entity.retried = true
+			c.entity.more().retried = true
 		}
 	}
 	c.outcome = postponed
@@ -202,7 +202,7 @@ func (s *sight) forgetTries(r *run) {
 	}
 	delete(s.tries, r.attempt())
 	if r.entity != nil {
-		r.entity.retried = false
+		r.entity.more().retried = false
 	}
 }
 

@@ -31,6 +31,7 @@ type space struct {
 type cell struct {
 	space       *space
 	at          stream.Cell
+	minX, minZ  float64 // its corner
 	watchers    []*link // gateways
 	wantedBy    []*link // workers
 	unwatchedAt wire.Tick
@@ -92,7 +93,8 @@ func (w *Worker) cell(s *space, at stream.Cell) *cell {
 	if c == nil {
 		kinds := len(w.game.kinds)
 		lists := make([][]*Entity, 2*kinds)
-		c = &cell{space: s, at: at, byKind: lists[:kinds], ghosts: lists[kinds:], place: directory.PlaceOf(s.Name, at)}
+		c = &cell{space: s, at: at, minX: float64(at.X) * stream.CellSize, minZ: float64(at.Z) * stream.CellSize,
+			byKind: lists[:kinds], ghosts: lists[kinds:], place: directory.PlaceOf(s.Name, at)}
 		s.cells[at] = c
 	}
 	return c
@@ -108,6 +110,11 @@ func (w *Worker) prune(c *cell) {
 // forgotten reports whether nothing needs a space, not even the memory that it was closed.
 func (w *Worker) forgotten(s *space) bool {
 	return !s.Open && len(s.cells)+len(s.wide.watchers)+len(s.onlookers) == 0 && w.tick-s.Stamp.Tick > store.ClosedSpaceTicks
+}
+
+// holds is stream.Cell.Holds without the conversions, since it is asked after every move.
+func (c *cell) holds(p *geom.Vec3) bool {
+	return p.X >= c.minX && p.X < c.minX+stream.CellSize && p.Z >= c.minZ && p.Z < c.minZ+stream.CellSize
 }
 
 func (c *cell) listOf(e *Entity) *[]*Entity {

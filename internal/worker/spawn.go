@@ -30,7 +30,7 @@ func NextRandom(state *uint64) uint64 {
 
 // Seed returns the state of the running entity's random generator, or else the world's.
 func (w *Worker) Seed() *uint64 {
-	if e := w.current.lead; e != nil {
+	if e := w.current.lead(); e != nil {
 		return &e.seed
 	}
 	return &w.chance.seed
@@ -40,7 +40,7 @@ func (w *Worker) Seed() *uint64 {
 // over the ticks of any interval.
 func (w *Worker) nextPhase() uint32 {
 	children := &w.chance.children
-	if e := w.current.lead; e != nil {
+	if e := w.current.lead(); e != nil {
 		children = &e.children
 	}
 	*children += 0x9e3779b9

@@ -13,10 +13,14 @@ import (
 // one allocation, which keeps all that a run touches together. A ghost has neither struct.
 type memory struct {
 	plan *undo.Plan
+	// flat says that the struct has no slices or maps, and small that it also takes no more than smallStruct.
+	flat, small bool
 	// These are counted from the start of the Entity. The handle is the throng.Entity within the game's struct.
 	stateAt, committedAt, contentsAt, handleAt uintptr
 	allocate                                   func() *Entity
 }
+
+const smallStruct = 256
 
 type flatEntity[T any] struct {
 	core             Entity
@@ -40,7 +44,9 @@ func NewKind[T any](handle reflect.Type) *Kind {
 		k.contentsAt = unsafe.Offsetof(sample.contents)
 		k.handleAt = k.stateAt + offsetOf(k.Type, handle)
 		k.allocate = func() *Entity { return &new(deepEntity[T]).core }
-		if k.plan.Flat() {
+		k.flat = k.plan.Flat()
+		k.small = k.flat && k.Type.Size() <= smallStruct
+		if k.flat {
 			k.allocate = func() *Entity { return &new(flatEntity[T]).core }
 		}
 	}
@@ -89,7 +95,7 @@ func (e *Entity) handle() uintptr { return uintptr(unsafe.Pointer(e)) + e.kind.h
 // committed returns the entity's struct as of the end of the last tick.
 func (e *Entity) committed() (c undo.Copy) {
 	c.Value = unsafe.Add(unsafe.Pointer(e), e.kind.committedAt)
-	if !e.kind.plan.Flat() {
+	if !e.kind.flat {
 		c.Contents = (*undo.Contents)(unsafe.Add(unsafe.Pointer(e), e.kind.contentsAt))
 	}
 	return c
@@ -103,12 +109,24 @@ func (w *Worker) adopt(e *Entity) {
 	e.noteSeen()
 }
 
+// differsFromCommitted is for a small kind. It compares words in line, which for so few is quicker than a call.
+func (e *Entity) differsFromCommitted() bool {
+	const word = unsafe.Sizeof(uintptr(0))
+	var difference uintptr
+	state, size := e.state(), e.kind.committedAt-e.kind.stateAt
+	for at := uintptr(0); at < size; at += word {
+		difference |= *(*uintptr)(unsafe.Add(state, at)) ^ *(*uintptr)(unsafe.Add(state, size+at))
+	}
+	return difference != 0
+}
+
 // commit brings an entity's committed copy up to date. It returns which carried fields may have changed, or nil if none has.
 // The result is valid until the next call.
 func (w *Worker) commit(e *Entity) (changed []bool) {
-	changed = w.changed[:len(e.kind.carried)]
+	k := e.kind
+	changed = w.changed[:len(k.carried)]
 	clear(changed)
-	if !e.kind.plan.Commit(e.state(), e.committed(), changed) {
+	if !k.plan.Commit(e.state(), e.committed(), changed) {
 		return nil
 	}
 	return changed

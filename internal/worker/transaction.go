@@ -188,7 +188,7 @@ func (w *Worker) runTransaction(t *transaction) (done bool) {
 		return true
 	}
 	var refused *failure
-	result := w.enter(&run{logic: m.name, members: t.held, lead: t.lead(), caller: t.from}, func() {
+	result := w.enter(&run{logic: m.name, members: t.held, leadMember: t.lead(), caller: t.from}, func() {
 		if err := m.transaction(w, message); err != nil {
 			refused = failureOf(err)
 			w.current.fail()

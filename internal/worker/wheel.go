@@ -51,11 +51,14 @@ func swapOut(list *[]*Entity, i int32) *Entity {
 // schedule puts e on the wheel if it needs to be there. One with no logic is there only to be seen
 // coming to rest, or going unobserved.
 func (w *Worker) schedule(e *Entity) {
-	interval := e.interval
-	if e.sleep != awake || e.kind.Tick == nil && !e.moving && e.sleepAfter == 0 {
-		interval = 0
-	}
-	if interval != e.onWheel {
+	if interval := e.wheelInterval(); interval != e.onWheel {
 		w.wheel.place(e, interval)
 	}
+}
+
+func (e *Entity) wheelInterval() uint8 {
+	if e.sleep != awake || !e.moving && e.sleepAfter == 0 && e.kind.Tick == nil {
+		return 0
+	}
+	return e.interval
 }

@@ -81,20 +81,22 @@ type Worker struct {
 	config   Config
 	stats    Stats
 
-	tick wire.Tick
-	utc  time.Time
+	tick        wire.Tick
+	utc         time.Time
+	tickSeconds float64
 
 	// Running game code.
 	current        current
 	journal        journal
 	panics         panics
+	auditedRuns    uint64
 	touched        []*Entity // all that may have changed this tick
+	toConclude     []*Entity // those of them that may have hooks due, or belong elsewhere
 	waiting        []*Entity
 	owedTicks      []*Entity // those whose Tick was postponed
 	postponedHooks []func()
 	pendingEffects []*Entity
 	closed         []string // spaces whose hook is due
-	evicting       bool     // a closing may have made hooks due on entities that have had their turn
 
 	view, nextView  *directory.View
 	links           map[wire.Node]*link
@@ -155,7 +157,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 	}
 	firstID := wire.EntityID(config.ID) << wire.CountBits
 	w := &Worker{
-		game: game, settings: game.Settings, config: config,
+		game: game, settings: game.Settings, config: config, tickSeconds: 1 / float64(game.Settings.TickRate),
 		stats:   Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
 		current: current{asides: make([][]undo.Copy, len(game.kinds))},
 		panics:  panics{sites: map[site]*siteState{}, paused: map[wire.EntityID]*Entity{}},
@@ -213,9 +215,19 @@ func (w *Worker) See(id wire.EntityID) *Entity { return cmp.Or(w.entities[id], w
 // Entities yields the entities that the worker runs, in no order.
 func (w *Worker) Entities() iter.Seq[*Entity] { return maps.Values(w.entities) }
 
+// touch has an entity published at the end of the tick, and looked at before that for hooks that are due.
 func (w *Worker) touch(e *Entity) {
+	e.publishLater()
+	if !e.toConclude {
+		e.toConclude = true
+		w.toConclude = append(w.toConclude, e)
+	}
+}
+
+// publishLater is touch for a caller that sees to the hooks itself.
+func (e *Entity) publishLater() {
 	if !e.touched {
 		e.touched = true
-		w.touched = append(w.touched, e)
+		e.worker.touched = append(e.worker.touched, e)
 	}
 }
