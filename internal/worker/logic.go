@@ -43,6 +43,8 @@ func (w *Worker) runTick(e *Entity, behind wire.Tick) {
 		w.current.entity = e
 		w.current.behind = behind
 		w.execute(e.kind.Tick, float64(ticks)*w.tickSeconds)
+		w.current.entity = nil
+		w.current.behind = 0
 		if w.current.outcome == postponed {
 			w.owedTicks = append(w.owedTicks, e)
 			return

@@ -39,16 +39,21 @@ func (e *Entity) SetPosition(p geom.Vec3) bool {
 
 // MoveFacing adds to the entity's position, and turns it to face a way.
 func (e *Entity) MoveFacing(by, facing geom.Vec3) {
-	if !e.SetPosition(e.position.Add(by)) || facing.X == 0 && facing.Z == 0 {
+	to := e.position.Add(by)
+	if !e.kind.reaches(to) {
+		e.SetPosition(to) // which refuses it
 		return
 	}
-	e.turnTo(facing.Yaw())
+	e.position = to
+	if facing.X != 0 || facing.Z != 0 {
+		e.turnTo(facing.Yaw())
+	}
 }
 
 // reaches is false for NaN too.
 func (k *Kind) reaches(p geom.Vec3) bool {
 	limit := k.Step * pose.MaxSteps
-	return math.Abs(p.X) <= limit && math.Abs(p.Y) <= limit && math.Abs(p.Z) <= limit
+	return p.X <= limit && p.X >= -limit && p.Y <= limit && p.Y >= -limit && p.Z <= limit && p.Z >= -limit
 }
 
 func (k *Kind) unreachable(p geom.Vec3) error {

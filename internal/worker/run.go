@@ -78,10 +78,11 @@ func (w *Worker) enter(r *run, code func()) outcome {
 		w.touch(r.entity)
 	}
 	w.execute(func(*Entity, float64) { code() }, 0)
+	w.current.run = run{}
 	return w.current.outcome
 }
 
-// execute is the one entry point to game code. It runs the run that w.current describes, and leaves only its outcome there.
+// execute is the one entry point to game code. It runs the run that w.current describes, and leaves its outcome there.
 // The code has the form of a Tick, since that is what runs by the hundred thousand.
 func (w *Worker) execute(code func(e *Entity, delta float64), delta float64) {
 	c := &w.current
@@ -98,6 +99,7 @@ func (w *Worker) execute(code func(e *Entity, delta float64), delta float64) {
 	}
 	defer w.finishRun()
 	code(e, delta)
+	c.active = false
 }
 
 func (w *Worker) beginRun() {
@@ -115,12 +117,14 @@ func (w *Worker) beginRun() {
 
 func (w *Worker) finishRun() {
 	c := &w.current
-	// Once a query has been short of ghosts, a panic may have come of its answer, and means nothing.
-	if cause := recover(); cause != nil && c.outcome != postponed {
-		c.outcome = panicked
-		w.notePanic(cause)
+	if c.active {
+		// Once a query has been short of ghosts, a panic may have come of its answer, and means nothing.
+		if cause := recover(); cause != nil && c.outcome != postponed {
+			c.outcome = panicked
+			w.notePanic(cause)
+		}
+		c.active = false
 	}
-	c.active = false
 	if c.simple {
 		c.entity.ran = c.entity.differsFromCommitted()
 	}
@@ -128,7 +132,6 @@ func (w *Worker) finishRun() {
 		w.endRun()
 	}
 	c.runners.clear()
-	c.run = run{}
 }
 
 func (w *Worker) addRunner(e *Entity) {
