@@ -54,6 +54,7 @@ type Entity struct {
 	movedByInput          bool  // its last move came between two runs of its logic
 	moving                bool  // its last pose was not a final one
 	hasGhosts             bool
+	tilts                 bool // it has had a whole rotation, so that rare may hold one
 	wanted, sought        bool // another worker's queries, or this one's, have asked for it by id
 	handoverCandidate     bool
 	dirty, listed         bool // it has changed since it was last logged; it is in the saver's list
@@ -102,7 +103,7 @@ type own struct {
 	turned, teleported, reframed, rateChanged bool
 }
 
-// ownRare is the rest of own.
+// ownRare is the rest of own. A run reaches it through edit, so that most runs need not copy it.
 type ownRare struct {
 	rotation  geom.Quat // zero when yaw says it all
 	ride      *ride
@@ -123,12 +124,14 @@ type rare struct {
 	ghostedIn *space
 	// lingerUntil is when it stops being ghosted on workers that it has moved away from.
 	lingerUntil wire.Tick
+
+	seenRotation geom.Quat
+	ownRare
+
 	// In a ghost whose entity has changed workers, leftAt is when this worker heard so, and leftFrom is the worker that had the entity.
 	leftAt   wire.Tick
 	leftFrom wire.Node
 
-	ownRare
-	seenRotation geom.Quat
 	history      pose.History // if it can be hit
 	teleportedAt wire.Tick    // when it last went too far for its past to be hit
 	feeds        []feed       // one for each stream
@@ -136,7 +139,7 @@ type rare struct {
 	timers       []*timer
 	parting      []*link // gateways that lose sight of it this tick, after its events
 	faltering    faltering
-	retried      bool      // some logic of its has been postponed, and has yet to get through
+	retried      bool      // some logic of its has been postponed on this worker
 	oversized    bool      // its fields for clients have grown too large to send
 	afterRun     undo.Copy // only with Config.Checks
 

@@ -31,7 +31,7 @@ type droppedGhost struct {
 func (e *Entity) noteSeen() {
 	e.seenYaw = e.yaw
 	e.seenAsleep = e.sleep != awake
-	if e.rare != nil {
+	if e.tilts {
 		e.rare.seenRotation = e.rare.rotation
 	}
 }
@@ -90,7 +90,10 @@ func (w *Worker) sendUnghost(p *link, e *Entity, to wire.Node) {
 }
 
 func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
-	rotation := e.rare.seenRotation
+	var rotation geom.Quat
+	if e.tilts {
+		rotation = e.rare.seenRotation
+	}
 	if e.seenAsleep {
 		flags |= ghostAsleep
 	}

@@ -15,6 +15,7 @@ type journal struct {
 	used     bool
 	effects  []func()
 	refusals []refusal
+	edits    []edit
 
 	// These let a run see what it has done itself.
 	spawned           []*Entity
@@ -68,6 +69,7 @@ func (j *journal) clear() {
 	*j = journal{
 		effects:   emptied(j.effects),
 		refusals:  emptied(j.refusals),
+		edits:     emptied(j.edits),
 		spawned:   emptied(j.spawned),
 		spaces:    emptied(j.spaces),
 		timers:    emptied(j.timers),

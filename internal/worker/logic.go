@@ -16,7 +16,11 @@ func (w *Worker) runDue() {
 		}
 	}
 	for _, interval := range w.wheel.intervals {
-		for _, e := range w.wheel.rings[interval][uint64(w.tick)%uint64(interval)] {
+		due := w.wheel.rings[interval][uint64(w.tick)%uint64(interval)]
+		for i, e := range due {
+			if i%fetchBatch == 0 {
+				w.fetched += fetch(due[i:min(i+fetchBatch, len(due))])
+			}
 			w.runTick(e, 0)
 		}
 	}

@@ -96,7 +96,7 @@ func (e *Entity) TakeKey(key string, then any) error {
 	if err := CheckKey(key); err != nil {
 		return w.Decline("bad key", err)
 	}
-	e.rare.naming = naming{key: key, then: message}
+	e.edit().naming = naming{key: key, then: message}
 	w.pendingEffects = append(w.pendingEffects, e)
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 // SetOwner gives the entity to a client, or with 0 to the server, at the end of the tick.
 func (e *Entity) SetOwner(client wire.ClientID) error {
-	w, rare := e.worker, e.more()
+	w, rare := e.worker, e.edit()
 	var account string
 	if client != 0 {
 		if err := w.checkOwnable(e.kind); err != nil {

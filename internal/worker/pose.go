@@ -94,8 +94,8 @@ func (e *Entity) SetYaw(yaw float64) {
 }
 
 func (e *Entity) turnTo(yaw float64) {
-	if e.rare != nil && e.rare.rotation != (geom.Quat{}) {
-		e.rare.rotation = geom.Quat{}
+	if e.tilted() {
+		e.edit().rotation = geom.Quat{}
 		e.turned = true
 	}
 	// This has no branch, which the processor would have to guess before the angle is known.
@@ -104,9 +104,11 @@ func (e *Entity) turnTo(yaw float64) {
 	e.yaw = yaw
 }
 
+func (e *Entity) tilted() bool { return e.tilts && e.rare.rotation != (geom.Quat{}) }
+
 // Rotation returns the entity's whole rotation.
 func (e *Entity) Rotation() geom.Quat {
-	if e.rare != nil && e.rare.rotation != (geom.Quat{}) {
+	if e.tilted() {
 		return e.rare.rotation
 	}
 	return geom.FromYaw(e.yaw)
@@ -118,7 +120,10 @@ func (e *Entity) SetRotation(q geom.Quat) {
 	if !unit.Finite() {
 		_ = e.worker.refuse("bad pose", fmt.Errorf("the rotation %v is refused: it must be finite", q))
 	} else if unit != e.more().rotation {
-		e.rare.rotation, e.yaw, e.turned = unit, unit.Yaw(), true
+		e.edit().rotation = unit
+		e.tilts = true
+		e.yaw = unit.Yaw()
+		e.turned = true
 	}
 }
 

@@ -171,6 +171,7 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 	e.phase = r.Uint32()
 	if r.Bool() {
 		e.more().rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
+		e.tilts = true
 	}
 	if lastTimer := uint32(r.Uvarint()); lastTimer > 0 || s.account != "" {
 		e.more().lastTimer, e.more().account = lastTimer, s.account

@@ -38,7 +38,10 @@ func (b bearing) in(f pose.Frame) bearing {
 func (e *Entity) bearing() bearing { return bearing{e.position, e.yaw, e.rare.rotation} }
 
 func (e *Entity) setBearing(b bearing) {
-	e.position, e.yaw, e.rare.rotation = b.position, b.yaw, b.rotation
+	e.position = b.position
+	e.yaw = b.yaw
+	e.rare.rotation = b.rotation
+	e.tilts = true
 }
 
 // frame has no heading if clients are not sent one. It also keeps a whole rotation's trim up to date, but only when
@@ -92,7 +95,7 @@ func (e *Entity) Attach(id wire.EntityID) error {
 	}
 	r := &ride{mount: id, frame: mount.frame(), placed: e.bearing()}
 	r.local = r.placed.in(r.frame.Inverse())
-	e.rare.ride = r
+	e.edit().ride = r
 	e.teleported = true
 	e.reframed = true
 	w.pendingEffects = append(w.pendingEffects, e)
@@ -124,7 +127,9 @@ func (w *Worker) lowestMount(e *Entity) *Entity {
 // Detach has the entity stand on its own, where it is.
 func (e *Entity) Detach() {
 	if e.riding() {
-		e.rare.ride, e.teleported, e.reframed = nil, true, true
+		e.edit().ride = nil
+		e.teleported = true
+		e.reframed = true
 	}
 }
 
@@ -134,7 +139,7 @@ func (e *Entity) Aboard(code func()) {
 		code()
 		return
 	}
-	r := e.rare.ride
+	r := e.edit().ride
 	r.absorb(e.bearing())
 	e.setBearing(r.local)
 	code()

@@ -50,7 +50,7 @@ type current struct {
 	run
 	active  bool
 	outcome outcome
-	// simple marks most runs of a crowd: the first in its tick, of a small entity with nothing rare.
+	// simple marks most runs of a crowd: the first in its tick, of a small entity.
 	// Only the own of its snapshot is filled in, unless it turns out to need more.
 	simple bool
 	// runners are the entities that it may change, with how each was before.
@@ -62,13 +62,40 @@ type current struct {
 	asides [][]undo.Copy
 }
 
-// snapshot is all that a run can change of an entity.
+// snapshot is an entity as it was before the run, less its rare part.
 type snapshot struct {
-	own     own
-	state   undo.Copy
-	hadRare bool
-	rare    ownRare
-	ride    ride
+	own   own
+	state undo.Copy
+}
+
+// edit returns an entity's rare part, for the running code to change.
+func (e *Entity) edit() *rare {
+	rare, c := e.more(), &e.worker.current
+	if !c.active || slices.ContainsFunc(e.worker.journal.edits, func(edit edit) bool { return edit.entity == e }) {
+		return rare
+	}
+	before := edit{entity: e, rare: rare.ownRare}
+	if rare.ride != nil {
+		before.ride = *rare.ride
+	}
+	j := e.worker.write()
+	j.edits = append(j.edits, before)
+	return rare
+}
+
+// edit is an entity's ownRare as it was before the run.
+type edit struct {
+	entity *Entity
+	rare   ownRare
+	ride   ride
+}
+
+func (before *edit) undo() {
+	rare := before.entity.rare
+	rare.ownRare = before.rare
+	if rare.ride != nil {
+		*rare.ride = before.ride
+	}
 }
 
 // enter runs game code. If that panics, fails or is postponed, all that it has done is undone. Otherwise its journal is applied.
@@ -90,7 +117,7 @@ func (w *Worker) execute(code func(e *Entity, delta float64), delta float64) {
 	c.active = true
 	c.outcome = kept
 	c.notices = len(w.notices)
-	c.simple = e != nil && e.rare == nil && !e.ran && e.kind.small && !w.config.Checks
+	c.simple = e != nil && !e.ran && e.kind.small && !w.config.Checks
 	if c.simple {
 		c.runners.add(e)
 		c.before[0].own = e.own
@@ -131,6 +158,9 @@ func (w *Worker) finishRun() {
 	if !c.simple || c.outcome != kept || w.journal.used {
 		w.endRun()
 	}
+	if len(w.sight.tries) > 0 && c.outcome != postponed {
+		w.sight.forgetTries(&c.run)
+	}
 	c.runners.clear()
 }
 
@@ -142,13 +172,6 @@ func (w *Worker) addRunner(e *Entity) {
 	slot := c.runners.add(e)
 	s := &c.before[slot]
 	s.own = e.own
-	s.hadRare = e.rare != nil
-	if s.hadRare {
-		s.rare = e.rare.ownRare
-	}
-	if e.riding() {
-		s.ride = *e.rare.ride
-	}
 	s.state = e.committed()
 	if e.ran {
 		s.state = c.aside(e.kind, slot)
@@ -176,15 +199,11 @@ func (w *Worker) endRun() {
 	c := &w.current
 	if c.simple {
 		c.before[0].state = c.entity.committed()
-		c.before[0].hadRare = false
 	}
 	if c.outcome == kept {
 		w.keepRun()
 	} else {
 		w.undoRun()
-	}
-	if c.outcome != postponed && (c.entity == nil || c.entity.rare != nil && c.entity.rare.retried) {
-		w.sight.forgetTries(&c.run)
 	}
 	if w.config.Checks {
 		for _, e := range c.runners.all() {
@@ -206,7 +225,11 @@ func (w *Worker) keepRun() {
 func (w *Worker) undoRun() {
 	c := &w.current
 	for i, e := range c.runners.all() {
-		e.restore(&c.before[i])
+		e.kind.plan.Restore(e.state(), c.before[i].state)
+		e.own = c.before[i].own
+	}
+	for i := range w.journal.edits {
+		w.journal.edits[i].undo()
 	}
 	if c.entity == nil {
 		w.chance = c.chance
@@ -220,20 +243,6 @@ func (w *Worker) undoRun() {
 		w.reportRefusals()
 	}
 	w.journal.clear()
-}
-
-func (e *Entity) restore(s *snapshot) {
-	e.kind.plan.Restore(e.state(), s.state)
-	e.own = s.own
-	switch {
-	case s.hadRare:
-		e.rare.ownRare = s.rare
-	case e.rare != nil:
-		e.rare.ownRare = ownRare{}
-	}
-	if e.riding() {
-		*e.rare.ride = s.ride
-	}
 }
 
 // runEntity runs a handler on an entity, between the lifecycle hooks that are due before it and those that it makes due.

@@ -197,12 +197,8 @@ func (r *run) attempt() attempt {
 
 // forgetTries follows a run that has not had to wait.
 func (s *sight) forgetTries(r *run) {
-	if _, tried := s.tries[r.attempt()]; !tried {
-		return
-	}
-	delete(s.tries, r.attempt())
-	if r.entity != nil {
-		r.entity.more().retried = false
+	if e := r.entity; e == nil || e.rare != nil && e.rare.retried {
+		delete(s.tries, r.attempt())
 	}
 }
 

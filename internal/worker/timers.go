@@ -75,7 +75,7 @@ func (e *Entity) After(delay time.Duration, message any) (uint32, error) {
 }
 
 func (e *Entity) setTimer(delay time.Duration, t *timer) (number uint32, _ error) {
-	w, rare := e.worker, e.more()
+	w, rare := e.worker, e.edit()
 	j := w.write()
 	if len(rare.timers)+len(j.timers) >= maxTimers && len(rare.timers)+e.countOwn(j.timers)-e.countOwn(j.cancelled) >= maxTimers {
 		return 0, w.refuse("too many timers", fmt.Errorf("an entity may have %d timers and jobs", maxTimers))
