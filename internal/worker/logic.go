@@ -2,9 +2,14 @@ package worker
 
 import (
 	"math"
+	"unsafe"
 
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/wire"
 )
+
+// fetchAhead is how many runs ahead an entity's memory is asked for. A crowd does not fit in the cache, and a run would otherwise wait for it.
+const fetchAhead = 3
 
 // runDue runs the logic of each entity that is due, or is owed a run. Nothing changes place on the wheel until the tick is published.
 func (w *Worker) runDue() {
@@ -18,8 +23,8 @@ func (w *Worker) runDue() {
 	for _, interval := range w.wheel.intervals {
 		due := w.wheel.rings[interval][uint64(w.tick)%uint64(interval)]
 		for i, e := range due {
-			if i%fetchBatch == 0 {
-				w.fetched += fetch(due[i:min(i+fetchBatch, len(due))])
+			if i+fetchAhead < len(due) {
+				prefetch.Block(unsafe.Pointer(due[i+fetchAhead]))
 			}
 			w.runTick(e, 0)
 		}

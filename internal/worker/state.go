@@ -160,27 +160,3 @@ func (k *Kind) readCarried(data []byte, state reflect.Value) error {
 	}
 	return r.End()
 }
-
-// fetchBatch is how many entities are fetched at once.
-const fetchBatch = 16
-
-// fetch reads a byte of each cache line that a run of some entities will need. Memory then serves them side by side,
-// where the runs would wait for one after another.
-func fetch(entities []*Entity) (sum byte) {
-	const line, most = 64, 512
-	for _, e := range entities {
-		for at := uintptr(0); at < unsafe.Sizeof(*e); at += line {
-			sum += *(*byte)(unsafe.Add(unsafe.Pointer(e), at))
-		}
-	}
-	for _, e := range entities {
-		end := min(2*e.kind.committedAt-e.kind.stateAt, most)
-		for at := unsafe.Sizeof(*e)/line*line + line; at < end; at += line {
-			sum += *(*byte)(unsafe.Add(unsafe.Pointer(e), at))
-		}
-		if e.hasGhosts {
-			sum += byte(len(e.rare.ghostedOn))
-		}
-	}
-	return sum
-}

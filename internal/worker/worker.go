@@ -89,7 +89,6 @@ type Worker struct {
 	current        current
 	journal        journal
 	panics         panics
-	fetched        byte // keeps the compiler from leaving out the reads of fetch
 	auditedRuns    uint64
 	touched        []*Entity // all that may have changed this tick
 	toConclude     []*Entity // those of them that may have hooks due, or belong elsewhere

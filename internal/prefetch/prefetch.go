@@ -1,0 +1,3 @@
+// Package prefetch asks the processor for memory that will soon be needed, without waiting for it.
+// Go's compiler offers no way to, so each processor has a few lines of assembly.
+package prefetch
