@@ -33,7 +33,7 @@ func (w *Worker) keepHouse() {
 	w.finder.forget(w.tick)
 	w.forgetNames()
 	w.forgetWants()
-	w.forgetGhosts()
+	w.forgetDropped()
 	w.presences.forget(w.tick)
 	w.dismissLeft()
 	w.noticeEmpty()

@@ -64,11 +64,36 @@ func (w *Worker) updateGhosts(e *Entity, to []*link, changed bool) {
 	e.hasGhosts = len(to) > 0
 }
 
+// strayGhost is a ghost that an arrival has on a worker which is not yet in this one's view.
+type strayGhost struct {
+	id         wire.EntityID
+	generation wire.Generation
+	on         wire.Node
+}
+
 // takeOverGhosts makes this worker answer for the ghosts that an arrival has on others.
-func (e *Entity) takeOverGhosts(on []*link) {
+func (w *Worker) takeOverGhosts(e *Entity, on []wire.Node) {
 	rare := e.more()
-	rare.ghostedOn = append(rare.fewGhosts[:0], on...)
+	rare.ghostedOn = rare.fewGhosts[:0]
+	for _, n := range on {
+		if p := find(w.peers, n); p != nil {
+			rare.ghostedOn = union(rare.ghostedOn, p)
+		} else if n != w.config.ID {
+			w.strays = append(w.strays, strayGhost{e.id, e.generation - 1, n})
+		}
+	}
 	e.hasGhosts = true
+}
+
+// dropStrays takes away each stray ghost as soon as its worker can be reached. One that is still needed has been sent anew by then.
+func (w *Worker) dropStrays() {
+	w.strays = slices.DeleteFunc(w.strays, func(s strayGhost) bool {
+		p := find(w.peers, s.on)
+		if p != nil {
+			p.out = appendUnghost(w.begin(p, opUnghost), s.id, s.generation, 0, false)
+		}
+		return p != nil || w.view.Gone(s.on)
+	})
 }
 
 // unghost takes away an entity's ghosts, or if it has gone to another worker, says which.
@@ -81,12 +106,15 @@ func (w *Worker) unghost(e *Entity, to wire.Node) {
 }
 
 func (w *Worker) sendUnghost(p *link, e *Entity, to wire.Node) {
-	if w.links[p.node] != p {
-		return
+	if w.links[p.node] == p {
+		p.out = appendUnghost(w.begin(p, opUnghost), e.id, e.generation, to, e.life == despawned)
 	}
-	b := wire.AppendID(w.begin(p, opUnghost), e.id)
-	b = wire.AppendUvarints(b, uint64(e.generation), uint64(to))
-	p.out = wire.AppendBool(b, e.life == despawned)
+}
+
+func appendUnghost(b []byte, id wire.EntityID, generation wire.Generation, to wire.Node, despawned bool) []byte {
+	b = wire.AppendID(b, id)
+	b = wire.AppendUvarints(b, uint64(generation), uint64(to))
+	return wire.AppendBool(b, despawned)
 }
 
 func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
@@ -221,6 +249,8 @@ func (w *Worker) readUnghost(r *wire.Reader) {
 		if g != nil {
 			w.removeGhost(g)
 		}
+	case g != nil && w.view.Gone(to):
+		w.removeGhost(g)
 	case g != nil:
 		w.passGhostOn(g, to)
 	}
@@ -232,19 +262,11 @@ func (w *Worker) passGhostOn(g *Entity, to wire.Node) {
 	rare.leftAt = w.tick
 	rare.leftFrom = g.holder
 	g.holder = to
-	w.inTransit = append(w.inTransit, g)
 }
 
 func (e *Entity) inTransit() bool { return e.rare != nil && e.rare.leftFrom != 0 }
 
-// forgetGhosts drops those that no worker has taken over, as happens if the new one did not yet know of this one.
-func (w *Worker) forgetGhosts() {
-	w.inTransit = slices.DeleteFunc(w.inTransit, func(g *Entity) bool {
-		if w.ghosts[g.id] == g && w.tick >= g.rare.leftAt+trailTicks {
-			w.removeGhost(g)
-		}
-		return w.ghosts[g.id] != g
-	})
+func (w *Worker) forgetDropped() {
 	maps.DeleteFunc(w.sight.dropped, func(_ wire.EntityID, d droppedGhost) bool { return d.until < w.tick })
 }
 

@@ -78,10 +78,17 @@ func appendNodes(b []byte, links []*link) []byte {
 	return b
 }
 
-// readNodes undoes appendNodes, and leaves out any that are not among some links.
-func readNodes(r *wire.Reader, among []*link) (links []*link) {
+func readNodes(r *wire.Reader) (nodes []wire.Node) {
 	for range r.Items() {
-		if l := find(among, r.Node()); l != nil {
+		nodes = append(nodes, r.Node())
+	}
+	return nodes
+}
+
+// findAll leaves out the nodes that are not among some links.
+func findAll(among []*link, nodes []wire.Node) (links []*link) {
+	for _, n := range nodes {
+		if l := find(among, n); l != nil {
 			links = append(links, l)
 		}
 	}
@@ -164,8 +171,8 @@ func (w *Worker) arrive(a *arrival, r *wire.Reader) {
 	e.cause = w.linking.groups.Sealed()
 	crewed := w.readUnsaved(r, e, s.tick)
 	calls := w.readCalls(r)
-	told := readNodes(r, w.gateways)
-	ghostedOn := readNodes(r, w.peers)
+	told := findAll(w.gateways, readNodes(r))
+	ghostedOn := readNodes(r)
 
 	b := wire.AppendID(w.begin(a.from, opAccepted), id)
 	b = wire.AppendUvarints(b, uint64(generation))
@@ -173,7 +180,7 @@ func (w *Worker) arrive(a *arrival, r *wire.Reader) {
 	w.stats.Accepted[a.from.node]++
 
 	w.install(e)
-	e.takeOverGhosts(union(ghostedOn, a.from))
+	w.takeOverGhosts(e, append(ghostedOn, a.from.node))
 	w.runStreamsOf(e)
 	w.enterCell(e)
 	if crewed {

@@ -54,11 +54,7 @@ func (w *Worker) readRound(l *link, r *wire.Reader) {
 
 func (w *Worker) readRoundAnswer(l *link, r *wire.Reader) {
 	round := r.Uvarint()
-	var echoes []wire.Node
-	for range r.Items() {
-		echoes = append(echoes, r.Node())
-	}
-	w.sight.wants.Answer(l.node, round, echoes)
+	w.sight.wants.Answer(l.node, round, readNodes(r))
 }
 
 func (w *Worker) tallyRounds() {

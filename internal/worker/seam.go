@@ -15,8 +15,8 @@ type seams struct {
 	leavers    []leaver
 	arrivals   []arrival
 	borrows    []question
-	inTransit  []*Entity // ghosts
-	ghostedOn  []*link   // a buffer
+	strays     []strayGhost
+	ghostedOn  []*link // a buffer
 }
 
 // seam is a cell near another, with a different owner from this worker.

@@ -110,6 +110,7 @@ func (w *Worker) transfer() {
 	w.sendLeavers()
 	w.flushChannels(true)
 	w.endShipping()
+	w.dropStrays()
 	w.sendRounds()
 }
 
