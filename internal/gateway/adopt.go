@@ -84,6 +84,9 @@ func (g *Gateway) finishAdoptions() {
 		if !c.away {
 			g.welcome(c, true)
 		}
+		if !c.greeted {
+			g.remember(c) // its host may not have heard from its last gateway
+		}
 		g.greetIfNeeded(c)
 	}
 }

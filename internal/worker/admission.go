@@ -37,6 +37,10 @@ func (w *Worker) readJoin(l *link, m stream.Join) {
 	default:
 		w.spent.Spend(&s.Identity, s.Client, w.utc)
 		w.replaceEarlier(s.Account)
+		// The news that it has been greeted may have been lost with its last gateway.
+		if m.Asks && s.welcomed && s.memo.Host == w.config.ID {
+			l.out = stream.AppendJoined(l.out, s.Client)
+		}
 	}
 }
 
@@ -55,6 +59,7 @@ func (w *Worker) readMemo(l *link, m stream.Memo) {
 
 func (w *Worker) host(s *session) {
 	s.hosted = true
+	s.welcomed = false
 	spent := func(allowed bool) {
 		if allowed {
 			w.accept(s)
@@ -174,6 +179,7 @@ func (w *Worker) welcome(s *session) {
 	if w.game.Join == nil {
 		s.link.out = stream.Focus{Client: s.Client, Points: []geom.Vec3{{}}}.Append(s.link.out)
 	}
+	s.welcomed = true
 	w.addPresence(s.Session)
 	w.notices = append(w.notices, notice{link: s.link, record: stream.AppendJoined(nil, s.Client)})
 }

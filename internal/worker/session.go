@@ -37,6 +37,8 @@ type session struct {
 	// until is when it ends, while it has no gateway.
 	until     wire.Tick
 	kickedFor string
+	// welcomed says that this worker has told the game of it.
+	welcomed bool
 	// hosted says that it falls to this worker to tell the game, and accepted that this worker has found its token good.
 	hosted, accepted bool
 	// replaced says that it has been kicked for a later session, and farewelled that its leave hook has run.
