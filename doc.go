@@ -17,7 +17,8 @@
 // With `net:"all,rated"`, only a field's latest value matters, and it is sent as often as the entity's pose is.
 // A [Stream] is a field that the game encodes itself. A [Standing] field says who holds the entity in a crowd.
 //
-// A field that cannot be carried stops the server at start-up, by name.
+// A field that cannot be carried, or a tag that is nearly right, stops the server at start-up, by name.
+// Entities share no memory: a slice or a [Map] that is assigned to a field is copied when the hook returns.
 //
 // # Hooks
 //
@@ -34,17 +35,28 @@
 //	OnAbandoned(t *Tick) time.Duration         // its client has gone; how long it stays in the world
 //	OnEvicted(t *Tick, from Space)             // its space has closed
 //
+// An exported method that looks like a misnamed hook, such as OnSpwan, stops the server at start-up.
+//
 // # An entity writes only to itself
 //
 // A worker's game code runs on one goroutine, and several workers may run at once, so keep state in
 // entities and not in variables of the package. It gets a pointer to the one entity whose hook or handler is
 // running, and read-only views of others, from [Near] and [Find]. To change another, use [World.Call].
+// The pointer, the views and the [World] are valid only until the hook returns, so keep an [ID] instead.
 //
-// # Mistakes
+// # A run may be undone
+//
+// A run is one call of a hook or a handler, and Throng keeps all that it does or none of it. A run whose query must wait
+// for another worker is undone, and repeated a few ticks later. So game code must have no side effects outside Throng.
+// Do such work in a job, with [Entity.StartJob].
+//
+// # Refusals and panics
 //
 // Whatever is refused, such as a position that is NaN or an event that is too large, changes nothing,
 // and is logged and counted, so an error may be ignored by a game that has no better answer to it.
-// A panic sets aside the entity that was running, and the tick goes on.
+//
+// A panic undoes its run and nothing else. The entity lives on, and the sender of the message gets [ErrPanicked].
+// A Tick that panics three times in a row is tried only once a minute, until it succeeds.
 package throng
 
 import (
@@ -85,7 +97,7 @@ const (
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
 	ErrGone     = worker.ErrGone     // the entity that was called has despawned
-	ErrUnknown  = worker.ErrUnknown  // a worker was lost, and a transient entity's call may or may not have run
+	ErrUnknown  = worker.ErrUnknown  // a worker was lost or stopped, and a transient entity's call may or may not have run
 	ErrPanicked = worker.ErrPanicked // the handler panicked, and all that it did was undone
 	ErrNoClient = worker.ErrNoClient // the client is not connected
 	ErrNoSpace  = worker.ErrNoSpace  // the space is not open

@@ -82,7 +82,7 @@ func (g *Game) ServePage(files fs.FS) {
 	d.Page = files
 }
 
-// OnStart sets the hook that runs once in a world's life, before any client joins.
+// OnStart sets the hook that runs once in a world's life, before any client joins. If it panics, nothing of it is kept, and the server stops.
 func (g *Game) OnStart(hook func(*World)) {
 	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
 }

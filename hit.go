@@ -40,7 +40,8 @@ type EntityLag struct {
 
 // Hits returns the entities with a shape that a probe meets, nearest first, without the running one or any that
 // a wall covers. In an input's handler it tests the world as that client drew it, and elsewhere as it was at the
-// end of the last tick. Nothing in the world moves.
+// end of the last tick. Nothing in the world moves. An entity that has since despawned, or teleported more than 2 m, is not met.
+// A probe that does not fit in a sphere with a radius of 256 m is refused.
 //
 //	for _, hit := range t.Hits(geom.Cone(p.Position(), swing.Direction, 3, math.Pi/4)) { … }
 func (t *Tick) Hits(probe geom.Probe) []Hit { return t.hits(t.core.Rewind(), &probe) }

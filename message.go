@@ -43,6 +43,7 @@ const (
 
 // OnCommand makes C a command, which a client may send to a T that it owns, or with [FromHolders], that it holds.
 // Commands run once, in order. An error refuses it, and the client sees its text; what the handler has changed stays changed.
+// A panic refuses it too, and undoes those changes.
 func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C) error, from ...Senders) {
 	noteHandler(g, handler)
 	handleCommand[T, C](g, nil, withReply(func(state P, t *Tick, command C) (any, error) { return nil, handler(state, t, command) }), from)
@@ -73,7 +74,7 @@ func RegisterEvent[E any](g *Game) {
 }
 
 // CallFailure is a call, a transaction, a job or a wish for a key that has failed, as its sender's [OnFailed] handler
-// or OnCallFailed hook gets it.
+// or OnCallFailed hook gets it. An entity also gets one if the handler of its own timer, job result or [Entity.Save] message panics.
 type CallFailure struct {
 	Target  ID
 	Message any

@@ -25,6 +25,7 @@ func (e *Entity) StartJob(job any, timeout time.Duration) (Timer, error) {
 
 // OnAsk says how a T answers an M that comes from outside the tick, by the Ask method of a server or of a test's world.
 // The asker gets the reply, or the error's text, once what the handler did to the entity is durable.
+// An idempotency key that comes again gets the same answer, or is refused if its message is different.
 func OnAsk[T, M, R any, P Embeds[T]](g *Game, handler func(P, *Tick, M) (R, error)) {
 	noteHandler(g, handler)
 	handle[T, M](g, worker.Call, reflect.TypeFor[R](), withReply(handler))

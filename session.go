@@ -41,7 +41,7 @@ type Session struct {
 
 // OnJoin sets the hook that gives a new client its avatar, with [SpawnFor], or its focus, with
 // [World.SetFocus]. Without one, each client is a spectator at the origin. It does not run for an account
-// whose entities have come back from the store.
+// whose entities have come back from the store. If it panics, the client is kicked.
 func (g *Game) OnJoin(hook func(*World, Session)) { worker.DefinitionOf(g).Join = sessionHook(hook) }
 
 // OnReturn sets the hook that runs in place of the join hook when an account's entities have come back.
@@ -49,8 +49,8 @@ func (g *Game) OnReturn(hook func(*World, Session)) {
 	worker.DefinitionOf(g).Return = sessionHook(hook)
 }
 
-// OnLeave sets the hook that runs when a client that has joined has gone, after a crash too. Its entities are stored, or despawn, right afterwards,
-// unless their OnAbandoned hook asks for time.
+// OnLeave sets the hook that runs when a client has gone. It runs once for each time that the client has joined or returned,
+// after a crash too. The client's entities are stored, or despawn, right afterwards, unless their OnAbandoned hook asks for time.
 func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leave = sessionHook(hook) }
 
 // OnSessionCommand makes C a command that a client sends to its session. It needs no avatar, so it can

@@ -11,6 +11,7 @@ import (
 
 // Save has the entity handle a message, with its [OnCall] handler, once its present state will survive any
 // crash. Entities are saved about once a second without it. While the store fails, the message waits.
+// The message is saved with the entity, so a crash that keeps the state does not lose it.
 func (e *Entity) Save(then any) error { return e.own().Save(then) }
 
 // Transaction is the World as a transaction's handler gets it.
@@ -29,7 +30,7 @@ func OnTransaction[M any](g *Game, handler func(*Transaction, M) error) {
 }
 
 // Transact begins a transaction on up to 64 entities, wherever they are. It runs once they have been brought
-// together: on the next tick if they are all near. It fails with [ErrGone] if one of them is.
+// together: on the next tick if they are all near, after that tick's other logic. It fails with [ErrGone] if one of them has despawned or is stored.
 func (w *World) Transact(message any, members ...ID) error {
 	ids := make([]wire.EntityID, len(members))
 	for i, id := range members {

@@ -13,7 +13,7 @@ import (
 type View[T any] struct{ core *worker.Entity }
 
 // Near yields the other entities of kind T within radius of a point, nearest first. Near[Entity] yields every kind.
-// A radius over 256 m is refused.
+// A radius over 256 m is refused, and finds nothing. If the answer must come from another worker, the run is undone and repeated later.
 //
 //	for player := range throng.Near[Player](t, guard.Position(), 10) { … }
 func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[View[T]] {
@@ -24,7 +24,7 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 }
 
 // Find returns a view of the entity with an id, if it is a T and is in the world, however far away. One that is stored is not.
-// Find[Entity] accepts every kind.
+// Find[Entity] accepts every kind. Like [Near], it may have the run undone and repeated.
 func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	w, _ := in.scope()
 	e, k := w.Look(wire.EntityID(id)), kindOf[T](w)

@@ -46,7 +46,8 @@ func (w *World) Rand() *Rand { return (*Rand)(w.core.Seed()) }
 
 // Call has another entity handle a message with its [OnCall] handler: on the next tick if it is near, and a
 // few later if it must be looked for on other workers. Calls from one sender to one target
-// run once each, in order. One that cannot run comes back to the sender's OnCallFailed hook. A stored entity is loaded for it.
+// run once each, in order, and outlast a crash unless the sender is transient. One that cannot run comes back to the sender's
+// [OnFailed] handler or OnCallFailed hook. A stored entity is loaded for it.
 func (w *World) Call(target Target, message any) error {
 	return w.core.Call(targetOf(w.core.Game(), target), message)
 }
@@ -130,7 +131,7 @@ func Spawn[T any, P Embeds[T]](in Scope, at Vec3, state T) ID {
 }
 
 // SpawnFor is [Spawn] for an entity that belongs to a client, and is in the world while the client is.
-// If a refusal leaves the client with no avatar, the client is told: its session command fails, or else it is kicked.
+// An owner of 0 is refused. If a refusal leaves the client with no avatar, the client is told: its session command fails, or else it is kicked.
 func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
 	w, space := in.scope()
 	id, _ := w.SpawnFor(newEntity(w, &state), space, at, wire.ClientID(owner))
