@@ -135,7 +135,7 @@ func TestAnEntityIsHandedOverPastTheHysteresisAndNoClientNotices(t *testing.T) {
 	same(t, "log", *log, "[]")
 }
 
-func TestQueriesFindGhostsAndTheBandWidens(t *testing.T) {
+func TestQueriesFindGhostsWithinTheBandAndBeyondIt(t *testing.T) {
 	w := divided(t, newGame(throng.Kind{}))
 	me, nearby, distant := spawn(w, beside(-1), Thing{}), spawn(w, beside(10), Thing{}), spawn(w, beside(30), Thing{Secret: "distant"})
 	w.Step(3)

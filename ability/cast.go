@@ -95,7 +95,7 @@ func (r *Rules) cast(a Actor, t *throng.Tick, ability uint64, aim *Aim, requeste
 		return err
 	}
 	book.Seed = after(book.Seed)
-	book.spend(&spent, t.Time())
+	book.spend(k.worker(a), &spent)
 	r.release(t, template, new(c.Rounded()), Impact{c.Caster, ability, spent.Template, spent.Events, c.Seed, c.Position}, target)
 	return nil
 }

@@ -3,6 +3,8 @@ package ability
 import (
 	"slices"
 	"time"
+
+	"github.com/throng/throng/internal/worker"
 )
 
 // maxCooling is the most forgotten abilities whose cooldowns a book keeps.
@@ -15,13 +17,14 @@ type Cooling struct {
 }
 
 // keepCooldown remembers the cooldown of an ability that the book no longer has. A full list loses the one that ends soonest.
-func (b *Book) keepCooldown(ability uint64, readyAt, now time.Time) {
+func (b *Book) keepCooldown(w *worker.Worker, ability uint64, readyAt time.Time) {
 	b.takeCooldown(ability)
 	b.Cooling = append(b.Cooling, Cooling{ability, readyAt})
-	b.expireCooldowns(now)
+	b.expireCooldowns(w.UTC())
 	if len(b.Cooling) > maxCooling {
 		soonest := slices.MinFunc(b.Cooling, func(x, y Cooling) int { return x.ReadyAt.Compare(y.ReadyAt) })
 		b.takeCooldown(soonest.Ability)
+		w.Count("cooldown dropped")
 	}
 }
 
@@ -40,11 +43,11 @@ func (b *Book) expireCooldowns(now time.Time) {
 
 // spend stores the cooldown that a cast has started. The game's own check of the cast may have had the caster
 // forget the ability, as a scroll does, or learn it with another template.
-func (b *Book) spend(spent *Known, now time.Time) {
-	b.expireCooldowns(now)
+func (b *Book) spend(w *worker.Worker, spent *Known) {
+	b.expireCooldowns(w.UTC())
 	switch known := b.find(spent.Ability); {
 	case known == nil:
-		b.keepCooldown(spent.Ability, spent.ReadyAt, now)
+		b.keepCooldown(w, spent.Ability, spent.ReadyAt)
 	case known.Template != spent.Template:
 		known.ReadyAt = spent.ReadyAt
 	default:

@@ -182,7 +182,7 @@ func (r *Rules) Forget(a Actor, ability uint64) error {
 	if known == nil {
 		return k.refuse(a, "forgetting refused: the ability is not learned", ErrUnlearned)
 	}
-	book.keepCooldown(ability, known.ReadyAt, k.worker(a).UTC())
+	book.keepCooldown(k.worker(a), ability, known.ReadyAt)
 	book.Known = slices.DeleteFunc(book.Known, func(k Known) bool { return k.Ability == ability })
 	r.setReach(a, k, book)
 	return book.tell(Forgot{a.ID(), ability})

@@ -11,7 +11,7 @@ const (
 	pastureRadius = 10
 	grazeSpeed    = 0.5
 	fleeSpeed     = 9
-	alarmRadius   = 12 // within the ghost band, so that a seam hides no hunter
+	alarmRadius   = 12 // within the ghost band, so that the query never has to wait
 	flightLength  = 30
 )
 

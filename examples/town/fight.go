@@ -129,7 +129,7 @@ func canHit(t *throng.Tick, impact *ability.Impact, target throng.Hit) bool {
 	}
 	player, is := throng.Find[Player](t, target.ID)
 	if !is {
-		return true // it is too far away to ask, and will decide for itself
+		return true
 	}
 	state := player.State()
 	caster, byPlayer := throng.Find[Player](t, impact.Caster)

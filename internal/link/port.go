@@ -21,7 +21,7 @@ import (
 
 const (
 	// protocol names the records between nodes, as well as their framing. Builds with different ones cannot be linked.
-	protocol     = "throng-link/1"
+	protocol     = "throng-link/2"
 	greetingTime = 2 * time.Second
 	maxGreeting  = 16 << 20
 	redialPause  = 100 * time.Millisecond

@@ -112,11 +112,12 @@ func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, 
 	err := s.update(func(t *txn) error {
 		switch w := &t.world; {
 		case w.Format == 0:
-			w.Game, w.ID = game, rand.Text()
+			w.Format = Format
+			w.Game = game
+			w.ID = rand.Text()
 		case w.Game != game:
 			return fmt.Errorf("it holds a world of the game %q, and this is %q", w.Game, game)
 		}
-		t.world.Format = Format
 		for hash, layout := range layouts {
 			t.Put(layoutsBucket, number(hash), layout)
 		}
@@ -150,8 +151,12 @@ func (s *Store) Reopen() (Opened, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 // NewNode returns a number above a given one that no node has had. Only a worker may write.
+//
+// It is here, and not in Open, that the store takes this build's format. So a process that is refused
+// by a running cluster of an older release leaves that cluster's store usable.
 func (s *Store) NewNode(above wire.Node, writes bool) (n wire.Node, err error) {
 	err = s.update(func(t *txn) error {
+		t.world.Format = Format
 		t.world.Epoch = max(t.world.Epoch, above)
 		n = t.newEpoch()
 		if writes {

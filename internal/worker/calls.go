@@ -77,6 +77,9 @@ func (w *Worker) newCall(sender *Entity, message any) (*call, error) {
 		return nil, err
 	}
 	c := w.callFrom(sender, data)
+	if sender == nil && len(w.current.members) > 0 {
+		c.tell = w.transactionOwner()
+	}
 	if w.calls.tickBytes+w.calls.channelBytes+w.journal.callBytes+c.size() > maxCallBytes {
 		return nil, w.refuse("too many calls", fmt.Errorf("the calls that are waiting may take %d MiB", maxCallBytes>>20))
 	}
@@ -176,7 +179,11 @@ func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, erro
 	}
 	handler := w.failureHandler(e, c.message)
 	m, value, err := w.decode(Call, c.message)
-	if handler == nil || err != nil {
+	if err != nil {
+		return skipped, nil
+	}
+	if handler == nil {
+		_ = w.Decline("failure unhandled", e.blame(unhandled(m, c.failure)))
 		return skipped, nil
 	}
 	message := reflect.ValueOf(value).Elem().Interface()
@@ -205,7 +212,8 @@ func (w *Worker) failCall(c *call, f *failure) {
 		}
 		return
 	case c.failure != nil:
-		w.endCall(c) // its sender is gone too
+		_ = w.Decline("failure unhandled", fmt.Errorf("%s failed, and its sender is gone: %w", w.messageOf(c.message).name, c.failure))
+		w.endCall(c)
 		return
 	}
 	w.countFailure(c, f)
@@ -227,12 +235,16 @@ func (w *Worker) countFailure(c *call, f *failure) {
 		w.Count(reason) // the game has been told
 		return
 	}
-	err := fmt.Errorf("%s failed, and its sender has no handler for that: %w", w.messageOf(c.message).name, f)
+	err := unhandled(w.messageOf(c.message), f)
 	if c.transaction || f.Is(ErrGone) || f.Is(ErrUnknown) || f.Is(ErrKeyTaken) {
 		_ = w.Decline(reason, err)
 	} else {
 		_ = w.refuse(reason, err)
 	}
+}
+
+func unhandled(m *message, f *failure) error {
+	return fmt.Errorf("%s failed, and its sender has no handler for that: %w", m.name, f)
 }
 
 // failOwn tells an entity that the handler of its own timer or job has panicked, or is missing.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// An entity keeps its answers for a day, or if they take too many bytes, for at least a minute.
+	// An entity keeps its answers for a day, or if they take too many bytes, for at least a minute. A panic is kept for the minute.
 	answerLife, leastAnswerLife = 24 * time.Hour, time.Minute
 	answerBytes                 = 256 << 10
 )
@@ -37,6 +37,8 @@ type answer struct {
 	key    string
 	at     int64 // in Unix time
 	failed bool
+	// undone says that no handler has run to its end, so that there is no harm in trying again.
+	undone bool
 	data   []byte
 	// layout and digest are the hashes of the message's layout and of its bytes. An answer of format 1 has neither.
 	layout, digest uint64
@@ -107,6 +109,7 @@ func (w *Worker) runAsk(e *Entity, c *call) (done bool) {
 		if result == postponed {
 			return false
 		}
+		a.undone = result != kept
 		a.data = reply
 		if err != nil {
 			a.failed = true
@@ -129,6 +132,8 @@ func (w *Worker) earlierAnswer(e *Entity, c *call) (_ answer, known bool, _ erro
 	_, skip := binary.Uvarint(c.message)
 	fresh := answer{key: c.ask.key, at: w.utc.Unix(), layout: m.layout.hash, digest: hashOf(c.message[skip:])}
 	rare := e.more()
+	// Until then, a copy of the request that was told of the failure may still be on its way.
+	rare.answers = slices.DeleteFunc(rare.answers, func(a answer) bool { return a.undone && w.ageOf(&a) >= leastAnswerLife })
 	i := slices.IndexFunc(rare.answers, func(a answer) bool { return a.key == c.ask.key })
 	switch {
 	case i < 0 && !w.makeRoomForAnswer(rare):
@@ -150,6 +155,8 @@ func (w *Worker) sameQuestion(earlier, now *answer, m *message) bool {
 	return err != nil || reader.name == m.name
 }
 
+func (w *Worker) ageOf(a *answer) time.Duration { return w.utc.Sub(time.Unix(a.at, 0)) }
+
 func (w *Worker) makeRoomForAnswer(rare *rare) bool {
 	size := 0
 	for _, a := range rare.answers {
@@ -157,7 +164,7 @@ func (w *Worker) makeRoomForAnswer(rare *rare) bool {
 	}
 	for len(rare.answers) > 0 {
 		oldest := &rare.answers[0]
-		if age := w.utc.Sub(time.Unix(oldest.at, 0)); age < leastAnswerLife || age < answerLife && size < answerBytes {
+		if age := w.ageOf(oldest); age < leastAnswerLife || age < answerLife && size < answerBytes {
 			break
 		}
 		size, rare.answers = size-len(oldest.key)-len(oldest.data), rare.answers[1:]
@@ -180,6 +187,7 @@ func appendAnswers(b []byte, answers []answer) []byte {
 		b = wire.AppendBlob(b, a.data)
 		b = binary.LittleEndian.AppendUint64(b, a.layout)
 		b = binary.LittleEndian.AppendUint64(b, a.digest)
+		b = wire.AppendBool(b, a.undone)
 	}
 	return b
 }
@@ -190,6 +198,7 @@ func readAnswers(r *wire.Reader, withDigests bool) (answers []answer) {
 		if withDigests {
 			a.layout = r.Uint64()
 			a.digest = r.Uint64()
+			a.undone = r.Bool()
 		}
 		answers = append(answers, a)
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -221,4 +222,9 @@ func (t *transaction) lead() (lead *Entity) {
 		}
 	}
 	return lead
+}
+
+// transactionOwner returns the entity that hears if a call of the running transaction fails.
+func (w *Worker) transactionOwner() wire.EntityID {
+	return cmp.Or(w.current.caller, w.current.leadMember.id)
 }
