@@ -48,12 +48,22 @@ func links(fromWorker, toWorker bool, tamper func(n int, records []byte) []byte)
 
 func twice(_ int, records []byte) []byte { return slices.Concat(records, records) }
 
-// twiceAtFirst stops, since each copy of an entity is copied again at its next handover.
-func twiceAtFirst(n int, records []byte) []byte {
-	if n < 600 {
-		return twice(n, records)
-	}
-	return records
+// toTwoWorkers has what a worker sends to one peer go to its next peer too.
+func toTwoWorkers() simulate.Sabotage {
+	var sender *sim.Node
+	var sent []byte
+	return simulate.Sabotage{Records: func(from, to *sim.Node, records []byte) []byte {
+		if from.Worker == nil || to.Worker == nil {
+			return records
+		}
+		if from == sender {
+			sender = nil
+			return slices.Concat(records, sent)
+		}
+		sender = from
+		sent = slices.Clone(records)
+		return records
+	}}
 }
 
 func sometimesLost(n int, records []byte) []byte {
@@ -110,7 +120,8 @@ func TestEachCheckCanFail(t *testing.T) {
 		{simulate.Convergence, "a gateway misses records", links(true, false, sometimesLost)},
 		{simulate.Order, "a gateway gets records twice", links(true, false, twice)},
 		{simulate.Authority, "handovers are lost", links(true, true, sometimesLost)},
-		{simulate.Authority, "handovers are doubled", links(true, true, twiceAtFirst)},
+		{simulate.Authority, "handovers are doubled", toTwoWorkers()},
+		{simulate.Engine, "a worker is handed what it has", links(true, true, twice)},
 		{simulate.Once, "a worker gets commands twice", links(false, true, twice)},
 		{simulate.Durability, "the store drops records", without(everyThird)},
 		{simulate.Gold, "the store keeps half of a trade", without(everyThird)},

@@ -158,6 +158,10 @@ func (w *Worker) installArrivals() (installed []arrival, err error) {
 // arrive takes an entity from another worker.
 func (w *Worker) arrive(a *arrival, r *wire.Reader) {
 	id, generation := r.EntityID(), r.Generation()
+	if w.Find(id) != nil {
+		r.Fail(fmt.Errorf("entity %d has been handed to a worker that has it already", id))
+		return
+	}
 	w.mergeSpace(store.ReadSpace(r), w.linking.groups.Sealed())
 	s, err := w.readEntity(id, r.Blob(), false)
 	if err != nil {
