@@ -49,6 +49,7 @@ func (*misspeller) Onwake(*throng.Tick, slipCall)                          {}
 func (*misspeller) OnEvcted(*throng.Tick, slipAsk) (int, error)            { return 0, nil }
 func (*misspeller) OnCalFailed(*throng.Tick, slipCall, throng.CallFailure) {}
 
+//nolint:unused // only reflection looks inside these
 type (
 	legs  struct{}
 	wings struct{}
@@ -106,12 +107,12 @@ type (
 )
 
 func (*legs) Tick(*throng.Tick)                   {}
-func (*wings) Tick(*throng.Tick)                  {}
+func (*wings) Tick(*throng.Tick)                  {} //nolint:unused // as above
 func (*pegasus) Tick(*throng.Tick)                {}
-func (*clock) Tick() int                          { return 0 }
-func (*metronome) Tick() int                      { return 0 }
-func (*gills) OnWake(*throng.Tick, time.Duration) {}
-func (*lungs) OnWake(*throng.Tick, time.Duration) {}
+func (*clock) Tick() int                          { return 0 } //nolint:unused // as above
+func (*metronome) Tick() int                      { return 0 } //nolint:unused // as above
+func (*gills) OnWake(*throng.Tick, time.Duration) {}           //nolint:unused // as above
+func (*lungs) OnWake(*throng.Tick, time.Duration) {}           //nolint:unused // as above
 
 func registerPlain[T any, P throng.Embeds[T]](g *throng.Game) {
 	throng.Register[T, P](g, throng.Kind{})

@@ -35,8 +35,7 @@ func joinMarket(t *testing.T) (*throngtest.World, *throngtest.Client) {
 	throng.RegisterEvent[Sell](game)
 	throng.OnCommand(game, func(s *Seller, _ *throng.Tick, sell Sell) error {
 		s.Listed = sell.Cost
-		s.Emit(sell)
-		return nil
+		return s.Emit(sell)
 	})
 	throng.OnSessionCommand(game, func(*throng.World, throng.Session, Bid) (bool, error) { return true, nil })
 	throng.OnInput(game, func(*Seller, *throng.Tick, Walk) {})

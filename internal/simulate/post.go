@@ -81,7 +81,7 @@ func (x *Trader) write(t *throng.Tick, to throng.ID) {
 }
 
 func (x *Trader) payNearby(t *throng.Tick) {
-	var to throng.Target = throng.Key[Trader]("nobody")
+	to := throng.Key[Trader]("nobody")
 	for other := range throng.Near[Trader](t, x.Position(), 60) {
 		// A guest's gold would go when it does.
 		if other.Owner() != 0 && other.State().Account != "" {

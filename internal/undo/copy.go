@@ -45,7 +45,6 @@ func (r *ref) innerOf(c *content, i int) []content {
 	return c.inner[i*n : (i+1)*n]
 }
 
-
 // Commit brings a copy up to date, and empties the undo lists of the struct's maps. It reports whether any carried field
 // may have changed, and sets changed[i] for each that may have.
 func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (some bool) {

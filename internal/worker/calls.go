@@ -180,7 +180,7 @@ func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, erro
 	handler := w.failureHandler(e, c.message)
 	m, value, err := w.decode(Call, c.message)
 	if err != nil {
-		return skipped, nil
+		return skipped, err
 	}
 	if handler == nil {
 		_ = w.Decline("failure unhandled", e.blame(unhandled(m, c.failure)))

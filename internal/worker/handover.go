@@ -52,7 +52,7 @@ func (w *Worker) depart(e *Entity, to *link) {
 
 	b := wire.AppendID(w.record[:0], e.id)
 	b = wire.AppendUvarints(b, uint64(notice.Generation))
-	b = e.space.Space.Append(b)
+	b = e.space.Append(b)
 	b = wire.AppendBlob(b, sent.Data)
 	b = w.appendUnsaved(b, e)
 	b = w.appendCalls(b, calls)

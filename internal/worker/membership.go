@@ -136,7 +136,7 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 	w.recovered = members.Membership
 	for _, p := range w.peers {
 		for _, s := range w.sortedSpaces() {
-			w.announce(p, opSpace, s.Space.Append(nil))
+			w.announce(p, opSpace, s.Append(nil))
 		}
 		w.announce(p, opRecovered, wire.AppendUvarints(nil, w.recovered))
 	}

@@ -39,8 +39,8 @@ func NewKind[T any](handle reflect.Type) *Kind {
 	k.layOut = func(members []schema.Member) {
 		var sample deepEntity[T]
 		k.plan = undo.For[T](members)
-		k.stateAt = unsafe.Offsetof(sample.flatEntity.state)
-		k.committedAt = unsafe.Offsetof(sample.flatEntity.committed)
+		k.stateAt = unsafe.Offsetof(sample.state)
+		k.committedAt = unsafe.Offsetof(sample.committed)
 		k.contentsAt = unsafe.Offsetof(sample.contents)
 		k.handleAt = k.stateAt + offsetOf(k.Type, handle)
 		k.allocate = func() *Entity { return &new(deepEntity[T]).core }
