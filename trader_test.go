@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 	"time"
 
@@ -149,4 +150,11 @@ func logOut(t *testing.T, w *throngtest.World, c *throngtest.Client) {
 		return !found
 	})
 	w.Run(time.Second)
+}
+
+func mentions(t *testing.T, err error, words string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v, want an error that says %q", err, words)
+	}
 }
