@@ -307,3 +307,33 @@ func TestASlowTargetThatIsDrawnTooFarBackIsCountedAsClamped(t *testing.T) {
 	v, _ := r.shoot(id, throng.Vec3{}, true)
 	same(t, "clamped", fmt.Sprint(v.Rewind.Clamped, r.w.Stats().Faults["rewind clamped"]), "true 1")
 }
+
+func TestAShotAtACorpseDoesNotHurtWhoHasRespawned(t *testing.T) {
+	fates := map[string]struct {
+		befall func(*Thing)
+		wounds int
+	}{
+		"it lies still":          {func(*Thing) {}, 1},
+		"it teleports 1.5 m":     {func(x *Thing) { x.Teleport(throng.Vec3{X: 10, Z: 1.5}) }, 1},
+		"it dashes 10 m":         {func(x *Thing) { x.SetPosition(throng.Vec3{X: 10, Z: 10}) }, 1},
+		"it respawns 3 m away":   {func(x *Thing) { x.Teleport(throng.Vec3{X: 10, Z: 3}) }, 0},
+		"it respawns far away":   {func(x *Thing) { x.Teleport(at(-900)) }, 0},
+		"it respawns in a crypt": {func(x *Thing) { _ = x.TeleportTo("crypt", at(10)) }, 0},
+	}
+	for name, fate := range fates {
+		t.Run(name, func(t *testing.T) {
+			onEachLayout(t, func(t *testing.T, options throngtest.Options) {
+				game := rangeGame()
+				game.OnStart(func(w *throng.World) { w.OpenSpace("crypt") })
+				r := newRange(t, game, options, slow)
+				corpse := spawn(r.w, at(10), Thing{})
+				r.w.Run(time.Second)
+				change(r.w, corpse, fate.befall)
+				same(t, "where it is drawn", r.Entity(corpse).Pose().Position, at(10))
+				v, _ := r.shoot(corpse, throng.Vec3{}, true)
+				r.w.Step(10)
+				same(t, "hits and wounds", []int{len(v.Hits), view(t, r.w, corpse).State().Count}, []int{fate.wounds, fate.wounds})
+			})
+		})
+	}
+}
