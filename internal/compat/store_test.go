@@ -12,13 +12,12 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
-	"github.com/throng/throng/server"
 )
 
 // stored are a sleeper, a mount and its rider, and entities of an instance, of a retired cell and of an account.
 var stored = []string{"sleeper", "cart", "cat", "bat", "deer", "ada"}
 
-func describeAll(t *testing.T, s *server.Server) map[string]string {
+func describeAll(t *testing.T, s running) map[string]string {
 	targets := map[string]throng.Target{"guild": throng.Key[Guild]("all"), "cave": throng.Key[Cave]("cave")}
 	for _, name := range stored {
 		targets[name] = throng.Key[Thing](name)
@@ -44,7 +43,7 @@ func until(t *testing.T, what string, condition func() bool) {
 }
 
 // visit logs in, and returns the id of the thing with a name once that is held.
-func visit(t *testing.T, s *server.Server, account, name string) (id throng.ID) {
+func visit(t *testing.T, s running, account, name string) (id throng.ID) {
 	c, err := client.Dial(t.Context(), s.Address(), client.Options{Name: account, Account: account})
 	must(t, err)
 	c.OnEnter = func(e *client.Entity) {
@@ -76,25 +75,51 @@ func TestAReleasesStoreOpensWhole(t *testing.T) {
 	eachRelease(t, "world.db", recordStore, func(t *testing.T, path string) {
 		var want map[string]string
 		must(t, json.Unmarshal(read(t, path+".json"), &want))
-		data := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(data, "world.db"), read(t, path), 0o666))
-		s := start(t, newGame(), data)
-		got := describeAll(t, s)
-		for name := range want {
-			if got[name] != want[name] {
-				t.Errorf("%s was stored as\n%s\nand is now\n%s", name, want[name], got[name])
-			}
+		inEachDatabase(t, path, func(t *testing.T, open opener) { expectWhole(t, open(newGame()), want) })
+	})
+}
+
+func expectWhole(t *testing.T, s running, want map[string]string) {
+	got := describeAll(t, s)
+	for name := range want {
+		if got[name] != want[name] {
+			t.Errorf("%s was stored as\n%s\nand is now\n%s", name, want[name], got[name])
 		}
-		for _, name := range stored {
-			var armed bool
-			if must(t, s.Ask(t.Context(), throng.Key[Thing](name), rand.Text(), Disarm{}, &armed)); !armed {
-				t.Errorf("%s has lost its timer", name)
-			}
+	}
+	for _, name := range stored {
+		var armed bool
+		must(t, s.Ask(t.Context(), throng.Key[Thing](name), rand.Text(), Disarm{}, &armed))
+		if !armed {
+			t.Errorf("%s has lost its timer", name)
 		}
-		for account, name := range map[string]string{"ada": "ada", "scout": "deer"} {
-			if id, _ := json.Marshal(visit(t, s, account, name)); !strings.HasPrefix(want[name], string(id)+" ") {
-				t.Errorf("%s came back with the id %s, and was %s", name, id, want[name])
+	}
+	for account, name := range map[string]string{"ada": "ada", "scout": "deer"} {
+		if id, _ := json.Marshal(visit(t, s, account, name)); !strings.HasPrefix(want[name], string(id)+" ") {
+			t.Errorf("%s came back with the id %s, and was %s", name, id, want[name])
+		}
+	}
+}
+
+// The first release made unanswered.db on two workers. Bob had logged out. The sender and Ada each called him by id and
+// by key, and saved. The world crashed at the end of that tick, before either had an answer.
+func TestACallThatTheFirstReleaseLeftUnansweredFailsOnceAsUnknown(t *testing.T) {
+	const failed = "notes [], failures [{by id} unknown=true {by key} unknown=true]"
+	inEachDatabase(t, "testdata/1/unanswered.db", func(t *testing.T, open opener) {
+		for _, when := range []string{"at the first start", "after a restart"} {
+			s := open(newPostGame())
+			describe := func(name string) (text string) {
+				must(t, s.Ask(t.Context(), throng.Key[Correspondent](name), rand.Text(), Describe{}, &text))
+				return text
 			}
+			for _, name := range []string{"sender", "ada"} {
+				until(t, name+" has heard of both calls", func() bool { return strings.Count(describe(name), "unknown=") >= 2 })
+			}
+			for name, want := range map[string]string{"sender": failed, "ada": failed, "bob": "notes [], failures []"} {
+				if got := describe(name); got != want {
+					t.Errorf("%s, %s has %s, want %s", when, name, got, want)
+				}
+			}
+			must(t, s.Close())
 		}
 	})
 }
