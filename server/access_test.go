@@ -208,6 +208,23 @@ func TestATokenWithAnIDBeginsOneSessionAndASecondLoginReplacesTheFirst(t *testin
 	}
 }
 
+func TestAOneUseTokenStaysSpentOverARestart(t *testing.T) {
+	t.Parallel()
+	config := server.Config{TokenKey: key, Data: t.TempDir()}
+	once := client.Options{Token: sign(t, jwt.MapClaims{"jti": "1"})}
+	reusable := client.Options{Token: sign(t, jwt.MapClaims{"sub": "bob"})}
+	s, _ := startWith(t, club(), config)
+	play(t, s.Address(), once)
+	play(t, s.Address(), reusable)
+	for _, unusedID := range []string{"2", "3"} {
+		must(t, s.Close())
+		s, _ = startWith(t, club(), config)
+		refused(t, s.Address(), once, "the token has been used")
+		play(t, s.Address(), reusable)
+		play(t, s.Address(), client.Options{Token: sign(t, jwt.MapClaims{"jti": unusedID})})
+	}
+}
+
 func TestASessionOutlivesItsTokenButItsTicketBeginsNoOther(t *testing.T) {
 	t.Parallel()
 	game := club()

@@ -48,6 +48,9 @@ func TestMain(m *testing.M) {
 	})
 	throng.OnCall(game, func(s *Saver, _ *throng.Tick, r Receipt) { s.Saved = max(s.Saved, r.Count) })
 	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, throng.Vec3{}, Saver{}) })
+	if os.Getenv(breakStart) != "" {
+		game.OnStart(brokenStart)
+	}
 	server.Main(game)
 }
 
