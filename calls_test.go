@@ -200,11 +200,11 @@ func TestAStoredEntitysOverdueTimersFireBeforeALaterCall(t *testing.T) {
 }
 
 func TestTheOverdueTimersOfARetiredCellFireBeforeALaterCall(t *testing.T) {
-	for _, workers := range []int{1, 2} {
+	onEachLayout(t, func(t *testing.T, options throngtest.Options) {
 		game := traderGame()
 		game.Settings().RetireAfter = time.Second
 		game.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand("wilds") })
-		w := throngtest.NewWith(t, game, throngtest.Options{Workers: workers})
+		w := throngtest.NewWith(t, game, options)
 		var id throng.ID
 		w.Do(func(w *throng.World) { id = throng.Spawn(w.In("wilds"), west, Trader{}) })
 		throngtest.With(w, id, func(x *Trader, _ *throng.Tick) { x.After(5*time.Second, Letter{"timer"}) })
@@ -214,7 +214,50 @@ func TestTheOverdueTimersOfARetiredCellFireBeforeALaterCall(t *testing.T) {
 		w.Do(func(w *throng.World) { must(t, w.Call(id, Letter{"call"})) })
 		w.Step(20)
 		same(t, "letters", traderOf(t, w, id).Letters, "[timer call]")
+	})
+}
+
+func TestTheFailureOfATransactionsCallGoesToItsCaller(t *testing.T) {
+	type Forward struct{ To throng.ID }
+	onEachLayout(t, func(t *testing.T, options throngtest.Options) {
+		game := traderGame()
+		throng.OnTransaction(game, func(t *throng.Transaction, m Forward) error { return t.Call(m.To, Letter{"late"}) })
+		w := populated(t, game, options)
+		member, caller, gone := spawnTrader(w, west, Trader{}), spawnTrader(w, east, Trader{}), spawnTrader(w, west, Trader{})
+		w.Do(func(w *throng.World) { must(t, w.Call(gone, Letter{"first"})) })
+		w.Run(time.Second)
+		throngtest.With(w, gone, func(x *Trader, _ *throng.Tick) { x.Despawn() })
+		throngtest.With(w, caller, func(_ *Trader, tick *throng.Tick) { must(t, tick.Transact(Forward{gone}, member)) })
+		w.Run(3 * time.Second)
+		same(t, "the caller's failures", traderOf(t, w, caller).Failures, "[{late} is [the entity is gone]]")
+		same(t, "the member's", traderOf(t, w, member).Failures, "[]")
+	})
+}
+
+func TestAnAskThatPanickedIsTriedAgainAfterAMinute(t *testing.T) {
+	type Pay struct{}
+	broken := true
+	game := traderGame()
+	throng.OnAsk(game, func(x *Trader, _ *throng.Tick, _ Pay) (int, error) {
+		x.Gold++
+		if broken {
+			panic("on purpose")
+		}
+		return x.Gold, nil
+	})
+	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) {}})
+	id := spawnTrader(w, west, Trader{})
+	pay := func() string {
+		var gold int
+		err := w.Ask(id, "order", Pay{}, &gold)
+		return fmt.Sprint(gold, errors.Is(err, throng.ErrPanicked))
 	}
+	same(t, "the first try", pay(), "0 true")
+	broken = false
+	same(t, "a repeat within the minute", pay(), "0 true")
+	w.Restart(game, time.Minute)
+	same(t, "a repeat after it", pay(), "1 false")
+	same(t, "another", pay(), "1 false")
 }
 
 func TestAnIdempotencyKeyIsRefusedForADifferentMessage(t *testing.T) {

@@ -130,6 +130,9 @@ func TestForgottenCooldownsAreBoundedAndExpire(t *testing.T) {
 	if kept := s.cooling(); len(kept) != 512 || kept[0].Ability != 700-512 {
 		t.Fatalf("%d are kept, from %v on", len(kept), kept[0])
 	}
+	if dropped := s.w.Stats().Faults["cooldown dropped"]; dropped != 600-512 {
+		t.Errorf("%d are counted as dropped", dropped)
+	}
 	s.w.Run(10 * time.Second)
 	s.forget()
 	if kept := s.cooling(); len(kept) != 0 {

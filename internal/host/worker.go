@@ -88,6 +88,9 @@ func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 		defer l.update(func(r *workerReport) { *r = workerReport{Former: r.former()} })
 	}
 	defer l.keeper.oldest.CompareAndSwap(n, nil)
+	if l.cluster == nil {
+		defer l.quiet.Store(quietTicks) // so that if it fails, the process's other workers do not wait for it
+	}
 	running, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	l.running, l.finished = running, make(chan *worker.Job)

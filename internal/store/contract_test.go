@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -135,12 +136,14 @@ func TestAKeyIsWithOneClaimantAtATime(t *testing.T) {
 		r.expect(claim(1, store.Change{Op: store.Bind, Key: key, Record: store.Record{ID: 7}}, store.Change{Op: store.Release, Key: key}), busy)
 		r.expect(claim(2, store.Change{Op: store.Park, Key: key, Record: record(7, 4, 2, 2, "hero")}), "busy=false first=false adopted=false hero")
 
-		key = store.CellKey("cave", 1, -1)
+		key = store.CellKey(&store.Space{Name: "cave"}, 1, -1)
 		r.expect(claim(1), "busy=false first=true adopted=false")
 		r.apply(store.Request{Worker: 1, Segments: r.changes(1, store.Change{Op: store.Settle, Key: key})})
 		r.expect(claim(2), "busy=false first=false adopted=true")
 		closing := r.changes(2, store.Change{Op: store.Park, Key: key, Record: record(8, 0, 2, 2, "bat")})
-		closing[0].Spaces = []store.Space{{Name: "cave"}}
+		closed := store.Space{Name: "cave", Stamp: store.Stamp{Tick: 5}, Era: store.Stamp{Tick: 5}}
+		closing[0].Spaces = []store.Space{closed}
+		key = store.CellKey(&closed, 1, -1)
 		r.apply(store.Request{Worker: 2, Segments: closing})
 		r.expect(claim(3), "busy=false first=true adopted=false")
 	})
@@ -201,8 +204,8 @@ func TestASegmentTakesEffectOnceWhoeverWritesIt(t *testing.T) {
 
 func TestACellWhoseHookFailedIsLoadedForTheFirstTimeAgain(t *testing.T) {
 	each(t, func(r *rig) {
-		key := store.CellKey("cave", 0, 0)
-		for _, op := range []store.Op{store.Fail, store.Settle} {
+		key := store.CellKey(&store.Space{Name: "cave"}, 0, 0)
+		for _, op := range []store.Op{store.Pass, store.Settle} {
 			r.expect(show(r.apply(store.Request{Worker: 1, Claims: []store.Key{key}})), "busy=false first=true adopted=false")
 			r.apply(store.Request{Worker: 1, Segments: r.changes(1, store.Change{Op: op, Key: key}, store.Change{Op: store.Release, Key: key})})
 		}
@@ -227,4 +230,24 @@ func TestATokenIsSpentByOneSessionUntilItExpires(t *testing.T) {
 		spent := opened.SpentTokens()
 		r.expect(fmt.Sprint(spent.Has("a"), spent.Has("9")), "false true")
 	})
+}
+
+func TestAnOlderStoreKeepsItsFormatUntilANodeIsMade(t *testing.T) {
+	db := &store.Memory{}
+	format := func() (world struct{ Format int }) {
+		must(t, db.Update(func(tx store.Tx) error { return json.Unmarshal(tx.Get("world", ""), &world) }))
+		return world
+	}
+	must(t, db.Update(func(tx store.Tx) error {
+		tx.Put("world", "", []byte(`{"format": 1, "game": "game"}`))
+		return nil
+	}))
+	s, _, err := store.Open(db, "game", nil)
+	must(t, err)
+	opened := format()
+	_, err = s.NewNode(0, true)
+	must(t, err)
+	if joined := format(); opened.Format != 1 || joined.Format != store.Format {
+		t.Errorf("the format is %v once opened, and %v with a node", opened, joined)
+	}
 }

@@ -16,7 +16,7 @@ import (
 var (
 	account = store.AccountKey("ada")
 	// claiming is worker 2's last request, so that its reply is among the rows.
-	claiming = store.Request{Worker: 2, Number: 1, Claims: []store.Key{store.CellKey("cave", 0, 0)}}
+	claiming = store.Request{Worker: 2, Number: 1, Claims: []store.Key{store.CellKey(&store.Space{Name: "cave"}, 0, 0)}}
 )
 
 // bucketRow is a row, and where it is.

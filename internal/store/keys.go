@@ -11,15 +11,19 @@ import (
 type Key struct {
 	Group string `json:"group"`
 	Name  string `json:"name"`
+	// Era is that of a cell's space. Once the space has closed, the key stands for nothing.
+	Era Stamp `json:"era,omitzero"`
 }
 
-const accounts = "account"
+const accounts, cells = "account", "space "
 
 // AccountKey returns the key of an account's entities.
-func AccountKey(account string) Key { return Key{accounts, account} }
+func AccountKey(account string) Key { return Key{Group: accounts, Name: account} }
 
 // CellKey returns the key of a retired cell's entities.
-func CellKey(space string, x, z int32) Key { return Key{"space " + space, fmt.Sprint(x, ",", z)} }
+func CellKey(space *Space, x, z int32) Key {
+	return Key{cells + space.Name, fmt.Sprint(x, ",", z), space.Era}
+}
 
 // AsideKey returns the key of the entities that could not be read or run, and have no other key.
 func AsideKey() Key { return Key{Group: "aside"} }
@@ -38,12 +42,13 @@ const (
 	Unbind
 	// Park puts an entity away. Its tombstone must be in the same request.
 	Park
-	// Settle says that the hook which followed a claim has run, and Fail that it panicked, so that the next claim is the first again.
+	// Settle says that the hook which followed a claim has run. Pass says that it has panicked or was not due, so a first claim is still owed.
 	Settle
-	Fail
+	Pass
 	// Release gives a claim up.
 	Release
-	// Forget is for an entity that has despawned, and had a name or had ever been put away.
+	// Forget is for an entity that has despawned, and had a name or had ever been put away. Its record's data, if any,
+	// is its bequest, which expires at the record's tick.
 	Forget
 	ops
 )
@@ -65,9 +70,16 @@ type lock struct {
 }
 
 func (t *txn) change(by wire.Node, c *Change) {
+	if t.outlived(c.Key) {
+		if c.Op == Park {
+			t.forget(c.Record.ID, c.Name)
+		}
+		return
+	}
 	var l lock
 	switch id := number(uint64(c.Record.ID)); c.Op {
 	case Forget:
+		t.bequeath(&c.Record, c.Name)
 		t.forget(c.Record.ID, c.Name)
 	case Bind, Park:
 		if c.Op == Park {
@@ -80,7 +92,7 @@ func (t *txn) change(by wire.Node, c *Change) {
 		}
 	case Unbind:
 		t.Delete(c.Key.members(), id)
-	case Settle, Fail, Release:
+	case Settle, Pass, Release:
 		t.endClaim(by, c)
 	}
 }
@@ -91,7 +103,7 @@ func (t *txn) endClaim(by wire.Node, c *Change) {
 	if l.Holder != by {
 		return
 	}
-	// A claim that is released with no Settle or Fail had no hook.
+	// A claim that is released with no Settle or Pass had no hook.
 	l.Visited = l.Visited || c.Op == Settle || c.Op == Release && !l.Settled
 	l.Settled = true
 	if c.Op == Release {
@@ -111,6 +123,9 @@ type Claim struct {
 }
 
 func (t *txn) claim(r *Request, key Key) (c Claim) {
+	if t.outlived(key) {
+		return c
+	}
 	var l lock
 	t.get(key.locks(), key.Name, &l)
 	c.First, c.Adopted = !l.Visited, l.Holder != 0 && !t.fenced(l.Holder)
@@ -149,74 +164,4 @@ func (t *txn) takeOut(r *Request, key Key, records []Record) {
 		t.change(r.Worker, &change)
 	}
 	t.appendRecords(records)
-}
-
-// ClosedSpaceTicks is how long a closed space is remembered, for news of its opening that comes late.
-const ClosedSpaceTicks = 1 << 15
-
-// Space is the state of a space. Of two with one name, the later stamp counts.
-type Space struct {
-	Name     string `json:"-"`
-	Open     bool   `json:"open"`
-	OnDemand bool   `json:"on_demand"`
-	Stamp    Stamp  `json:"stamp"`
-}
-
-// Append writes the state, for another worker.
-func (s *Space) Append(b []byte) []byte {
-	b = wire.AppendBlob(b, s.Name)
-	b = wire.AppendBool(b, s.Open)
-	b = wire.AppendBool(b, s.OnDemand)
-	b = wire.AppendVarints(b, s.Stamp.Tick)
-	return wire.AppendUvarints(b, uint64(s.Stamp.Count), uint64(s.Stamp.Worker))
-}
-
-// ReadSpace reads what Append wrote.
-func ReadSpace(r *wire.Reader) Space {
-	return Space{Name: r.Text(), Open: r.Bool(), OnDemand: r.Bool(), Stamp: Stamp{Tick: r.Tick(), Count: uint32(r.Uvarint()), Worker: r.Node()}}
-}
-
-// Stamp orders the changes to a space, among all workers.
-type Stamp struct {
-	Tick   wire.Tick `json:"tick"`
-	Count  uint32    `json:"count"`
-	Worker wire.Node `json:"worker"`
-}
-
-// After reports whether s is the later.
-func (s Stamp) After(other Stamp) bool {
-	if s.Tick != other.Tick {
-		return s.Tick > other.Tick
-	}
-	return s.Count > other.Count || s.Count == other.Count && s.Worker > other.Worker
-}
-
-func (t *txn) setSpace(space Space) {
-	var known Space
-	if t.get(spacesBucket, space.Name, &known) && !space.Stamp.After(known.Stamp) {
-		return
-	}
-	if t.put(spacesBucket, space.Name, space); space.Open {
-		return
-	}
-	key := CellKey(space.Name, 0, 0)
-	for _, cell := range t.Scan(key.locks()) {
-		key.Name = cell.Key
-		for _, member := range t.Scan(key.members()) {
-			var s shelf
-			t.get(shelvesBucket, member.Key, &s)
-			t.forget(wire.EntityID(parseNumber(member.Key)), s.Name)
-			t.Delete(key.members(), member.Key)
-		}
-		t.Delete(key.locks(), key.Name)
-	}
-}
-
-func (t *txn) spaces() (all []Space) {
-	for _, row := range t.Scan(spacesBucket) {
-		space := Space{Name: row.Key}
-		t.decode(spacesBucket, row.Value, &space)
-		all = append(all, space)
-	}
-	return all
 }

@@ -127,6 +127,7 @@ func (s *Store) Compact(slack int) error {
 		t.world.LogBytes = 0
 		t.appendRecords(slices.DeleteFunc(records, func(r Record) bool { return len(r.Data) == 0 && r.Tick < horizon }))
 		t.world.Compacted = t.world.LogBytes
+		t.expireBequests()
 		for _, space := range t.spaces() {
 			if !space.Open && space.Stamp.Tick < horizon-ClosedSpaceTicks {
 				t.Delete(spacesBucket, space.Name)

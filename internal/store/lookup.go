@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -18,6 +20,8 @@ type Lookup struct {
 	ID   wire.EntityID
 	// Data is for an entity that is to exist only if it gets the name.
 	Data []byte
+	// Bequest is the one that Data has taken in. If the name has another, no entity is made.
+	Bequest []byte
 }
 
 // Found answers a Lookup.
@@ -32,6 +36,8 @@ type Found struct {
 	Record Record
 	// From is where it was put away.
 	From Key
+	// Bequest is what an entity with the id, or the last with the name, left behind when it despawned.
+	Bequest []byte
 }
 
 // shelf is the row of an entity that has ever been put away. It lasts until the entity despawns, so that one which is on its way back is
@@ -45,11 +51,16 @@ func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
 	if l.Name == (Name{}) {
 		return t.fetch(r, l.ID)
 	}
-	if f.ID = t.named(l.Name); f.ID != 0 || l.ID == 0 {
+	f.ID = t.named(l.Name)
+	if f.ID == 0 || f.ID == l.ID {
+		f.Bequest = t.bequest(l.Name.bequestKey())
+	}
+	if f.ID != 0 || l.ID == 0 || l.Data != nil && !bytes.Equal(f.Bequest, l.Bequest) {
 		return f
 	}
 	t.Put(l.Name.bucket(), l.Name.Text, []byte(number(uint64(l.ID))))
-	if f.ID = l.ID; l.Data != nil {
+	f.ID = l.ID
+	if l.Data != nil {
 		f.Record = Record{l.ID, 0, r.Tick, r.Worker, r.Worker, l.Data}
 		t.appendRecords([]Record{f.Record})
 	}
@@ -63,8 +74,11 @@ func (t *txn) named(n Name) wire.EntityID {
 func (t *txn) fetch(r *Request, id wire.EntityID) (f Found) {
 	var s shelf
 	row := number(uint64(id))
-	if !t.get(shelvesBucket, row, &s) || s.Key == AsideKey() {
-		return Found{Aside: s.Key == AsideKey()}
+	if !t.get(shelvesBucket, row, &s) {
+		return Found{Bequest: t.bequest(row)}
+	}
+	if s.Key == AsideKey() {
+		return Found{Aside: true}
 	}
 	if f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)}); len(f.Record.Data) == 0 {
 		return Found{Busy: true}

@@ -50,6 +50,7 @@ func (s *Segment) Append(b []byte) []byte {
 		for _, text := range [...]string{c.Key.Group, c.Key.Name, c.Name.Kind, c.Name.Text} {
 			b = wire.AppendBlob(b, text)
 		}
+		b = c.Key.Era.Append(b)
 		b = c.Record.Append(b)
 	}
 	b = wire.AppendUvarints(b, uint64(len(s.Spaces)))
@@ -63,7 +64,9 @@ func (s *Segment) Append(b []byte) []byte {
 func ReadSegment(r *wire.Reader) *Segment {
 	s := &Segment{Origin: r.Node(), Number: r.Uvarint(), Started: r.Bool(), Log: bytes.Clone(r.Blob())}
 	for range r.Items() {
-		c := Change{Op: Op(r.Below(int(ops))), Key: Key{r.Text(), r.Text()}, Name: Name{r.Text(), r.Text()}, Record: ReadRecord(r)}
+		c := Change{Op: Op(r.Below(int(ops))), Key: Key{Group: r.Text(), Name: r.Text()}, Name: Name{r.Text(), r.Text()}}
+		c.Key.Era = ReadStamp(r)
+		c.Record = ReadRecord(r)
 		c.Record.Data = bytes.Clone(c.Record.Data)
 		s.Changes = append(s.Changes, c)
 	}
@@ -118,10 +121,11 @@ func (t *txn) lastSegment(origin wire.Node) (last uint64) {
 
 func (t *txn) applySegment(s *Segment) {
 	t.world.Started = t.world.Started || s.Started
-	for i := range s.Changes {
-		t.change(s.Origin, &s.Changes[i])
-	}
+	// A closing deletes only what was put away before it, which each change's era tells.
 	for _, space := range s.Spaces {
 		t.setSpace(space)
+	}
+	for i := range s.Changes {
+		t.change(s.Origin, &s.Changes[i])
 	}
 }

@@ -53,6 +53,7 @@ const (
 	shelvesBucket  = "shelves"
 	segmentsBucket = "segments"
 	tokensBucket   = "tokens"
+	bequestsBucket = "bequests"
 )
 
 // ErrFenced refuses a worker that has been given up. It must stop.

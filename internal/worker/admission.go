@@ -12,7 +12,7 @@ import (
 )
 
 // This file takes a session from its gateway's word to the game's join hook, on the one worker that hosts it. The steps are:
-// spend its token, see off its account's earlier sessions, claim the account's entities, and greet it.
+// spend its token, see off its account's earlier sessions on every worker, claim the account's entities, and greet it.
 
 // accountPatience is how long a client waits for an account that is in use.
 const accountPatience = 30 * time.Second
@@ -26,6 +26,15 @@ const (
 type admission struct {
 	session  *session
 	deadline wire.Tick
+	// uncleared are the workers that have been asked whether they are done with the earlier ones, and have yet to say so.
+	uncleared []*link
+}
+
+// clearance is such a question. Its answer follows all that this worker has given to the account, so the host's claim finds that.
+type clearance struct {
+	host    *link
+	account string
+	next    session
 }
 
 func (w *Worker) readJoin(l *link, m stream.Join) {
@@ -83,7 +92,31 @@ func (w *Worker) accept(s *session) {
 		w.greet(s, false, nil)
 		return
 	}
-	w.admissions = append(w.admissions, admission{s, w.tick + w.ticks(accountPatience)})
+	w.admissions = append(w.admissions, &admission{s, w.tick + w.ticks(accountPatience), slices.Clone(w.peers)})
+	for _, p := range w.peers {
+		b := wire.AppendBlob(w.begin(p, opAskClear), s.Account)
+		b = wire.AppendID(b, s.Client)
+		p.out = wire.AppendVarints(b, s.joined)
+	}
+}
+
+func (w *Worker) giveClearances() {
+	w.clearances = slices.DeleteFunc(w.clearances, func(c clearance) bool {
+		if sessions := w.byAccount[c.account]; len(sessions) > 0 && compareSessions(sessions[0], &c.next) < 0 {
+			_, left := w.left[c.next.Client]
+			return left || w.view.Gone(c.host.node)
+		}
+		w.announce(c.host, opClear, wire.AppendID(nil, c.next.Client))
+		return true
+	})
+}
+
+func (w *Worker) readClear(from *link, client wire.ClientID) {
+	for _, a := range w.admissions {
+		if a.session.Client == client {
+			a.uncleared = slices.DeleteFunc(a.uncleared, func(p *link) bool { return p == from })
+		}
+	}
 }
 
 func compareSessions(a, b *session) int {
@@ -104,14 +137,16 @@ func (w *Worker) replaceEarlier(account string) {
 }
 
 func (w *Worker) admitWaiting() {
-	w.admissions = slices.DeleteFunc(w.admissions, func(a admission) bool {
+	w.giveClearances()
+	w.admissions = slices.DeleteFunc(w.admissions, func(a *admission) bool {
 		s := a.session
+		a.uncleared = slices.DeleteFunc(a.uncleared, func(p *link) bool { return w.view.Gone(p.node) })
 		w.replaceEarlier(s.Account)
 		switch {
 		case !w.stillWanted(s):
 		case !w.isSettled() || w.tick < w.presences.awaitedAccounts[s.Account]:
 			return false
-		case w.byAccount[s.Account][0] == s:
+		case w.byAccount[s.Account][0] == s && len(a.uncleared) == 0:
 			w.claimAccount(s, w.tick, a.deadline)
 		case w.tick > a.deadline:
 			w.kick(s, inUseReason)

@@ -33,10 +33,11 @@ type calls struct {
 	byPair    map[pair]*channel
 	byNumber  map[uint64]*channel
 	lastBatch uint64
+	recalls   recalls
 }
 
 func newCalls() calls {
-	return calls{byPair: map[pair]*channel{}, byNumber: map[uint64]*channel{}}
+	return calls{byPair: map[pair]*channel{}, byNumber: map[uint64]*channel{}, recalls: recalls{awaited: map[wire.EntityID]wire.Node{}}}
 }
 
 // take is done before any game code runs, so that no call runs in the tick that made it.
@@ -66,7 +67,10 @@ func (w *Worker) Call(target Target, message any) error {
 	}
 	c.to = target.ID
 	c.name = target.Name
-	w.send(c, func() { w.calls.queued = append(w.calls.queued, c) })
+	w.send(c, func() {
+		w.recall(w.current.entity)
+		w.calls.queued = append(w.calls.queued, c)
+	})
 	return nil
 }
 
@@ -148,9 +152,9 @@ func (w *Worker) runCalls() {
 	cs.incoming = slices.Delete(cs.incoming, 0, len(cs.incoming))
 }
 
-// runCall delivers a call, or turns it into its failure. It reports false if the entity is waiting, or has just ended.
+// runCall delivers a call, or turns it into its failure. It reports false if the entity is waiting or has just ended, or the worker has halted.
 func (w *Worker) runCall(e *Entity, c *call) (done bool) {
-	if !w.runHooks(e, 0) || e.life != alive {
+	if w.halted() || !w.runHooks(e, 0) || e.life != alive {
 		return false
 	}
 	switch {
@@ -164,6 +168,8 @@ func (w *Worker) runCall(e *Entity, c *call) (done bool) {
 	case result == postponed:
 		return false
 	case err != nil:
+		// Otherwise a crash could keep a later call, and have this one tried again after it.
+		w.linkEntity(e, w.linkCall(c, nil))
 		w.failCall(c, failureOf(err))
 	default:
 		w.endCall(c, e)
@@ -174,7 +180,7 @@ func (w *Worker) runCall(e *Entity, c *call) (done bool) {
 // handleCall runs the handler of a call, or of its failure.
 func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, error) {
 	if c.failure == nil {
-		result, _, err := w.deliver(run{entity: e, caller: c.from, behind: behind}, Call, c.message)
+		result, _, err := w.deliver(run{entity: e, caller: c.from, call: c, behind: behind}, Call, c.message)
 		return result, err
 	}
 	handler := w.failureHandler(e, c.message)
@@ -187,7 +193,7 @@ func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, erro
 		return skipped, nil
 	}
 	message := reflect.ValueOf(value).Elem().Interface()
-	r := run{logic: "the failure of " + m.name, entity: e, behind: behind}
+	r := run{logic: "the failure of " + m.name, entity: e, call: c, behind: behind}
 	return w.runEntity(r, func() { handler(e, c.target, message, c.failure.err()) }), nil
 }
 
@@ -266,12 +272,22 @@ func (w *Worker) restoreCalls(calls []*call) {
 			w.calls.soon(c)
 		case sender != nil && !sender.retired:
 			// That worker has later calls for the same target, and is waiting to put this one before them.
-			w.linkToWorld(w.moveCall(c, sender.node, sender.node, nil))
-			w.announce(sender, opReturned, w.appendCalls(nil, []*call{c}))
+			w.giveCalls(sender, sender.node, []*call{c})
 		default:
 			w.takeOver(c)
 		}
 	}
+}
+
+// giveCalls has another worker answer for some calls.
+func (w *Worker) giveCalls(to *link, sentBy wire.Node, calls []*call) {
+	for _, c := range calls {
+		if c.kept && !w.config.Ephemeral {
+			w.number(&c.entry)
+		}
+		w.linkToWorld(w.moveCall(c, to.node, sentBy, nil))
+	}
+	w.announce(to, opReturned, w.appendCalls(nil, calls))
 }
 
 // Save has the entity handle a message once its state at the end of this tick, or a later one, is durable.

@@ -23,6 +23,8 @@ type channel struct {
 	// The store is asked about a key, or about a target that no worker has. doomed says that there is no such entity.
 	asking, doomed bool
 	tries          int
+	// bequest is what the store has of the answers of the last entity with its key.
+	bequest []byte
 	// recovering says that the worker with its last batch was lost. The recovery returns any of those calls that have not run.
 	recovering bool
 }
@@ -100,6 +102,7 @@ func (w *Worker) routeCalls() {
 	w.calls.queued = slices.DeleteFunc(w.calls.queued, func(c *call) bool {
 		target, sender := w.entities[c.to], w.entities[c.from]
 		elsewhere := target == nil || target.handoverCandidate || sender != nil && sender.handoverCandidate || w.calls.byPair[c.pair()] != nil
+		elsewhere = elsewhere || w.calls.recalls.concerns(c.from)
 		if elsewhere {
 			w.enqueue(c)
 		}
@@ -155,7 +158,7 @@ func (w *Worker) checkHolder(ch *channel) {
 }
 
 func (w *Worker) flush(ch *channel, send bool) {
-	if ch.recovering || ch.asking && !w.stopping {
+	if ch.recovering || w.calls.recalls.awaits(ch.from) || w.halted() || ch.asking && !w.stopping {
 		return
 	}
 	if ch.byKey() && !ch.doomed {
@@ -183,8 +186,8 @@ func (w *Worker) flush(ch *channel, send bool) {
 
 // flushToStored deals with the calls for an entity that no worker has.
 func (w *Worker) flushToStored(ch *channel) {
-	// The failure of a job or of a transient's call is not worth loading an entity for.
-	wanted := slices.ContainsFunc(ch.queued, func(c *call) bool { return c.failure == nil || c.kept })
+	// A transient sender, which a failure may be for, is never in the store.
+	wanted := slices.ContainsFunc(ch.queued, func(c *call) bool { return c.failure == nil || c.kept || c.job != 0 })
 	if wanted && !ch.doomed && ch.to != 0 && !w.stopping {
 		w.fetch(ch)
 		return

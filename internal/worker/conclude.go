@@ -97,14 +97,3 @@ func (w *Worker) applyPendingEffects() {
 	}
 	w.pendingEffects = emptied(w.pendingEffects)
 }
-
-func (w *Worker) runClosedHooks() {
-	closed := w.closed
-	w.closed = nil
-	for _, name := range closed {
-		w.runWorld(run{logic: "OnSpaceClosed"}, func() {
-			w.game.Closed(w, name)
-			w.later(w.linkRunToWorld)
-		}, nil)
-	}
-}

@@ -16,7 +16,7 @@ const (
 	loaded
 )
 
-func (c *cell) key() store.Key { return store.CellKey(c.space.Name, c.at.X, c.at.Z) }
+func (c *cell) key() store.Key { return store.CellKey(&c.space.Space, c.at.X, c.at.Z) }
 
 // meetDemand loads the cells that are wanted, retires those that are not, and passes on those that have
 // changed owner.
@@ -39,14 +39,13 @@ func (w *Worker) meetDemand() {
 func (w *Worker) tend(c *cell) {
 	switch owner := find(w.peers, w.surveyed(c).owner); {
 	case c.loading == claiming:
-	case owner != nil:
-		if c.loading == loaded {
-			owner.out = wire.AppendVarints(wire.AppendBlob(w.begin(owner, opLoaded), c.space.Name), c.at.X, c.at.Z)
-			c.loading = unloaded
-			w.prune(c)
-		}
+	case owner != nil && c.loading == loaded:
+		owner.out = wire.AppendVarints(wire.AppendBlob(w.begin(owner, opLoaded), c.space.Name), c.at.X, c.at.Z)
+		c.loading = unloaded
+		w.prune(c)
+	case owner != nil && !w.config.Churn: // with that, a cell's entities may be on any worker
 	case len(c.watchers) > 0:
-		if c.loading == unloaded {
+		if c.loading == unloaded && owner == nil {
 			w.load(c, w.tick)
 		}
 	case c.unwatchedAt == 0:
@@ -58,45 +57,52 @@ func (w *Worker) tend(c *cell) {
 
 // inherit takes over a cell that its last owner had loaded.
 func (w *Worker) inherit(c *cell) {
-	if c.loading == unloaded {
+	if c.loading == unloaded && c.space.Open {
 		w.load(c, w.tick)
 	}
 }
 
 func (w *Worker) load(c *cell, at wire.Tick) {
 	c.loading = claiming
-	w.claim(c.key(), at, func(claim store.Claim) {
-		if claim.Busy {
+	key := c.key()
+	w.claim(key, at, func(claim store.Claim) {
+		w.restoreAll(claim.Records, key, 0)
+		switch {
+		case c.space.outlived(key.Era):
+		case claim.Busy:
 			w.load(c, w.tick+claimRetry)
-			return
+		default:
+			w.runLoadHook(c, key, claim)
 		}
-		w.restoreAll(claim.Records, c.key(), 0)
-		w.runWorld(run{logic: "OnLoad"}, func() {
-			if !claim.Adopted && c.space.Open && w.game.Load != nil {
-				w.game.Load(w, c.space.Name, c.at, claim.First)
-				w.later(w.linkRunToWorld)
-			}
-		}, func(result outcome) { w.finishLoad(c, result) })
 	})
 }
 
-func (w *Worker) finishLoad(c *cell, result outcome) {
-	c.loading = unloaded
-	if c.space.Open {
+// runLoadHook does nothing if the space has closed by the time that the hook can run. The closing has ended the claim.
+func (w *Worker) runLoadHook(c *cell, key store.Key, claim store.Claim) {
+	w.runWorld(run{logic: "OnLoad"}, func() {
+		if !claim.Adopted && !c.space.outlived(key.Era) && w.game.Load != nil {
+			w.game.Load(w, c.space.Name, c.at, claim.First)
+			w.later(w.linkRunToWorld)
+		}
+	}, func(result outcome) {
+		if c.space.outlived(key.Era) {
+			return
+		}
 		c.loading = loaded
-	}
-	w.demandChanged = true
-	op := store.Settle
-	if result == panicked {
-		op = store.Fail
-	}
-	w.changeKey(op, c.key(), store.Record{})
+		w.demandChanged = true
+		op := store.Settle
+		if result == panicked || claim.Adopted {
+			op = store.Pass
+		}
+		w.changeKey(op, key, store.Record{})
+	})
 }
 
 func (w *Worker) retire(c *cell) {
 	for _, e := range slices.Collect(c.entities()) {
 		// One that has moved in this tick may belong to another cell by its end.
-		if e.owner == 0 && e.space == c.space && c.at.DistanceSquared(e.position) == 0 {
+		staying := e.space == c.space && c.at.DistanceSquared(e.position) == 0
+		if staying && e.owner == 0 && (e.rare == nil || !e.rare.passing) {
 			w.park(e)
 		}
 	}

@@ -154,6 +154,8 @@ type rare struct {
 	shelved     bool // the store has a row for it, since it has been put away before
 	answers     []answer
 	evictedFrom string
+	outlived    bool      // its space has closed since it came there, and may be open again
+	callsLeftOn wire.Node // the worker that last stored it, until it has made another call
 	leavesAt    wire.Tick // once its client has gone
 
 	sampledOn wire.EntityID // the mount that its last pose was on

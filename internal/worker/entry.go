@@ -8,7 +8,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// entry is the record in the store's log of something that is owed and is not an entity: a call, or a presence.
+// entry is the record in the store's log of something that is owed and is not an entity: a call, a presence or a closing.
 // Its tombstone is saved together with what came of it, so after a crash it is carried out exactly once.
 type entry struct {
 	// id is 0 until it is first written. Most calls have run by then, and so never are.
@@ -27,6 +27,7 @@ const entryBit = wire.EntityID(1) << 63
 const (
 	callEntry = iota + 1
 	presenceEntry
+	closingEntry
 )
 
 // IsEntity reports whether a record of the store's log is that of an entity.
@@ -35,15 +36,20 @@ func IsEntity(id wire.EntityID) bool { return id&entryBit == 0 }
 // Needless implements causes.Member.
 func (n *entry) Needless() bool { return n.done && n.id == 0 }
 
+// number gives an entry its id, if it has none.
+func (w *Worker) number(n *entry) {
+	if n.id == 0 {
+		w.lastEntry++
+		n.id = w.lastEntry
+	}
+}
+
 // appendEntry appends an entry's record, or its tombstone. data appends what it says.
 func (w *Worker) appendEntry(log []byte, n *entry, data func([]byte) []byte) []byte {
 	if n.Needless() {
 		return log
 	}
-	if n.id == 0 {
-		w.lastEntry++
-		n.id = w.lastEntry
-	}
+	w.number(n)
 	record := store.Record{ID: n.id, Generation: n.generation, Tick: w.tick, Holder: cmp.Or(n.holder, w.config.ID), Writer: w.config.ID}
 	if !n.done {
 		w.saved = data(w.saved[:0])
@@ -58,24 +64,25 @@ func (w *Worker) restoreEntries(records []store.Record) {
 	for _, record := range records {
 		r := wire.NewReader(record.Data)
 		n := entry{id: record.ID, generation: record.Generation}
-		var c *call
-		var p *presence
+		var takeUp func()
 		switch sort := r.Byte(); sort {
 		case callEntry:
-			c = w.readCall(&r, n)
+			c := w.readCall(&r, n)
+			takeUp = func() { calls = append(calls, c) }
 		case presenceEntry:
-			p = readPresence(&r, n)
+			p := readPresence(&r, n)
+			takeUp = func() { w.restorePresence(p) }
+		case closingEntry:
+			c := &closing{n, r.Text()}
+			takeUp = func() { w.closed = append(w.closed, c) }
 		default:
 			r.Fail(fmt.Errorf("it is of the unknown sort %d", sort))
 		}
-		switch err := r.End(); {
-		case err != nil:
-			_ = w.refuse("unreadable record", fmt.Errorf("the saved call or session %d cannot be read, and is kept as it was: %w", record.ID, err))
-		case c != nil:
-			calls = append(calls, c)
-		default:
-			w.restorePresence(p)
+		if err := r.End(); err != nil {
+			_ = w.refuse("unreadable record", fmt.Errorf("the saved call or hook %d cannot be read, and is kept as it was: %w", record.ID, err))
+			continue
 		}
+		takeUp()
 	}
 	w.restoreCalls(calls)
 }

@@ -107,8 +107,15 @@ func (w *Worker) answerSearches() {
 			t = trail{at: w.config.ID, generation: e.generation}
 			e.more().stayUntil = w.tick + stayTicks
 		}
-		b := wire.AppendUvarints(wire.AppendID(w.begin(q.from, opFound), q.id), q.round, uint64(t.at), uint64(t.generation), w.settled)
-		q.from.out = wire.AppendVarints(b, w.tick)
+		b := wire.AppendID(nil, q.id)
+		b = wire.AppendUvarints(b, q.round, uint64(t.at), uint64(t.generation), w.settled)
+		b = wire.AppendVarints(b, w.tick)
+		if t.at != 0 {
+			q.from.out = append(w.begin(q.from, opFound), b...)
+		} else {
+			// It may have despawned here, and nobody must act on that unless it is saved too.
+			w.announce(q.from, opFound, b)
+		}
 	}
 	w.finder.questions = w.finder.questions[:0]
 }

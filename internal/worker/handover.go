@@ -97,7 +97,7 @@ func findAll(among []*link, nodes []wire.Node) (links []*link) {
 
 // appendUnsaved appends what crosses a seam with an entity, and is not in its record.
 func (w *Worker) appendUnsaved(b []byte, e *Entity) []byte {
-	b = wire.AppendVarints(b, e.lastRun, e.sampledAt, e.rare.leavesAt, e.update.Tick)
+	b = wire.AppendVarints(b, e.lastRun, e.sampledAt, e.update.Tick)
 	b = pose.AppendWhole(b, &e.update.Pose)
 	for _, flag := range [...]bool{e.moving, e.movedByInput, e.logged || w.saves(e), e.crewed} {
 		b = wire.AppendBool(b, flag)
@@ -114,9 +114,6 @@ func (w *Worker) appendUnsaved(b []byte, e *Entity) []byte {
 func (w *Worker) readUnsaved(r *wire.Reader, e *Entity, left wire.Tick) (crewed bool) {
 	e.lastRun = r.Tick()
 	e.sampledAt = r.Tick()
-	if leavesAt := r.Tick(); leavesAt != 0 {
-		e.more().leavesAt = leavesAt
-	}
 	e.update = pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
 	e.moving = r.Bool()
 	e.movedByInput = r.Bool()

@@ -68,7 +68,7 @@ func (w *Worker) heldBack(e *Entity) bool {
 }
 
 func (w *Worker) freeToLeave(e *Entity) bool {
-	return e.life == alive && !w.stopping && !w.heldBack(e) && !e.awaitsAnswer()
+	return e.life == alive && !w.stopping && !w.heldBack(e) && !e.awaitsAnswer() && !w.calls.recalls.awaits(e.id)
 }
 
 // chooseLeavers picks the entities that belong elsewhere and are free to go.

@@ -160,7 +160,7 @@ func (w *Worker) runHook(r run, logic string, hook func(*Entity)) (done bool) {
 // catchUp runs what is overdue on an entity that has come or has waited, before it handles anything new.
 func (w *Worker) catchUp(e *Entity) {
 	w.touch(e)
-	if !e.space.Open {
+	if !e.space.Open || e.rare != nil && e.rare.outlived {
 		w.evict(e)
 	}
 	w.runHooks(e, 0)

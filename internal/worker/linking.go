@@ -24,7 +24,7 @@ const (
 	recordGuess = 128
 )
 
-// member is an entity, a call or a presence.
+// member is an entity or an entry.
 type member interface {
 	causes.Member
 	appendRecord(w *Worker, log []byte) []byte
@@ -94,10 +94,15 @@ func (w *Worker) dependOn(e *Entity, g *group) {
 // runCause returns the group of the run whose journal is being applied.
 func (w *Worker) runCause() *group {
 	j := &w.journal
-	if !j.linked {
-		j.linked = true
-		j.cause = w.linkAll(w.current.runners.all(), nil)
+	if j.linked {
+		return j.cause
 	}
+	j.linked = true
+	// A transient entity has no record that could tie the call to what comes of it.
+	if c := w.current.call; c != nil {
+		j.cause = w.linkCall(c, nil)
+	}
+	j.cause = w.linkAll(w.current.runners.all(), j.cause)
 	return j.cause
 }
 

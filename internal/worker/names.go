@@ -107,16 +107,17 @@ func (w *Worker) askForKey(e *Entity) {
 	w.hurry(e)
 	w.lookUp(lookup{store.Lookup{Name: e.name(), ID: e.id}, w.tick, e, func(found store.Found) {
 		if e.life < despawned {
-			w.takeKeyAnswer(e, found.ID)
+			w.takeKeyAnswer(e, found.ID, parseBequest(found.Bequest))
 		}
 	}})
 }
 
-func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID) {
+func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID, inherited []answer) {
 	n := e.rare.naming
 	e.rare.naming = naming{}
 	if holder == e.id {
 		e.rare.naming.key = n.key
+		e.rare.answers = append(inherited, e.rare.answers...)
 	}
 	w.touch(e)
 	if len(n.then) == 0 {
@@ -144,11 +145,16 @@ func (w *Worker) resolve(ch *channel) wire.EntityID {
 	l := store.Lookup{Name: name}
 	if k := w.game.kindNamed(name.Kind); k != nil && k.Create != NotCreated && len(w.entities) < w.settings.MaxEntities {
 		e := w.candidate(k, name.Text)
-		l.ID, l.Data = e.id, w.appendEntity(nil, e)
+		e.rare.answers = parseBequest(ch.bequest)
+		l = store.Lookup{Name: name, ID: e.id, Data: w.appendEntity(nil, e), Bequest: ch.bequest}
+		// The new entity must not be saved without the call that makes it.
+		w.linkToWorld(ch.queued[0].cause)
 	}
 	w.inquire(ch, l, func(found store.Found) {
-		if ch.doomed = found.ID == 0; !ch.doomed {
-			w.names[name] = knownName{found.ID, w.tick + wire.Tick(w.settings.Ticks(nameMemory))}
+		ch.bequest = found.Bequest
+		ch.doomed = found.ID == 0 && l.ID == 0
+		if found.ID != 0 {
+			w.names[name] = knownName{found.ID, w.tick + w.ticks(nameMemory)}
 		}
 	})
 	return 0
@@ -190,12 +196,16 @@ func (w *Worker) inquire(ch *channel, l store.Lookup, then func(store.Found)) {
 	// Only answers count, so a store that is away fails no call.
 	const mostTries = 200
 	at := w.tick
-	if ch.asking, ch.tries = true, ch.tries+1; ch.tries > 2 {
+	ch.asking = true
+	ch.tries++
+	if ch.tries > 2 {
 		at += claimRetry
 	}
 	w.lookUp(lookup{l, at, nil, func(found store.Found) {
 		then(found)
-		if ch.asking = false; found.Record.Data != nil {
+		ch.asking = false
+		w.answerForTheDead(ch, parseBequest(found.Bequest))
+		if found.Record.Data != nil {
 			ch.doomed = !w.visit(found)
 		} else if ch.tries >= mostTries {
 			ch.doomed = true

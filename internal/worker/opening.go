@@ -53,7 +53,7 @@ func (w *Worker) CloseSpace(name string) error {
 	}
 	w.setSpace(store.Space{Name: name})
 	if w.game.Closed != nil {
-		w.later(func() { w.closed = append(w.closed, name) })
+		w.later(func() { w.addClosing(name) })
 	}
 	return nil
 }
@@ -78,9 +78,14 @@ func (w *Worker) spare(e *Entity) {
 // announceSpace makes a change to a space that this worker is the first to know of.
 func (w *Worker) announceSpace(state store.Space) {
 	state.Stamp = store.Stamp{Tick: w.tick, Worker: w.config.ID}
-	if was := w.space(state.Name).Stamp; was.Tick >= w.tick {
-		state.Stamp.Tick = was.Tick
-		state.Stamp.Count = was.Count + 1
+	was := w.space(state.Name)
+	if was.Stamp.Tick >= w.tick {
+		state.Stamp.Tick = was.Stamp.Tick
+		state.Stamp.Count = was.Stamp.Count + 1
+	}
+	state.Era = was.Era
+	if !state.Open {
+		state.Era = state.Stamp
 	}
 	pending := w.pendingSegment()
 	pending.Spaces = append(pending.Spaces, state)
@@ -97,13 +102,26 @@ func (w *Worker) mergeSpace(state store.Space, cause *group) {
 	if !state.Stamp.After(s.Stamp) {
 		return
 	}
+	before := s.Era
 	s.Space = state
 	s.cause = cause
 	s.seenAt = w.tick
 	w.demandChanged = true
-	if !s.Open {
+	// The news that it has opened again may outrun that of its closing.
+	if !s.Open || s.Era.After(before) {
 		w.empty(s)
 	}
+}
+
+// outlived reports whether a space has closed since an era.
+func (s *space) outlived(era store.Stamp) bool { return !s.Open || s.Era.After(era) }
+
+// era returns that of the entity's space in which it came there.
+func (e *Entity) era() store.Stamp {
+	if e.rare != nil && e.rare.outlived {
+		return store.Stamp{}
+	}
+	return e.space.Era
 }
 
 func (w *Worker) empty(s *space) {
@@ -113,7 +131,13 @@ func (w *Worker) empty(s *space) {
 		inside = slices.AppendSeq(inside, c.entities())
 		c.loading = unloaded
 	}
-	// A rider follows its mount's teleport only at the end of the tick. One on its way to the store is evicted on its return.
+	for _, e := range inside {
+		// One on its way to the store is evicted on its return.
+		if e.space == s && (e.life == parking || e.life == parked) {
+			e.more().outlived = true
+		}
+	}
+	// A rider follows its mount's teleport only at the end of the tick.
 	inside = slices.DeleteFunc(inside, func(e *Entity) bool {
 		base := w.lowestMount(e)
 		return e.life > alive || base.space != s || slices.Contains(w.journal.spared, base)
@@ -128,6 +152,9 @@ func (w *Worker) empty(s *space) {
 // evict gets an entity out of a space that has closed.
 func (w *Worker) evict(e *Entity) {
 	w.dependOn(e, e.space.cause)
+	if e.rare != nil {
+		e.rare.outlived = false
+	}
 	if e.owner == 0 {
 		e.Despawn()
 		return

@@ -128,22 +128,67 @@ func (w *Worker) earlierAnswer(e *Entity, c *call) (_ answer, known bool, _ erro
 	if e.kind.Transient {
 		return answer{}, false, fmt.Errorf("a %s is transient, so it can give no durable answer", e.kind.Name)
 	}
-	m := w.messageOf(c.message)
-	_, skip := binary.Uvarint(c.message)
-	fresh := answer{key: c.ask.key, at: w.utc.Unix(), layout: m.layout.hash, digest: hashOf(c.message[skip:])}
 	rare := e.more()
 	// Until then, a copy of the request that was told of the failure may still be on its way.
 	rare.answers = slices.DeleteFunc(rare.answers, func(a answer) bool { return a.undone && w.ageOf(&a) >= leastAnswerLife })
-	i := slices.IndexFunc(rare.answers, func(a answer) bool { return a.key == c.ask.key })
-	switch {
-	case i < 0 && !w.makeRoomForAnswer(rare):
-		return fresh, false, errTooManyAsks
+	a, known, err := w.findAnswer(rare.answers, c)
+	if !known && !w.makeRoomForAnswer(rare) {
+		return a, false, errTooManyAsks
+	}
+	return a, known, err
+}
+
+// findAnswer returns the answer that has a call's key, or else one to fill in.
+func (w *Worker) findAnswer(answers []answer, c *call) (_ answer, known bool, _ error) {
+	m := w.messageOf(c.message)
+	_, skip := binary.Uvarint(c.message)
+	fresh := answer{key: c.ask.key, at: w.utc.Unix(), layout: m.layout.hash, digest: hashOf(c.message[skip:])}
+	switch i := slices.IndexFunc(answers, func(a answer) bool { return a.key == c.ask.key }); {
 	case i < 0:
 		return fresh, false, nil
-	case !w.sameQuestion(&rare.answers[i], &fresh, m):
-		return fresh, false, errKeyReused
+	case !w.sameQuestion(&answers[i], &fresh, m):
+		return fresh, true, errKeyReused
+	default:
+		return answers[i], true, nil
 	}
-	return rare.answers[i], true, nil
+}
+
+// bequeath returns what the store is to keep of an entity that has despawned: its answers, until they expire.
+func (w *Worker) bequeath(e *Entity) store.Record {
+	record := store.Record{ID: e.id, Tick: w.tick + w.ticks(answerLife)}
+	given := slices.DeleteFunc(e.rare.answers, func(a answer) bool { return a.undone })
+	if len(given) > 0 {
+		record.Data = appendAnswers(nil, given)
+	}
+	return record
+}
+
+func parseBequest(bequest []byte) []answer {
+	r := wire.NewReader(bequest)
+	return readAnswers(&r, true)
+}
+
+// answerForTheDead takes out of a channel the calls from outside that its target answered before it despawned.
+func (w *Worker) answerForTheDead(ch *channel, answers []answer) {
+	if len(answers) == 0 {
+		return
+	}
+	for _, c := range w.take(&ch.queued) {
+		var a answer
+		var known bool
+		var err error
+		if c.ask != nil {
+			a, known, err = w.findAnswer(answers, c)
+		}
+		switch {
+		case !known:
+			w.enqueue(c)
+		case err != nil:
+			w.failCall(c, failureOf(w.Decline("ask refused", err)))
+		default:
+			w.answer(c.ask, a.failed, a.data)
+		}
+	}
 }
 
 // sameQuestion can go only by the name of the message's type, if a deploy has changed its fields since.

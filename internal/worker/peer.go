@@ -23,6 +23,8 @@ const (
 	opCalls
 	opAnswer
 	opReturned
+	opRecall
+	opRecalled
 	opWhere
 	opFound
 	opBorrow
@@ -35,6 +37,8 @@ const (
 	opRoster
 	opPresence
 	opFarewell
+	opAskClear
+	opClear
 	opRetired
 )
 
@@ -81,6 +85,10 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		for _, c := range w.readCalls(r) {
 			w.takeOver(c)
 		}
+	case opRecall:
+		w.calls.recalls.owed = append(w.calls.recalls.owed, question{from: l, id: r.EntityID()})
+	case opRecalled:
+		delete(w.calls.recalls.awaited, r.EntityID())
 	case opWhere:
 		w.finder.questions = append(w.finder.questions, question{l, r.EntityID(), r.Uvarint()})
 	case opFound:
@@ -107,6 +115,10 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		w.expectRestored(r.ClientID(), r.Text())
 	case opFarewell:
 		w.takeFarewell(r.ClientID(), r.Text())
+	case opAskClear:
+		w.clearances = append(w.clearances, clearance{l, r.Text(), session{Session: Session{Client: r.ClientID()}, joined: r.Tick()}})
+	case opClear:
+		w.readClear(l, r.ClientID())
 	case opRetired:
 		l.retired = true
 	default:

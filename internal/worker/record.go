@@ -54,6 +54,10 @@ const (
 	isUnborn
 	isEnding
 	hasDigests
+	hasEra
+	isOffline
+	hasLeaving
+	hasCallsLeft
 	allExtras = 1<<iota - 1
 )
 
@@ -61,6 +65,7 @@ func (e *Entity) extras(rare *rare) (flags uint64) {
 	for flag, has := range [...]bool{
 		rare.remainder != nil, rare.naming.key != "", len(rare.answers) > 0, rare.ride != nil,
 		rare.shelved, !e.life.born(), e.life.ending(), len(rare.answers) > 0,
+		e.era() != store.Stamp{}, e.visiting || e.life == parked && rare.account != "", rare.leavesAt != 0, rare.callsLeftOn != 0,
 	} {
 		if has {
 			flags |= 1 << flag
@@ -85,15 +90,24 @@ func (w *Worker) appendExtras(b []byte, e *Entity, rare *rare) []byte {
 	if flags&hasRide != 0 {
 		b = rare.ride.append(b)
 	}
+	if flags&hasEra != 0 {
+		b = e.era().Append(b)
+	}
+	if flags&hasLeaving != 0 {
+		b = wire.AppendVarints(b, rare.leavesAt-w.tick)
+	}
+	if flags&hasCallsLeft != 0 {
+		b = wire.AppendUvarints(b, uint64(rare.callsLeftOn))
+	}
 	return b
 }
 
-func (w *Worker) readExtras(r *wire.Reader, e *Entity) (rest remainder) {
+func (w *Worker) readExtras(r *wire.Reader, e *Entity, tickOf func(ticksAhead int64) wire.Tick) (rest remainder) {
 	flags := r.Below(allExtras + 1)
 	if flags&hasRemainder != 0 {
 		rest = remainder{r.Uint64(), r.Blob()}
 	}
-	if flags&^hasRemainder != 0 {
+	if flags&^(hasRemainder|hasEra) != 0 {
 		e.more().shelved = flags&isShelved != 0
 	}
 	if flags&hasNaming != 0 {
@@ -105,6 +119,20 @@ func (w *Worker) readExtras(r *wire.Reader, e *Entity) (rest remainder) {
 	if flags&hasRide != 0 {
 		e.rare.ride = readRide(r, e)
 		e.rare.sampledOn = e.rare.ride.mount
+	}
+	var era store.Stamp
+	if flags&hasEra != 0 {
+		era = store.ReadStamp(r)
+	}
+	if e.space.Era.After(era) {
+		e.more().outlived = true
+	}
+	e.visiting = flags&isOffline != 0
+	if flags&hasLeaving != 0 {
+		e.rare.leavesAt = max(1, tickOf(r.Varint()))
+	}
+	if flags&hasCallsLeft != 0 {
+		e.rare.callsLeftOn = r.Node()
 	}
 	if flags&isUnborn != 0 {
 		e.life = unborn
@@ -194,7 +222,7 @@ func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved
 			s.calls = append(s.calls, c)
 		}
 	}
-	rest := w.readExtras(&r, e)
+	rest := w.readExtras(&r, e, func(ahead int64) wire.Tick { return then + scaled(ahead) })
 	if r.Err() == nil && !e.kind.reaches(e.position) {
 		r.Fail(e.kind.unreachable(e.position))
 	}

@@ -19,6 +19,8 @@ func (w *Worker) restoreAll(records []store.Record, key store.Key, owner wire.Cl
 		}
 		if owner != 0 {
 			s.entity.owner = owner
+			s.entity.visiting = false
+			s.entity.more().leavesAt = 0
 			w.hurry(s.entity) // so that no recovery gives it to the client that it had before
 		}
 		w.revive(s)
@@ -57,9 +59,12 @@ func (w *Worker) readStored(record store.Record, key store.Key) (_ saved, ok boo
 // revive installs an entity from the store. catchUp must follow.
 func (w *Worker) revive(s saved) {
 	e := s.entity
-	if e.life == unborn && e.kind.Create == CreatedAsSpace && !e.space.Open {
-		w.announceSpace(store.Space{Name: e.space.Name, Open: true})
-		w.hurry(e)
+	if e.life == unborn && e.kind.Create == CreatedAsSpace {
+		e.more().outlived = false
+		if !e.space.Open {
+			w.announceSpace(store.Space{Name: e.space.Name, Open: true})
+			w.hurry(e)
+		}
 	}
 	w.install(e)
 	for _, old := range s.calls {

@@ -19,7 +19,8 @@ type roster struct {
 	sessions map[wire.ClientID]*session
 	// byAccount has each account's sessions, earliest first. All but the last are on their way out.
 	byAccount  map[string][]*session
-	admissions []admission
+	admissions []*admission
+	clearances []clearance
 	// left has the clients that have left lately, each until a tick.
 	left map[wire.ClientID]departure
 	// nowhere is the link of the sessions whose gateway has gone.

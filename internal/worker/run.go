@@ -22,6 +22,8 @@ type run struct {
 	// behind is how many ticks ago the run fell due, if that was while its entity was between two workers.
 	behind wire.Tick
 	caller wire.EntityID
+	// call is the one that is being handled, if any.
+	call   *call
 	sender wire.ClientID
 	input  *stream.Frame
 	// first marks the start hook. The world is empty then, so no query has to wait.

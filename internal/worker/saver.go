@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 // claimRetry is the ticks between claims of a key that is busy.
 const claimRetry = 6
+
+// stopGrace is how long calls go on running in a stop. Some chains of them never end.
+const stopGrace = 500 * time.Millisecond
 
 // saver builds the worker's requests to the store, of which one is out at a time.
 //
@@ -95,13 +99,24 @@ func (w *Worker) Request() *store.Request {
 func (w *Worker) Reply(reply store.Reply) { w.saver.reply = &reply }
 
 // Stop ends the entities' logic. Go on stepping until Idle, for calls to run and everything to be saved.
-func (w *Worker) Stop() { w.stopping = true }
+func (w *Worker) Stop() {
+	if !w.stopping {
+		w.stopping = true
+		w.haltAt = w.tick + w.ticks(stopGrace)
+	}
+}
+
+// halted reports whether a stop has come to where calls and transactions no longer run. Their entries wait for the next start.
+func (w *Worker) halted() bool { return w.stopping && w.tick > w.haltAt }
 
 // Idle reports whether the worker has nothing on its way and nothing unsaved.
 func (w *Worker) Idle() bool { return w.saver.out == nil && !w.unsaved() && w.calm() }
 
 func (w *Worker) calm() bool {
-	return len(w.calls.queued)+len(w.calls.channels)+len(w.transactions)+len(w.waiting)+len(w.postponedHooks)+len(w.linking.news) == 0
+	if len(w.waiting)+len(w.postponedHooks)+len(w.linking.news)+len(w.calls.byNumber) > 0 {
+		return false
+	}
+	return w.halted() || len(w.calls.queued)+len(w.calls.channels)+len(w.transactions) == 0
 }
 
 func (w *Worker) unsaved() bool {
@@ -190,8 +205,10 @@ func (w *Worker) shelve(e *Entity) {
 	key := store.AccountKey(rare.account)
 	if rare.account == "" {
 		at := stream.CellAt(e.position)
-		key = store.CellKey(e.space.Name, at.X, at.Z)
+		key = store.CellKey(&e.space.Space, at.X, at.Z)
+		key.Era = e.era()
 	}
+	rare.callsLeftOn = cmp.Or(rare.callsLeftOn, w.config.ID)
 	record := store.Record{ID: e.id, Generation: e.generation, Data: w.appendEntity(nil, e)}
 	w.change(store.Change{Op: store.Park, Key: key, Name: e.name(), Record: record})
 }
@@ -200,8 +217,8 @@ func (w *Worker) forgetStored(e *Entity) {
 	if e.rare.account != "" {
 		w.changeKey(store.Unbind, store.AccountKey(e.rare.account), store.Record{ID: e.id})
 	}
-	if e.rare.shelved || e.rare.naming.key != "" {
-		w.change(store.Change{Op: store.Forget, Name: e.name(), Record: store.Record{ID: e.id}})
+	if e.rare.shelved || e.rare.naming.key != "" || len(e.rare.answers) > 0 {
+		w.change(store.Change{Op: store.Forget, Name: e.name(), Record: w.bequeath(e)})
 	}
 }
 

@@ -101,12 +101,15 @@ func (w *Worker) simulate() {
 		w.runTimers()
 		w.runDue()
 	}
-	w.runTransactions()
+	if !w.halted() {
+		w.runTransactions()
+	}
 }
 
 func (w *Worker) transfer() {
-	w.sendNews()
 	w.routeCalls()
+	w.tendRecalls()
+	w.sendNews()
 	w.sendLeavers()
 	w.flushChannels(true)
 	w.endShipping()

@@ -96,6 +96,8 @@ func (w *Worker) advance(t *transaction) (over bool) {
 	ready, err := w.gather(t)
 	switch {
 	case err != nil:
+		// The world's group has the end of any member that is gone.
+		w.linkToWorld(w.linkCall(t.call, nil))
 		w.failCall(t.call, failureOf(err))
 	case !ready || !w.runTransaction(t):
 		return false
@@ -189,7 +191,7 @@ func (w *Worker) runTransaction(t *transaction) (done bool) {
 		return true
 	}
 	var refused *failure
-	result := w.enter(&run{logic: m.name, members: t.held, leadMember: t.lead(), caller: t.from}, func() {
+	result := w.enter(&run{logic: m.name, members: t.held, leadMember: t.lead(), caller: t.from, call: t.call}, func() {
 		if err := m.transaction(w, message); err != nil {
 			refused = failureOf(err)
 			w.current.fail()

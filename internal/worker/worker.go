@@ -96,7 +96,7 @@ type Worker struct {
 	owedTicks      []*Entity // those whose Tick was postponed
 	postponedHooks []func()
 	pendingEffects []*Entity
-	closed         []string // spaces whose hook is due
+	closed         []*closing
 
 	view, nextView  *directory.View
 	links           map[wire.Node]*link
@@ -119,6 +119,7 @@ type Worker struct {
 	met                     map[uint64][]byte  // the layouts of the other builds that it has run beside
 	transactions            []*transaction
 	demandChanged, stopping bool
+	haltAt                  wire.Tick
 
 	crews
 	names       map[store.Name]knownName
