@@ -200,7 +200,8 @@ func TestAStoredEntitysOverdueTimersFireBeforeALaterCall(t *testing.T) {
 }
 
 func TestTheOverdueTimersOfARetiredCellFireBeforeALaterCall(t *testing.T) {
-	onEachLayout(t, func(t *testing.T, options throngtest.Options) {
+	// Churn is left out: an entity that changes workers on every tick never rests in a cell that nobody has loaded.
+	for _, options := range []throngtest.Options{{Workers: 1}, {Workers: 2}} {
 		game := traderGame()
 		game.Settings().RetireAfter = time.Second
 		game.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand("wilds") })
@@ -214,7 +215,7 @@ func TestTheOverdueTimersOfARetiredCellFireBeforeALaterCall(t *testing.T) {
 		w.Do(func(w *throng.World) { must(t, w.Call(id, Letter{"call"})) })
 		w.Step(20)
 		same(t, "letters", traderOf(t, w, id).Letters, "[timer call]")
-	})
+	}
 }
 
 func TestTheFailureOfATransactionsCallGoesToItsCaller(t *testing.T) {
