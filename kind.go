@@ -151,10 +151,11 @@ func (k *Kind) check() error {
 	return nil
 }
 
-// stateOf returns an entity's struct, ready for game code. The link to the core is set each time, since
+// stateOf returns an entity's struct, ready for game code. The link to the core is checked each time, since
 // the game may have overwritten the whole struct.
 func stateOf[T any, P Embeds[T]](e *worker.Entity) P {
-	state := P(worker.StateOf[T](e))
-	state.entity().core = e
-	return state
+	if handle := (*Entity)(e.Handle()); handle.core != e {
+		handle.core = e
+	}
+	return worker.StateOf[T](e)
 }

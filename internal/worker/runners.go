@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+	"weak"
 )
 
 // runners are the entities that the running code may change.
@@ -17,7 +18,7 @@ type runners struct {
 func (rs *runners) add(e *Entity) (slot int) {
 	slot = rs.count
 	rs.entities[slot] = e
-	rs.handles[slot] = e.handle()
+	rs.handles[slot] = uintptr(e.Handle())
 	rs.count++
 	return slot
 }
@@ -39,23 +40,19 @@ func (rs *runners) withHandle(handle uintptr) *Entity {
 	return nil
 }
 
-// stepping is the runners of each worker of this process that is within a Step. A game that resets its entity by assigning
-// to the whole struct wipes the handle's link to the worker, and the handle's own address is then all that there is to go by.
-var stepping struct {
+// everyWorker has the runners of each worker of this process. A game that resets its entity by assigning to the whole
+// struct wipes the handle's link to the worker, and the handle's own address is then all that there is to go by.
+var everyWorker struct {
 	sync.Mutex
-	all []*runners
+	runners []weak.Pointer[runners]
 }
 
-func (rs *runners) beginStep() {
-	stepping.Lock()
-	defer stepping.Unlock()
-	stepping.all = append(stepping.all, rs)
-}
-
-func (rs *runners) endStep() {
-	stepping.Lock()
-	defer stepping.Unlock()
-	stepping.all = slices.DeleteFunc(stepping.all, func(other *runners) bool { return other == rs })
+// register lists a new worker's runners, and forgets those of workers that have been collected.
+func (rs *runners) register() {
+	everyWorker.Lock()
+	defer everyWorker.Unlock()
+	everyWorker.runners = slices.DeleteFunc(everyWorker.runners, func(other weak.Pointer[runners]) bool { return other.Value() == nil })
+	everyWorker.runners = append(everyWorker.runners, weak.Make(rs))
 }
 
 // Running reports whether the entity's own code is running.
@@ -74,9 +71,13 @@ func Writable(handle unsafe.Pointer, linked *Entity) *Entity {
 			return linked
 		}
 	}
-	stepping.Lock()
-	defer stepping.Unlock()
-	for _, rs := range stepping.all {
+	everyWorker.Lock()
+	defer everyWorker.Unlock()
+	for _, listed := range everyWorker.runners {
+		rs := listed.Value()
+		if rs == nil {
+			continue
+		}
 		if e := rs.withHandle(uintptr(handle)); e != nil {
 			return e
 		}

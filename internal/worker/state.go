@@ -90,7 +90,8 @@ func (e *Entity) state() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(e), e
 
 func (e *Entity) value() reflect.Value { return reflect.NewAt(e.kind.Type, e.state()).Elem() }
 
-func (e *Entity) handle() uintptr { return uintptr(unsafe.Pointer(e)) + e.kind.handleAt }
+// Handle returns the address of the throng.Entity within its struct.
+func (e *Entity) Handle() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(e), e.kind.handleAt) }
 
 // committed returns the entity's struct as of the end of the last tick.
 func (e *Entity) committed() (c undo.Copy) {
@@ -109,15 +110,11 @@ func (w *Worker) adopt(e *Entity) {
 	e.noteSeen()
 }
 
-// differsFromCommitted is for a small kind. It compares words in line, which for so few is quicker than a call.
+// differsFromCommitted is for a small kind. Go compares strings many bytes at a time.
 func (e *Entity) differsFromCommitted() bool {
-	const word = unsafe.Sizeof(uintptr(0))
-	var difference uintptr
-	state, size := e.state(), e.kind.committedAt-e.kind.stateAt
-	for at := uintptr(0); at < size; at += word {
-		difference |= *(*uintptr)(unsafe.Add(state, at)) ^ *(*uintptr)(unsafe.Add(state, size+at))
-	}
-	return difference != 0
+	size := e.kind.committedAt - e.kind.stateAt
+	state := e.state()
+	return unsafe.String((*byte)(state), size) != unsafe.String((*byte)(unsafe.Add(state, size)), size)
 }
 
 // commit brings an entity's committed copy up to date. It returns which carried fields may have changed, or nil if none has.

@@ -32,8 +32,6 @@ const (
 // Step runs one tick, which must be the one after the last. Each of do is called at the end of Admit, and may use
 // RunWorld and RunEntity. An error means that another node's stream is corrupt, or with Config.Checks, that the worker has a fault.
 func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
-	w.current.runners.beginStep()
-	defer w.current.runners.endStep()
 	w.tick = tick
 	w.utc = utc
 

@@ -174,6 +174,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 		linking: linking{groups: causes.Groups[member]{Chain: causes.NewChain(config.ID)}},
 		decoded: make([]any, game.messages), changed: make([]bool, game.mostFields),
 	}
+	w.current.runners.register()
 	w.space("").Open = true
 	w.space(Nowhere).Open = true
 	w.Context = game.NewContext(w)
