@@ -96,13 +96,14 @@ const (
 
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
-	ErrGone     = worker.ErrGone     // the entity that was called has despawned
-	ErrUnknown  = worker.ErrUnknown  // a worker was lost or stopped, and a transient entity's call may or may not have run
-	ErrPanicked = worker.ErrPanicked // the handler panicked, and all that it did was undone
-	ErrNoClient = worker.ErrNoClient // the client is not connected
-	ErrNoSpace  = worker.ErrNoSpace  // the space is not open
-	ErrKeyTaken = worker.ErrKeyTaken // another entity of the kind has the key
-	ErrCycle    = worker.ErrCycle    // an entity would carry itself
-	ErrTimedOut = worker.ErrTimedOut // a job gave no result in its time
-	ErrOwned    = worker.ErrOwned    // an entity that a client owns cannot sleep
+	ErrUnreadable = worker.ErrUnreadable // the entity that was called is kept in the store, and this build cannot read it
+	ErrGone       = worker.ErrGone       // the entity that was called has despawned
+	ErrUnknown    = worker.ErrUnknown    // a worker was lost or stopped, and a transient entity's call may or may not have run
+	ErrPanicked   = worker.ErrPanicked   // the handler panicked, and all that it did was undone
+	ErrNoClient   = worker.ErrNoClient   // the client is not connected
+	ErrNoSpace    = worker.ErrNoSpace    // the space is not open
+	ErrKeyTaken   = worker.ErrKeyTaken   // another entity of the kind has the key
+	ErrCycle      = worker.ErrCycle      // an entity would carry itself
+	ErrTimedOut   = worker.ErrTimedOut   // a job gave no result in its time
+	ErrOwned      = worker.ErrOwned      // an entity that a client owns cannot sleep
 )

@@ -116,9 +116,7 @@ func (e *Entity) UpdateInterval() int { return e.own().UpdateInterval() }
 func (e *Entity) SetUpdateInterval(ticks int) { e.own().SetUpdateInterval(ticks) }
 
 // SetUpdateRate sets the update interval nearest to a number of runs a second.
-func (e *Entity) SetUpdateRate(perSecond float64) {
-	e.SetUpdateInterval(worker.IntervalOf(perSecond, e.own().Worker().Settings()))
-}
+func (e *Entity) SetUpdateRate(perSecond float64) { e.own().SetUpdateRate(perSecond) }
 
 // NearestClient returns the distance on the ground to the nearest point that a client looks from, as of a
 // quarter of a second ago at most. It is infinite when no client is near enough to observe the entity.

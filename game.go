@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"reflect"
 
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/exactjson"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
@@ -23,6 +24,7 @@ func NewGame(name string) *Game {
 	game := &worker.Definition{
 		Settings:   settings.Default(),
 		Schema:     schema.Schema{Game: name},
+		Forms:      evolve.NewForms(),
 		Standing:   worker.Beacon{Type: reflect.TypeFor[Standing](), Encode: appendStanding},
 		NewContext: func(w *worker.Worker) any { return &Tick{World: World{w}} },
 	}

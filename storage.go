@@ -66,14 +66,3 @@ func (g *Game) OnLoad(hook func(*World, Cell)) {
 		hook(&tickOf(w, 0).World, Cell{Space(space), corner, corner.Add(Vec3{X: stream.CellSize, Z: stream.CellSize}), first})
 	}
 }
-
-// Migrate says how to read a T that was stored before one of its fields was renamed or changed type. Old is a
-// struct of those fields as they were. The function runs for each record that has them all, once the fields
-// that need no help have been read. Adding, removing and reordering fields need no migration.
-//
-//	throng.Migrate(game, func(old struct{ Coins int32 }, p *Player) { p.Gold = int64(old.Coins) })
-func Migrate[Old, T any, P Embeds[T]](g *Game, migrate func(Old, P)) {
-	worker.DefinitionOf(g).AddMigration(reflect.TypeFor[T](), reflect.TypeFor[Old](), func(old, state any) {
-		migrate(*old.(*Old), state.(*T))
-	})
-}

@@ -74,7 +74,12 @@ func (e *Effect) At(tick float64) (position throng.Vec3, flying bool) {
 // would never learn the abilities of those.
 func Observe(c *client.Client) *Observer {
 	o := &Observer{client: c, casters: map[throng.ID]*seen{}, late: c.Len() > 0}
-	c.AddHooks(client.Hooks{OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick, OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) }})
+	c.AddHooks(client.Hooks{
+		OnChunk: o.read, OnEvent: o.hear, OnTick: o.tick,
+		OnLeave: func(e *client.Entity) { delete(o.casters, e.ID()) },
+		// The server may now run another build.
+		OnReconnect: func(bool) { o.templates = nil },
+	})
 	return o
 }
 

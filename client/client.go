@@ -47,7 +47,7 @@ func (e *DroppedError) Error() string { return "dropped by the server: " + e.Rea
 
 // Hooks are a client's callbacks. Any may be nil. They run inside Update.
 type Hooks struct {
-	// For each entity, OnEnter comes first and OnLeave last.
+	// For each entity, OnEnter comes first and OnLeave last. OnChange is also called with each name that a field used to have.
 	OnEnter  func(e *Entity)
 	OnChange func(e *Entity, field string)
 	OnChunk  func(chunk Chunk)

@@ -1,7 +1,7 @@
 package client
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/geom"
@@ -125,7 +125,7 @@ func (e *Entity) convert(d pose.Drawn) Pose {
 
 // Field returns a field's value in the form that [Payload.Value] gives, or nil if the client does not get it.
 func (e *Entity) Field(name string) any {
-	i := slices.IndexFunc(e.kind.Fields, func(f schema.Field) bool { return f.Name == name })
+	i := schema.Find(e.kind.Fields, name)
 	if i < 0 || e.fields[i] == nil {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (e *Entity) Field(name string) any {
 }
 
 // Decode sets the struct that v points to from the entity's fields, matched by name. The game's own
-// struct will do. Fields that the client does not get become zero, and one of another type is an error.
+// struct will do. Fields that the client does not get become zero, and one of another type is an error, unless it is a number that fits.
 func (e *Entity) Decode(v any) error {
 	to, err := zeroed(v)
 	if err != nil {
@@ -144,8 +144,13 @@ func (e *Entity) Decode(v any) error {
 		return err
 	}
 	for i, value := range e.fields {
-		if r := wire.NewReader(value); value != nil {
-			codec.ReadField(&r, to, i)
+		if value == nil {
+			continue
+		}
+		r := wire.NewReader(value)
+		codec.ReadField(&r, to, i)
+		if r.Err() != nil {
+			return fmt.Errorf("%s.%s: %w", e.kind.Name, e.kind.Fields[i].Name, r.Err())
 		}
 	}
 	return nil

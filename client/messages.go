@@ -177,7 +177,8 @@ func (c *Client) readFields(e *Entity, r *wire.Reader) {
 			r.Fail(fmt.Errorf("%s is no map, and has no delta", f.Name))
 		}
 		if r.Err() == nil && !bytes.Equal(value, e.fields[i]) {
-			e.fields[i], changed = value, append(changed, f.Name)
+			e.fields[i] = value
+			changed = append(append(changed, f.Name), f.Was...)
 		}
 	}
 	for _, name := range changed {

@@ -38,7 +38,7 @@ type Payload struct {
 	data   []byte
 }
 
-// Decode sets what v points to. Struct fields are matched by name, and one of another type is an error.
+// Decode sets what v points to. Struct fields are matched by name, and one of another type is an error, unless it is a number that fits.
 func (p Payload) Decode(v any) error {
 	to, err := zeroed(v)
 	if err != nil {
@@ -83,7 +83,7 @@ type binding struct {
 
 // bind is for a Go type that is read into. It may lack fields of the server's, and have others.
 func (cs codecs) bind(part any, layout *schema.Type, t reflect.Type, name string) (*schema.Codec, error) {
-	return cs.remember(binding{part, t}, func() (*schema.Codec, error) { return schema.Bind(layout, t, name) })
+	return cs.remember(binding{part, t}, func() (*schema.Codec, error) { return schema.BindToRead(layout, t, name) })
 }
 
 // bindMessage is for a Go type that is sent. It may lack fields of the server's, but have no others.

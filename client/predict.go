@@ -74,12 +74,12 @@ func (p *prediction) adopt(e *Entity) (err error) {
 		return fmt.Errorf("cannot predict a %v; use a struct of the avatar's fields", p.fields.Type())
 	}
 	for _, own := range reflect.VisibleFields(p.fields.Type()) {
-		if own.IsExported() && !own.Anonymous && !slices.ContainsFunc(e.kind.Fields, func(f schema.Field) bool { return f.Name == own.Name }) {
+		if own.IsExported() && !own.Anonymous && schema.Find(e.kind.Fields, own.Name) < 0 {
 			return fmt.Errorf("cannot predict %s.%s; the server sends no such field", e.kind.Name, own.Name)
 		}
 	}
 	for i, f := range e.kind.Fields {
-		own, found := p.fields.Type().FieldByName(f.Name)
+		own, found := p.fields.Type().FieldByNameFunc(f.Answers)
 		if !found || !own.IsExported() {
 			continue
 		}

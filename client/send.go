@@ -62,7 +62,7 @@ func (c *Client) Command(target throng.ID, command any, done func(reply Payload,
 	if err != nil {
 		return err
 	}
-	h := heldCommand{append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(target)), data...), pendingResult{described, done}}
+	h := heldCommand{target, data, pendingResult{described, done}}
 	if c.moving {
 		c.held = append(c.held, h)
 	} else {
@@ -77,12 +77,14 @@ func (c *Client) SessionCommand(command any, done func(reply Payload, err error)
 }
 
 type heldCommand struct {
+	target throng.ID
+	// message begins with its number.
 	message []byte
 	pendingResult
 }
 
 func (c *Client) write(h heldCommand) {
-	c.conn.Write(h.message)
+	c.conn.Write(append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(h.target)), h.message...))
 	c.results[c.nextCommand] = h.pendingResult
 	c.nextCommand++
 }
@@ -92,12 +94,36 @@ func (c *Client) releaseCommands(refusal error) {
 	held := c.held
 	c.moving, c.held = false, nil
 	for _, h := range held {
-		if refusal == nil {
+		err := refusal
+		if err == nil {
+			err = h.translate(c.welcome.Schema.Commands)
+		}
+		if err == nil {
 			c.write(h)
 		} else if h.done != nil {
-			h.done(Payload{}, refusal)
+			h.done(Payload{}, err)
 		}
 	}
+}
+
+// translate makes a command fit the schema of the gateway that the client has moved to, which may run another build.
+func (h *heldCommand) translate(commands []schema.Message) error {
+	number := slices.IndexFunc(commands, func(m schema.Message) bool { return m.Name == h.command.Name })
+	if number < 0 {
+		return &RefusedError{"the game no longer has the command " + h.command.Name}
+	}
+	_, skip := binary.Uvarint(h.message)
+	conversion, err := schema.Convert(h.command.Type, commands[number].Type, h.command.Name)
+	var value []byte
+	if err == nil {
+		value, err = conversion.ApplyWhole(h.message[skip:])
+	}
+	if err != nil {
+		return &RefusedError{err.Error()}
+	}
+	h.command = &commands[number]
+	h.message = append(binary.AppendUvarint(nil, uint64(number)), value...)
+	return nil
 }
 
 func (c *Client) encode(noun string, messages []schema.Message, value any, limit int) ([]byte, *schema.Message, error) {

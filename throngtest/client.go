@@ -62,7 +62,7 @@ func (w *World) Admit(login throng.Login, link Link) (*Client, error) {
 }
 
 func (w *World) connect(login throng.Login, link Link) (*Client, error) {
-	who, err := w.game.LogIn(context.Background(), worker.Login(login), w.config.Report)
+	who, err := w.sim.Game().LogIn(context.Background(), worker.Login(login), w.config.Report)
 	if err != nil {
 		return nil, err
 	}

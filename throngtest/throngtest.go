@@ -48,7 +48,6 @@ type Options struct {
 // World is a running game.
 type World struct {
 	t       T
-	game    *worker.Definition
 	sim     *sim.World
 	config  sim.Config
 	clients []*Client
@@ -80,8 +79,7 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 func (w *World) start(game *throng.Game) {
 	w.t.Helper()
 	var err error
-	w.game = worker.DefinitionOf(game)
-	if w.sim, err = sim.New(w.game, w.config); err != nil {
+	if w.sim, err = sim.New(worker.DefinitionOf(game), w.config); err != nil {
 		w.t.Fatalf("the game cannot start: %v", err)
 	}
 	w.clients = nil
@@ -194,10 +192,11 @@ func (w *World) stepUntilRun(try func(*worker.Worker) (tried, done bool)) (ran b
 // whole between two ticks.
 func (w *World) Ask(target throng.Target, key string, message, reply any) error {
 	w.t.Helper()
-	ask, read, err := w.game.NewAsk(target, key, message, reply)
+	gateway := w.sim.Gateways[0]
+	ask, read, err := gateway.Game.NewAsk(target, key, message, reply)
 	answered := false
 	if err == nil {
-		_, err = w.sim.Gateways[0].Gateway.Ask(ask, func(a stream.Answer) { answered, err = true, read(a) })
+		_, err = gateway.Gateway.Ask(ask, func(a stream.Answer) { answered, err = true, read(a) })
 	}
 	w.Until("the call is answered", func() bool { return answered || err != nil })
 	return err

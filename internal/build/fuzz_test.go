@@ -32,7 +32,7 @@ func buildOf[T any, P throng.Embeds[T]]() *build.Build {
 	game := throng.NewGame("g")
 	throng.Register[T, P](game, throng.Kind{Name: "Thing"})
 	b := worker.DefinitionOf(game).Build()
-	b.Fixed, b.Layouts = nil, nil // they are only compared and copied
+	b.Fixed = nil // it is only compared
 	return b
 }
 
@@ -57,15 +57,19 @@ func FuzzDescription(f *testing.F) {
 			return
 		}
 		speaks, hears := build.Between(ours, &theirs), build.Between(&theirs, ours)
-		if speaks == nil {
-			return
-		}
 		allocs.Limit(t, 16*protocol.MaxValue+100*len(text), func() {
-			name := wire.AppendBlob(nil, "Ada")
-			if back := hears[0].Sent.Convert(speaks[0].Sent.Convert(name)); !bytes.Equal(back, name) && !bytes.Equal(back, []byte{0}) {
+			_ = ours.CheckReads(&theirs) // it need only come back
+			name, theirNumber := wire.AppendBlob(nil, "Ada"), speaks.Kinds[0].Number
+			if theirNumber < 0 {
+				return
+			}
+			at, value := speaks.Kinds[0].Sent.Field(0, name)
+			if at < 0 {
+				return
+			}
+			if at, back := hears.Kinds[theirNumber].Sent.Field(at, value); at >= 0 && !bytes.Equal(back, name) {
 				t.Errorf("%q comes back as %q", name, back)
 			}
-			hears[0].Carried.Convert(name)
 		})
 	})
 }

@@ -37,6 +37,7 @@ func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root.PersistentFlags().Bool("log-json", false, "write the log as JSON lines")
 	addVersion(root)
 	root.AddCommand(serve(name, game), workerRole(name, game), gatewayRole(name, game), copyStore(name), config(name, game), explain(name, game), generate(name, game), backup(name), signToken(name, game))
+	root.AddCommand(check(name, game), migrate(name, game))
 	return root
 }
 

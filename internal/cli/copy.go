@@ -49,7 +49,7 @@ func copyStore(name string) *cobra.Command {
 
 // blameStore marks the errors that come of naming the wrong store.
 func blameStore(err error) error {
-	if errors.Is(err, host.ErrStoreURL) || errors.Is(err, postgres.ErrURL) || errors.Is(err, store.ErrNotEmpty) {
+	if errors.Is(err, host.ErrStoreURL) || errors.Is(err, postgres.ErrURL) || errors.Is(err, store.ErrNotEmpty) || errors.Is(err, store.ErrEmpty) {
 		return BadInput{err}
 	}
 	return err

@@ -25,8 +25,12 @@ func Print(cmd *cobra.Command, result any) error {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
-	for field, value := range reflect.ValueOf(result).Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(result)) {
+		value := reflect.ValueOf(result).FieldByIndex(field.Index)
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous || value.Kind() == reflect.Slice && value.Len() == 0 {
+			continue
+		}
 		if value.Kind() == reflect.Slice {
 			printRows(table, value)
 		} else if options == "" || !value.IsZero() {

@@ -123,7 +123,7 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 
 func (r *run) open(url string) (err error) {
 	if r.db, err = host.OpenDatabase(r.ctx, url); err == nil {
-		r.store, _, err = store.Open(r.db, "town", nil)
+		r.store, _, err = store.Open(r.db, "town")
 	}
 	return err
 }

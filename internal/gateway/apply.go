@@ -27,15 +27,14 @@ func (g *Gateway) Apply(worker wire.Node, records []byte) error {
 				g.tick, g.utc = from.latest.Tick, from.latest.UTC
 			}
 		case stream.OpSnapshot:
-			var m stream.Snapshot
-			if m.Read(&r, len(g.config.Schema.Kinds)); r.Err() == nil {
+			if m, known := g.readSnapshot(worker, &r); known {
 				g.beginStay(from, &m, record[:len(record)-r.Len()])
 			}
 		case stream.OpFlatMove, stream.OpMove, stream.OpRate, stream.OpField, stream.OpChunk, stream.OpDrop, stream.OpHanded, stream.OpEvent:
 			peek := r
 			id := stream.ReadID(&peek)
 			at, early := g.route(worker, id)
-			if g.applyToEntity(op, &r, at, from.latest.Tick); early != nil {
+			if g.applyToEntity(worker, op, &r, at, from.latest.Tick); early != nil {
 				early.add(from.latest.Tick, record[:len(record)-r.Len()])
 			} else if op == stream.OpHanded && len(g.stays) > 0 {
 				g.startStay(id)
@@ -51,7 +50,7 @@ func (g *Gateway) Apply(worker wire.Node, records []byte) error {
 }
 
 // applyToEntity reads a record, and applies it unless at is 0.
-func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.Tick) {
+func (g *Gateway) applyToEntity(worker wire.Node, op stream.Op, r *wire.Reader, at ref, tick wire.Tick) {
 	e := g.entities[at]
 	switch op {
 	case stream.OpFlatMove, stream.OpMove:
@@ -69,7 +68,7 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 	case stream.OpField:
 		var m stream.Field
 		if m.Read(r); e != nil {
-			g.setField(e.worker, at, m.Index, m.Value)
+			g.setField(worker, at, m.Index, m.Value)
 		}
 	case stream.OpChunk:
 		var m stream.Chunk
@@ -93,7 +92,9 @@ func (g *Gateway) applyToEntity(op stream.Op, r *wire.Reader, at ref, tick wire.
 			r.Fail(errors.New("an event has traits, and the game has no filter"))
 			return
 		}
-		g.takeEvent(at, &m)
+		if (at != 0 || m.ID == 0) && g.translateEvent(worker, &m) {
+			g.takeEvent(at, &m)
+		}
 	}
 }
 

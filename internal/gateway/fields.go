@@ -11,9 +11,7 @@ import (
 // setField takes the value of one of an entity's published fields, as a worker numbers them.
 func (g *Gateway) setField(from wire.Node, at ref, i int, value []byte) {
 	e := g.entities[at]
-	if d := g.dialects[from]; d != nil {
-		i = d[e.number].Sent.Index(i)
-	}
+	i, value = g.translateField(from, e, i, value)
 	switch {
 	case i < 0:
 	case i < len(e.fields):

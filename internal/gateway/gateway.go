@@ -19,6 +19,7 @@ import (
 type Config struct {
 	ID       wire.Node
 	Schema   *schema.Schema
+	Build    *build.Build
 	Settings settings.Settings
 	// Secret signs the tickets with which sessions resume.
 	Secret []byte
@@ -99,7 +100,7 @@ func New(config Config) *Gateway {
 		config.Lanes, config.Parallel = 1, func(work func(int)) { work(0) }
 	}
 	g := &Gateway{
-		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}, dialects: map[wire.Node]build.Dialect{}}, stays: map[wire.EntityID][]*stay{},
+		config: config, replica: newReplica(), watches: newWatches(), workers: workers{view: &directory.View{}, dialects: map[wire.Node]*dialects{}}, stays: map[wire.EntityID][]*stay{},
 		following: map[wire.EntityID]int{}, byID: map[wire.ClientID]*Client{}, lastClient: wire.ClientID(config.ID) << wire.CountBits,
 		endings: map[wire.ClientID]ending{}, stats: Stats{Faults: map[string]uint64{}},
 	}

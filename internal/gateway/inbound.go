@@ -99,9 +99,11 @@ func (g *Gateway) sendCommands(c *Client) {
 		case m.Target == 0 && !c.greeted:
 			return
 		case m.Target == 0 || allowed:
-			to := g.source(g.anyWorker(c))
+			var to *source
 			if allowed {
 				to = g.source(e.worker)
+			} else {
+				to = g.source(g.workerForSession(c, m.Message))
 			}
 			if m.First = c.unanswered == 0; to == nil || !m.First && to.node != c.sentTo {
 				return

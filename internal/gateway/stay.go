@@ -107,11 +107,10 @@ func (g *Gateway) startStay(id wire.EntityID) {
 		for _, record := range s.records {
 			r := wire.NewReader(record.data)
 			if op := stream.Op(r.Byte()); op != stream.OpSnapshot {
-				g.applyToEntity(op, &r, g.index[id], record.tick)
+				g.applyToEntity(s.worker, op, &r, g.index[id], record.tick)
 				continue
 			}
-			var m stream.Snapshot
-			m.Read(&r, len(g.config.Schema.Kinds))
+			m, _ := g.readSnapshot(s.worker, &r) // it has been read once already
 			g.applySnapshot(s.worker, &m)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
@@ -19,7 +18,7 @@ type workers struct {
 	view    *directory.View
 	sources []*source
 	// dialects has those of the workers that run another build.
-	dialects map[wire.Node]build.Dialect
+	dialects map[wire.Node]*dialects
 	// settled is the latest membership after which the gateway has heard of all that was restored.
 	settled   uint64
 	congested bool
@@ -40,20 +39,13 @@ func (g *Gateway) SetView(v *directory.View) {
 	for _, n := range v.Workers {
 		g.meet(n)
 	}
-	maps.DeleteFunc(g.dialects, func(n wire.Node, _ build.Dialect) bool { return v.Gone(n) })
+	maps.DeleteFunc(g.dialects, func(n wire.Node, _ *dialects) bool { return v.Gone(n) })
 	g.updateOffers()
 }
 
 // SetCongested says whether some worker is far behind in taking its records. Meanwhile clients stay connected, but
 // their inputs are dropped and no more can join.
 func (g *Gateway) SetCongested(congested bool) { g.congested = congested }
-
-// Meet gives the gateway a worker's dialect, before any records from that worker.
-func (g *Gateway) Meet(worker wire.Node, d build.Dialect) {
-	if d != nil {
-		g.dialects[worker] = d
-	}
-}
 
 func (w *workers) source(n wire.Node) *source {
 	for _, s := range w.sources {

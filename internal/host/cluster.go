@@ -11,9 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/directory/etcd"
 	"github.com/throng/throng/internal/link"
+	"github.com/throng/throng/internal/survey"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -136,6 +138,7 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 
 func (c *cluster) join(ctx context.Context) (*node, error) {
 	n, member, probed := &node{}, c.self, map[wire.Node]bool{}
+	checked := map[uint64]bool{c.game.Build().Hash(): true}
 	seat, err := c.directory.Join(ctx, func(live []directory.Member, newest wire.Node) (_ directory.Member, err error) {
 		if len(live) > 0 {
 			c.strays = 0
@@ -147,7 +150,11 @@ func (c *cluster) join(ctx context.Context) (*node, error) {
 			if probed[m.Node] || m.Gateway && member.Gateway && !live[0].Gateway {
 				continue
 			}
-			if err := c.port.Probe(ctx, m.Link, member.Link); err != nil {
+			theirs, err := c.port.Probe(ctx, m.Link, member.Link)
+			if err == nil && !m.Gateway && !member.Gateway {
+				err = c.checkReads(theirs, checked)
+			}
+			if err != nil {
 				return member, fmt.Errorf("cannot be linked with node %d at %s: %w", m.Node, m.Link, err)
 			}
 			probed[m.Node] = true
@@ -163,6 +170,23 @@ func (c *cluster) join(ctx context.Context) (*node, error) {
 	n.Seat, n.Hub = seat, c.port.NewHub(member.Node)
 	c.seat.Store(seat)
 	return n, nil
+}
+
+// checkReads refuses a worker that could not read the entities of a build that is running. checked has the builds that it could.
+func (c *cluster) checkReads(running *build.Build, checked map[uint64]bool) error {
+	if checked[running.Hash()] {
+		return nil
+	}
+	if err := c.game.Build().CheckReads(running); err != nil {
+		return link.Refused(err)
+	}
+	// Whether a value fits, or a migration works, shows only in the entities themselves.
+	problem, err := survey.CheckTakeover(c.keeper.store, c.game.Forms, running.Forms)
+	if problem != nil {
+		return link.Refused(problem)
+	}
+	checked[running.Hash()] = err == nil
+	return err
 }
 
 var errStrays = errors.New("the store is being written by workers that are not in this directory; check --etcd and --etcd-prefix")

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/datagram"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/netcode"
@@ -93,7 +92,7 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 func (f *front) newGateway(id wire.Node, spent stream.Spent) *gateway.Gateway {
 	lanes, game := runtime.GOMAXPROCS(0), f.game
 	return gateway.New(gateway.Config{
-		ID: id, Schema: &game.Schema, Settings: game.Settings, Secret: f.ticketKey, Spent: spent,
+		ID: id, Schema: &game.Schema, Build: game.Build(), Settings: game.Settings, Secret: f.ticketKey, Spent: spent,
 		Filter: game.Filter, Report: f.troubles.mistake, Lanes: lanes,
 		Parallel: func(work func(int)) {
 			var others sync.WaitGroup
@@ -170,7 +169,7 @@ func (f *front) apply() (news bool, _ error) {
 	for _, from := range view.Workers {
 		records, theirs := f.node.Pipe(from).Take()
 		if theirs != nil {
-			f.gateway.Meet(from, build.Between(theirs, f.game.Build()))
+			f.gateway.Meet(from, theirs)
 		}
 		if err := f.gateway.Apply(from, records); err != nil {
 			return false, err

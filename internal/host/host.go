@@ -141,7 +141,7 @@ func (h *Host) openAlone() error {
 	memory := directory.NewMemory(0, func() time.Duration { return time.Since(start) })
 	var nodes []*node
 	for i := range 1 + len(h.loops) {
-		id, err := h.keeper.store.NewNode(0, i > 0)
+		id, err := h.keeper.store.NewNode(h.game.Newcomer(0, i > 0))
 		if err != nil {
 			return h.keeper.failure(err)
 		}

@@ -66,13 +66,18 @@ func openKeeper(ctx context.Context, h *Host, config Config) (_ *keeper, err err
 	k.shared, _ = db.(*postgres.Database)
 	h.closers = append(h.closers, db.Close)
 	defer context.AfterFunc(ctx, func() { _ = db.Close() })() // it may be waiting for another's lock
-	if k.store, k.opened, err = store.Open(db, h.game.Schema.Game, h.game.Layouts()); err != nil {
+	if k.store, k.opened, err = store.Open(db, h.game.Schema.Game); err != nil {
 		return nil, k.failure(err)
 	}
 	if k.opened.Resumed {
 		h.log.Info("resumed the world", "data", k.where, "tick", int64(k.opened.Tick))
 	} else if !k.ephemeral {
 		h.log.Info("starting a new world", "data", k.where)
+	}
+	if k.opened.Resumed && config.Workers > 0 {
+		if err := k.beginSurvey(); err != nil {
+			return nil, k.failure(err)
+		}
 	}
 	h.services = append(h.services, k.compact)
 	if k.shared != nil {
@@ -91,7 +96,7 @@ func (k *keeper) newNode(above wire.Node, writes bool) (n wire.Node, opened stor
 		k.shared.Become(0) // its last number may be being evicted
 	}
 	if opened, err = k.store.Reopen(); err == nil {
-		n, err = k.store.NewNode(above, writes)
+		n, err = k.store.NewNode(k.game.Newcomer(above, writes))
 	}
 	if k.shared != nil && err == nil {
 		k.shared.Become(n)

@@ -77,7 +77,7 @@ type shift struct {
 func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
 	l.shift = &shift{node: n, requests: make(chan *store.Request, 1), replies: make(chan store.Reply, 1), zero: time.Now()}
 	l.worker, err = worker.New(l.game, worker.Config{
-		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Ephemeral: l.keeper.ephemeral,
+		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Upgraded: n.opened.Upgrades, Meets: l.cluster != nil, Ephemeral: l.keeper.ephemeral,
 		Report: l.troubles.mistake, Warn: l.troubles.refusal, Ended: l.endPhase,
 	})
 	if err != nil {
@@ -274,14 +274,19 @@ func (l *workerLoop) publish(view *directory.View, now time.Time) {
 	if len(view.Workers) > 1 {
 		l.node.Report(w.Costs(busy - l.reportedAfter))
 	}
+	upgraded, failure := w.Upgraded()
+	if failure != nil {
+		l.stop(failure)
+	}
+	ready := upgraded && w.Settled() > 0
 	stats, cells := w.Stats().Clone(), w.Census()
 	l.update(func(r *workerReport) {
-		r.Stats, r.Cells, r.CellCount, r.Waiting, r.Ready = stats, cells, len(cells), l.node.Waiting(), w.Settled() > 0 && l.deadline.IsZero()
+		r.Stats, r.Cells, r.CellCount, r.Waiting, r.Ready = stats, cells, len(cells), l.node.Waiting(), ready && l.deadline.IsZero()
 	})
 	if l.reported, l.reportedAfter = now, busy; view.Workers[0] == l.node.Node {
 		l.keeper.oldest.Store(l.node)
 	}
-	if l.front == nil && w.Settled() > 0 {
+	if l.front == nil && ready {
 		l.becomeReady()
 	}
 }
@@ -303,7 +308,7 @@ func (l *workerLoop) wind() (done bool, _ error) {
 	if l.cluster != nil {
 		n.Drain()
 	}
-	if overdue := time.Now().After(l.deadline); !l.stopping && (l.cluster == nil || len(view.Staying()) == 0 || overdue) {
+	if overdue := time.Now().After(l.deadline); !l.stopping && (l.cluster == nil || len(view.Staying()) == 0 || overdue || w.Stranded()) {
 		// What has not been handed over is saved, and comes back on another worker.
 		l.stopping, l.deadline = true, time.Now().Add(stopPatience)
 		l.quiet.Store(0)

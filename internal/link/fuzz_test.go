@@ -54,7 +54,7 @@ func (*tape) SetDeadline(time.Time) error   { return nil }
 // A greeting that is read can be checked, and is the same when it is passed on.
 func FuzzGreeting(f *testing.F) {
 	port := &Port{world: "w", build: worker.DefinitionOf(smallGame()).Build()}
-	port.build.Kinds, port.build.Layouts, port.build.Fixed = port.build.Kinds[:1], map[uint64][]byte{1: {2}}, map[string]string{"tick_rate": "60"}
+	port.build.Kinds, port.build.Fixed = port.build.Kinds[:1], map[string]string{"tick_rate": "60"}
 	var sound tape
 	if err := port.greet(&sound, &greeting{From: 2, To: 1, Tick: 9, Received: 5, Back: "back"}); err != nil {
 		f.Fatal(err)

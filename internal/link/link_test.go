@@ -14,6 +14,7 @@ import (
 
 	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/link"
 	"github.com/throng/throng/internal/proxy"
 )
@@ -28,7 +29,7 @@ func must(t *testing.T, err error) {
 }
 
 func open(t *testing.T, secret link.Secret, world, game string) (*link.Port, string) {
-	port, err := link.NewPort(secret, world, &build.Build{Game: game}, slog.New(slog.DiscardHandler))
+	port, err := link.NewPort(secret, world, &build.Build{Game: game, Forms: evolve.NewForms()}, slog.New(slog.DiscardHandler))
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -104,18 +105,22 @@ func TestStrangersAreRefused(t *testing.T) {
 	_, address := open(t, secret, "w", "g")
 	for want, as := range map[string][3]string{"another secret": {secret + "x", "w", "g"}, "another store": {secret, "x", "g"}, `the game "g"`: {secret, "w", "x"}} {
 		stranger, _ := open(t, link.Secret(as[0]), as[1], as[2])
-		err := stranger.Probe(t.Context(), address, "")
+		_, err := stranger.Probe(t.Context(), address, "")
 		if _, refused := errors.AsType[link.RefusedError](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 	friend, own := open(t, secret, "w", "g")
-	must(t, friend.Probe(t.Context(), address, own))
+	theirs, err := friend.Probe(t.Context(), address, own)
+	must(t, err)
+	if theirs.Game == "" {
+		t.Error("the other end's build has not come")
+	}
 	nowhere, err := proxy.New(own)
 	must(t, err)
 	nowhere.Cut(true)
 	defer nowhere.Close()
-	if err := friend.Probe(t.Context(), address, nowhere.Address()); err == nil || !strings.Contains(err.Error(), "--advertise") {
+	if _, err := friend.Probe(t.Context(), address, nowhere.Address()); err == nil || !strings.Contains(err.Error(), "--advertise") {
 		t.Errorf("one that cannot be reached got %v", err)
 	}
 	config := friend.Client.Transport.(*http.Transport).TLSClientConfig.Clone()
@@ -124,7 +129,7 @@ func TestStrangersAreRefused(t *testing.T) {
 	must(t, err)
 	defer func() { _ = older.Close() }()
 	go func() { _ = http.Serve(older, nil) }()
-	if err := friend.Probe(t.Context(), older.Addr().String(), ""); err == nil || !strings.Contains(err.Error(), "another version") {
+	if _, err := friend.Probe(t.Context(), older.Addr().String(), ""); err == nil || !strings.Contains(err.Error(), "another version") {
 		t.Errorf("another version gave %v", err)
 	}
 	// One that does not care whom it talks to must still prove itself.

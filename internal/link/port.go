@@ -32,6 +32,9 @@ const (
 // RefusedError says that another process can never be linked with this one.
 type RefusedError struct{ error }
 
+// Refused returns a [RefusedError].
+func Refused(reason error) error { return RefusedError{reason} }
+
 // Port is a process's address for the others of its cluster. It serves links, and HTTP for what is only asked now and then.
 type Port struct {
 	// Client asks other ports, at https://ADDRESS/.
@@ -93,17 +96,18 @@ func (p *Port) NewHub(node wire.Node) *Hub {
 	return h
 }
 
-// Probe returns nil if the process at an address could be linked with this one, and a [RefusedError] if it never could.
+// Probe returns the build of the process at an address if that could be linked with this one, and a [RefusedError] if it never could.
 // It must be able to reach this one at back, if that is given.
-func (p *Port) Probe(ctx context.Context, address, back string) error {
+func (p *Port) Probe(ctx context.Context, address, back string) (*build.Build, error) {
 	conn, theirs, err := p.dial(ctx, address, &greeting{Back: back})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _ = conn.NetConn().Close(); theirs.Trouble != "" {
-		return fmt.Errorf("it cannot reach this process at %s, so check --link and --advertise: %s", back, theirs.Trouble)
+	_ = conn.NetConn().Close()
+	if theirs.Trouble != "" {
+		return nil, fmt.Errorf("it cannot reach this process at %s, so check --link and --advertise: %s", back, theirs.Trouble)
 	}
-	return nil
+	return theirs.Build, nil
 }
 
 func (p *Port) dial(ctx context.Context, address string, ours *greeting) (*tls.Conn, *greeting, error) {
@@ -181,7 +185,7 @@ func (p *Port) answer(conn *tls.Conn) {
 	} else if theirs.Back != "" {
 		ctx, cancel := context.WithTimeout(context.Background(), greetingTime/2)
 		defer cancel()
-		if err := p.Probe(ctx, theirs.Back, ""); err != nil {
+		if _, err := p.Probe(ctx, theirs.Back, ""); err != nil {
 			ours.Trouble = err.Error()
 		}
 	}

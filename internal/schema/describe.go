@@ -144,6 +144,7 @@ func members(t reflect.Type, path string, depth int, entity bool) ([]Member, err
 			seen[m.Name], found = true, append(found, m)
 		}
 	}
+	errs = append(errs, checkFormerNames(found, path))
 	return found, errors.Join(errs...)
 }
 
@@ -174,5 +175,9 @@ func member(f reflect.StructField, parent string, depth int, entity bool) ([]Mem
 	if err != nil {
 		return nil, err
 	}
-	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner, Delivery: delivery}, f.Index, audience}}, nil
+	history, err := parseHistory(f.Tag)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner, Delivery: delivery, History: history}, f.Index, audience}}, nil
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 )
 
 // BindMessage is [Bind] for a Go type whose values are sent to a server. It also refuses a field, at any depth, that the
-// server's layout lacks, since that field's value would be lost with nobody told.
+// server's layout lacks, since that field's value would be lost with nobody told. A number may be of a narrower type than the server's.
 func BindMessage(layout *Type, t reflect.Type, path string) (*Codec, error) {
-	codec, err := Bind(layout, t, path)
+	codec, err := binder(func(layout, own *Type) bool { return widens(own, layout) }).bind(layout, t, path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +40,8 @@ func refuseUnknownMembers(known []Field, t reflect.Type, path string) error {
 	if err != nil {
 		return err
 	}
-	for _, m := range own {
-		at := slices.IndexFunc(known, func(f Field) bool { return f.Name == m.Name })
+	for i, at := range Match(fieldsOf(own), known) {
+		m := own[i]
 		if at < 0 {
 			return fmt.Errorf("%s.%s is not a field that the server has; there are: %s", path, m.Name, listFields(known))
 		}

@@ -96,6 +96,7 @@ type Field struct {
 	// Owner keeps a kind's field from every client but its owner.
 	Owner    bool     `json:"owner,omitempty"`
 	Delivery Delivery `json:"-"`
+	History
 }
 
 // Validate refuses a schema, such as one from the network, that the codecs cannot work from.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/store"
@@ -18,18 +19,23 @@ type Node struct {
 	ID      wire.Node
 	Worker  *worker.Worker
 	Gateway *gateway.Gateway
+	// Game is the build that it runs.
+	Game *worker.Definition
 	// Stalled stops it, as a long pause would. A worker makes up the ticks afterwards, if its lease has lasted.
 	Stalled bool
 	// Waiting stops a gateway too, but it keeps its lease.
 	Waiting bool
 
-	seat directory.Seat
+	build *build.Build
+	seat  directory.Seat
 	// A node that is draining has been empty for some ticks, and at last has retired.
 	draining, retired bool
-	empty             int
-	lines             []*line
-	ends              []*End
-	ticks             int64
+	// stopped says that it has entities which no other worker can read, and is saving those.
+	stopped bool
+	empty   int
+	lines   []*line
+	ends    []*End
+	ticks   int64
 	// renewed is when a worker last renewed its lease.
 	renewed time.Duration
 	step    func()
@@ -39,6 +45,17 @@ type Node struct {
 	writeEnds         time.Duration
 	writing           bool
 	applied, answered bool
+}
+
+// Draining reports whether the node has been told to leave.
+func (n *Node) Draining() bool { return n.draining }
+
+func (n *Node) meet(other *Node) {
+	if n.Worker != nil {
+		n.Worker.Meet(other.ID, other.build)
+	} else if other.Worker != nil {
+		n.Gateway.Meet(other.ID, other.build)
+	}
 }
 
 // line is the records on their way to a node from one other.
@@ -184,7 +201,12 @@ func (w *World) send(n *Node) {
 
 // retire takes a draining node out once it has been empty for a while, and the others have read all that it has said.
 func (w *World) retire(n *Node) {
-	if n.empty++; n.Worker != nil && !n.Worker.Empty() || n.Gateway != nil && n.Gateway.Stats().Clients > 0 {
+	if n.Worker != nil && n.Worker.Stranded() {
+		n.Worker.Stop()
+		n.stopped = true
+	}
+	n.empty++
+	if n.Worker != nil && !n.stopped && !n.Worker.Empty() || n.Gateway != nil && n.Gateway.Stats().Clients > 0 {
 		n.empty = 0
 	}
 	if !n.retired && n.empty >= w.Settings.TickRate/2 && (n.Worker == nil || n.Worker.Idle()) {

@@ -66,7 +66,6 @@ type World struct {
 
 	game   *worker.Definition
 	config Config
-	opened store.Opened
 	now    time.Duration
 	ticks  int64
 	made   uint64
@@ -82,12 +81,12 @@ func New(game *worker.Definition, config Config) (*World, error) {
 	if config.Start.IsZero() {
 		config.Start = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	}
-	s, opened, err := store.Open(cmp.Or[store.Database](config.Database, &store.Memory{}), game.Schema.Game, game.Layouts())
+	s, opened, err := store.Open(cmp.Or[store.Database](config.Database, &store.Memory{}), game.Schema.Game)
 	if err != nil {
 		return nil, err
 	}
 	config.FirstTick = max(config.FirstTick, opened.Tick)
-	w := &World{Settings: &game.Settings, Store: s, game: game, config: config, opened: opened}
+	w := &World{Settings: &game.Settings, Store: s, game: game, config: config}
 	w.Directory = directory.NewMemory(Lease, func() time.Duration { return w.now })
 	for range max(1, config.Gateways) {
 		w.AddGateway()
@@ -104,24 +103,68 @@ func (w *World) fail(err error) {
 	}
 }
 
+// SetBuild has the nodes that are added from now on run another build. It returns why a cluster would refuse a worker of that.
+func (w *World) SetBuild(game *worker.Definition) error {
+	if err := game.Check(); err != nil {
+		return err
+	}
+	joining := game.Build()
+	for _, n := range slices.Concat(w.Workers, w.Gateways) {
+		if err := joining.Check(n.build); err != nil {
+			return err
+		}
+		if err := joining.CheckReads(n.build); err != nil && n.Worker != nil {
+			return err
+		}
+	}
+	w.game = game
+	return nil
+}
+
+// Game returns the build that was last set.
+func (w *World) Game() *worker.Definition { return w.game }
+
 // AddGateway starts another gateway.
-func (w *World) AddGateway() {
-	id, err := w.Store.NewNode(0, false)
-	w.fail(err)
-	core := gateway.New(gateway.Config{ID: id, Schema: &w.game.Schema, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report, Spent: w.opened.SpentTokens()})
-	w.Gateways = append(w.Gateways, &Node{ID: id, Gateway: core, seat: w.Directory.Join(directory.Member{Node: id, Gateway: true})})
+func (w *World) AddGateway() *Node {
+	n, opened := w.newNode(false)
+	n.Gateway = gateway.New(gateway.Config{
+		ID: n.ID, Schema: &w.game.Schema, Build: n.build, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report, Spent: opened.SpentTokens(),
+	})
+	w.introduce(n)
+	w.Gateways = append(w.Gateways, n)
+	return n
 }
 
 // AddWorker starts another worker.
-func (w *World) AddWorker() {
-	id, err := w.Store.NewNode(0, true)
-	w.fail(err)
-	core, err := worker.New(w.game, worker.Config{
-		ID: id, Seed: w.config.Seed, Layouts: w.opened.Layouts, Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Checks: w.config.Checks,
-		Report: w.config.Report,
+func (w *World) AddWorker() *Node {
+	n, opened := w.newNode(true)
+	var err error
+	n.Worker, err = worker.New(w.game, worker.Config{
+		ID: n.ID, Seed: w.config.Seed, Layouts: opened.Layouts, Upgraded: opened.Upgrades,
+		Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Checks: w.config.Checks, Report: w.config.Report,
 	})
 	w.fail(err)
-	w.Workers = append(w.Workers, &Node{ID: id, Worker: core, seat: w.Directory.Join(directory.Member{Node: id}), ticks: w.ticks, renewed: w.now})
+	w.introduce(n)
+	w.Workers = append(w.Workers, n)
+	return n
+}
+
+func (w *World) newNode(isWorker bool) (*Node, store.Opened) {
+	opened, errOpen := w.Store.Reopen()
+	id, err := w.Store.NewNode(w.game.Newcomer(0, isWorker))
+	w.fail(errors.Join(errOpen, err))
+	seat := w.Directory.Join(directory.Member{Node: id, Gateway: !isWorker})
+	return &Node{ID: id, Game: w.game, build: w.game.Build(), seat: seat, ticks: w.ticks, renewed: w.now}, opened
+}
+
+// introduce has a new node and those of other builds meet.
+func (w *World) introduce(n *Node) {
+	for _, other := range slices.Concat(w.Workers, w.Gateways) {
+		if other.Game != n.Game {
+			n.meet(other)
+			other.meet(n)
+		}
+	}
 }
 
 // Crash stops a node for good. What it has sent and has not yet arrived is lost, though a write may still land.
@@ -169,10 +212,11 @@ func (w *World) Ready() bool {
 	return !slices.ContainsFunc(w.Gateways, func(n *Node) bool { return !n.Gateway.Ready() })
 }
 
-// Failure returns why the world cannot start, or nil.
+// Failure returns why the world cannot start or be upgraded, or nil.
 func (w *World) Failure() (err error) {
 	for _, n := range w.Workers {
-		err = errors.Join(err, n.Worker.Failure())
+		_, failure := n.Worker.Upgraded()
+		err = errors.Join(err, n.Worker.Failure(), failure)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/simulate"
 	"github.com/throng/throng/internal/store"
@@ -134,7 +135,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		}}},
 		{simulate.WholeRuns, "a run that panics is kept", simulate.Sabotage{Game: keepHalfARun}},
 		{simulate.Causes, "a worker does not save the causes that it is sent", simulate.Sabotage{Request: onlyOwnSegments}},
-		{simulate.Causes, "the store drops calls", without(func(r store.Record) bool { return !worker.IsEntity(r.ID) })},
+		{simulate.Causes, "the store drops calls", without(func(r store.Record) bool { return !record.IsEntity(r.ID) })},
 		{simulate.OneWorld, "ghosts are lost", links(true, true, sometimesLost)},
 		{simulate.Together, "a gateway misses that a rider has got off", links(true, false, sometimesLost)},
 		{simulate.Secrecy, "the owner's fields go to all", simulate.Sabotage{Game: func(game *worker.Definition) {

@@ -42,10 +42,10 @@ func each(t *testing.T, test func(*rig)) {
 		t.Run(name, func(t *testing.T) {
 			db, err := open(t)
 			must(t, err)
-			s, _, err := store.Open(db, "game", nil)
+			s, _, err := store.Open(db, "game")
 			must(t, err)
 			for range 3 {
-				_, err := s.NewNode(0, true)
+				_, err := s.NewNode(store.Newcomer{Worker: true})
 				must(t, err)
 			}
 			test(&rig{T: t, db: db, store: s})
@@ -161,7 +161,7 @@ func TestDamageIsKeptAndNamedAndStrangersAreRefused(t *testing.T) {
 		ask := store.Request{Worker: 1, Whole: true, Recover: &store.Members{Workers: []wire.Node{1}, Newest: 3}}
 		r.expect(show(r.apply(ask)), "recovered [2] earlier")
 
-		_, _, err := store.Open(r.db, "another", nil)
+		_, _, err := store.Open(r.db, "another")
 		r.expect(fmt.Sprint(err), `it holds a world of the game "game", and this is "another"`)
 		newer := func(fail error) error {
 			return r.db.Update(func(tx store.Tx) error {
@@ -170,9 +170,9 @@ func TestDamageIsKeptAndNamedAndStrangersAreRefused(t *testing.T) {
 			})
 		}
 		r.expect(fmt.Sprint(newer(errors.New("undone"))), "undone")
-		_, _, err = store.Open(r.db, "game", nil)
+		_, _, err = store.Open(r.db, "game")
 		must(r.T, errors.Join(err, newer(nil)))
-		if _, _, err = store.Open(r.db, "game", nil); err == nil || !strings.Contains(err.Error(), "format version 3") {
+		if _, _, err = store.Open(r.db, "game"); err == nil || !strings.Contains(err.Error(), "format version 3") {
 			r.Errorf("a newer store gave %v", err)
 		}
 	})
@@ -242,10 +242,10 @@ func TestAnOlderStoreKeepsItsFormatUntilANodeIsMade(t *testing.T) {
 		tx.Put("world", "", []byte(`{"format": 1, "game": "game"}`))
 		return nil
 	}))
-	s, _, err := store.Open(db, "game", nil)
+	s, _, err := store.Open(db, "game")
 	must(t, err)
 	opened := format()
-	_, err = s.NewNode(0, true)
+	_, err = s.NewNode(store.Newcomer{Worker: true})
 	must(t, err)
 	if joined := format(); opened.Format != 1 || joined.Format != store.Format {
 		t.Errorf("the format is %v once opened, and %v with a node", opened, joined)

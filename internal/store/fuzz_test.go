@@ -48,12 +48,12 @@ func (s *spy) Put(bucket, key string, value []byte) {
 // rowsOfAWorld returns every sort of row: entities 1 and 2 are live, in a row each, and 3 and 4 are put away.
 func rowsOfAWorld(f *testing.F) (rows []bucketRow) {
 	db := &spy{}
-	s, _, err := store.Open(db, "game", map[uint64][]byte{1: []byte("{}")})
+	s, _, err := store.Open(db, "game")
 	record := func(id wire.EntityID) *store.Record {
 		return &store.Record{ID: id, Generation: 200, Tick: 5, Holder: 1, Writer: 1, Data: []byte("entity")}
 	}
-	_, errFirst := s.NewNode(0, true)
-	_, errSecond := s.NewNode(0, true)
+	_, errFirst := s.NewNode(store.Newcomer{Worker: true, Layouts: map[uint64][]byte{1: []byte("{}")}})
+	_, errSecond := s.NewNode(store.Newcomer{Worker: true})
 	err = errors.Join(err, errFirst, errSecond)
 	for _, r := range []store.Request{
 		{Worker: 1, Number: 1, Log: record(1).Append(nil), Tokens: []store.Token{{Once: "once", Client: 1}},
@@ -128,7 +128,7 @@ func FuzzRows(f *testing.F) {
 
 // resume repeats the last request, and then has a new worker recover the world and claim the account.
 func resume(t *testing.T, db store.Database) (reply store.Reply, err error) {
-	s, _, err := store.Open(db, "game", nil)
+	s, _, err := store.Open(db, "game")
 	if err != nil {
 		return reply, err
 	}
@@ -138,7 +138,7 @@ func resume(t *testing.T, db store.Database) (reply store.Reply, err error) {
 	if len(reply.Claims) != len(claiming.Claims) {
 		t.Errorf("one claim has %d answers", len(reply.Claims))
 	}
-	n, errNode := s.NewNode(9, true)
+	n, errNode := s.NewNode(store.Newcomer{Above: 9, Worker: true})
 	_, errWritten := s.Written()
 	if err := errors.Join(errNode, errWritten, s.Compact(0)); err != nil {
 		return reply, err

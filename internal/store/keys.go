@@ -25,12 +25,41 @@ func CellKey(space *Space, x, z int32) Key {
 	return Key{cells + space.Name, fmt.Sprint(x, ",", z), space.Era}
 }
 
-// AsideKey returns the key of the entities that could not be read or run, and have no other key.
+// AsideKey returns the key of the entities that some build could not read, and that have no other key.
 func AsideKey() Key { return Key{Group: "aside"} }
+
+// UpgradeKey returns a key with no entities, whose first claim is the right to run an upgrade step.
+func UpgradeKey(name string) Key { return Key{Group: "upgrade", Name: name} }
+
+func (t *txn) upgrades() (done []string) {
+	bucket := UpgradeKey("").locks()
+	for _, row := range t.Scan(bucket) {
+		var l lock
+		t.decode(bucket, row.Value, &l)
+		if l.Visited {
+			done = append(done, row.Key)
+		}
+	}
+	return done
+}
+
+// Append writes the key, for another worker.
+func (k Key) Append(b []byte) []byte {
+	b = wire.AppendBlob(b, k.Group)
+	b = wire.AppendBlob(b, k.Name)
+	return k.Era.Append(b)
+}
+
+// ReadKey reads what Append wrote.
+func ReadKey(r *wire.Reader) Key { return Key{r.Text(), r.Text(), ReadStamp(r)} }
+
+const membersPrefix = "members "
 
 func (k Key) locks() string { return "locks " + k.Group }
 
-func (k Key) members() string { return fmt.Sprintf("members %d %s %s", len(k.Group), k.Group, k.Name) }
+func (k Key) members() string {
+	return fmt.Sprintf(membersPrefix+"%d %s %s", len(k.Group), k.Group, k.Name)
+}
 
 // Op is what a Change does.
 type Op uint8
@@ -50,6 +79,8 @@ const (
 	// Forget is for an entity that has despawned, and had a name or had ever been put away. Its record's data, if any,
 	// is its bequest, which expires at the record's tick.
 	Forget
+	// Upgraded says that an upgrade step has run, and ends any claim on it.
+	Upgraded
 	ops
 )
 
@@ -94,6 +125,8 @@ func (t *txn) change(by wire.Node, c *Change) {
 		t.Delete(c.Key.members(), id)
 	case Settle, Pass, Release:
 		t.endClaim(by, c)
+	case Upgraded:
+		t.put(c.Key.locks(), c.Key.Name, lock{Settled: true, Visited: true})
 	}
 }
 

@@ -85,25 +85,38 @@ func readBlob(records []Record, row []byte) (_ []Record, sound bool) {
 
 // readLog returns the record that counts for each id, and the log's rows. It sets aside any that are damaged.
 func (t *txn) readLog() (records []Record, rows []Row) {
-	index := map[wire.EntityID]int{}
+	var log newest
 	rows = t.Scan(logBucket)
-	var blob []Record
 	for _, row := range rows {
-		var sound bool
-		if blob, sound = readBlob(blob[:0], row.Value); !sound {
+		if !log.add(row.Value) {
 			t.Put(damagedBucket, row.Key, row.Value)
 			t.Delete(logBucket, row.Key)
-			continue
-		}
-		for _, record := range blob {
-			if i, seen := index[record.ID]; !seen {
-				index[record.ID], records = len(records), append(records, record)
-			} else if record.replaces(&records[i]) {
-				records[i] = record
-			}
 		}
 	}
-	return records, rows
+	return log.records, rows
+}
+
+// newest has the record that counts for each id, among the rows of the log that it has been given in order.
+type newest struct {
+	records []Record
+	index   map[wire.EntityID]int
+	blob    []Record
+}
+
+func (n *newest) add(row []byte) (sound bool) {
+	if n.index == nil {
+		n.index = map[wire.EntityID]int{}
+	}
+	n.blob, sound = readBlob(n.blob[:0], row)
+	for _, record := range n.blob {
+		if i, seen := n.index[record.ID]; !seen {
+			n.index[record.ID] = len(n.records)
+			n.records = append(n.records, record)
+		} else if record.replaces(&n.records[i]) {
+			n.records[i] = record
+		}
+	}
+	return sound
 }
 
 // Compact rewrites the log without what no longer counts, if it has grown by more than slack bytes and
@@ -163,8 +176,11 @@ func (m *Members) gone(n wire.Node) bool { return n <= m.Newest && !slices.Conta
 // Recovered is what the workers that are gone have left behind. The worker that asked now holds it.
 type Recovered struct {
 	Started bool
-	Spaces  []Space
-	Records []Record
+	// Cold says that no worker has lived through this: the world is starting. Upgrades are then the steps that have run.
+	Cold     bool
+	Upgrades []string
+	Spaces   []Space
+	Records  []Record
 	// Damaged numbers the rows of the log that could not be read. They are kept.
 	Damaged []uint64
 }
@@ -179,11 +195,13 @@ func (t *txn) recover(r *Request) *Recovered {
 			t.Delete(repliesBucket, row.Key)
 		}
 	}
+	cold := true
 	for _, n := range members.Workers {
 		var w worker
 		if !t.get(workersBucket, number(uint64(n)), &w) || w.Membership < members.Membership {
 			return nil
 		}
+		cold = cold && !w.Seated
 	}
 	// The survivors have written all that they had of the gone workers' segments.
 	for _, row := range t.Scan(segmentsBucket) {
@@ -193,7 +211,7 @@ func (t *txn) recover(r *Request) *Recovered {
 	}
 	// This is above any generation that the gone workers reached and never wrote.
 	generation := wire.Generation(t.newEpoch()) << 32
-	recovered := &Recovered{Started: t.world.Started, Spaces: t.spaces()}
+	recovered := &Recovered{Started: t.world.Started, Cold: cold, Upgrades: t.upgrades(), Spaces: t.spaces()}
 	records, _ := t.readLog()
 	for _, old := range records {
 		if len(old.Data) > 0 && (members.gone(old.Holder) || members.gone(old.Writer)) {

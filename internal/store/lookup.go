@@ -22,6 +22,8 @@ type Lookup struct {
 	Data []byte
 	// Bequest is the one that Data has taken in. If the name has another, no entity is made.
 	Bequest []byte
+	// Peek asks only whether ID is set aside, and brings nothing back.
+	Peek bool
 }
 
 // Found answers a Lookup.
@@ -49,7 +51,7 @@ type shelf struct {
 
 func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
 	if l.Name == (Name{}) {
-		return t.fetch(r, l.ID)
+		return t.fetch(r, l.ID, l.Peek)
 	}
 	f.ID = t.named(l.Name)
 	if f.ID == 0 || f.ID == l.ID {
@@ -71,17 +73,18 @@ func (t *txn) named(n Name) wire.EntityID {
 	return wire.EntityID(parseNumber(string(t.Get(n.bucket(), n.Text))))
 }
 
-func (t *txn) fetch(r *Request, id wire.EntityID) (f Found) {
+func (t *txn) fetch(r *Request, id wire.EntityID, peek bool) (f Found) {
 	var s shelf
 	row := number(uint64(id))
 	if !t.get(shelvesBucket, row, &s) {
 		return Found{Bequest: t.bequest(row)}
 	}
-	if s.Key == AsideKey() {
-		return Found{Aside: true}
-	}
-	if f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)}); len(f.Record.Data) == 0 {
+	f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)})
+	switch {
+	case len(f.Record.Data) == 0:
 		return Found{Busy: true}
+	case s.Key == AsideKey() || peek:
+		return Found{Aside: s.Key == AsideKey()}
 	}
 	t.takeOut(r, s.Key, []Record{f.Record})
 	f.From = s.Key

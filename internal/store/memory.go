@@ -25,6 +25,23 @@ func (m *Memory) Update(work func(Tx) error) error {
 	return err
 }
 
+// Page implements Database.
+func (m *Memory) Page(from Place, end string, limit int) (page []PlacedRow, _ error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, bucket := range slices.Sorted(maps.Keys(m.buckets)) {
+		if bucket < from.Bucket || bucket >= end || len(page) == limit {
+			continue
+		}
+		for _, row := range (*memoryTx)(m).Scan(bucket) {
+			if len(page) < limit && (bucket > from.Bucket || row.Key >= from.Key) {
+				page = append(page, PlacedRow{Place{bucket, row.Key}, row.Value})
+			}
+		}
+	}
+	return page, nil
+}
+
 // Close implements Database. The content stays, so that a test can open it again.
 func (*Memory) Close() error { return nil }
 

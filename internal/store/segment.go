@@ -47,10 +47,9 @@ func (s *Segment) Append(b []byte) []byte {
 	for i := range s.Changes {
 		c := &s.Changes[i]
 		b = append(b, byte(c.Op))
-		for _, text := range [...]string{c.Key.Group, c.Key.Name, c.Name.Kind, c.Name.Text} {
-			b = wire.AppendBlob(b, text)
-		}
-		b = c.Key.Era.Append(b)
+		b = c.Key.Append(b)
+		b = wire.AppendBlob(b, c.Name.Kind)
+		b = wire.AppendBlob(b, c.Name.Text)
 		b = c.Record.Append(b)
 	}
 	b = wire.AppendUvarints(b, uint64(len(s.Spaces)))
@@ -64,8 +63,7 @@ func (s *Segment) Append(b []byte) []byte {
 func ReadSegment(r *wire.Reader) *Segment {
 	s := &Segment{Origin: r.Node(), Number: r.Uvarint(), Started: r.Bool(), Log: bytes.Clone(r.Blob())}
 	for range r.Items() {
-		c := Change{Op: Op(r.Below(int(ops))), Key: Key{Group: r.Text(), Name: r.Text()}, Name: Name{r.Text(), r.Text()}}
-		c.Key.Era = ReadStamp(r)
+		c := Change{Op: Op(r.Below(int(ops))), Key: ReadKey(r), Name: Name{r.Text(), r.Text()}}
 		c.Record = ReadRecord(r)
 		c.Record.Data = bytes.Clone(c.Record.Data)
 		s.Changes = append(s.Changes, c)

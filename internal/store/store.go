@@ -21,7 +21,19 @@ const Format = 2
 type Database interface {
 	// Update runs work in a transaction, alone. If that returns nil, all its writes are durable.
 	Update(work func(Tx) error) error
+	// Page returns the first rows from a place on, in the order of their buckets and keys, of the buckets that sort before end.
+	// It holds up no transaction for longer than that takes.
+	Page(from Place, end string, limit int) ([]PlacedRow, error)
 	Close() error
+}
+
+// Place is where a row is.
+type Place struct{ Bucket, Key string }
+
+// PlacedRow is a row of any bucket.
+type PlacedRow struct {
+	Place
+	Value []byte
 }
 
 // Tx is a transaction. After a failure its methods do nothing, and Update returns that failure.
@@ -59,6 +71,9 @@ const (
 // ErrFenced refuses a worker that has been given up. It must stop.
 var ErrFenced = errors.New("the worker has been fenced off from the store")
 
+// ErrEmpty refuses to look at a world that is not there.
+var ErrEmpty = errors.New("it holds no world")
+
 // ErrNotEmpty refuses to copy a world over another.
 var ErrNotEmpty = errors.New("it holds a world already")
 
@@ -81,6 +96,8 @@ type world struct {
 	// Tokens counts the spent tokens, and TokensKept those that were left when the expired ones were last removed.
 	Tokens     int `json:"tokens"`
 	TokensKept int `json:"tokens_kept"`
+	// Layouts counts the rows of that bucket.
+	Layouts int `json:"layouts"`
 }
 
 // worker is the row of one that has not been fenced.
@@ -89,6 +106,9 @@ type worker struct {
 	// Tick and Membership are those of its last whole checkpoint.
 	Tick       wire.Tick `json:"tick"`
 	Membership uint64    `json:"membership"`
+	// Build and Seated are as its Newcomer and its last Request had them.
+	Build  uint64 `json:"build"`
+	Seated bool   `json:"seated"`
 }
 
 // Opened is what a world starts from.
@@ -105,22 +125,28 @@ type Opened struct {
 	Layouts map[uint64][]byte
 	// Spent are the one-use tokens that have begun a session.
 	Spent []Token
+	// Upgrades are the names of the upgrade steps that have run.
+	Upgrades []string
 }
 
-// Open opens or creates a game's store, and files the layouts that this build will write with.
-func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, error) {
+// Open opens or creates a game's store.
+func Open(db Database, game string) (*Store, Opened, error) { return open(db, game, true) }
+
+// OpenExisting opens a game's store, and changes nothing.
+func OpenExisting(db Database, game string) (*Store, Opened, error) { return open(db, game, false) }
+
+func open(db Database, game string, create bool) (*Store, Opened, error) {
 	s := &Store{db}
 	err := s.update(func(t *txn) error {
 		switch w := &t.world; {
+		case w.Format == 0 && !create:
+			return ErrEmpty
 		case w.Format == 0:
 			w.Format = Format
 			w.Game = game
 			w.ID = rand.Text()
 		case w.Game != game:
 			return fmt.Errorf("it holds a world of the game %q, and this is %q", w.Game, game)
-		}
-		for hash, layout := range layouts {
-			t.Put(layoutsBucket, number(hash), layout)
 		}
 		return nil
 	})
@@ -133,11 +159,10 @@ func Open(db Database, game string, layouts map[uint64][]byte) (*Store, Opened, 
 
 // Reopen returns what a node would start from now.
 func (s *Store) Reopen() (Opened, error) {
-	opened := Opened{Layouts: map[uint64][]byte{}}
+	var opened Opened
 	err := s.update(func(t *txn) error {
-		for _, row := range t.Scan(layoutsBucket) {
-			opened.Layouts[parseNumber(row.Key)] = row.Value
-		}
+		opened.Layouts = t.layouts()
+		opened.Upgrades = t.upgrades()
 		for _, row := range t.Scan(workersBucket) {
 			opened.NewestWorker = wire.Node(parseNumber(row.Key))
 		}
@@ -151,22 +176,53 @@ func (s *Store) Reopen() (Opened, error) {
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// NewNode returns a number above a given one that no node has had. Only a worker may write.
+// Newcomer is a process that is about to be a node.
+type Newcomer struct {
+	// Above is a number that the node's must exceed.
+	Above wire.Node
+	// Worker is set for one that may write. Build is the hash of its build, and Layouts are those that it writes with.
+	Worker  bool
+	Build   uint64
+	Layouts map[uint64][]byte
+}
+
+// NewNode returns a number that no node has had.
 //
-// It is here, and not in Open, that the store takes this build's format. So a process that is refused
-// by a running cluster of an older release leaves that cluster's store usable.
-func (s *Store) NewNode(above wire.Node, writes bool) (n wire.Node, err error) {
+// It is here, and not in Open, that the store takes this build's format and layouts. So a process that is refused
+// by a running cluster leaves that cluster's store as it was.
+func (s *Store) NewNode(newcomer Newcomer) (n wire.Node, err error) {
 	err = s.update(func(t *txn) error {
 		t.world.Format = Format
-		t.world.Epoch = max(t.world.Epoch, above)
+		t.world.Epoch = max(t.world.Epoch, newcomer.Above)
 		n = t.newEpoch()
-		if writes {
-			t.put(workersBucket, number(uint64(n)), worker{Tick: t.world.Tick})
+		if newcomer.Worker {
+			t.file(newcomer.Layouts)
+			t.put(workersBucket, number(uint64(n)), worker{Tick: t.world.Tick, Build: newcomer.Build})
 			t.put(segmentsBucket, number(uint64(n)), 0)
 		}
 		return nil
 	})
 	return n, err
+}
+
+func (t *txn) layouts() map[uint64][]byte {
+	layouts := map[uint64][]byte{}
+	for _, row := range t.Scan(layoutsBucket) {
+		layouts[parseNumber(row.Key)] = row.Value
+	}
+	return layouts
+}
+
+// file keeps the layouts of a build that is about to write. That also mends any of them that has been damaged.
+func (t *txn) file(layouts map[uint64][]byte) {
+	filed := t.layouts()
+	for hash, layout := range layouts {
+		if !bytes.Equal(filed[hash], layout) {
+			filed[hash] = layout
+			t.Put(layoutsBucket, number(hash), layout)
+		}
+	}
+	t.world.Layouts = len(filed)
 }
 
 // Copy gives an empty database the rows of another, all or none, and returns how many there were.
@@ -194,6 +250,9 @@ type Request struct {
 	// stopped listening to all who were gone at that Membership.
 	Whole      bool
 	Membership uint64
+	// Seated says that the worker has been part of a running world. Layouts is how many the store had when it last sent them.
+	Seated  bool
+	Layouts int
 
 	// Segments are the worker's own, and those of others that they depend on.
 	Segments []*Segment
@@ -213,35 +272,48 @@ type Reply struct {
 	Spent []bool
 	// Recovered is nil if none was asked for, or if some survivor has yet to write its checkpoint.
 	Recovered *Recovered
+	// Layouts are all that the store has, or nil if the worker has had them.
+	Layouts map[uint64][]byte
 }
 
 // Apply carries out a request.
 func (s *Store) Apply(r *Request) (reply Reply, err error) {
 	err = s.update(func(t *txn) error {
-		var w worker
-		name := number(uint64(r.Worker))
-		if !t.get(workersBucket, name, &w) {
-			return ErrFenced
+		err := t.applyOnce(r, &reply)
+		if r.Layouts != t.world.Layouts {
+			reply.Layouts = t.layouts()
 		}
-		if w.Request == r.Number {
-			return t.readReply(name, r, &reply)
-		}
-		if w.Request = r.Number; r.Whole {
-			w.Tick, w.Membership = r.Tick, r.Membership
-		}
-		t.put(workersBucket, name, w)
-		t.world.Tick = max(t.world.Tick, r.Tick)
-		reply = t.apply(r)
-		t.Delete(repliesBucket, name)
-		if reply.Claims == nil && reply.Found == nil && reply.Spent == nil && reply.Recovered == nil {
-			return nil
-		}
-		var saved bytes.Buffer
-		err := gob.NewEncoder(&saved).Encode(reply)
-		t.Put(repliesBucket, name, saved.Bytes())
 		return err
 	})
 	return reply, err
+}
+
+func (t *txn) applyOnce(r *Request, reply *Reply) error {
+	var w worker
+	name := number(uint64(r.Worker))
+	if !t.get(workersBucket, name, &w) {
+		return ErrFenced
+	}
+	if w.Request == r.Number {
+		return t.readReply(name, r, reply)
+	}
+	w.Request = r.Number
+	w.Seated = r.Seated
+	if r.Whole {
+		w.Tick = r.Tick
+		w.Membership = r.Membership
+	}
+	t.put(workersBucket, name, w)
+	t.world.Tick = max(t.world.Tick, r.Tick)
+	*reply = t.apply(r)
+	t.Delete(repliesBucket, name)
+	if reply.Claims == nil && reply.Found == nil && reply.Spent == nil && reply.Recovered == nil {
+		return nil
+	}
+	var saved bytes.Buffer
+	err := gob.NewEncoder(&saved).Encode(reply)
+	t.Put(repliesBucket, name, saved.Bytes())
+	return err
 }
 
 // readReply gives the answer that a request had the first time.

@@ -18,8 +18,9 @@ import (
 const accountPatience = 30 * time.Second
 
 const (
-	inUseReason    = "the account is in use"
-	replacedReason = "the account has joined from somewhere else"
+	inUseReason      = "the account is in use"
+	replacedReason   = "the account has joined from somewhere else"
+	unreadableReason = "your saved game cannot be read by this server; it has been kept"
 )
 
 // admission is a session that waits for its account's earlier ones to end.
@@ -175,14 +176,14 @@ func (w *Worker) claimAccount(s *session, at, deadline wire.Tick) {
 }
 
 func (w *Worker) enterAccount(s *session, records []store.Record, release func()) {
-	restored := w.restoreAll(records, store.AccountKey(s.Account), s.Client)
-	if restored < len(records) {
+	counts := w.restoreAll(records, source{store.AccountKey(s.Account), true, s.Client})
+	if counts[unreadable] > 0 {
 		// A fresh start would hide the loss from the player, and tangle the repair.
-		w.kick(s, "your saved game cannot be read by this server; it has been kept")
+		w.kick(s, unreadableReason)
 		release()
 		return
 	}
-	w.greet(s, len(records) > 0, release)
+	w.greet(s, counts[revived] > 0, release)
 }
 
 // greet tells the game of a session, and then calls a function, which may be nil.

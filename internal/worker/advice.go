@@ -32,8 +32,8 @@ func (w *Worker) correct(e *Entity, x *expectation) {
 	}
 	// The mask counts the fields as the client's gateway has them.
 	published := wire.NewReader(e.published)
-	if l := w.home(e.owner); l != nil && l.speaks != nil {
-		for i, value := range l.speaks[e.kind.index].Sent.Values(func(*schema.Type) []byte { return published.Blob() }) {
+	if l := w.home(e.owner); l != nil && l.other != nil {
+		for i, value := range l.other.speaks.Kinds[e.kind.index].Sent.Values(func(*schema.Type) []byte { return published.Blob() }) {
 			if x.mask>>i&1 != 0 {
 				m.Fields = append(m.Fields, value...)
 			}

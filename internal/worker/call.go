@@ -2,8 +2,9 @@ package worker
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
@@ -16,6 +17,8 @@ type call struct {
 	entry
 	// kept says that it has an entry. One from a transient entity has none, nor has a job's result or a call from outside.
 	kept bool
+	// restored says that it has come from the store, and forwarded that a worker has passed it to one of another build.
+	restored, forwarded bool
 
 	from, to wire.EntityID
 	// name is the key of its target, if it was made by one.
@@ -81,44 +84,49 @@ func (w *Worker) endCall(c *call, reached ...*Entity) {
 }
 
 func (c *call) appendRecord(w *Worker, log []byte) []byte {
-	return w.appendEntry(log, &c.entry, func(b []byte) []byte { return w.appendCall(append(b, callEntry), c) })
+	return w.appendEntry(log, &c.entry, func(b []byte) []byte { return w.appendCall(append(b, record.CallEntry), c) })
 }
 
-// appendCall appends what is saved of a call, in the form that docs/storage.md describes.
+// appendCall appends what is saved of a call.
 func (w *Worker) appendCall(b []byte, c *call) []byte {
-	b = wire.AppendVarints(b, c.madeAt)
-	b = wire.AppendUvarints(b, c.order, uint64(c.sentBy))
-	for _, id := range [...]wire.EntityID{c.from, c.to, c.tell, c.target} {
-		b = wire.AppendID(b, id)
+	saved := record.Call{
+		MadeAt: c.madeAt, Order: c.order, SentBy: c.sentBy, From: c.from, To: c.to, Tell: c.tell, Target: c.target,
+		Name: record.Name(c.name), Transaction: c.transaction, Members: c.members, Message: w.toStored(c.message),
 	}
-	b = wire.AppendBlob(b, c.name.Kind)
-	b = wire.AppendBlob(b, c.name.Text)
-	b = wire.AppendBool(b, c.transaction)
-	b = wire.AppendUvarints(b, uint64(len(c.members)))
-	for _, id := range c.members {
-		b = wire.AppendID(b, id)
+	if c.failure != nil {
+		saved.Failure = c.failure.parts
 	}
-	b = c.failure.append(b)
-	return w.appendMessage(b, c.message)
+	return saved.Append(b)
 }
 
-var errNoSuchMessage = errors.New("the game no longer has its type of message; register that again to have it delivered")
-
+// readCall undoes appendCall. The call has no message if the game has dropped that.
 func (w *Worker) readCall(r *wire.Reader, n entry) *call {
+	saved := record.ReadCall(r)
 	c := &call{
-		entry: n, kept: true, madeAt: r.Tick(), order: r.Uvarint(), sentBy: r.Node(),
-		from: r.EntityID(), to: r.EntityID(), tell: r.EntityID(), target: r.EntityID(),
-		name: store.Name{Kind: r.Text(), Text: r.Text()}, transaction: r.Bool(),
+		entry: n, kept: true, madeAt: saved.MadeAt, order: saved.Order, sentBy: saved.SentBy,
+		from: saved.From, to: saved.To, tell: saved.Tell, target: saved.Target,
+		name: store.Name(saved.Name), transaction: saved.Transaction, members: saved.Members,
 	}
-	for range r.Below(maxMembers + 1) {
-		c.members = append(c.members, r.EntityID())
+	if saved.Failure != nil {
+		c.failure = &failure{parts: saved.Failure}
 	}
-	c.failure = readFailure(r)
-	c.message = w.readMessage(r)
-	if c.message == nil {
-		r.Fail(errNoSuchMessage)
+	var err error
+	if c.message, err = w.fromStored(saved.Message); err != nil {
+		r.Fail(err)
 	}
 	return c
+}
+
+// withoutDropped ends the calls whose messages the game has dropped, and returns the rest.
+func (w *Worker) withoutDropped(calls []*call) []*call {
+	return slices.DeleteFunc(calls, w.endIfDropped)
+}
+
+func (w *Worker) endIfDropped(c *call) (dropped bool) {
+	if c.message == nil {
+		w.endCall(c)
+	}
+	return c.message == nil
 }
 
 // appendCalls appends calls for another worker. Their records must have been sealed.
@@ -128,7 +136,9 @@ func (w *Worker) appendCalls(b []byte, calls []*call) []byte {
 		b = wire.AppendID(b, c.id)
 		b = wire.AppendUvarints(b, uint64(c.generation))
 		b = w.appendCall(b, c)
-		b = wire.AppendBool(b, c.kept)
+		for _, flag := range [...]bool{c.kept, c.restored, c.forwarded} {
+			b = wire.AppendBool(b, flag)
+		}
 		b = wire.AppendUvarints(b, uint64(c.job))
 		b = c.ask.append(b)
 	}
@@ -140,6 +150,8 @@ func (w *Worker) readCalls(r *wire.Reader) (calls []*call) {
 	for range r.Items() {
 		c := w.readCall(r, entry{id: r.EntityID(), generation: r.Generation(), cause: w.linking.groups.Sealed()})
 		c.kept = r.Bool()
+		c.restored = r.Bool()
+		c.forwarded = r.Bool()
 		c.job = uint32(r.Uvarint())
 		c.ask = readAsk(r)
 		calls = append(calls, c)

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -34,6 +33,8 @@ type calls struct {
 	byNumber  map[uint64]*channel
 	lastBatch uint64
 	recalls   recalls
+	// carried are those that no running build can run.
+	carried []*call
 }
 
 func newCalls() calls {
@@ -131,13 +132,18 @@ func (w *Worker) send(c *call, queue func()) {
 func (w *Worker) runCalls() {
 	cs := &w.calls
 	var held []*call
+	var heldPairs map[pair]bool
 	// The list grows as calls fail.
 	for i := 0; i < len(cs.due); i++ {
 		c := cs.due[i]
 		switch target := w.Find(c.to); {
-		case target != nil && w.runCall(target, c):
+		case target != nil && (held == nil || !heldPairs[c.pair()]) && w.runCall(target, c):
 		case target != nil && target.life <= alive:
+			if held == nil {
+				heldPairs = map[pair]bool{}
+			}
 			held = append(held, c)
+			heldPairs[c.pair()] = true
 		default:
 			w.enqueue(c) // it may be in the store
 		}
@@ -152,10 +158,19 @@ func (w *Worker) runCalls() {
 	cs.incoming = slices.Delete(cs.incoming, 0, len(cs.incoming))
 }
 
-// runCall delivers a call, or turns it into its failure. It reports false if the entity is waiting or has just ended, or the worker has halted.
+// runCall delivers a call, or turns it into its failure. It reports false if the entity is waiting, has just ended or
+// is going to another build, or if the worker has halted.
 func (w *Worker) runCall(e *Entity, c *call) (done bool) {
 	if w.halted() || !w.runHooks(e, 0) || e.life != alive {
 		return false
+	}
+	if w.endIfDropped(c) {
+		return true
+	}
+	if !w.meets(c.need(e)) {
+		if diverted, done := w.divertCall(e, c); diverted {
+			return done
+		}
 	}
 	switch {
 	case c.ask != nil:
@@ -189,7 +204,7 @@ func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, erro
 		return skipped, err
 	}
 	if handler == nil {
-		_ = w.Decline("failure unhandled", e.blame(unhandled(m, c.failure)))
+		_ = w.Decline("failure unhandled", e.blame(unhandled(m.name, c.failure)))
 		return skipped, nil
 	}
 	message := reflect.ValueOf(value).Elem().Interface()
@@ -199,9 +214,9 @@ func (w *Worker) handleCall(e *Entity, c *call, behind wire.Tick) (outcome, erro
 
 // failureHandler returns what an entity does when a message of its own fails, or nil.
 func (w *Worker) failureHandler(e *Entity, message []byte) FailureHandler {
-	number, _ := binary.Uvarint(message)
+	m := w.messageOf(message)
 	for _, f := range e.kind.Failures {
-		if uint64(w.game.tables[Call].of[f.Message].number) == number {
+		if m != nil && m.goType == f.Message {
 			return f.Handler
 		}
 	}
@@ -218,7 +233,7 @@ func (w *Worker) failCall(c *call, f *failure) {
 		}
 		return
 	case c.failure != nil:
-		_ = w.Decline("failure unhandled", fmt.Errorf("%s failed, and its sender is gone: %w", w.messageOf(c.message).name, c.failure))
+		_ = w.Decline("failure unhandled", fmt.Errorf("%s failed, and its sender is gone: %w", w.nameOf(c.message), c.failure))
 		w.endCall(c)
 		return
 	}
@@ -241,16 +256,16 @@ func (w *Worker) countFailure(c *call, f *failure) {
 		w.Count(reason) // the game has been told
 		return
 	}
-	err := unhandled(w.messageOf(c.message), f)
-	if c.transaction || f.Is(ErrGone) || f.Is(ErrUnknown) || f.Is(ErrKeyTaken) {
+	err := unhandled(w.nameOf(c.message), f)
+	if c.transaction || f.Is(ErrGone) || f.Is(ErrUnknown) || f.Is(ErrKeyTaken) || f.Is(ErrUnreadable) {
 		_ = w.Decline(reason, err)
 	} else {
 		_ = w.refuse(reason, err)
 	}
 }
 
-func unhandled(m *message, f *failure) error {
-	return fmt.Errorf("%s failed, and its sender has no handler for that: %w", m.name, f)
+func unhandled(name string, f *failure) error {
+	return fmt.Errorf("%s failed, and its sender has no handler for that: %w", name, f)
 }
 
 // failOwn tells an entity that the handler of its own timer or job has panicked, or is missing.
@@ -267,7 +282,10 @@ func (w *Worker) restoreCalls(calls []*call) {
 		sender := find(w.peers, c.sentBy)
 		switch {
 		case c.transaction:
-			w.beginTransaction(c)
+			w.takeOver(c)
+		case w.messageOf(c.message) == nil && w.pickBuild(0, w.metBy(need{message: c.message})) == nil:
+			w.carryCall(c)
+			w.reportCarried(need{message: c.message})
 		case w.Find(c.to) != nil:
 			w.calls.soon(c)
 		case sender != nil && !sender.retired:

@@ -23,10 +23,19 @@ type channel struct {
 	// The store is asked about a key, or about a target that no worker has. doomed says that there is no such entity.
 	asking, doomed bool
 	tries          int
+	// unreadable says that it is doomed only because this build cannot read the entity. reader is then a worker that can, or nil.
+	unreadable bool
+	reader     *link
 	// bequest is what the store has of the answers of the last entity with its key.
 	bequest []byte
 	// recovering says that the worker with its last batch was lost. The recovery returns any of those calls that have not run.
 	recovering bool
+}
+
+func (ch *channel) cannotRead(reader *link) {
+	ch.doomed = true
+	ch.unreadable = true
+	ch.reader = reader
 }
 
 func (ch *channel) byKey() bool { return ch.pair.to.Name != store.Name{} }
@@ -67,7 +76,11 @@ func (w *Worker) enqueue(c *call) {
 // takeOver takes a call that another worker, or a lost one, has answered for until now.
 func (w *Worker) takeOver(c *call) {
 	w.moveCall(c, 0, 0, nil)
-	w.enqueue(c)
+	if c.transaction {
+		w.resumeTransaction(c)
+	} else {
+		w.enqueue(c)
+	}
 }
 
 // take empties one of a channel's lists.
@@ -186,6 +199,10 @@ func (w *Worker) flush(ch *channel, send bool) {
 
 // flushToStored deals with the calls for an entity that no worker has.
 func (w *Worker) flushToStored(ch *channel) {
+	if ch.unreadable {
+		w.divertUnreadable(ch.reader, w.take(&ch.queued)...)
+		return
+	}
 	// A transient sender, which a failure may be for, is never in the store.
 	wanted := slices.ContainsFunc(ch.queued, func(c *call) bool { return c.failure == nil || c.kept || c.job != 0 })
 	if wanted && !ch.doomed && ch.to != 0 && !w.stopping {

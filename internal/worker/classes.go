@@ -44,6 +44,7 @@ func (d *Definition) SetFilter(traits reflect.Type, codec *schema.Codec, f *filt
 		d.Fail(errors.New("the game has two filters; make them one"))
 	}
 	f.NewSplitter = d.newSplitter
+	d.traitsType = codec.Type
 	d.Filter, d.traits = f, Beacon{traits, codec.WithZones().Append}
 	d.relate()
 }

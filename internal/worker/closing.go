@@ -1,6 +1,9 @@
 package worker
 
-import "github.com/throng/throng/internal/wire"
+import (
+	"github.com/throng/throng/internal/record"
+	"github.com/throng/throng/internal/wire"
+)
 
 // closing is the debt of a space's closed hook. It is saved together with the closing, and its tombstone with what the hook did.
 type closing struct {
@@ -9,7 +12,7 @@ type closing struct {
 }
 
 func (c *closing) appendRecord(w *Worker, log []byte) []byte {
-	return w.appendEntry(log, &c.entry, func(b []byte) []byte { return wire.AppendBlob(append(b, closingEntry), c.space) })
+	return w.appendEntry(log, &c.entry, func(b []byte) []byte { return wire.AppendBlob(append(b, record.ClosingEntry), c.space) })
 }
 
 func (w *Worker) saveClosing(c *closing) {

@@ -138,7 +138,7 @@ func (w *Worker) steerCrews() {
 	for _, c := range w.crews.crews {
 		c.to = w.destination(c.members[0])
 		for _, e := range slices.Backward(c.members) {
-			c.to = cmp.Or(find(w.peers, e.rare.lendTo), c.to)
+			c.to = cmp.Or(w.borrower(e), c.to)
 		}
 		c.ready = c.to != nil
 		for i := 0; c.to != nil && i < len(c.members); i++ {

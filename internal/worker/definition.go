@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
@@ -23,10 +24,11 @@ import (
 type Definition struct {
 	Settings settings.Settings
 	Schema   schema.Schema
+	Forms    *evolve.Forms
 
 	// NewContext makes the value that the hooks find in Worker.Context.
 	NewContext          func(*Worker) any
-	Start               func(*Worker)
+	Start, EachStart    func(*Worker)
 	Admit               func(context.Context, *Login) error
 	Join, Return, Leave func(*Worker, Session)
 	Load                func(w *Worker, space string, cell stream.Cell, first bool)
@@ -55,7 +57,9 @@ type Definition struct {
 	messages      int
 	mostFields    int
 	hasStreams    bool
-	migrations    []migration
+	migrations    []evolve.Migration
+	upgrades      []upgrade
+	traitsType    *schema.Type
 	splitters     map[reflect.Type]func(wire.EntityID) filter.Splitter
 	errs          []error
 }
@@ -76,7 +80,7 @@ func (d *Definition) Fail(err error) { d.errs = append(d.errs, err) }
 
 // Check returns every mistake in the game.
 func (d *Definition) Check() error {
-	errs := append(slices.Concat(d.errs, d.checkClasses()), d.Settings.Validate())
+	errs := append(slices.Concat(d.errs, d.checkClasses(), d.checkForms()), d.Settings.Validate())
 	for _, table := range d.tables {
 		for _, m := range table.list {
 			for _, t := range m.handled {
@@ -84,11 +88,6 @@ func (d *Definition) Check() error {
 					errs = append(errs, fmt.Errorf("%s handles %s but is not a kind; pass it to throng.Register", t.Name(), m.goType.Name()))
 				}
 			}
-		}
-	}
-	for _, m := range d.migrations {
-		if d.kindOf[m.kind] == nil {
-			errs = append(errs, fmt.Errorf("%s has a migration but is not a kind; pass it to throng.Register", m.kind.Name()))
 		}
 	}
 	for _, k := range d.kinds {
@@ -156,7 +155,7 @@ type Kind struct {
 	layOut func([]schema.Member)
 
 	index              int
-	layout             layout
+	form               *evolve.Form
 	carried, published []field
 	streams            [][]int // the index of each one's field
 	wholeRotation      bool
@@ -189,7 +188,7 @@ func (d *Definition) AddKind(k *Kind) {
 	for i, m := range members {
 		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
 		d.Fail(err)
-		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type})
+		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type, History: m.History})
 		f := field{m.Index, codec.WithZones(), codec.Append, i}
 		k.carried = append(k.carried, f)
 		if m.Delivery.Streams() {
@@ -204,7 +203,8 @@ func (d *Definition) AddKind(k *Kind) {
 	if k.Class = d.class(k.ClassName); k.Character {
 		d.Schema.Classes[k.Class].Character = true
 	}
-	k.index, k.perStep, k.layout = len(d.kinds), 1/k.Step, newLayout(k.Name, saved)
+	k.index, k.perStep = len(d.kinds), 1/k.Step
+	d.addKindForm(k, saved)
 	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
 	if k.Shape != nil {
 		d.shaped = append(d.shaped, k)

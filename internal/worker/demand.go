@@ -66,7 +66,7 @@ func (w *Worker) load(c *cell, at wire.Tick) {
 	c.loading = claiming
 	key := c.key()
 	w.claim(key, at, func(claim store.Claim) {
-		w.restoreAll(claim.Records, key, 0)
+		w.restoreAll(claim.Records, source{key: key, shelved: true})
 		switch {
 		case c.space.outlived(key.Era):
 		case claim.Busy:

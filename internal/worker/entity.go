@@ -1,40 +1,14 @@
 package worker
 
 import (
-	"fmt"
-	"math"
-	"time"
-
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
-	"github.com/throng/throng/settings"
 )
-
-// Defaults is what a kind's entities start with.
-type Defaults struct {
-	UpdateInterval      int
-	UpdateRate          float64 // a second; it takes the place of UpdateInterval if set
-	Priority            relevance.Priority
-	SleepWhenUnobserved time.Duration
-}
-
-func (d *Defaults) interval(s *settings.Settings) int {
-	if d.UpdateRate != 0 {
-		return IntervalOf(d.UpdateRate, s)
-	}
-	return d.UpdateInterval
-}
-
-// IntervalOf returns the update interval nearest to a rate, or 0 if that is no rate.
-func IntervalOf(perSecond float64, s *settings.Settings) int {
-	if !(perSecond > 0) {
-		return 0
-	}
-	return int(max(1, min(math.Round(float64(s.TickRate)/perSecond), math.MaxInt32)))
-}
 
 // Entity is the worker's part of an entity. The fields that every run needs come first. With the two structs
 // that follow it in memory, it decides what an entity costs, so whatever most entities lack belongs in rare.
@@ -99,8 +73,9 @@ type own struct {
 	sleep    sleep
 	priority relevance.Priority
 	interval uint8
-	// These say what has happened since it was last published. reframed is a change of mount.
-	turned, teleported, reframed, rateChanged bool
+	choices  record.Choices
+	// These say what has happened since it was last published.
+	turned, teleported, rateChanged bool
 }
 
 // ownRare is the rest of own. A run reaches it through edit, so that most runs need not copy it.
@@ -109,6 +84,8 @@ type ownRare struct {
 	ride      *ride
 	naming    naming
 	lastTimer uint32
+	// reframed says that it has changed mounts since it was last published.
+	reframed bool
 	// passing says that it changes owners at the end of the tick.
 	passing     bool
 	nextOwner   wire.ClientID
@@ -144,15 +121,23 @@ type rare struct {
 	afterRun     undo.Copy // only with Config.Checks
 
 	account   string // the one that it is stored under while its client is away
-	remainder *remainder
+	carry     *evolve.Carry
 	inputs    *inputQueue
 	channels  []*channel // its calls on entities elsewhere
 	lock      *transaction
-	lendTo    wire.Node // a worker whose transaction wants it
+	lendTo    wire.Node // a worker whose transaction wants it, or whose build it needs
 	stayUntil wire.Tick // a call is on its way here
 
+	// movesForBuild says which of those lendTo is. pinnedUntil is how long it then keeps to that build.
+	movesForBuild bool
+	pinnedUntil   wire.Tick
+	// timerAwaitsBuild is the last tick on which a timer of its had to wait for that move. The later ones then wait too.
+	timerAwaitsBuild wire.Tick
+	// misread marks a ghost with fields that this build cannot read.
+	misread bool
+
 	shelved     bool // the store has a row for it, since it has been put away before
-	answers     []answer
+	answers     []record.Answer
 	evictedFrom string
 	outlived    bool      // its space has closed since it came there, and may be open again
 	callsLeftOn wire.Node // the worker that last stored it, until it has made another call
@@ -186,27 +171,3 @@ func (e *Entity) Owner() wire.ClientID { return e.owner }
 
 // Seed returns the state of its random generator.
 func (e *Entity) Seed() *uint64 { return &e.seed }
-
-// Priority returns its priority.
-func (e *Entity) Priority() relevance.Priority { return e.priority }
-
-// SetPriority changes its priority.
-func (e *Entity) SetPriority(p relevance.Priority) {
-	if p > relevance.Background {
-		_ = e.worker.refuse("bad priority", fmt.Errorf("there is no %v", p))
-	} else if p != e.priority {
-		e.priority, e.rateChanged = p, true
-	}
-}
-
-// UpdateInterval returns the ticks between two runs of its logic.
-func (e *Entity) UpdateInterval() int { return int(e.interval) }
-
-// SetUpdateInterval changes the ticks between two runs of its logic.
-func (e *Entity) SetUpdateInterval(ticks int) {
-	if ticks < 1 || ticks > math.MaxUint8 {
-		_ = e.worker.refuse("bad interval", fmt.Errorf("an update interval of %d ticks is impossible; use 1 to 255", ticks))
-	} else if uint8(ticks) != e.interval {
-		e.interval, e.rateChanged = uint8(ticks), true
-	}
-}

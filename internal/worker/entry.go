@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
@@ -19,19 +20,6 @@ type entry struct {
 	done   bool
 	cause  *group
 }
-
-// entryBit marks the id of an entry. No entity has it.
-const entryBit = wire.EntityID(1) << 63
-
-// What an entry's data begins with.
-const (
-	callEntry = iota + 1
-	presenceEntry
-	closingEntry
-)
-
-// IsEntity reports whether a record of the store's log is that of an entity.
-func IsEntity(id wire.EntityID) bool { return id&entryBit == 0 }
 
 // Needless implements causes.Member.
 func (n *entry) Needless() bool { return n.done && n.id == 0 }
@@ -61,28 +49,29 @@ func (w *Worker) appendEntry(log []byte, n *entry, data func([]byte) []byte) []b
 // restoreEntries takes up what lost workers owed. One that cannot be read stays in the log, for a later build.
 func (w *Worker) restoreEntries(records []store.Record) {
 	var calls []*call
-	for _, record := range records {
-		r := wire.NewReader(record.Data)
-		n := entry{id: record.ID, generation: record.Generation}
+	for _, saved := range records {
+		r := wire.NewReader(saved.Data)
+		n := entry{id: saved.ID, generation: saved.Generation}
 		var takeUp func()
 		switch sort := r.Byte(); sort {
-		case callEntry:
+		case record.CallEntry:
 			c := w.readCall(&r, n)
+			c.restored = true
 			takeUp = func() { calls = append(calls, c) }
-		case presenceEntry:
+		case record.PresenceEntry:
 			p := readPresence(&r, n)
 			takeUp = func() { w.restorePresence(p) }
-		case closingEntry:
+		case record.ClosingEntry:
 			c := &closing{n, r.Text()}
 			takeUp = func() { w.closed = append(w.closed, c) }
 		default:
 			r.Fail(fmt.Errorf("it is of the unknown sort %d", sort))
 		}
 		if err := r.End(); err != nil {
-			_ = w.refuse("unreadable record", fmt.Errorf("the saved call or hook %d cannot be read, and is kept as it was: %w", record.ID, err))
+			_ = w.refuse("unreadable record", fmt.Errorf("the saved call or hook %d cannot be read, and is kept as it was: %w", saved.ID, err))
 			continue
 		}
 		takeUp()
 	}
-	w.restoreCalls(calls)
+	w.restoreCalls(w.withoutDropped(calls))
 }

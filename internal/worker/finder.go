@@ -169,12 +169,40 @@ func (w *Worker) leaveTrail(e *Entity) {
 	if e.sought || e.generation > 0 {
 		w.sight.dropped[e.id] = droppedGhost{e.generation, e.life == despawned, w.tick + trailTicks}
 	}
-	ended := func() { w.finder.trails[e.id] = trail{0, e.generation + 1, w.tick + 2*trailTicks} }
 	if e.life == parked {
-		// A caller must not look in the store before it is there.
-		w.finder.trails[e.id] = trail{w.config.ID, e.generation + 1, never}
-		w.whenDurable(ended)
+		w.leaveShelfTrail(e.id, e.generation)
 	} else if e.generation > 0 {
-		ended()
+		w.endTrail(e.id, e.generation)
 	}
+}
+
+// leaveShelfTrail keeps callers from looking in the store for an entity before it is there.
+func (w *Worker) leaveShelfTrail(id wire.EntityID, generation wire.Generation) {
+	if len(w.peers) > 0 {
+		w.finder.trails[id] = trail{w.config.ID, generation + 1, never}
+		w.whenDurable(func() { w.endTrail(id, generation) })
+	}
+}
+
+func (w *Worker) endTrail(id wire.EntityID, generation wire.Generation) {
+	// It may have come back from the store, and gone on, since it was put away.
+	if w.finder.trails[id].generation <= generation+1 {
+		w.finder.trails[id] = trail{0, generation + 1, w.tick + 2*trailTicks}
+	}
+}
+
+// noteSent follows the sending of an entity to another worker, where it will have a generation.
+func (w *Worker) noteSent(to *link, id wire.EntityID, generation wire.Generation) {
+	w.finder.trails[id] = trail{to.node, generation, never}
+	delete(w.finder.found, id)
+	w.stats.Sent[to.node]++
+	to.unaccepted++
+}
+
+// accepted tells a worker that an entity which it has sent is here.
+func (w *Worker) accepted(from *link, id wire.EntityID, generation wire.Generation) {
+	b := wire.AppendID(w.begin(from, opAccepted), id)
+	b = wire.AppendUvarints(b, uint64(generation))
+	from.out = wire.AppendVarints(b, w.tick)
+	w.stats.Accepted[from.node]++
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -18,6 +19,7 @@ const (
 	ghostWhole
 	ghostPast
 	ghostTilted
+	ghostCarries
 )
 
 // droppedGhost is the memory that a ghost was taken away, which keeps a late record of an earlier worker's from bringing it back.
@@ -56,6 +58,10 @@ func (w *Worker) updateGhosts(e *Entity, to []*link, changed bool) {
 		if flags != 0 && !encoded {
 			w.saved = e.kind.appendCarried(w.saved[:0], e.value())
 			fields, encoded = w.saved, true
+		}
+		// A worker of another build may know fields that this one only carries.
+		if flags != 0 && p.other != nil && rare.carry != nil {
+			flags |= ghostCarries
 		}
 		p.out = e.appendGhost(w.begin(p, opGhost), flags, fields)
 	}
@@ -140,6 +146,10 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 	if flags&ghostFields != 0 {
 		b = wire.AppendBlob(b, fields)
 	}
+	if flags&ghostCarries != 0 {
+		carried := e.rare.carry.Stored()
+		b = wire.AppendBlob(wire.AppendBlob(b, carried.Type), carried.Data)
+	}
 	if flags&ghostWhole == 0 {
 		return e.appendPast(b, e.worker.tick)
 	}
@@ -163,6 +173,10 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	if flags&ghostFields != 0 {
 		fields = r.Blob()
 	}
+	var carried record.Carried
+	if flags&ghostCarries != 0 {
+		carried = record.Carried{Type: r.Blob(), Data: r.Blob()}
+	}
 	g := w.ghosts[id]
 	if flags&ghostWhole != 0 {
 		g = w.readWholeGhost(l, r, id)
@@ -183,8 +197,8 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 	g.seenAsleep = flags&ghostAsleep != 0
 	g.update.Velocity = velocity
 	if flags&ghostFields != 0 {
-		if l.hears != nil {
-			fields = l.hears[g.kind.index].Carried.Convert(fields)
+		if l.other != nil {
+			fields = w.translateGhost(g, l.other, fields, carried)
 		}
 		g.published = append(g.published[:0], fields...)
 	}
@@ -193,12 +207,12 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 
 // readWholeGhost returns a new ghost, or nil if this worker knows better.
 func (w *Worker) readWholeGhost(l *link, r *wire.Reader, id wire.EntityID) *Entity {
-	generation, kind, owner, space, mount := r.Generation(), r.Below(len(w.game.kinds)), r.ClientID(), r.Text(), r.EntityID()
+	generation, kind, owner, space, mount := r.Generation(), w.readKind(l, r), r.ClientID(), r.Text(), r.EntityID()
 	old := w.ghosts[id]
-	if r.Err() != nil || w.entities[id] != nil || old != nil && old.generation > generation || w.sight.dropped[id].generation > generation {
+	if r.Err() != nil || kind == nil || w.entities[id] != nil || old != nil && old.generation > generation || w.sight.dropped[id].generation > generation {
 		return nil
 	}
-	g := w.newGhost(id, w.game.kinds[kind], generation, l.node)
+	g := w.newGhost(id, kind, generation, l.node)
 	g.owner = owner
 	g.space = w.space(space)
 	if mount != 0 {

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -54,16 +56,13 @@ func (w *Worker) depart(e *Entity, to *link) {
 	b = wire.AppendUvarints(b, uint64(notice.Generation))
 	b = e.space.Append(b)
 	b = wire.AppendBlob(b, sent.Data)
-	b = w.appendUnsaved(b, e)
 	b = w.appendCalls(b, calls)
 	b = appendNodes(b, told)
-	w.record = appendNodes(b, rare.ghostedOn)
+	b = appendNodes(b, rare.ghostedOn)
+	w.record = w.appendUnsaved(b, e)
 	to.out = wire.AppendBlob(w.begin(to, opHandover), w.record)
 
-	w.finder.trails[e.id] = trail{to.node, notice.Generation, never}
-	delete(w.finder.found, e.id)
-	w.stats.Sent[to.node]++
-	to.unaccepted++
+	w.noteSent(to, e.id, notice.Generation)
 	w.unghost(e, to.node)
 	w.leaveGhost(e, to.node)
 	e.life = handed
@@ -99,7 +98,7 @@ func findAll(among []*link, nodes []wire.Node) (links []*link) {
 func (w *Worker) appendUnsaved(b []byte, e *Entity) []byte {
 	b = wire.AppendVarints(b, e.lastRun, e.sampledAt, e.update.Tick)
 	b = pose.AppendWhole(b, &e.update.Pose)
-	for _, flag := range [...]bool{e.moving, e.movedByInput, e.logged || w.saves(e), e.crewed} {
+	for _, flag := range [...]bool{e.moving, e.movedByInput, e.logged || w.saves(e), e.crewed, e.rare.movesForBuild} {
 		b = wire.AppendBool(b, flag)
 	}
 	b = e.rare.inputs.append(b)
@@ -111,7 +110,8 @@ func (w *Worker) appendUnsaved(b []byte, e *Entity) []byte {
 	return e.appendPast(b, w.tick-w.rewindTicks())
 }
 
-func (w *Worker) readUnsaved(r *wire.Reader, e *Entity, left wire.Tick) (crewed bool) {
+func (w *Worker) readUnsaved(r *wire.Reader, a *arrival) (crewed bool) {
+	e := a.entity
 	e.lastRun = r.Tick()
 	e.sampledAt = r.Tick()
 	e.update = pose.Update{Tick: r.Tick(), Pose: pose.ReadWhole(r)}
@@ -119,8 +119,14 @@ func (w *Worker) readUnsaved(r *wire.Reader, e *Entity, left wire.Tick) (crewed 
 	e.movedByInput = r.Bool()
 	e.logged = r.Bool()
 	crewed = r.Bool()
+	if r.Bool() {
+		w.pin(e)
+	}
 	if q := readInputQueue(r); q != nil {
-		q.credit += int(w.tick - left - 1)
+		q.credit += int(w.tick - a.left - 1)
+		if a.from.other != nil {
+			q.translate(a.from.other.hears, e.kind.Name)
+		}
 		w.steer(e, q)
 	}
 	for range e.kind.streams {
@@ -144,7 +150,7 @@ func (w *Worker) installArrivals() (installed []arrival, err error) {
 		w.arrive(&a, &r)
 		if r.Err() != nil {
 			err = errors.Join(err, fmt.Errorf("the stream from node %d: %w", a.from.node, r.Err()))
-		} else {
+		} else if a.entity != nil {
 			installed = append(installed, a)
 		}
 	}
@@ -160,28 +166,33 @@ func (w *Worker) arrive(a *arrival, r *wire.Reader) {
 		return
 	}
 	w.mergeSpace(store.ReadSpace(r), w.linking.groups.Sealed())
-	s, err := w.readEntity(id, r.Blob(), false)
+	saved := store.Record{ID: id, Generation: generation, Data: r.Blob()}
+	parsed, err := record.ParseEntity(saved.Data)
 	if err != nil {
 		r.Fail(fmt.Errorf("entity %d: %w", id, err))
 		return
 	}
-	e := s.entity
+	calls := w.withoutDropped(w.readCalls(r))
+	told := findAll(w.gateways, readNodes(r))
+	ghostedOn := append(readNodes(r), a.from.node)
+	w.accepted(a.from, id, generation)
+
+	e, err := w.readHanded(id, &parsed)
+	if err != nil {
+		w.turnAway(saved, &parsed, ghostedOn, err)
+		for _, c := range calls {
+			w.takeOver(c)
+		}
+		return
+	}
 	a.entity = e
-	a.left = s.tick
+	a.left = parsed.Tick
 	e.generation = generation
 	e.cause = w.linking.groups.Sealed()
-	crewed := w.readUnsaved(r, e, s.tick)
-	calls := w.readCalls(r)
-	told := findAll(w.gateways, readNodes(r))
-	ghostedOn := readNodes(r)
-
-	b := wire.AppendID(w.begin(a.from, opAccepted), id)
-	b = wire.AppendUvarints(b, uint64(generation))
-	a.from.out = wire.AppendVarints(b, w.tick)
-	w.stats.Accepted[a.from.node]++
+	crewed := w.readUnsaved(r, a)
 
 	w.install(e)
-	w.takeOverGhosts(e, append(ghostedOn, a.from.node))
+	w.takeOverGhosts(e, ghostedOn)
 	w.runStreamsOf(e)
 	w.enterCell(e)
 	if crewed {
@@ -191,6 +202,29 @@ func (w *Worker) arrive(a *arrival, r *wire.Reader) {
 	for _, c := range calls {
 		w.takeOver(c)
 		w.channelFor(c).missed = true // or one that keeps changing workers would carry it for ever
+	}
+}
+
+// turnAway puts an arrival in the store, if it cannot be read though its last worker thought so. That takes a migration that panics.
+func (w *Worker) turnAway(saved store.Record, parsed *record.Entity, ghostedOn []wire.Node, cause error) {
+	if g := w.ghosts[saved.ID]; g != nil {
+		w.removeGhost(g)
+	}
+	for _, n := range ghostedOn {
+		if n != w.config.ID {
+			w.strays = append(w.strays, strayGhost{saved.ID, saved.Generation, n})
+		}
+	}
+	name := w.builds.catalog.Name(parsed.Fields.Layout)
+	if k := w.game.kindNamed(name); k != nil && k.Transient {
+		_ = w.refuse("unreadable record", fmt.Errorf("the transient entity %d cannot be read, and is lost: %w", saved.ID, evolve.ProblemOf(name, cause)))
+		w.endTrail(saved.ID, saved.Generation)
+		return
+	}
+	w.linkToWorld(w.linking.groups.Sealed())
+	w.putBack(saved, parsed, store.AsideKey(), cause)
+	if s := w.sessions[parsed.Owner]; s != nil {
+		w.kick(s, unreadableReason)
 	}
 }
 

@@ -36,6 +36,7 @@ func (q *inputQueue) append(b []byte) []byte {
 		return b
 	}
 	b = wire.AppendVarints(b, q.last)
+	b = wire.AppendBool(b, q.actionRan)
 	b = wire.AppendUvarints(b, q.next, uint64(q.credit), uint64(q.shortest), uint64(len(q.waiting)))
 	for _, input := range q.waiting {
 		b = wire.AppendBlob(b, input)
@@ -47,7 +48,7 @@ func readInputQueue(r *wire.Reader) *inputQueue {
 	if !r.Bool() {
 		return nil
 	}
-	q := &inputQueue{last: r.Tick(), next: r.Uvarint(), credit: int(r.Uvarint()), shortest: int(r.Uvarint())}
+	q := &inputQueue{last: r.Tick(), actionRan: r.Bool(), next: r.Uvarint(), credit: int(r.Uvarint()), shortest: int(r.Uvarint())}
 	for range r.Items() {
 		q.push(r.Blob())
 	}
@@ -75,7 +76,7 @@ func (w *Worker) steer(e *Entity, q *inputQueue) {
 
 // queueInput ignores one that missed the avatar or follows one that did: the gateway sends those again, unless
 // they are older than it keeps.
-func (w *Worker) queueInput(m stream.Input) {
+func (w *Worker) queueInput(l *link, m stream.Input) {
 	e := w.Find(m.ID)
 	if e == nil || e.owner != m.From {
 		return
@@ -87,7 +88,14 @@ func (w *Worker) queueInput(m stream.Input) {
 	if awaited := !m.Resent && m.Number-q.next <= maxInputs; m.Number < q.next || m.Number > q.next && awaited {
 		return
 	}
-	if q.next = m.Number + 1; len(q.waiting) == maxInputs {
+	if l.other != nil {
+		m.Message = w.translateInput(l.other, e, m.Message)
+		if m.Message == nil {
+			return
+		}
+	}
+	q.next = m.Number + 1
+	if len(q.waiting) == maxInputs {
 		w.stats.Faults["input queue full"]++
 		q.pop()
 	}
@@ -156,10 +164,13 @@ func (w *Worker) runCommand(l *link, m stream.Command) {
 		// The client has gone on through another gateway, and later commands may have run.
 		result.Outcome = stream.Refused
 		result.Data = []byte("the session has moved")
-	case !w.missing:
+	case w.missing:
+	case l.other != nil:
+		result.Outcome, result.Data = w.deliverTranslated(l.other, e, s, m)
+	default:
 		result.Outcome, result.Data = w.deliverCommand(e, s, m)
-		w.missing = result.Outcome == stream.Missed
 	}
+	w.missing = w.missing || result.Outcome == stream.Missed
 	w.notices = append(w.notices, notice{link: l, record: result.Append(nil)})
 }
 

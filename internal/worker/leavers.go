@@ -40,12 +40,30 @@ func (w *Worker) considerHandover(e *Entity) {
 
 // destination returns the worker that an entity should be on, or nil if that is this one.
 func (w *Worker) destination(e *Entity) *link {
-	if e.rare != nil {
-		if borrower := find(w.peers, e.rare.lendTo); borrower != nil {
-			return borrower
-		}
-		e.rare.lendTo = 0
+	if borrower := w.borrower(e); borrower != nil {
+		return borrower
 	}
+	if home := w.homeOf(e); home != nil {
+		return w.amongBuilds(e, home)
+	}
+	return nil
+}
+
+// borrower returns the worker that an entity has been promised to, if that can still have it.
+func (w *Worker) borrower(e *Entity) *link {
+	if e.rare == nil || e.rare.lendTo == 0 {
+		return nil
+	}
+	if p := find(w.peers, e.rare.lendTo); p != nil && w.canTake(p, e) {
+		return p
+	}
+	e.rare.lendTo = 0
+	e.rare.movesForBuild = false
+	return nil
+}
+
+// homeOf returns the worker that has an entity's place, or nil if that is this one.
+func (w *Worker) homeOf(e *Entity) *link {
 	if w.config.Churn && len(w.peers) > 0 {
 		return w.peers[slices.Index(w.view.Workers, w.config.ID)%len(w.peers)]
 	}
@@ -74,6 +92,7 @@ func (w *Worker) freeToLeave(e *Entity) bool {
 // chooseLeavers picks the entities that belong elsewhere and are free to go.
 func (w *Worker) chooseLeavers() {
 	w.holdNews()
+	w.releaseMovers()
 	w.steerCrews()
 	for _, c := range w.crews.crews {
 		c.ready = c.ready && len(w.leavers) < maxHandovers

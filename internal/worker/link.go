@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/wants"
@@ -18,8 +17,8 @@ type link struct {
 	in, out []byte
 	reader  wire.Reader
 	since   wire.Tick
-	// hears turns the other's fields into this build's, and speaks the reverse.
-	hears, speaks build.Dialect
+	// other is the node's build, unless it is this one.
+	other *otherBuild
 
 	// A gateway has introduced all its clients, and lastClient is the highest of its own that it has spoken of.
 	introduced bool
@@ -47,7 +46,7 @@ func find(links []*link, n wire.Node) *link {
 
 func (w *Worker) link(n wire.Node) *link {
 	if w.links[n] == nil {
-		w.links[n] = &link{node: n, since: w.tick, wants: map[wants.Subject]struct{}{}}
+		w.links[n] = &link{node: n, since: w.tick, other: w.builds.met[n], wants: map[wants.Subject]struct{}{}}
 	}
 	return w.links[n]
 }
@@ -104,7 +103,7 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 	case stream.OpInput:
 		var m stream.Input
 		m.Read(r)
-		w.queueInput(m)
+		w.queueInput(l, m)
 	case stream.OpCommand:
 		var m stream.Command
 		m.Read(r)

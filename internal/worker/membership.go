@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -19,7 +21,9 @@ type membership struct {
 	// recovered is the latest membership known to be restored, and settled that as of the last tick, by when
 	// the gateways have been told of all that it brought.
 	recovered, settled uint64
-	started            bool
+	// followed is the latest that followRecovery has seen to.
+	followed              uint64
+	started, retriedAside bool
 	// failure is why the world cannot start.
 	failure   error
 	recoverAt wire.Tick
@@ -63,6 +67,7 @@ func (w *Worker) relink() {
 		}
 	}
 	maps.DeleteFunc(w.links, func(n wire.Node, _ *link) bool { return w.view.Gone(n) })
+	maps.DeleteFunc(w.builds.met, func(n wire.Node, _ *otherBuild) bool { return w.view.Gone(n) })
 	w.gateways, w.peers = nil, nil
 	for _, l := range w.links {
 		l.since = cmp.Or(l.since, w.tick) // it was made before the first tick
@@ -111,7 +116,11 @@ func (w *Worker) loseWorkers() {
 
 // wantsRecovery reports whether it falls to this worker to ask the store for one now.
 func (w *Worker) wantsRecovery() bool {
-	return w.recovered < w.view.Membership && w.view.Workers[0] == w.config.ID && w.tick >= w.recoverAt && w.failure == nil
+	if w.recovered >= w.view.Membership || w.view.Workers[0] != w.config.ID || w.tick < w.recoverAt || w.failure != nil {
+		return false
+	}
+	// It may have to pass on what only another's build can read.
+	return !slices.ContainsFunc(w.peers, func(p *link) bool { return !w.hasMet(p) })
 }
 
 func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
@@ -126,10 +135,7 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 		_ = w.refuse("damaged log", fmt.Errorf("row %d of the store's log is damaged, and has been kept; its entities are as they were before it", row))
 	}
 	w.restoreRecords(r.Records)
-	if w.recovered == 0 {
-		w.retryAside()
-	}
-	if !r.Started && !w.started && !w.start() {
+	if !w.runStartHooks(r) {
 		return
 	}
 	w.started = true
@@ -144,45 +150,35 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 
 func (w *Worker) restoreRecords(records []store.Record) {
 	var entities, entries []store.Record
-	for _, record := range records {
-		if IsEntity(record.ID) {
-			entities = append(entities, record)
+	for _, saved := range records {
+		if record.IsEntity(saved.ID) {
+			entities = append(entities, saved)
 		} else {
-			entries = append(entries, record)
+			entries = append(entries, saved)
 		}
 	}
-	w.restoreAll(entities, store.AsideKey(), 0)
+	w.restoreAll(entities, source{key: store.AsideKey()})
 	w.restoreEntries(entries)
-}
-
-// start runs the start hook, and reports whether that has succeeded. All that it does is saved together with the fact that it has run.
-func (w *Worker) start() (ok bool) {
-	w.chance = chance{seed: w.config.Seed}
-	result := w.enter(&run{logic: "OnStart", first: true}, func() {
-		if w.game.Start != nil {
-			w.game.Start(w)
-		}
-		w.later(w.linkRunToWorld)
-	})
-	if result != kept {
-		w.failure = fmt.Errorf("%w in OnStart: %s; nothing of it is kept, and it will run again at the next start", ErrPanicked, w.panics.last)
-		return false
-	}
-	w.pendingSegment().Started = true
-	w.saver.wantNow = true
-	return true
 }
 
 // Failure returns why the world cannot start, or nil. The driver should stop.
 func (w *Worker) Failure() error { return w.failure }
 
-// retryAside gives what an earlier build could not read or run another chance.
-func (w *Worker) retryAside() {
-	key := store.AsideKey()
-	w.claim(key, w.tick, func(c store.Claim) {
-		w.restoreAll(c.Records, key, 0)
-		w.changeKey(store.Release, key, store.Record{})
-	})
+// followRecovery does what has to wait until all that lost workers had is restored.
+func (w *Worker) followRecovery() {
+	if w.recovered == 0 || w.recovered != w.view.Membership || w.stopping {
+		return
+	}
+	w.claimUpgrade(w.tick)
+	if w.followed == w.recovered || slices.ContainsFunc(w.peers, func(p *link) bool { return !w.hasMet(p) }) {
+		return
+	}
+	w.followed = w.recovered
+	w.retryCarried()
+	if !w.retriedAside && w.firstOfItsBuild() {
+		w.retriedAside = true
+		w.retryAside(w.tick)
+	}
 }
 
 // Costs returns what each cell has cost since the last call, over which the worker was busy for the given time.

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
@@ -36,9 +37,9 @@ type message struct {
 	name              string
 	goType, replyType reflect.Type
 	codec, reply      *schema.Codec
-	number            int // within its sort
-	place             int // among all messages
-	layout            layout
+	number            int          // within its sort
+	place             int          // among all messages
+	form, replyForm   *evolve.Form // of a call
 	transaction       func(w *Worker, message any) error
 	work              *work
 	session           func(w *Worker, s Session, command any) (reply any, err error)
@@ -83,7 +84,6 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 	if m.codec, err = schema.For(t); err != nil {
 		return nil, err
 	}
-	m.layout = newLayout(t.Name(), m.codec.Type)
 	described := schema.Message{Name: t.Name(), Type: m.codec.Type}
 	if reply != nil {
 		if m.reply, err = schema.For(reply); err != nil {
@@ -94,6 +94,7 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 	if sort == Call {
 		m.codec = m.codec.WithZones()
 		m.reply = m.reply.WithZones()
+		d.addCallForms(m)
 	} else {
 		list := [...]*[]schema.Message{&d.Schema.Inputs, &d.Schema.Commands, &d.Schema.Events}[sort]
 		*list = append(*list, described)
@@ -151,12 +152,6 @@ func (w *Worker) decode(sort Sort, data []byte) (*message, any, error) {
 		*value = reflect.New(m.goType).Interface()
 	}
 	return m, *value, m.codec.Decode(r.Rest(), reflect.ValueOf(*value).Elem())
-}
-
-// messageOf returns the type of a call that this build has encoded or read.
-func (w *Worker) messageOf(data []byte) *message {
-	number, _ := binary.Uvarint(data)
-	return w.game.tables[Call].list[number]
 }
 
 // deliver runs a message on a run's entity, and returns its encoded reply.

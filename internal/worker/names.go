@@ -1,15 +1,16 @@
 package worker
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"slices"
 	"time"
 	"unicode/utf8"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -107,12 +108,12 @@ func (w *Worker) askForKey(e *Entity) {
 	w.hurry(e)
 	w.lookUp(lookup{store.Lookup{Name: e.name(), ID: e.id}, w.tick, e, func(found store.Found) {
 		if e.life < despawned {
-			w.takeKeyAnswer(e, found.ID, parseBequest(found.Bequest))
+			w.takeKeyAnswer(e, found.ID, record.ParseAnswers(found.Bequest))
 		}
 	}})
 }
 
-func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID, inherited []answer) {
+func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID, inherited []record.Answer) {
 	n := e.rare.naming
 	e.rare.naming = naming{}
 	if holder == e.id {
@@ -121,7 +122,7 @@ func (w *Worker) takeKeyAnswer(e *Entity, holder wire.EntityID, inherited []answ
 	}
 	w.touch(e)
 	if len(n.then) == 0 {
-		return // this build lacks the message
+		return // the game has dropped the message
 	}
 	c := w.callToSelf(e, n.then)
 	w.linkCall(c, w.linkEntity(e, nil))
@@ -142,10 +143,15 @@ func (w *Worker) resolve(ch *channel) wire.EntityID {
 	if w.stopping {
 		return 0
 	}
+	k := w.game.kindNamed(name.Kind)
+	if k == nil && !slices.Contains(w.game.Forms.Dropped, name.Kind) {
+		ch.cannotRead(w.pickBuild(ch.from, func(b *otherBuild) bool { return b.Forms.Kinds[name.Kind] != nil }))
+		return 0
+	}
 	l := store.Lookup{Name: name}
-	if k := w.game.kindNamed(name.Kind); k != nil && k.Create != NotCreated && len(w.entities) < w.settings.MaxEntities {
+	if k != nil && k.Create != NotCreated && len(w.entities) < w.settings.MaxEntities {
 		e := w.candidate(k, name.Text)
-		e.rare.answers = parseBequest(ch.bequest)
+		e.rare.answers = record.ParseAnswers(ch.bequest)
 		l = store.Lookup{Name: name, ID: e.id, Data: w.appendEntity(nil, e), Bequest: ch.bequest}
 		// The new entity must not be saved without the call that makes it.
 		w.linkToWorld(ch.queued[0].cause)
@@ -167,7 +173,7 @@ func (w *Worker) candidate(k *Kind, key string) *Entity {
 	e, seed := k.New(), hash.Sum64()^w.config.Seed
 	w.lastID++
 	e.worker, e.id, e.space, e.observedAt = w, w.lastID, w.space(Nowhere), w.tick
-	e.interval, e.priority, e.sleepAfter = uint8(k.interval(&w.settings)), k.Priority, w.sleepTicks(k.SleepWhenUnobserved)
+	w.takeDefaults(e)
 	e.seed, e.phase, e.more().naming = NextRandom(&seed), uint32(NextRandom(&seed)), naming{key: key}
 	if k.Create == CreatedAsSpace {
 		e.space = w.space(key)
@@ -182,12 +188,14 @@ func (w *Worker) candidate(k *Kind, key string) *Entity {
 // fetch brings a channel's target back from the store, if it is there.
 func (w *Worker) fetch(ch *channel) {
 	w.inquire(ch, store.Lookup{ID: ch.to}, func(found store.Found) {
-		if found.Busy || found.Record.Data != nil {
-			return
+		switch {
+		case found.Aside:
+			ch.cannotRead(nil)
+		case !found.Busy && found.Record.Data == nil:
+			// A key that has just been freed may have passed to another.
+			delete(w.names, ch.pair.to.Name)
+			ch.doomed = !ch.byKey()
 		}
-		// A key that has just been freed may have passed to another.
-		delete(w.names, ch.pair.to.Name)
-		ch.doomed = found.Aside || ch.pair.to.Name == store.Name{}
 	})
 }
 
@@ -204,9 +212,9 @@ func (w *Worker) inquire(ch *channel, l store.Lookup, then func(store.Found)) {
 	w.lookUp(lookup{l, at, nil, func(found store.Found) {
 		then(found)
 		ch.asking = false
-		w.answerForTheDead(ch, parseBequest(found.Bequest))
+		w.answerForTheDead(ch, record.ParseAnswers(found.Bequest))
 		if found.Record.Data != nil {
-			ch.doomed = !w.visit(found)
+			w.visit(ch, found)
 		} else if ch.tries >= mostTries {
 			ch.doomed = true
 		}
@@ -235,27 +243,4 @@ func (d *Definition) CheckTarget(t Target) error {
 		return fmt.Errorf("no space can be named %s", Nowhere)
 	}
 	return CheckKey(t.Name.Text)
-}
-
-func (w *Worker) appendNaming(b []byte, e *Entity) []byte {
-	n := &e.rare.naming
-	b = wire.AppendBlob(b, n.key)
-	b = wire.AppendBool(b, n.then != nil)
-	switch {
-	case len(n.then) > 0:
-		b = w.appendMessage(b, n.then)
-	case n.then != nil:
-		// This build lacks the message. The kind's own layout is that of no message, and so reads back the same.
-		b = binary.LittleEndian.AppendUint64(b, e.kind.layout.hash)
-		b = wire.AppendBlob(b, "")
-	}
-	return b
-}
-
-func (w *Worker) readNaming(r *wire.Reader) (n naming) {
-	if n.key = r.Text(); r.Bool() {
-		// If this build lacks the message, it still has to ask.
-		n.then = append([]byte{}, w.readMessage(r)...)
-	}
-	return n
 }

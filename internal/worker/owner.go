@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -58,6 +59,7 @@ func (w *Worker) pass(e *Entity) {
 	rare.leavesAt = 0
 	rare.ghostedIn = nil
 	e.steered = false
+	e.choices &^= record.ChoseSleep
 	if e.owner == 0 {
 		e.observedAt, e.sleepAfter = w.tick, w.sleepTicks(e.kind.SleepWhenUnobserved)
 	} else {

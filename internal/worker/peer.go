@@ -28,6 +28,8 @@ const (
 	opWhere
 	opFound
 	opBorrow
+	opCannotLend
+	opRestore
 	opSegment
 	opWritten
 	opSpace
@@ -82,7 +84,7 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 	case opAnswer:
 		w.readAnswer(r)
 	case opReturned:
-		for _, c := range w.readCalls(r) {
+		for _, c := range w.withoutDropped(w.readCalls(r)) {
 			w.takeOver(c)
 		}
 	case opRecall:
@@ -95,6 +97,10 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		w.readFound(l, r)
 	case opBorrow:
 		w.borrows = append(w.borrows, question{from: l, id: r.EntityID()})
+	case opCannotLend:
+		w.followMember(l, r.EntityID())
+	case opRestore:
+		w.readPassed(l, r)
 	case opSegment:
 		if s := store.ReadSegment(r); r.Err() == nil {
 			w.linking.groups.Chain.Add(l.node, s)

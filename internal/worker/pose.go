@@ -137,7 +137,7 @@ func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 	case e.cell == nil:
 		final = true
 	case e.teleported:
-		p.Jump(e.reframed)
+		p.Jump(e.reframed())
 		final = true
 	case e.sleep != awake:
 		if final = true; !moved && !e.moving {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
@@ -37,7 +38,7 @@ func newPresences() presences {
 
 func (p *presence) appendRecord(w *Worker, log []byte) []byte {
 	return w.appendEntry(log, &p.entry, func(b []byte) []byte {
-		b = wire.AppendID(append(b, presenceEntry), p.Client)
+		b = wire.AppendID(append(b, record.PresenceEntry), p.Client)
 		for _, text := range [...]string{p.Name, p.Account, p.Claims} {
 			b = wire.AppendBlob(b, text)
 		}

@@ -134,9 +134,11 @@ func (w *Worker) publish(e *Entity, changed []bool) {
 // if the game's filter must judge that.
 func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
 	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
-	before, sameFrame := w.audience(e, 0), sameSpace && !e.reframed
+	before, sameFrame := w.audience(e, 0), sameSpace && !e.reframed()
 	e.teleported = false
-	e.reframed = false
+	if e.reframed() {
+		e.rare.reframed = false
+	}
 	if !sameSpace && e.rare != nil {
 		e.rare.history = pose.History{}
 	}

@@ -1,241 +1,231 @@
 package worker
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/evolve"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/relevance"
 )
 
-// appendEntity appends all of an entity that is saved, in the form that docs/storage.md describes.
+// appendEntity appends all of an entity that is saved.
 func (w *Worker) appendEntity(b []byte, e *Entity) []byte {
-	var none rare
+	r := record.Entity{
+		Fields: record.Value{Layout: e.kind.form.Hash()}, Owner: e.owner, Space: e.space.Name,
+		Tick: w.tick, UnixMilli: w.utc.UnixMilli(), TickRate: int64(w.settings.TickRate),
+		Unobserved: int64(w.tick - e.observedAt), SleepAfter: int64(e.sleepAfter),
+		Position: e.position, Yaw: e.yaw,
+		Interval: e.interval, Priority: e.priority, Choices: e.choices | record.ChoicesKnown,
+		Sleep: uint8(e.sleep), SettledSleep: uint8(e.settledSleep),
+		Seed: e.seed, Children: e.children, Phase: e.phase,
+	}
+	r.Unborn = !e.life.born()
+	r.Ending = e.life.ending()
+	r.Era = record.Stamp(e.era())
+	if e.rare != nil {
+		w.recordRare(&r, e)
+	}
+	return e.kind.appendCarried(r.Append(b), e.value())
+}
+
+func (w *Worker) recordRare(r *record.Entity, e *Entity) {
 	rare := e.rare
-	if rare == nil {
-		rare = &none
-	}
-	le := binary.LittleEndian
-	b = wire.AppendBlob(wire.AppendID(wire.AppendBlob(le.AppendUint64(b, e.kind.layout.hash), rare.account), e.owner), e.space.Name)
-	b = wire.AppendVarints(b, int64(w.tick), w.utc.UnixMilli(), int64(w.settings.TickRate), int64(w.tick-e.observedAt), int64(e.sleepAfter))
-	b = append(wire.AppendFloats(b, e.position.X, e.position.Y, e.position.Z, e.yaw), e.interval, byte(e.priority), byte(e.sleep), byte(e.settledSleep))
-	b = le.AppendUint32(le.AppendUint32(le.AppendUint64(b, e.seed), e.children), e.phase)
-	if b = wire.AppendBool(b, rare.rotation != geom.Quat{}); rare.rotation != (geom.Quat{}) {
-		b = wire.AppendFloats(b, rare.rotation.X, rare.rotation.Y, rare.rotation.Z, rare.rotation.W)
-	}
-	b = wire.AppendUvarints(b, uint64(rare.lastTimer), uint64(len(rare.timers)))
+	r.Account = rare.account
+	r.Rotation = rare.rotation
+	r.LastTimer = rare.lastTimer
+	w.timerRecords = w.timerRecords[:0]
 	for _, t := range rare.timers {
-		number := wire.Tick(t.number)
-		if t.job {
-			number = -number
-		}
-		b = w.appendMessage(wire.AppendVarints(b, t.due-w.tick, number), t.message)
+		w.timerRecords = append(w.timerRecords, record.Timer{DueIn: int64(t.due - w.tick), Number: t.number, Job: t.job, Message: w.toStored(t.message)})
 	}
-	b = append(b, noMoreCalls)
-	b = w.appendExtras(b, e, rare)
-	return e.kind.appendCarried(b, e.value())
+	r.Timers = w.timerRecords
+	r.Carried = rare.carry.Stored()
+	r.Key = rare.naming.key
+	if then := rare.naming.then; len(then) > 0 {
+		r.Then = new(w.toStored(then))
+	} else if then != nil {
+		r.Then = &record.Value{}
+	}
+	r.Answers = rare.answers
+	r.Ride = rare.ride.record()
+	r.Shelved = rare.shelved
+	r.Offline = e.visiting || e.life == parked && rare.account != ""
+	r.Leaving = rare.leavesAt != 0
+	r.LeavesIn = int64(rare.leavesAt - w.tick)
+	r.CallsLeftOn = rare.callsLeftOn
 }
 
-// In format 1 a record has the calls that its entity was waiting on, each after one of these. Calls now have entries of their own.
-const noMoreCalls, byID, byKey = 0, 1, 2
-
-// The flags of a record's optional parts, which follow in this order.
-const (
-	hasRemainder = 1 << iota
-	hasNaming
-	hasAnswers
-	hasRide
-	isShelved
-	isUnborn
-	isEnding
-	hasDigests
-	hasEra
-	isOffline
-	hasLeaving
-	hasCallsLeft
-	allExtras = 1<<iota - 1
-)
-
-func (e *Entity) extras(rare *rare) (flags uint64) {
-	for flag, has := range [...]bool{
-		rare.remainder != nil, rare.naming.key != "", len(rare.answers) > 0, rare.ride != nil,
-		rare.shelved, !e.life.born(), e.life.ending(), len(rare.answers) > 0,
-		e.era() != store.Stamp{}, e.visiting || e.life == parked && rare.account != "", rare.leavesAt != 0, rare.callsLeftOn != 0,
-	} {
-		if has {
-			flags |= 1 << flag
-		}
-	}
-	return flags
+// recordClock turns a record's spans of time into this worker's ticks.
+type recordClock struct {
+	// then is when the record was written.
+	then             wire.Tick
+	itsRate, ownRate float64
 }
 
-func (w *Worker) appendExtras(b []byte, e *Entity, rare *rare) []byte {
-	flags := e.extras(rare)
-	b = wire.AppendUvarints(b, flags)
-	if flags&hasRemainder != 0 {
-		b = binary.LittleEndian.AppendUint64(b, rare.remainder.layout)
-		b = wire.AppendBlob(b, rare.remainder.fields)
-	}
-	if flags&hasNaming != 0 {
-		b = w.appendNaming(b, e)
-	}
-	if flags&hasAnswers != 0 {
-		b = appendAnswers(b, rare.answers)
-	}
-	if flags&hasRide != 0 {
-		b = rare.ride.append(b)
-	}
-	if flags&hasEra != 0 {
-		b = e.era().Append(b)
-	}
-	if flags&hasLeaving != 0 {
-		b = wire.AppendVarints(b, rare.leavesAt-w.tick)
-	}
-	if flags&hasCallsLeft != 0 {
-		b = wire.AppendUvarints(b, uint64(rare.callsLeftOn))
-	}
-	return b
+func (c recordClock) span(ticks int64) wire.Tick {
+	return wire.Tick(math.Round(float64(ticks) * c.ownRate / c.itsRate))
 }
 
-func (w *Worker) readExtras(r *wire.Reader, e *Entity, tickOf func(ticksAhead int64) wire.Tick) (rest remainder) {
-	flags := r.Below(allExtras + 1)
-	if flags&hasRemainder != 0 {
-		rest = remainder{r.Uint64(), r.Blob()}
-	}
-	if flags&^(hasRemainder|hasEra) != 0 {
-		e.more().shelved = flags&isShelved != 0
-	}
-	if flags&hasNaming != 0 {
-		e.rare.naming = w.readNaming(r)
-	}
-	if flags&hasAnswers != 0 {
-		e.rare.answers = readAnswers(r, flags&hasDigests != 0)
-	}
-	if flags&hasRide != 0 {
-		e.rare.ride = readRide(r, e)
-		e.rare.sampledOn = e.rare.ride.mount
-	}
-	var era store.Stamp
-	if flags&hasEra != 0 {
-		era = store.ReadStamp(r)
-	}
-	if e.space.Era.After(era) {
-		e.more().outlived = true
-	}
-	e.visiting = flags&isOffline != 0
-	if flags&hasLeaving != 0 {
-		e.rare.leavesAt = max(1, tickOf(r.Varint()))
-	}
-	if flags&hasCallsLeft != 0 {
-		e.rare.callsLeftOn = r.Node()
-	}
-	if flags&isUnborn != 0 {
-		e.life = unborn
-	}
-	if flags&isEnding != 0 {
-		e.life = e.life.asked()
-	}
-	return rest
-}
+func (c recordClock) after(ticks int64) wire.Tick { return c.then + c.span(ticks) }
 
-// appendMessage names a call's type by its layout, since its number may be another's in a later build.
-func (w *Worker) appendMessage(b, message []byte) []byte {
-	number, n := binary.Uvarint(message)
-	return wire.AppendBlob(binary.LittleEndian.AppendUint64(b, w.game.tables[Call].list[number].layout.hash), message[n:])
-}
-
-// saved is an entity that has been read, and is not yet part of the world.
-type saved struct {
-	entity  *Entity
-	account string
-	tick    wire.Tick
-	calls   []savedCall
-}
-
-// savedCall is one that a record of format 1 has. Nothing says whether it ran.
-type savedCall struct {
-	target  Target
-	message []byte
-}
-
-// readEntity undoes appendEntity. For one that was stored, its times go by the calendar instead of by ticks.
-func (w *Worker) readEntity(id wire.EntityID, data []byte, stored bool) (s saved, err error) {
-	r := wire.NewReader(data)
-	hash := r.Uint64()
-	s.account = r.Text()
-	reader, err := w.readerOf(hash)
+// readHanded makes an entity from the record that another worker has sent. It is not yet part of the world.
+func (w *Worker) readHanded(id wire.EntityID, r *record.Entity) (*Entity, error) {
+	reading, err := w.builds.reader.Fields(r.Fields, r.Carried)
 	if err != nil {
-		return s, err
+		return nil, err
 	}
-	if reader.kind == nil {
-		return s, fmt.Errorf("the game has no kind %s", reader.name)
+	return w.entityOf(id, r, &reading, r.Tick)
+}
+
+// readStored is readHanded for a record from the store, whose times go by the calendar instead of by ticks.
+func (w *Worker) readStored(id wire.EntityID, r *record.Entity) (*Entity, error) {
+	reading, err := w.builds.reader.Stored(r)
+	if err != nil {
+		return nil, err
 	}
-	e := reader.kind.New()
+	age := max(0, w.utc.Sub(time.UnixMilli(r.UnixMilli)).Seconds())
+	return w.entityOf(id, r, &reading, w.tick-wire.Tick(math.Round(age*float64(w.settings.TickRate))))
+}
+
+// reportReading tells what is amiss with the first record of each sort.
+func (w *Worker) reportReading(reading *evolve.Reading) {
+	if !reading.First() {
+		return
+	}
+	name := reading.Form.Name
+	for _, path := range reading.Unknown() {
+		_ = w.Decline("field carried", evolve.CarriedProblem(name, path))
+	}
+	for _, path := range reading.Missed() {
+		_ = w.refuse("migration does not match", evolve.MissedProblem(name, path))
+	}
+	// A migration that matches nothing was probably meant for what is carried.
+	if reading.Carry != nil && len(reading.Missed()) == 0 {
+		for _, path := range w.builds.reader.Unmatched(reading.Form) {
+			_ = w.refuse("migration does not match", evolve.UnmatchedProblem(name, path))
+		}
+	}
+}
+
+func (w *Worker) entityOf(id wire.EntityID, r *record.Entity, reading *evolve.Reading, then wire.Tick) (*Entity, error) {
+	k := w.game.kindOf[reading.Form.GoType()]
+	fields, err := reading.Finish()
+	if err != nil {
+		return nil, err
+	}
+	if !k.reaches(r.Position) {
+		return nil, k.unreachable(r.Position)
+	}
+	w.reportReading(reading)
+	e := k.New()
+	if err := k.readCarried(fields, e.value()); err != nil {
+		return nil, fmt.Errorf("its fields: %w", err)
+	}
+	clock := recordClock{then, float64(r.TickRate), float64(w.settings.TickRate)}
 	e.worker = w
 	e.id = id
-	e.life = alive
-	e.owner = r.ClientID()
-	e.space = w.space(r.Text())
-	s.entity, s.tick = e, r.Tick()
-	utc, rate := time.UnixMilli(r.Varint()), max(1, r.Varint())
-	scaled := func(ticks int64) wire.Tick {
-		return wire.Tick(math.Round(float64(ticks) * float64(w.settings.TickRate) / float64(rate)))
+	e.owner = r.Owner
+	e.space = w.space(r.Space)
+	e.observedAt = then - clock.span(r.Unobserved)
+	e.position = r.Position
+	e.sampled = r.Position
+	e.yaw = r.Yaw
+	e.sleep = sleep(r.Sleep)
+	e.settledSleep = sleep(r.SettledSleep)
+	e.seed = r.Seed
+	e.children = r.Children
+	e.phase = r.Phase
+	e.visiting = r.Offline
+	e.life = lifeOf(r)
+	w.followKind(e, r, clock)
+	if reading.Carry != nil {
+		e.more().carry = reading.Carry
 	}
-	then := s.tick
-	if stored {
-		then = w.tick - wire.Tick(math.Round(max(0, w.utc.Sub(utc).Seconds())*float64(w.settings.TickRate)))
+	if e.space.Era.After(store.Stamp(r.Era)) {
+		e.more().outlived = true
 	}
-	e.observedAt, e.sleepAfter = then-scaled(r.Varint()), int32(scaled(r.Varint()))
-	e.position, e.yaw = geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float()
-	e.interval, e.priority, e.sleep, e.settledSleep = max(1, r.Byte()), relevance.Priority(r.Byte()&3), sleep(r.Below(3)), sleep(r.Below(3))
-	e.sampled = e.position
-	e.seed = r.Uint64()
-	e.children = r.Uint32()
-	e.phase = r.Uint32()
-	if r.Bool() {
-		e.more().rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
-		e.tilts = true
+	if hasRare(r) {
+		err = w.readRare(e, r, clock)
 	}
-	if lastTimer := uint32(r.Uvarint()); lastTimer > 0 || s.account != "" {
-		e.more().lastTimer, e.more().account = lastTimer, s.account
+	return e, err
+}
+
+func lifeOf(r *record.Entity) life {
+	l := alive
+	if r.Unborn {
+		l = unborn
 	}
-	for range r.Items() {
-		due, number := then+scaled(r.Varint()), r.Varint()
-		t := &timer{due: due, entity: e, number: uint32(max(number, -number)), job: number < 0}
-		if t.message = w.readMessage(&r); t.message != nil {
-			e.more().timers = append(e.more().timers, t)
+	if r.Ending {
+		return l.asked()
+	}
+	return l
+}
+
+func hasRare(r *record.Entity) bool {
+	return r.Account != "" || r.Rotation != geom.Quat{} || r.LastTimer > 0 || len(r.Timers)+len(r.Answers) > 0 ||
+		r.Key != "" || r.Ride != nil || r.Shelved || r.Offline || r.Leaving || r.CallsLeftOn != 0
+}
+
+func (w *Worker) readRare(e *Entity, r *record.Entity, clock recordClock) error {
+	rare := e.more()
+	rare.account = r.Account
+	rare.rotation = r.Rotation
+	e.tilts = r.Rotation != geom.Quat{}
+	rare.lastTimer = r.LastTimer
+	rare.naming.key = r.Key
+	rare.answers = r.Answers
+	rare.shelved = r.Shelved
+	rare.callsLeftOn = r.CallsLeftOn
+	if r.Leaving {
+		rare.leavesAt = max(1, clock.after(r.LeavesIn))
+	}
+	if r.Ride != nil {
+		rare.ride = rideOf(r.Ride, e)
+		rare.sampledOn = r.Ride.Mount
+	}
+	for _, t := range r.Timers {
+		message, err := w.fromStored(t.Message)
+		if err != nil {
+			return fmt.Errorf("a timer of its: %w", err)
+		}
+		if message != nil {
+			rare.timers = append(rare.timers, &timer{due: clock.after(t.DueIn), entity: e, number: t.Number, job: t.Job, message: message})
 		}
 	}
-	for by := r.Below(byKey + 1); by != noMoreCalls; by = r.Below(byKey + 1) {
-		var c savedCall
-		if by == byID {
-			c.target.ID = r.EntityID()
-		} else {
-			c.target.Name = store.Name{Kind: r.Text(), Text: r.Text()}
+	if r.Then == nil {
+		return nil
+	}
+	// If the game has dropped the message, the entity still has to ask for its key.
+	rare.naming.then = []byte{}
+	if r.Then.Layout == 0 {
+		return nil
+	}
+	message, err := w.fromStored(*r.Then)
+	rare.naming.then = append(rare.naming.then, message...)
+	return err
+}
+
+// carry returns what the entity has from other builds, or nil.
+func (e *Entity) carry() *evolve.Carry {
+	if e.rare == nil {
+		return nil
+	}
+	return e.rare.carry
+}
+
+// followCarry keeps what an entity carries in step with the fields of its own that may have changed.
+func (w *Worker) followCarry(e *Entity, changed []bool) {
+	gone := e.rare.carry.Follow(func(i int) []byte {
+		if !changed[i] {
+			return nil
 		}
-		if c.message = w.readMessage(&r); c.message != nil {
-			s.calls = append(s.calls, c)
-		}
+		f := &e.kind.carried[i]
+		return f.codec.Append([]byte{}, e.value().FieldByIndex(f.index))
+	})
+	if gone > 0 {
+		w.stats.Faults["carried field deleted with its element"] += uint64(gone)
 	}
-	rest := w.readExtras(&r, e, func(ahead int64) wire.Tick { return then + scaled(ahead) })
-	if r.Err() == nil && !e.kind.reaches(e.position) {
-		r.Fail(e.kind.unreachable(e.position))
-	}
-	if e.yaw*0 != 0 || e.rare != nil && !e.rare.rotation.Finite() {
-		r.Fail(errors.New("its yaw or its rotation is not finite"))
-	}
-	if fields := r.Rest(); r.Err() == nil {
-		if err := w.readBoth(reader, fields, rest, e); err != nil {
-			r.Fail(err)
-		}
-	}
-	if r.Err() != nil {
-		return s, fmt.Errorf("a %s: %w", reader.name, r.Err())
-	}
-	return s, nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
@@ -28,8 +29,8 @@ func savedBeasts(f *testing.F, game *worker.Definition) (records []store.Record)
 	must(f, w.Store.Compact(-math.MaxInt32))
 	must(f, db.Update(func(tx store.Tx) error {
 		for r := wire.NewReader(tx.Scan("log")[0].Value[4:]); r.Len() > 0; {
-			if record := store.ReadRecord(&r); worker.IsEntity(record.ID) {
-				records = append(records, record)
+			if saved := store.ReadRecord(&r); record.IsEntity(saved.ID) {
+				records = append(records, saved)
 			}
 		}
 		return nil
@@ -40,10 +41,10 @@ func savedBeasts(f *testing.F, game *worker.Definition) (records []store.Record)
 // restore starts a world from some records, has a client play in it, and returns it with what it reported.
 func restore(t *testing.T, game *worker.Definition, layouts map[uint64][]byte, records ...store.Record) (*worker.Worker, map[string]error) {
 	db, reported := &store.Memory{}, map[string]error{}
-	s, _, err := store.Open(db, game.Schema.Game, layouts)
+	s, _, err := store.Open(db, game.Schema.Game)
 	must(t, err)
 	request := store.Request{Number: 1}
-	request.Worker, err = s.NewNode(9, true)
+	request.Worker, err = s.NewNode(store.Newcomer{Above: 9, Worker: true, Layouts: layouts})
 	must(t, err)
 	request.Segments = []*store.Segment{{Origin: request.Worker, Number: 1, Started: true}}
 	for _, r := range records {
@@ -101,7 +102,7 @@ func FuzzStoredEntity(f *testing.F) {
 func FuzzLayout(f *testing.F) {
 	game := newGame()
 	saved := savedBeasts(f, game)
-	sound := game.Layouts()[binary.LittleEndian.Uint64(saved[1].Data)]
+	sound := game.Forms.Layouts()[binary.LittleEndian.Uint64(saved[1].Data)]
 	for _, change := range [][2]string{
 		{"Name", "Title"}, {`"bits":16`, `"bits":32`}, {"Beast", "Nudge"}, {`"len":32`, `"len":99999999999`},
 		{`"struct","fields":[`, `"bool","fields":[{},`},

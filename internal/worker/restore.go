@@ -1,64 +1,92 @@
 package worker
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
+	"github.com/throng/throng/internal/evolve"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
-// restoreAll brings entities back from the store, for a client if one is given, and returns how many could be read.
-// All are in the world before any of their hooks runs.
-func (w *Worker) restoreAll(records []store.Record, key store.Key, owner wire.ClientID) (restored int) {
+// source is where some records have come from.
+type source struct {
+	// key is where one goes back to if it cannot be read and has no account.
+	key store.Key
+	// shelved says that they were put away, and not live.
+	shelved bool
+	// owner is the client that is to have them, or 0.
+	owner wire.ClientID
+}
+
+// fate is what has become of a record.
+type fate uint8
+
+const (
+	// revived is in the world, on this worker or on one whose build can read it.
+	revived fate = iota
+	// The others are not. One whose kind the game has dropped is deleted, and the last two are kept in the store.
+	dropped
+	unknownKind
+	unreadable
+	fates
+)
+
+// restoreAll brings entities back from the store, and counts what has become of them. All are in the world before any of their hooks runs.
+func (w *Worker) restoreAll(records []store.Record, from source) (counts [fates]int) {
 	var entities []*Entity
-	for _, record := range records {
-		s, ok := w.readStored(record, key)
-		if !ok {
-			continue
+	for _, saved := range records {
+		e, parsed, err := w.restore(saved, from)
+		if err == nil {
+			entities = append(entities, e)
+			counts[revived]++
+		} else if to := w.readerOf(saved.ID, parsed, err); to != nil {
+			w.passRecord(to, saved, parsed, from.key)
+			counts[revived]++
+		} else {
+			counts[w.putBack(saved, parsed, from.key, err)]++
 		}
-		if owner != 0 {
-			s.entity.owner = owner
-			s.entity.visiting = false
-			s.entity.more().leavesAt = 0
-			w.hurry(s.entity) // so that no recovery gives it to the client that it had before
-		}
-		w.revive(s)
-		entities = append(entities, s.entity)
 	}
 	for _, e := range entities {
 		w.catchUp(e)
 	}
-	return len(entities)
+	return counts
 }
 
-// readStored puts one that cannot be read away again untouched, under its account or else the given key.
-func (w *Worker) readStored(record store.Record, key store.Key) (_ saved, ok bool) {
-	s, err := w.readEntity(record.ID, record.Data, true)
+// restore installs an entity from the store, for catchUp to follow. If it cannot, it returns as much of the record as it has parsed.
+func (w *Worker) restore(saved store.Record, from source) (*Entity, *record.Entity, error) {
+	parsed, err := record.ParseEntity(saved.Data)
 	if err != nil {
-		if s.account != "" {
-			key = store.AccountKey(s.account)
-		}
-		w.changeKey(store.Park, key, record)
-		w.logTombstone(record.ID, record.Generation)
-		_ = w.refuse("unreadable record", errors.Join(fmt.Errorf("entity %d cannot be read, and is kept as it was", record.ID), err))
-		return s, false
+		return nil, &record.Entity{Account: parsed.Account}, err
 	}
-	e := s.entity
-	e.generation = record.Generation
+	parsed.Shelved = parsed.Shelved || from.shelved
+	if from.owner != 0 {
+		parsed.Owner = from.owner
+		parsed.Offline = false
+		parsed.Leaving = false
+	}
+	e, err := w.readStored(saved.ID, &parsed)
+	if err != nil {
+		return nil, &parsed, err
+	}
+	e.generation = saved.Generation
 	e.logged = true
 	if e.settledSleep == awake {
 		e.observedAt = w.tick
 	}
 	e.lastRun = e.observedAt
 	// Clients may hold it at a place that a crash has undone.
-	e.update.Jumps = uint8(record.Generation>>32)*37 + 128
-	return s, true
+	e.update.Jumps = uint8(saved.Generation>>32)*37 + 128
+	if from.owner != 0 {
+		w.hurry(e) // so that no recovery gives it to the client that it had before
+	}
+	w.revive(e, parsed.Unanswered)
+	return e, nil, nil
 }
 
-// revive installs an entity from the store. catchUp must follow.
-func (w *Worker) revive(s saved) {
-	e := s.entity
+func (w *Worker) revive(e *Entity, unanswered []record.Unanswered) {
 	if e.life == unborn && e.kind.Create == CreatedAsSpace {
 		e.more().outlived = false
 		if !e.space.Open {
@@ -67,26 +95,136 @@ func (w *Worker) revive(s saved) {
 		}
 	}
 	w.install(e)
-	for _, old := range s.calls {
-		c := w.callFrom(e, old.message)
-		c.to = old.target.ID
-		c.name = old.target.Name
+	for _, old := range unanswered {
+		message, err := w.fromStored(old.Message)
+		if message == nil || err != nil {
+			continue
+		}
+		c := w.callFrom(e, message)
+		c.to = old.To
+		c.name = store.Name(old.Name)
 		w.linkCall(c, w.linkEntity(e, nil))
 		w.failCall(c, failureOf(ErrUnknown))
 	}
 }
 
-// visit restores an entity that a call wants. An account's is seen by nobody, and is put away again at the end of the tick.
-func (w *Worker) visit(found store.Found) (ok bool) {
-	if found.From == (store.Key{}) {
-		found.From = store.AsideKey()
+// readerOf returns a worker whose build can read a record that this one has failed to, or nil.
+func (w *Worker) readerOf(id wire.EntityID, parsed *record.Entity, failure error) *link {
+	if errors.Is(failure, evolve.ErrDropped) {
+		return nil
 	}
-	s, ok := w.readStored(found.Record, found.From)
-	if !ok {
-		return false
+	return w.pickBuild(id, func(b *otherBuild) bool { return b.reads(parsed) })
+}
+
+// putBack deals with a record that cannot be run. Unless the game has dropped its kind, it is put away untouched.
+func (w *Worker) putBack(saved store.Record, parsed *record.Entity, key store.Key, cause error) fate {
+	kind := w.builds.catalog.Name(parsed.Fields.Layout)
+	if errors.Is(cause, evolve.ErrDropped) {
+		if parsed.Account != "" {
+			w.changeKey(store.Unbind, store.AccountKey(parsed.Account), store.Record{ID: saved.ID})
+		}
+		w.change(store.Change{Op: store.Forget, Name: store.Name(parsed.Name(kind)), Record: store.Record{ID: saved.ID}})
+		w.logTombstone(saved.ID, saved.Generation)
+		return dropped
 	}
-	s.entity.visiting = s.account != ""
-	w.revive(s)
-	w.catchUp(s.entity)
-	return true
+	w.parkRecord(saved, parsed, key)
+	problem := fmt.Errorf("entity %d cannot be read, and is kept as it was: %w", saved.ID, evolve.ProblemOf(kind, cause))
+	if evolve.IsUnknown(cause) {
+		_ = w.Decline("entity carried", problem)
+		return unknownKind
+	}
+	_ = w.refuse("unreadable record", problem)
+	return unreadable
+}
+
+// parkRecord puts a record away under its account, or else under a given key.
+func (w *Worker) parkRecord(saved store.Record, parsed *record.Entity, key store.Key) {
+	if parsed.Account != "" {
+		key = store.AccountKey(parsed.Account)
+	}
+	name := parsed.Name(w.builds.catalog.Name(parsed.Fields.Layout))
+	w.change(store.Change{Op: store.Park, Key: key, Name: store.Name(name), Record: saved})
+	w.logTombstone(saved.ID, saved.Generation)
+	w.leaveShelfTrail(saved.ID, saved.Generation)
+}
+
+// visit restores an entity that a channel's calls want. An account's is seen by nobody, and is put away again at the end of the tick.
+func (w *Worker) visit(ch *channel, found store.Found) {
+	from := source{key: found.From, shelved: found.From != store.Key{}}
+	if !from.shelved {
+		from.key = store.AsideKey()
+	}
+	e, parsed, err := w.restore(found.Record, from)
+	if err == nil {
+		e.visiting = e.rare != nil && e.rare.account != ""
+		w.catchUp(e)
+		return
+	}
+	switch to := w.readerOf(found.Record.ID, parsed, err); {
+	case to != nil:
+		w.parkRecord(found.Record, parsed, from.key)
+		ch.cannotRead(to)
+	case w.putBack(found.Record, parsed, from.key, err) == dropped:
+		ch.doomed = true
+	default:
+		ch.cannotRead(nil)
+	}
+}
+
+// passed is a record that a worker of another build has taken from the store, and could not read.
+type passed struct {
+	from   *link
+	record store.Record
+	key    store.Key
+}
+
+// passRecord is a handover of an entity that this worker has never run.
+func (w *Worker) passRecord(to *link, saved store.Record, parsed *record.Entity, key store.Key) {
+	sent := store.Record{ID: saved.ID, Generation: saved.Generation + 1, Tick: w.tick, Holder: to.node, Writer: w.config.ID, Data: parsed.Append(nil)}
+	pending := w.pendingSegment()
+	pending.Log = sent.Append(pending.Log)
+	w.saver.wantNow = true
+	sent.Generation++
+	w.announce(to, opRestore, key.Append(sent.Append(nil)))
+	w.noteSent(to, sent.ID, sent.Generation)
+}
+
+func (w *Worker) readPassed(from *link, r *wire.Reader) {
+	p := passed{from, store.ReadRecord(r), store.ReadKey(r)}
+	p.record.Data = bytes.Clone(p.record.Data)
+	if r.Err() == nil {
+		w.passed = append(w.passed, p)
+	}
+}
+
+// restorePassed does not pass any on again.
+func (w *Worker) restorePassed() {
+	var entities []*Entity
+	for _, p := range w.passed {
+		w.accepted(p.from, p.record.ID, p.record.Generation)
+		e, parsed, err := w.restore(p.record, source{key: p.key})
+		if err != nil {
+			w.putBack(p.record, parsed, p.key, err)
+			continue
+		}
+		w.dependOn(e, w.linking.groups.Sealed())
+		entities = append(entities, e)
+	}
+	w.passed = nil
+	for _, e := range entities {
+		w.catchUp(e)
+	}
+}
+
+// retryAside gives what other builds could not read another chance. The oldest worker of each build does that once.
+func (w *Worker) retryAside(at wire.Tick) {
+	key := store.AsideKey()
+	w.claim(key, at, func(c store.Claim) {
+		if c.Busy {
+			w.retryAside(w.tick + claimRetry)
+			return
+		}
+		w.restoreAll(c.Records, source{key: key, shelved: true})
+		w.changeKey(store.Release, key, store.Record{})
+	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -97,7 +98,7 @@ func (e *Entity) Attach(id wire.EntityID) error {
 	r.local = r.placed.in(r.frame.Inverse())
 	e.edit().ride = r
 	e.teleported = true
-	e.reframed = true
+	e.rare.reframed = true
 	w.pendingEffects = append(w.pendingEffects, e)
 	return nil
 }
@@ -129,7 +130,7 @@ func (e *Entity) Detach() {
 	if e.riding() {
 		e.edit().ride = nil
 		e.teleported = true
-		e.reframed = true
+		e.rare.reframed = true
 	}
 }
 
@@ -209,17 +210,22 @@ func (w *Worker) recordRider(e *Entity) {
 	w.recordPose(e, &u)
 }
 
-func (r *ride) append(b []byte) []byte {
-	f, p, q := r.frame, r.local.position, r.local.rotation
-	return wire.AppendFloats(wire.AppendID(b, r.mount), f.Position.X, f.Position.Y, f.Position.Z, f.Yaw, p.X, p.Y, p.Z, r.local.yaw, q.X, q.Y, q.Z, q.W)
+func (e *Entity) reframed() bool { return e.rare != nil && e.rare.reframed }
+
+// record works on nil too.
+func (r *ride) record() *record.Ride {
+	if r == nil {
+		return nil
+	}
+	return &record.Ride{
+		Mount: r.mount, FramePosition: r.frame.Position, FrameYaw: r.frame.Yaw,
+		Position: r.local.position, Yaw: r.local.yaw, Rotation: r.local.rotation,
+	}
 }
 
-func readRide(r *wire.Reader, e *Entity) *ride {
-	vector := func() geom.Vec3 { return geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()} }
-	ride := &ride{mount: r.EntityID(), frame: pose.Frame{Position: vector(), Yaw: r.Float()}, placed: e.bearing()}
-	ride.local = bearing{vector(), r.Float(), geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}}
-	if ride.sampled = ride.local.position; !ride.sampled.Finite() || !ride.local.rotation.Finite() || ride.local.yaw*0 != 0 {
-		r.Fail(errors.New("its place on its mount is not a number"))
+func rideOf(saved *record.Ride, e *Entity) *ride {
+	return &ride{
+		mount: saved.Mount, frame: pose.Frame{Position: saved.FramePosition, Yaw: saved.FrameYaw},
+		local: bearing{saved.Position, saved.Yaw, saved.Rotation}, placed: e.bearing(), sampled: saved.Position,
 	}
-	return ride
 }

@@ -235,6 +235,8 @@ func (w *Worker) checkpoint() {
 	}
 	s.number++
 	s.out = &store.Request{Worker: w.config.ID, Number: s.number, Tick: w.tick, Whole: whole, Membership: w.view.Membership}
+	s.out.Seated = w.recovered > 0
+	s.out.Layouts = w.builds.storedLayouts
 	if whole {
 		w.cutWhole()
 	}
@@ -317,6 +319,7 @@ func (w *Worker) takeReply() {
 	s.out = nil
 	s.reply = nil
 	s.asked = questions{}
+	w.builds.learn(reply.Layouts)
 	if request.Whole {
 		s.spare = request.Log[:0]
 	}

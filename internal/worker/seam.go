@@ -14,6 +14,7 @@ type seams struct {
 	candidates []*Entity
 	leavers    []leaver
 	arrivals   []arrival
+	passed     []passed
 	borrows    []question
 	strays     []strayGhost
 	ghostedOn  []*link // a buffer

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -46,6 +47,7 @@ func (e *Entity) SleepWhenUnobserved(d time.Duration) error {
 		e.observedAt = e.worker.Tick()
 	}
 	e.sleepAfter = e.worker.sleepTicks(d)
+	e.choices |= record.ChoseSleep
 	return nil
 }
 

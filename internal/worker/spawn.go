@@ -70,14 +70,10 @@ func (w *Worker) Spawn(e *Entity, spaceName string, at geom.Vec3) (wire.EntityID
 	e.sampled = at
 	e.lastRun = w.Tick()
 	e.observedAt = w.Tick()
-	e.interval = uint8(k.interval(&w.settings))
-	e.priority = k.Priority
+	w.takeDefaults(e)
 	e.phase = w.nextPhase()
 	e.seed = NextRandom(w.Seed())
 	e.children = uint32(e.seed)
-	if e.owner == 0 {
-		e.sleepAfter = w.sleepTicks(k.SleepWhenUnobserved)
-	}
 	w.adopt(e)
 	j.spawned = append(j.spawned, e)
 	w.later(func() {

@@ -126,6 +126,9 @@ func (w *Worker) commit(e *Entity) (changed []bool) {
 	if !k.plan.Commit(e.state(), e.committed(), changed) {
 		return nil
 	}
+	if e.carry() != nil {
+		w.followCarry(e, changed)
+	}
 	return changed
 }
 
@@ -134,6 +137,9 @@ func (w *Worker) commit(e *Entity) (changed []bool) {
 func (e *Entity) CopyState(to any) {
 	pointer := reflect.ValueOf(to)
 	if e.life == ghost {
+		if e.rare != nil && e.rare.misread {
+			e.worker.needTrueView(e)
+		}
 		_ = e.kind.readCarried(e.published, pointer.Elem()) // another worker of this game encoded it
 		return
 	}

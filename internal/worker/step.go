@@ -75,11 +75,13 @@ func (w *Worker) ingest() error {
 
 func (w *Worker) admit(do []func()) error {
 	arrivals, err := w.installArrivals()
+	w.restorePassed()
 	w.resume()
 	for _, a := range arrivals {
 		w.makeUp(a.entity, a.left)
 	}
 	w.takeReply()
+	w.followRecovery()
 	w.answerSearches()
 	w.flushChannels(false)
 	err = errors.Join(err, readLinks(w.gateways, w.readGateway))

@@ -20,11 +20,27 @@ type timer struct {
 	index   int // in the heap
 	// job marks the deadline of one, whose message this is.
 	job bool
+	// carried marks one that is overdue, and that no running build can run.
+	carried bool
+}
+
+func (t *timer) firesAt() wire.Tick {
+	if t.carried {
+		return never
+	}
+	return t.due
+}
+
+func (t *timer) need() need {
+	if t.job {
+		return need{message: t.message}
+	}
+	return need{message: t.message, kind: t.entity.kind}
 }
 
 func (t *timer) before(other *timer) bool {
-	if t.due != other.due {
-		return t.due < other.due
+	if t.firesAt() != other.firesAt() {
+		return t.firesAt() < other.firesAt()
 	}
 	return t.entity.id < other.entity.id || t.entity == other.entity && t.number < other.number
 }
@@ -142,7 +158,7 @@ func (w *Worker) applyTimers(j *journal) {
 
 func (w *Worker) runTimers() {
 	var late []*timer
-	for len(w.timers) > 0 && w.timers[0].due <= w.tick {
+	for len(w.timers) > 0 && w.timers[0].firesAt() <= w.tick {
 		t := w.timers[0]
 		if !w.fire(t, 0) {
 			heap.Pop(&w.timers)
@@ -155,16 +171,19 @@ func (w *Worker) runTimers() {
 	}
 }
 
-// fire reports false, and leaves the timer as it was, if its entity is waiting or is on its way out.
+// fire reports false, and leaves the timer as it was, if its entity is waiting, or is on its way out or to another build.
 func (w *Worker) fire(t *timer, behind wire.Tick) (fired bool) {
 	e := t.entity
-	if e.waiting || e.life >= despawned {
+	if e.waiting || e.life >= despawned || e.rare.timerAwaitsBuild == w.tick {
 		return false
 	}
 	// A hook that is due may cancel the timer, so the caller must look again.
 	if e.hookDue() {
 		w.runHooks(e, behind)
 		return true
+	}
+	if !w.meets(t.need()) {
+		return w.divertTimer(t)
 	}
 	w.timers.remove(t)
 	c := call{message: t.message}
@@ -193,7 +212,7 @@ func (w *Worker) fireUntil(e *Entity, ago, behind wire.Tick) {
 				next = t
 			}
 		}
-		if next == nil || next.due > w.tick-ago || !w.fire(next, behind) {
+		if next == nil || next.firesAt() > w.tick-ago || !w.fire(next, behind) {
 			return
 		}
 	}

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/record"
+	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
 const (
-	maxMembers, maxTransactions = 64, 1 << 16
+	maxMembers, maxTransactions = record.MaxMembers, 1 << 16
 	// transactionPatience is how long a transaction tries to gather its entities.
 	transactionPatience = 10 * time.Second
 	// borrowAgain is the ticks between two requests for one entity.
@@ -30,6 +32,9 @@ type transaction struct {
 	nextTry, deadline wire.Tick
 	// yieldAt is when it lets go of any riders or mounts that it holds, and starts again.
 	yieldAt wire.Tick
+	// missing is why a member that no worker has is not there, once the store has said. peeking says that it has been asked.
+	missing error
+	peeking bool
 }
 
 // AddTransaction registers a type of message as a transaction.
@@ -66,6 +71,40 @@ func (w *Worker) beginTransaction(c *call) {
 	w.transactions = append(w.transactions, &transaction{call: c, nextTry: w.tick + 1, deadline: w.tick + w.ticks(transactionPatience)})
 }
 
+// resumeTransaction takes up one that another worker began, or passes it to a build that has its handler.
+func (w *Worker) resumeTransaction(c *call) {
+	if m := w.messageOf(c.message); m != nil && m.transaction != nil {
+		w.beginTransaction(c)
+		return
+	}
+	to := w.pickBuild(c.from, w.transactedBy(c))
+	if to == nil {
+		w.reportCarried(need{message: c.message})
+	}
+	w.divertUnreadable(to, c)
+}
+
+func (w *Worker) transactedBy(c *call) func(*otherBuild) bool {
+	return func(b *otherBuild) bool { return b.call(w.toStored(c.message)).Takes("") }
+}
+
+// followMember passes on the transactions that want an entity which this build cannot read, to the worker that has that.
+func (w *Worker) followMember(holder *link, id wire.EntityID) {
+	w.transactions = slices.DeleteFunc(w.transactions, func(t *transaction) bool {
+		if !t.asked || t.members[len(t.held)] != id {
+			return false
+		}
+		t.release()
+		t.to = id
+		if holder.other != nil && w.transactedBy(t.call)(holder.other) {
+			w.divertUnreadable(holder, t.call)
+		} else {
+			w.divertUnreadable(nil, t.call)
+		}
+		return true
+	})
+}
+
 // Member returns one of the running transaction's entities, or nil.
 func (w *Worker) Member(id wire.EntityID) *Entity {
 	for _, e := range w.current.members {
@@ -83,9 +122,8 @@ func (w *Worker) runTransactions() {
 	waiting = slices.DeleteFunc(waiting, w.advance)
 	w.transactions = append(waiting, w.transactions...)
 	for _, q := range w.borrows {
-		if e := w.Find(q.id); e != nil && e.more().lendTo == 0 {
-			e.rare.lendTo = q.from.node
-			w.considerHandover(e)
+		if e := w.Find(q.id); e != nil {
+			w.lend(e, q.from)
 		}
 	}
 	w.borrows = w.borrows[:0]
@@ -95,6 +133,8 @@ func (w *Worker) runTransactions() {
 func (w *Worker) advance(t *transaction) (over bool) {
 	ready, err := w.gather(t)
 	switch {
+	case errors.Is(err, ErrUnreadable):
+		w.divertUnreadable(nil, t.call)
 	case err != nil:
 		// The world's group has the end of any member that is gone.
 		w.linkToWorld(w.linkCall(t.call, nil))
@@ -170,7 +210,7 @@ func (w *Worker) borrow(t *transaction, id wire.EntityID) error {
 	switch at, gone := w.locate(id); {
 	case gone:
 		t.to = id
-		return ErrGone
+		return w.whyMissing(t, id)
 	case at != 0 && !t.asked:
 		p := w.links[at]
 		p.out = wire.AppendID(w.begin(p, opBorrow), id)
@@ -180,12 +220,26 @@ func (w *Worker) borrow(t *transaction, id wire.EntityID) error {
 	return nil
 }
 
+// whyMissing returns the error for a member that no worker has, or nil while it asks the store whether that one is set aside.
+func (w *Worker) whyMissing(t *transaction, id wire.EntityID) error {
+	if !w.builds.hasHistory() {
+		return ErrGone
+	}
+	if !t.peeking {
+		t.peeking = true
+		w.lookUp(lookup{store.Lookup{ID: id, Peek: true}, w.tick, nil, func(found store.Found) {
+			t.missing = ErrGone
+			if found.Aside {
+				t.missing = ErrUnreadable
+			}
+		}})
+	}
+	return t.missing
+}
+
 // runTransaction runs the handler of one that has all its entities. It reports false if that is postponed.
 func (w *Worker) runTransaction(t *transaction) (done bool) {
 	m, message, err := w.decode(Call, t.message)
-	if err == nil && m.transaction == nil {
-		err = fmt.Errorf("%s is no longer a transaction", m.name)
-	}
 	if err != nil {
 		w.failCall(t.call, failureOf(err))
 		return true

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/directory"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/undo"
@@ -21,8 +22,11 @@ type Config struct {
 	ID wire.Node
 	// Seed starts the world's random generator.
 	Seed uint64
-	// Layouts are those that the store has.
-	Layouts map[uint64][]byte
+	// Layouts are those that the store has, and Upgraded the names of the upgrade steps that have run.
+	Layouts  map[uint64][]byte
+	Upgraded []string
+	// Meets says that other nodes may run other builds, and that [Worker.Meet] will be told of each.
+	Meets bool
 	// Ephemeral saves the work of checkpoints, in a world that ends if any worker does.
 	Ephemeral bool
 	// Churn hands every entity to the next worker on every tick.
@@ -115,8 +119,8 @@ type Worker struct {
 	sight                   sight
 	saver                   saver
 	linking                 linking
-	readers                 map[uint64]*reader // by the hash of a layout
-	met                     map[uint64][]byte  // the layouts of the other builds that it has run beside
+	builds                  builds
+	upgrading               upgrading
 	transactions            []*transaction
 	demandChanged, stopping bool
 	haltAt                  wire.Tick
@@ -142,6 +146,7 @@ type Worker struct {
 	// Buffers that save the steady tick from allocating.
 	decoded       []any
 	changed       []bool
+	timerRecords  []record.Timer
 	record, value []byte
 	fields, saved []byte
 	audiences     [2][]*link
@@ -164,9 +169,9 @@ func New(game *Definition, config Config) (*Worker, error) {
 		panics:  panics{sites: map[site]*siteState{}, paused: map[wire.EntityID]*Entity{}},
 		view:    &directory.View{}, links: map[wire.Node]*link{},
 		entities: map[wire.EntityID]*Entity{}, ghosts: map[wire.EntityID]*Entity{},
-		lastID: firstID, lastEntry: firstID | entryBit,
+		lastID: firstID, lastEntry: firstID | record.EntryBit,
 		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
-		spaces: map[string]*space{}, readers: map[uint64]*reader{}, met: map[uint64][]byte{},
+		spaces: map[string]*space{}, builds: newBuilds(game, config.Layouts), upgrading: newUpgrading(game, config.Upgraded),
 		names: map[store.Name]knownName{}, followers: map[wire.EntityID][]*link{},
 		roster: newRoster(), presences: newPresences(), owned: map[wire.ClientID][]*Entity{},
 		calls: newCalls(), finder: newFinder(), seams: seams{survey: 1}, sight: newSight(),

@@ -116,6 +116,22 @@ func (d *Database) Evict(live []wire.Node, newest wire.Node) error {
 	return err
 }
 
+// Page implements store.Database.
+func (d *Database) Page(from store.Place, end string, limit int) ([]store.PlacedRow, error) {
+	ctx, cancel := context.WithTimeout(d.ctx, patience)
+	defer cancel()
+	const query = `SELECT bucket, key, value FROM throng WHERE (bucket, key) >= ($1, $2) AND bucket < $3 ORDER BY bucket, key LIMIT $4`
+	rows, err := d.pool.Query(ctx, query, blob(from.Bucket), blob(from.Key), blob(end), limit)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (store.PlacedRow, error) {
+		var bucket, key, value []byte
+		err := row.Scan(&bucket, &key, &value)
+		return store.PlacedRow{Place: store.Place{Bucket: string(bucket), Key: string(key)}, Value: value}, err
+	})
+}
+
 // Update implements store.Database. Writes wait for the next read or for the commit, and go with it in one round trip.
 func (d *Database) Update(work func(store.Tx) error) error {
 	ctx, cancel := context.WithTimeout(d.ctx, patience)

@@ -89,6 +89,12 @@ func takeLock(dir string) (*sql.DB, error) {
 	return nil, errors.Join(err, lock.Close())
 }
 
+// InUse reports whether a server may have a folder open.
+func InUse(dir string) bool {
+	lock, err := takeLock(dir)
+	return err != nil || lock.Close() != nil
+}
+
 // Close implements store.Database.
 func (d *Database) Close() error {
 	if d.lock == nil {
@@ -99,7 +105,21 @@ func (d *Database) Close() error {
 
 // Rows gives every row, as of one moment.
 func (d *Database) Rows(each func(bucket string, row store.Row)) error {
-	rows, err := d.db.Query(`SELECT bucket, key, value FROM throng`)
+	return d.each(each, `SELECT bucket, key, value FROM throng`)
+}
+
+// Page implements store.Database.
+func (d *Database) Page(from store.Place, end string, limit int) (page []store.PlacedRow, err error) {
+	add := func(bucket string, row store.Row) {
+		page = append(page, store.PlacedRow{Place: store.Place{Bucket: bucket, Key: row.Key}, Value: row.Value})
+	}
+	const query = `SELECT bucket, key, value FROM throng WHERE (bucket, key) >= (?, ?) AND bucket < ? ORDER BY bucket, key LIMIT ?`
+	err = d.each(add, query, blob(from.Bucket), blob(from.Key), blob(end), limit)
+	return page, err
+}
+
+func (d *Database) each(each func(bucket string, row store.Row), query string, args ...any) error {
+	rows, err := d.db.Query(query, args...)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import { joinUrl, openTransport } from './net/join.js';
 import { type Lasting, Session } from './session.js';
 import type { Aim, Body, Client, ClientEvents, Conditions, ConnectOptions, GameTypes, InputOf, Stats, TransportName } from './types.js';
 import { Reader } from './wire/bytes.js';
-import { readFields, ValueWriter } from './wire/values.js';
+import { namesOf, readFields, ValueWriter } from './wire/values.js';
 import { TICK } from './world/clock.js';
 import type { Held } from './world/entity.js';
 
@@ -142,7 +142,7 @@ export class GameClient implements Client {
   predict<Fields>(names: readonly string[], step: (body: Body, fields: Fields, input: InputOf, delta: number) => void): Fields {
     const known = [...(this.avatar?.schema.fields ?? []), ...this.#session.welcome.kinds.flatMap((kind) => kind.fields)];
     const chosen = names.map((name) => {
-      const field = known.find((other) => other.name === name);
+      const field = known.find((other) => namesOf(other).includes(name));
       if (!field) throw new TypeError(`no kind has a field ${name} to predict`);
       return field;
     });

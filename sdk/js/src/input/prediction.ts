@@ -3,7 +3,7 @@ import { add, copy, dot, fromYaw, lerp, lerpRotation, scale, sub, wrapAngle, yaw
 import type { Body, InputOf, Pose } from '../types.js';
 import { compact, type Integer, NO_BYTES, Reader } from '../wire/bytes.js';
 import { checkOf, type Input } from '../wire/inputs.js';
-import { type Field, readFields, ValueWriter } from '../wire/values.js';
+import { type Field, namesOf, readFields, ValueWriter } from '../wire/values.js';
 import type { Held } from '../world/entity.js';
 import { frameOf, retrim, trimOf } from '../world/riding.js';
 import { PredictedBody } from './body.js';
@@ -48,7 +48,7 @@ export class Prediction {
     this.avatar = avatar;
     this.predictor = predictor;
     const all = avatar.schema.fields;
-    this.#fields = all.filter((field) => predictor.names.includes(field.name));
+    this.#fields = all.filter((field) => namesOf(field).some((name) => predictor.names.includes(name)));
     this.#mask = compact(this.#fields.reduce((mask, field) => mask | (1n << BigInt(all.indexOf(field))), 0n));
     this.restart();
     this.#takeFields(avatar.fields);

@@ -16,6 +16,13 @@ export interface Field {
   name: string;
   type: Type;
   owner?: boolean;
+  /** The names that it had in earlier builds. */
+  was?: string[] | null;
+}
+
+/** A field's present name, and then its former ones. */
+export function namesOf(field: Field): string[] {
+  return [field.name, ...(field.was ?? [])];
 }
 
 const SECONDS_BEFORE_1970 = 62_135_596_800;
@@ -58,8 +65,17 @@ export function readValue(reader: Reader, type: Type): unknown {
 }
 
 export function readFields(reader: Reader, fields: readonly Field[], into: Record<string, unknown> = {}): Record<string, unknown> {
-  for (const { name, type } of fields) setField(into, name, readValue(reader, type));
+  for (const { name, type, was } of fields) {
+    setField(into, name, readValue(reader, type));
+    if (was) for (const former of was) addAlias(into, former, name);
+  }
   return into;
+}
+
+/** Lets code that was written for an earlier build use a field by its former name. Loops and JSON do not show that name. */
+function addAlias(fields: Record<string, unknown>, former: string, name: string): void {
+  const set = (value: unknown): void => setField(fields, name, value);
+  Object.defineProperty(fields, former, { get: () => fields[name], set, enumerable: false, configurable: true });
 }
 
 /** Changes `map` in place. */
@@ -154,8 +170,9 @@ export class ValueWriter extends Writer {
   #struct(fields: readonly Field[], path: string, value: unknown = {}): this {
     if (Object.prototype.toString.call(value) !== '[object Object]') throw wrongType(path, 'an object', value);
     const given = new Map(Object.entries(value as object));
-    for (const { name, type } of fields) {
-      this.value(type, given.get(name), `${path}.${name}`);
+    for (const field of fields) {
+      const name = field.was ? (namesOf(field).find((any) => given.has(any)) ?? field.name) : field.name;
+      this.value(field.type, given.get(name), `${path}.${name}`);
       given.delete(name);
     }
     const [unknown] = given.keys();

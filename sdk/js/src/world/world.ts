@@ -4,7 +4,7 @@ import type { ClientEvents, Stats } from '../types.js';
 import { BitReader } from '../wire/bits.js';
 import { itemAt, Reader } from '../wire/bytes.js';
 import { ORIGIN, readCode, type Update } from '../wire/codes.js';
-import { readFields, readMapDelta, readValue, setField } from '../wire/values.js';
+import { namesOf, readFields, readMapDelta, readValue, setField } from '../wire/values.js';
 import type { Welcome } from '../wire/welcome.js';
 import { Held } from './entity.js';
 import { Track } from './track.js';
@@ -61,7 +61,7 @@ export class World {
     this.#entities.set(id, entity);
     if (id === this.#avatarId) this.avatar = entity;
     this.#events.emit('enter', entity);
-    for (const { name } of fields) this.#events.emit('change', entity, name);
+    for (const name of fields.flatMap(namesOf)) this.#events.emit('change', entity, name);
   }
 
   leave(reader: Reader): void {
@@ -73,10 +73,11 @@ export class World {
     const changed: string[] = [];
     while (reader.left > 0) {
       const key = reader.uvarint();
-      const { name, type } = itemAt(entity.schema.fields, Math.floor(key / 2), 'field');
+      const field = itemAt(entity.schema.fields, Math.floor(key / 2), 'field');
+      const { name, type } = field;
       if (key % 2) readMapDelta(reader, type, entity.fields[name]);
       else setField(entity.fields, name, readValue(reader, type));
-      changed.push(name);
+      changed.push(...namesOf(field));
     }
     // Only now, so that a listener sees together the fields that changed together.
     for (const name of changed) this.#events.emit('change', entity, name);

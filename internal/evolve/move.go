@@ -1,0 +1,103 @@
+package evolve
+
+import (
+	"slices"
+
+	"github.com/throng/throng/internal/schema"
+)
+
+// Move is the parts that one migration takes out of a record. Those are gone afterwards, which is why it runs only once.
+// A layout lists the moves of its build, so that an older build can tell that a field of its own has been emptied.
+type Move []Taken
+
+// Taken is one of those parts.
+type Taken struct {
+	Old *schema.Type `json:"old"`
+	// Now is set if the build that takes it has the same field with a type that the old one converts to.
+	Now *schema.Type `json:"now,omitempty"`
+}
+
+// moveOf returns what a migration takes. The rest of its old struct is there only to be read.
+func moveOf(old, now *schema.Type) Move {
+	var changed, widened Move
+	for _, part := range partsOf(old) {
+		present := pick(now, part)
+		switch c := conversion(part, present); {
+		case c == nil:
+			changed = append(changed, Taken{Old: part})
+		case c.Narrows:
+			changed = append(changed, Taken{part, present})
+		case !c.Same:
+			widened = append(widened, Taken{part, present})
+		}
+	}
+	// A field that a migration only reads may have been widened since that was written.
+	if len(changed) > 0 {
+		return changed
+	}
+	return widened
+}
+
+// isIn reports whether a type still has the part in its old form, or in one from which the game may have come to that.
+func (t Taken) isIn(stored *schema.Type) bool {
+	found := pick(stored, t.Old)
+	if t.Now == nil {
+		return conversion(found, t.Old) != nil
+	}
+	return same(found, t.Old) || widens(found, t.Old) && !widens(t.Now, found)
+}
+
+// within returns those of the parts that a type still has.
+func (m Move) within(stored *schema.Type) Move {
+	return slices.DeleteFunc(slices.Clone(m), func(t Taken) bool { return !t.isIn(stored) })
+}
+
+// exactlyIn reports whether a type has the parts with just the types that the migration names.
+func (m Move) exactlyIn(stored *schema.Type) bool {
+	return !slices.ContainsFunc(m, func(t Taken) bool { return !same(pick(stored, t.Old), t.Old) })
+}
+
+// takes returns what a migration would take out of a stored type, which is nothing unless that has each field of its old struct.
+func (m Move) takes(old, stored *schema.Type) Move {
+	if slices.Contains(schema.Match(old.Fields, stored.Fields), -1) || conversion(stored, old) == nil {
+		return nil
+	}
+	alreadyNew := func(t Taken) bool { return pick(stored, t.Old) != nil && !t.isIn(stored) }
+	if slices.ContainsFunc(m, alreadyNew) {
+		return nil
+	}
+	return m.within(stored)
+}
+
+// rebuiltSlice returns the path to a slice that a migration must fill from nothing, or nil. That is so when a part within it
+// has changed its type, and the migration's old struct has all that the slice holds.
+func rebuiltSlice(t Taken, old, stored, now *schema.Type) []string {
+	present := pick(now, t.Old)
+	if present == nil || !retyped(t.Old, present) {
+		return nil
+	}
+	path := pathOf(t.Old)
+	within := t.Old
+	for depth := range path {
+		within = core(within).Fields[0].Type
+		if within.Sort != schema.Slice {
+			continue
+		}
+		slice := partAt(path[:depth+1])
+		c := conversion(pick(stored, slice), pick(old, slice))
+		if c == nil || len(c.Unknown) > 0 {
+			return nil
+		}
+		return path[:depth+1]
+	}
+	return nil
+}
+
+// retyped reports whether two parts with one path end in different types.
+func retyped(a, b *schema.Type) bool {
+	for len(core(a).Fields) > 0 && len(core(b).Fields) > 0 {
+		a = core(a).Fields[0].Type
+		b = core(b).Fields[0].Type
+	}
+	return !same(a, b)
+}

@@ -1,0 +1,76 @@
+package survey
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/throng/throng/internal/build"
+	"github.com/throng/throng/internal/store"
+)
+
+// batch is the most records of the log that are rewritten in one transaction.
+const batch = 512
+
+// Migration is the rewriting of a world in one build's form.
+type Migration struct {
+	Build *build.Build
+	// Listen is how long to watch first for workers that are running. It must cover a checkpoint, unless none can be.
+	Listen time.Duration
+	// Progress hears the counts so far, after each transaction.
+	Progress func(records, rewritten int)
+}
+
+// Result is a report of what was found, and how many records have been rewritten or deleted.
+type Result struct {
+	Report
+	Rewritten int `json:"rewritten"`
+}
+
+// Run rewrites some records at a time, each all at once. So it can be stopped at any moment, and run again.
+func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ error) {
+	rewriter, err := st.NewRewriter(m.Build.Hash(), m.Build.Forms.Layouts())
+	if err != nil {
+		return result, err
+	}
+	select {
+	case <-time.After(m.Listen):
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+	opened, err := st.Reopen()
+	if err != nil {
+		return result, err
+	}
+	s := New(opened.Layouts, m.Build.Forms)
+	rewrite := func(page []store.Kept) error {
+		made, err := rewriter.Apply(s.rewritesOf(page))
+		if err != nil {
+			return err
+		}
+		result.Rewritten += made
+		m.Progress(s.report.Records, result.Rewritten)
+		return ctx.Err()
+	}
+	live, err := st.Live()
+	for page := range slices.Chunk(live, batch) {
+		if err == nil {
+			err = rewrite(page)
+		}
+	}
+	if err == nil {
+		err = st.PutAway(rewrite)
+	}
+	result.Report = s.Report()
+	return result, err
+}
+
+func (s *Survey) rewritesOf(page []store.Kept) (rewrites []store.Rewrite) {
+	for _, kept := range page {
+		if v := s.add(kept); v.outdated && !bytes.Equal(v.NewData, kept.Data) {
+			rewrites = append(rewrites, v.Rewrite)
+		}
+	}
+	return rewrites
+}

@@ -1,0 +1,178 @@
+// Package survey goes through all that a world has stored, with no worker. It says what one build would make of each record,
+// and can rewrite each in that build's form.
+package survey
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/throng/throng/internal/evolve"
+	"github.com/throng/throng/internal/record"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Report counts a world's records, which are its entities and the calls that are on their way.
+type Report struct {
+	Records int `json:"records"`
+	// Migrated have something that is migrated, renamed, converted or dropped.
+	Migrated int `json:"migrated"`
+	// Carried have something that the build does not know, or are themselves of such a kind.
+	Carried    int       `json:"carried"`
+	Unreadable int       `json:"unreadable"`
+	Problems   []Problem `json:"problems"`
+}
+
+// Problem is one that some records have. A migration that matches nothing has a count of 0.
+type Problem struct {
+	Kind  string `json:"kind"`
+	Field string `json:"field"`
+	Count int    `json:"count"`
+	Cure  string `json:"cure"`
+}
+
+// Survey is one pass over a store.
+type Survey struct {
+	// SkipMigrations counts the records that need one, and does not run it.
+	SkipMigrations bool
+
+	forms    *evolve.Forms
+	catalog  *evolve.Catalog
+	reader   *evolve.Reader
+	report   Report
+	problems map[problemKey]*Problem
+	// live are the records that were in the log. A worker may put one away before the survey ends.
+	live map[wire.EntityID]struct{}
+}
+
+// problemKey leaves out a cure's words, which may have a panic's.
+type problemKey struct {
+	kind, field string
+	unreadable  bool
+}
+
+// New returns a survey for a build's forms, given the store's layouts.
+func New(layouts map[uint64][]byte, forms *evolve.Forms) *Survey {
+	catalog := evolve.NewCatalog(layouts)
+	return &Survey{
+		forms: forms, catalog: catalog, reader: evolve.NewReader(catalog, forms),
+		problems: map[problemKey]*Problem{}, live: map[wire.EntityID]struct{}{},
+	}
+}
+
+// HasHistory reports whether the store has the layouts of any other build.
+func (s *Survey) HasHistory() bool { return s.catalog.Len() > len(s.forms.Layouts()) }
+
+// Live takes in the records of the store's log.
+func (s *Survey) Live(st *store.Store) error {
+	live, err := st.Live()
+	for _, kept := range live {
+		s.add(kept)
+		s.live[kept.ID] = struct{}{}
+	}
+	return err
+}
+
+// PutAway takes in the rest.
+func (s *Survey) PutAway(ctx context.Context, st *store.Store) error {
+	return st.PutAway(func(page []store.Kept) error {
+		for _, kept := range page {
+			if _, counted := s.live[kept.ID]; !counted {
+				s.add(kept)
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// add counts a record, and returns what the build makes of it.
+func (s *Survey) add(kept store.Kept) *verdict {
+	v := &verdict{Survey: s, Rewrite: store.Rewrite{Kept: kept}}
+	switch {
+	case record.IsEntity(kept.ID):
+		v.judgeEntity()
+	case kept.Data[0] == record.CallEntry:
+		v.judgeCall()
+	default:
+		return v
+	}
+	s.report.Records++
+	if v.unreadable {
+		s.report.Unreadable++
+	} else {
+		s.report.Migrated += count(v.migrated)
+		s.report.Carried += count(v.carried)
+	}
+	return v
+}
+
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+// Report returns what has been found so far.
+func (s *Survey) Report() Report {
+	r := s.report
+	r.Problems = []Problem{}
+	for _, p := range s.problems {
+		r.Problems = append(r.Problems, *p)
+	}
+	for _, form := range s.forms.All() {
+		for _, path := range s.reader.Unmatched(form) {
+			p := evolve.UnmatchedProblem(form.Name, path)
+			r.Problems = append(r.Problems, Problem{Kind: p.Kind, Field: p.Field, Cure: p.Cure})
+		}
+	}
+	slices.SortFunc(r.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Cure, b.Cure))
+	})
+	r.Problems = slices.Compact(r.Problems)
+	return r
+}
+
+// Check says what a build would do with a stored world, and changes nothing.
+func Check(ctx context.Context, st *store.Store, forms *evolve.Forms) (Report, error) {
+	opened, err := st.Reopen()
+	if err != nil {
+		return Report{}, err
+	}
+	s := New(opened.Layouts, forms)
+	if err := s.Live(st); err != nil {
+		return Report{}, err
+	}
+	err = s.PutAway(ctx, st)
+	return s.Report(), err
+}
+
+// CheckTakeover returns, as problem, why a build could not read some live entity that a running build can.
+func CheckTakeover(st *store.Store, forms, running *evolve.Forms) (problem, _ error) {
+	opened, err := st.Reopen()
+	if err != nil {
+		return nil, err
+	}
+	live, err := st.Live()
+	s := New(opened.Layouts, forms)
+	theirs := evolve.NewReader(s.catalog, running)
+	for _, kept := range live {
+		if !record.IsEntity(kept.ID) {
+			continue
+		}
+		if v := s.add(kept); v.unreadable && reads(theirs, kept.Data) {
+			return fmt.Errorf("this build could not read the live entity %d: %w", kept.ID, v.why), nil
+		}
+	}
+	return nil, err
+}
+
+func reads(reader *evolve.Reader, data []byte) bool {
+	e, err := record.ParseEntity(data)
+	if err == nil {
+		_, err = reader.Stored(&e)
+	}
+	return err == nil
+}

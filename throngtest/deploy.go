@@ -1,0 +1,72 @@
+package throngtest
+
+import (
+	"slices"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/worker"
+)
+
+// Deploy rolls the running world to another build, as a cluster's operator would: it replaces each worker, and then each
+// gateway, while the clients play on. It returns the reason if a cluster would refuse the build, and then changes nothing.
+func (w *World) Deploy(game *throng.Game) error {
+	w.t.Helper()
+	workers, gateways := len(w.sim.Workers), len(w.sim.Gateways)
+	for range workers {
+		if err := w.ReplaceWorker(game); err != nil {
+			return err
+		}
+	}
+	for range gateways {
+		if err := w.ReplaceGateway(game); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReplaceWorker is one step of [World.Deploy]: it starts a worker of a build, and drains the oldest.
+func (w *World) ReplaceWorker(game *throng.Game) error {
+	w.t.Helper()
+	if err := w.sim.SetBuild(worker.DefinitionOf(game)); err != nil {
+		return err
+	}
+	oldest, added := w.sim.Workers[0], w.sim.AddWorker().Worker
+	var failure error
+	w.Until("the new worker is ready", func() (upgraded bool) {
+		upgraded, failure = added.Upgraded()
+		return failure != nil || upgraded && added.Settled() > 0
+	})
+	if failure != nil {
+		oldest = w.sim.Workers[len(w.sim.Workers)-1]
+	}
+	w.drain(oldest)
+	return failure
+}
+
+// ReplaceGateway is the same for a gateway, whose clients move to another.
+func (w *World) ReplaceGateway(game *throng.Game) error {
+	w.t.Helper()
+	if err := w.sim.SetBuild(worker.DefinitionOf(game)); err != nil {
+		return err
+	}
+	oldest, added := w.sim.Gateways[0], w.sim.AddGateway().Gateway
+	w.Until("the new gateway is ready", added.Ready)
+	w.drain(oldest)
+	w.Until("the clients have moved", func() bool {
+		return !slices.ContainsFunc(w.clients, func(c *Client) bool { return !c.Frozen && c.Reconnecting() })
+	})
+	return nil
+}
+
+func (w *World) drain(n *sim.Node) {
+	w.t.Helper()
+	w.sim.Drain(n)
+	w.Until("the old node has left", func() bool { return !slices.Contains(w.sim.Workers, n) && !slices.Contains(w.sim.Gateways, n) })
+	w.Step(1)
+	w.Until("the others have taken over", func() bool {
+		membership := w.sim.Directory.View().Membership
+		return !slices.ContainsFunc(w.sim.Workers, func(n *sim.Node) bool { return n.Worker.Settled() != membership })
+	})
+}
