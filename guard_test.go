@@ -81,7 +81,7 @@ func FuzzTicket(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, ticket string) {
-		if _, _, genuine := g.ReadTicket(ticket); genuine {
+		if _, genuine := g.ReadTicket(ticket); genuine {
 			t.Fatalf("%q is taken", ticket)
 		}
 	})

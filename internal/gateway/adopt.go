@@ -29,7 +29,7 @@ func (g *Gateway) claim(c *Client) {
 
 // adopt asks the workers for a session that another gateway has, or had.
 func (g *Gateway) adopt(c *Client, id wire.ClientID) {
-	c.id, c.joinedAt, c.adoption, g.byID[id] = id, g.tick, &adoption{}, c
+	c.id, c.adoption, g.byID[id] = id, &adoption{}, c
 	for _, s := range g.sources {
 		c.adoption.waiting = append(c.adoption.waiting, s.node)
 	}

@@ -259,7 +259,7 @@ func (g *Gateway) welcome(c *Client, resumed bool) {
 		Version: protocol.Version, Client: c.id, Tick: g.tick, UTC: g.utc.UnixMicro(),
 		TickRate: s.TickRate, InterpolationTicks: s.InterpolationTicks(), SlowUpdateMaxDelayTicks: s.SlowUpdateMaxDelayTicks,
 		TimeoutMillis: int(s.ClientTimeout.Milliseconds()), Schema: g.config.Schema,
-		Resume: g.ticket(c.id, &c.who), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
+		Resume: g.ticket(&c.session), ResumeMillis: int(s.ResumeWindow.Milliseconds()), Resumed: resumed,
 	}
 	message, err := welcome.Append(nil)
 	if err != nil {

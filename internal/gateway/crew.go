@@ -181,13 +181,24 @@ func (l *lane) keepCrew(c *Client, members []ref) {
 	}
 }
 
-// leaveAll has riders leave before their mounts.
+// leaveAll has riders leave before their mounts. One that is leaving is not told to have got off, so this goes by what the client knows.
 func (l *lane) leaveAll(c *Client) {
-	if len(l.riders) > 0 {
-		depth := func(slot int) int { return l.entities[c.slots[slot].entity].depth }
-		slices.SortStableFunc(l.leaving, func(a, b int) int { return cmp.Compare(depth(b), depth(a)) })
+	if slices.ContainsFunc(l.leaving, func(slot int) bool { return c.details[slot].mount != 0 }) {
+		slices.SortStableFunc(l.leaving, func(a, b int) int { return cmp.Compare(c.toldDepth(b), c.toldDepth(a)) })
 	}
 	for _, i := range l.leaving {
 		l.leave(c, i)
 	}
+}
+
+// toldDepth returns how many mounts the client has under one of its entities.
+func (c *Client) toldDepth(slot int) (depth int) {
+	for ; depth <= pose.MaxDepth; depth++ {
+		mount := c.details[slot].mount
+		if mount == 0 || !c.held.has(int(mount)) {
+			break
+		}
+		slot = c.slotOf(mount)
+	}
+	return depth
 }

@@ -146,6 +146,7 @@ func (l *lane) syncFrame(c *Client, i int) {
 		return
 	}
 	c.details[i].space, c.details[i].frame = p.space, p.frame
+	c.details[i].mount = e.mount
 	l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, protocol.Slot(i)), p.space.Value())
 	l.writeAbout(c, i, enterPart, protocol.AppendMount(protocol.AppendUpdate(l.message, e.history.Latest(), l.tick), e.rides))
 }

@@ -28,9 +28,18 @@ func (c *closing) resumable() bool { return c.words == "" }
 
 const signatureBytes = 16
 
-// ticket is the secret with which a session is resumed, through any gateway: its id and who has it, signed.
-func (g *Gateway) ticket(id wire.ClientID, who *stream.Identity) string {
-	b := who.Append(binary.LittleEndian.AppendUint64(nil, uint64(id)))
+// Ticket is what a session is resumed with, through any gateway.
+type Ticket struct {
+	Client wire.ClientID
+	Who    stream.Identity
+	// JoinedAt orders an account's sessions, so every worker must hear the same from any gateway.
+	JoinedAt wire.Tick
+}
+
+// ticket returns a session's, signed.
+func (g *Gateway) ticket(s *session) string {
+	b := s.who.Append(binary.LittleEndian.AppendUint64(nil, uint64(s.id)))
+	b = wire.AppendVarints(b, s.joinedAt)
 	return base64.RawURLEncoding.EncodeToString(append(b, g.sign(b)...))
 }
 
@@ -41,14 +50,14 @@ func (g *Gateway) sign(b []byte) []byte {
 }
 
 // ReadTicket returns what a ticket says, if it is one of this world's. Its session may have ended.
-func (g *Gateway) ReadTicket(ticket string) (id wire.ClientID, who stream.Identity, genuine bool) {
+func (g *Gateway) ReadTicket(ticket string) (_ Ticket, genuine bool) {
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(ticket)
 	end := len(raw) - signatureBytes
 	if err != nil || end < 0 || !hmac.Equal(raw[end:], g.sign(raw[:end])) {
-		return 0, who, false
+		return Ticket{}, false
 	}
 	r := wire.NewReader(raw[:end])
-	return wire.ClientID(r.Uint64()), stream.ReadIdentity(&r), true
+	return Ticket{wire.ClientID(r.Uint64()), stream.ReadIdentity(&r), r.Tick()}, true
 }
 
 // suspend keeps a session with no connection. Its cells stay watched, so that it comes back to a live world.
@@ -111,16 +120,18 @@ func (g *Gateway) forgetEndings() {
 
 // resume moves the session that a ticket names to a new connection, and reports whether there may be one.
 func (g *Gateway) resume(c *Client, ticket string) bool {
-	id, who, genuine := g.ReadTicket(ticket)
+	t, genuine := g.ReadTicket(ticket)
+	id := t.Client
 	old := g.byID[id]
 	switch {
-	case !genuine || who.Account != c.login.Account:
+	case !genuine || t.Who.Account != c.login.Account:
 		return false
 	case g.endings[id].why != "":
 		c.joined, c.closing = false, &closing{"had been kicked", g.endings[id].why}
 		return true
 	case old == nil:
-		c.who = who
+		c.who = t.Who
+		c.joinedAt = t.JoinedAt
 		g.adopt(c, id)
 		return true
 	case old.kicked != nil:

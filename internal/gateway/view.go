@@ -60,6 +60,7 @@ type detail struct {
 	earlierGapUntil wire.Tick
 	space           space
 	frame           uint8
+	mount           ref    // as the client was told
 	rated           []told // for each field and then each stream, if any is rated
 }
 
@@ -146,7 +147,7 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	if decision.Pace.Engaged() {
 		c.engaged.set(i)
 	}
-	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, frame: p.frame, rated: e.appendTold(c.details[i].rated[:0])}
+	c.details[i] = detail{version: l.version, gap: l.gap(s), space: p.space, frame: p.frame, mount: e.mount, rated: e.appendTold(c.details[i].rated[:0])}
 	c.hold(at, i)
 	c.classify(i)
 

@@ -69,7 +69,8 @@ func newDoor(ctx context.Context, game *worker.Definition, config *Config) (d *d
 // identify goes by the ticket of a session that may still be there, since that may well outlast the token that began it.
 func (f *front) identify(r *http.Request, request *protocol.JoinRequest) (stream.Identity, *refusal) {
 	f.mu.Lock()
-	session, who, genuine := f.gateway.ReadTicket(request.Resume)
+	ticket, genuine := f.gateway.ReadTicket(request.Resume)
+	session, who := ticket.Client, ticket.Who
 	why, ended := f.gateway.Ended(session)
 	who.ResumeOnly = genuine && !ended
 	err := f.admits(who.ResumeOnly)

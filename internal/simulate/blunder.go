@@ -61,8 +61,12 @@ func (x *Trader) spoil(w *throng.World) {
 	}
 }
 
-// report takes the workers' reports, of which only the panics on purpose are expected.
+// report takes the workers' reports, of which few are expected but the panics on purpose.
 func (r *run) report(reason string, err error) {
+	// When the patch's only worker is lost, the old build has to keep what that had migrated.
+	if r.rollout == oneWay && (reason == "unreadable record" || reason == "message carried") {
+		return
+	}
 	if p, is := errors.AsType[*worker.Panic](err); !is || p.Cause != onPurpose {
 		r.violate(Engine, "%s: %v", reason, err)
 	}

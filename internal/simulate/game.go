@@ -99,13 +99,15 @@ type (
 	PickUp struct{ By, Coins throng.ID }
 )
 
-func (r *run) newGame() *throng.Game {
+// newGame is given what its build adds to the fair, which returns that build's part of the start hook.
+func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *throng.Game {
 	game := throng.NewGame("fair")
 	s := game.Settings()
 	s.TickRate, s.Observer.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
 	// A guest that vanishes must be gone before the end.
 	s.ClientTimeout, s.ResumeWindow = 3*time.Second, 2*time.Second
 	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
+	start := add(game)
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)
 	r.addRest(game)
@@ -148,6 +150,7 @@ func (r *run) newGame() *throng.Game {
 			at := w.Rand().InDisc(fairRadius)
 			others = append(others, throng.Spawn(w, at, Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others}))
 		}
+		start(w)
 	})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
 		throng.SpawnFor(w, s.Client, w.Rand().InDisc(fairRadius), Trader{Account: s.Account, Purse: purseOf(s.Account), Secret: "secret"})

@@ -76,6 +76,7 @@ func (r *run) checkTick() {
 	c := r.census()
 	r.checkRest(&c)
 	r.checkUnspoilt(&c)
+	r.checkCarried(&c)
 	var purse purse
 	unowned, accounts, deer, writers := 0, map[string]bool{}, map[throng.Vec3]bool{}, map[throng.ID]*Trader{}
 	for _, e := range c.entities {
@@ -200,6 +201,7 @@ func (r *run) checkEnd() {
 		r.violate(Authority, "at the end there are %d traders, not %d", unowned, traders)
 	}
 	r.checkPostEnd(all)
+	r.checkDeployEnd(all)
 	for _, p := range r.players {
 		p.checkEnd(all)
 	}

@@ -60,6 +60,9 @@ func (p *player) connect() {
 	c.OnEvent = func(event client.Event) {
 		var s Shout
 		expect(event.Entity, true, "an event")
+		if event.Name == "Chime" {
+			return
+		}
 		// A crash loses some and undoes others, though the news of it may be slow in coming.
 		last := held[event.Entity.ID()]
 		if err := event.Decode(&s); err != nil || last.n != 0 && s.N != last.n+1 && p.lastCrash() < last.tick-4*tickRate {
@@ -141,7 +144,7 @@ func (p *player) bid(avatar throng.ID) {
 	c, token := p.client, p.send(uint64(p.client.ID()), 0)
 	p.messages[token].told = true // checkEnd sees to those of a client that is still there
 	p.bids++
-	_ = c.Command(avatar, Bid{token}, func(_ client.Payload, err error) {
+	done := func(_ client.Payload, err error) {
 		m := &p.messages[token]
 		if _, m.refused = errors.AsType[*client.RefusedError](err); err == nil && !m.ran || m.refused && m.ran {
 			p.violate(Once, "command %d has the result %v, and ran is %v", token, err, m.ran)
@@ -149,7 +152,11 @@ func (p *player) bid(avatar throng.ID) {
 		if c == p.client {
 			p.bids--
 		}
-	})
+	}
+	// Only a gateway of the patch has a wish.
+	if token%30 != 1 || c.Command(avatar, Wish{token}, done) != nil {
+		_ = c.Command(avatar, Bid{token}, done)
+	}
 }
 
 func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {

@@ -109,7 +109,7 @@ func (r *run) giveGifts(c *census) {
 
 func (r *run) give(token int, g *gift, through *sim.Node) {
 	var reply int
-	ask, read, _ := r.game.NewAsk(g.to, fmt.Sprint("gift ", token), Gift{token}, &reply)
+	ask, read, _ := through.Game.NewAsk(g.to, fmt.Sprint("gift ", token), Gift{token}, &reply)
 	g.through = through
 	_, _ = through.Gateway.Ask(ask, func(a stream.Answer) {
 		switch err := read(a); {

@@ -1,5 +1,5 @@
 // Package simulate is the fault simulator. It runs the real workers, gateways, store and clients on one seed,
-// through crashes, stalls, partitions, failing writes and a bad network, and checks what must never go wrong.
+// through crashes, stalls, partitions, failing writes and a bad network, often in the middle of a deploy, and checks what must never go wrong.
 package simulate
 
 import (
@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/throng/throng"
 	"github.com/throng/throng/ability"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
@@ -33,6 +34,7 @@ const (
 	OneWorld    = "one world"
 	Gold        = "gold"
 	Together    = "riding together"
+	Builds      = "builds"
 	// Engine is an error, a panic or a refusal where none should be.
 	Engine = "engine"
 )
@@ -59,6 +61,9 @@ type Result struct {
 	Postponed int `json:"postponed"`
 	// OutsideCalls counts those that were answered.
 	OutsideCalls int `json:"outside_calls"`
+	// Deploys counts the changes of build, and Wishes the commands that only the newer has.
+	Deploys int `json:"deploys"`
+	Wishes  int `json:"wishes"`
 	// Digest covers every packet that any client was sent, and every trade.
 	Digest string `json:"digest"`
 }
@@ -87,6 +92,8 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	for _, o := range outcomes {
 		r.Hits, r.Rides, r.OutsideCalls = r.Hits+o.hits, r.Rides+o.rides, r.OutsideCalls+o.outsideCalls
 		r.Handovers, r.Crashes, r.Trades, violations = r.Handovers+o.handovers, r.Crashes+o.crashes, r.Trades+o.trades, append(violations, o.violations...)
+		r.Deploys += o.deploys
+		r.Wishes += o.wishes
 		r.Panics += o.panics
 		r.Surveys += o.surveys
 		r.Postponed += o.postponed
@@ -100,6 +107,7 @@ type outcome struct {
 	handovers, crashes, trades, hits int
 	rides, outsideCalls              int
 	panics, surveys, postponed       int
+	deploys, wishes                  int
 	violations                       []Violation
 	digest                           hash.Hash64
 }
@@ -124,6 +132,7 @@ type run struct {
 	crashedAt int64
 
 	weather
+	deployment
 	ledger
 	players []*player
 }
@@ -137,19 +146,18 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 		}
 		o = r.outcome
 	}()
-	if r.game = worker.DefinitionOf(r.newGame()); sabotage.Game != nil {
-		sabotage.Game(r.game)
-	}
 	r.config = sim.Config{
 		Seed: seed, Workers: 2 + r.random.IntN(4), Gateways: 1 + r.random.IntN(2), Churn: r.random.IntN(12) == 0, Database: &store.Memory{}, Faults: r,
 		Checks: true, Report: r.report,
 	}
+	r.makeBuilds()
 	for _, account := range []string{"ada", "bob", "cyd", ""} {
 		r.players = append(r.players, &player{run: r, account: account})
 	}
 	r.boot()
 	for ; r.tick < stormTicks+calmTicks+stillTicks; r.tick++ {
 		r.changeWeather()
+		r.deploy()
 		r.step()
 		for _, p := range r.players {
 			p.play()
@@ -166,6 +174,27 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 	}
 	r.count()
 	return r.outcome
+}
+
+func (r *run) makeBuilds() {
+	build := func(add func(*throng.Game) func(*throng.World)) *worker.Definition {
+		game := worker.DefinitionOf(r.newGame(add))
+		if r.sabotage.Game != nil {
+			r.sabotage.Game(game)
+		}
+		return game
+	}
+	// With churn, no worker can be drained.
+	if !r.config.Churn {
+		r.rollout = rolloutOf(r.seed)
+	}
+	if r.rollout == oneBuild {
+		r.game = build(func(*throng.Game) func(*throng.World) { return func(*throng.World) {} })
+		return
+	}
+	r.old = build(func(game *throng.Game) func(*throng.World) { return r.addOld(game, r.rollout == backAndForth) })
+	r.patch = build(r.addPatch)
+	r.game = r.old
 }
 
 func (r *run) stormy() bool { return r.tick < stormTicks }

@@ -17,7 +17,7 @@ import (
 func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 	result, violations := simulate.Run(1, 6, simulate.Sabotage{})
 	if len(violations) > 0 || result.Handovers == 0 || result.Crashes == 0 || result.Trades == 0 || result.Hits == 0 ||
-		result.Panics == 0 || result.Surveys == 0 || result.Postponed == 0 {
+		result.Panics == 0 || result.Surveys == 0 || result.Postponed == 0 || result.Deploys == 0 || result.Wishes == 0 {
 		t.Errorf("%+v: %+v", result, violations)
 	}
 	again, _ := simulate.Run(1, 6, simulate.Sabotage{})
@@ -28,7 +28,10 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 }
 
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late"} {
+	for seed, what := range map[uint64]string{
+		72: "workers that disagree on when a session began", 400: "a mount that leaves before the rider that has just got off it",
+		428: "a late ghost of an entity that went to a lost worker", 700047: "a crash noted too late",
+	} {
 		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
 			t.Errorf("%s: %+v", what, violations)
 		}
@@ -113,6 +116,14 @@ func keepHalfARun(game *worker.Definition) {
 	}
 }
 
+func dropWhatItLacks(path string) func(*worker.Definition) {
+	return func(game *worker.Definition) {
+		if game.FindKind(reflect.TypeFor[simulate.OldRelic]()) != nil {
+			game.Drop(path)
+		}
+	}
+}
+
 func TestEachCheckCanFail(t *testing.T) {
 	for _, c := range []struct {
 		invariant, fault string
@@ -130,6 +141,14 @@ func TestEachCheckCanFail(t *testing.T) {
 			for i, l := range request.Lookups {
 				if l.Name.Kind != "" {
 					request.Lookups[i].Name.Kind += fmt.Sprint(request.Number)
+				}
+			}
+		}}},
+		{simulate.Builds, "the old build drops a field", simulate.Sabotage{Game: dropWhatItLacks("Relic.Runes.Glow")}},
+		{simulate.Builds, "the store forgets upgrade steps", simulate.Sabotage{Request: func(request *store.Request) {
+			for i, key := range request.Claims {
+				if key == store.UpgradeKey(key.Name) {
+					request.Claims[i].Name += fmt.Sprint(request.Worker)
 				}
 			}
 		}}},

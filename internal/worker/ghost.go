@@ -258,13 +258,11 @@ func (w *Worker) readUnghost(r *wire.Reader) {
 	g := w.ghosts[id]
 	switch {
 	case g != nil && g.generation > generation || w.sight.dropped[id].generation > generation:
-	case to == 0:
+	case to == 0 || w.view.Gone(to):
 		w.sight.dropped[id] = droppedGhost{generation, despawned, w.tick + trailTicks}
 		if g != nil {
 			w.removeGhost(g)
 		}
-	case g != nil && w.view.Gone(to):
-		w.removeGhost(g)
 	case g != nil:
 		w.passGhostOn(g, to)
 	}
@@ -292,6 +290,7 @@ func (w *Worker) loseGhosts() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(w.ghosts)) {
 		if g := w.ghosts[id]; w.view.Gone(g.holder) || g.inTransit() && w.view.Gone(g.rare.leftFrom) {
+			w.sight.dropped[id] = droppedGhost{generation: g.generation, until: w.tick + trailTicks}
 			w.removeGhost(g)
 		}
 	}
