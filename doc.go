@@ -96,8 +96,8 @@ const (
 
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
-	ErrUnreadable = worker.ErrUnreadable // the entity that was called is kept in the store, and this build cannot read it
 	ErrGone       = worker.ErrGone       // the entity that was called has despawned
+	ErrUnreadable = worker.ErrUnreadable // the entity that was called is kept in the store, and this build cannot read it
 	ErrUnknown    = worker.ErrUnknown    // a worker was lost or stopped, and a transient entity's call may or may not have run
 	ErrPanicked   = worker.ErrPanicked   // the handler panicked, and all that it did was undone
 	ErrNoClient   = worker.ErrNoClient   // the client is not connected

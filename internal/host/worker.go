@@ -74,15 +74,12 @@ type shift struct {
 }
 
 // serve runs a worker until stop has ended and all is saved, or until it fails or loses its place.
-func (l *workerLoop) serve(stop context.Context, n *node) (err error) {
+func (l *workerLoop) serve(stop context.Context, n *node) error {
 	l.shift = &shift{node: n, requests: make(chan *store.Request, 1), replies: make(chan store.Reply, 1), zero: time.Now()}
-	l.worker, err = worker.New(l.game, worker.Config{
+	l.worker = worker.New(l.game, worker.Config{
 		ID: n.Node, Seed: rand.Uint64(), Layouts: n.opened.Layouts, Upgraded: n.opened.Upgrades, Meets: l.cluster != nil, Ephemeral: l.keeper.ephemeral,
 		Report: l.troubles.mistake, Warn: l.troubles.refusal, Ended: l.endPhase,
 	})
-	if err != nil {
-		return err
-	}
 	l.update(func(r *workerReport) { *r = workerReport{ID: n.Node, Former: r.former(), Saved: l.zero} })
 	if l.cluster != nil {
 		defer l.update(func(r *workerReport) { *r = workerReport{Former: r.former()} })

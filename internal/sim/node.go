@@ -215,7 +215,7 @@ func (w *World) retire(n *Node) {
 			w.send(n)
 		}
 	}
-	unread := func(other *Node) bool { return other.Stalled || len(other.line(n.ID).data) > 0 }
+	unread := func(other *Node) bool { return !other.retired && (other.Stalled || len(other.line(n.ID).data) > 0) }
 	if n.retired && n.empty > 1 && !slices.ContainsFunc(slices.Concat(w.Workers, w.Gateways), unread) {
 		n.seat.Leave()
 		w.remove(n)

@@ -138,12 +138,10 @@ func (w *World) AddGateway() *Node {
 // AddWorker starts another worker.
 func (w *World) AddWorker() *Node {
 	n, opened := w.newNode(true)
-	var err error
-	n.Worker, err = worker.New(w.game, worker.Config{
+	n.Worker = worker.New(w.game, worker.Config{
 		ID: n.ID, Seed: w.config.Seed, Layouts: opened.Layouts, Upgraded: opened.Upgrades,
 		Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Checks: w.config.Checks, Report: w.config.Report,
 	})
-	w.fail(err)
 	w.introduce(n)
 	w.Workers = append(w.Workers, n)
 	return n

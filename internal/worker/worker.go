@@ -153,11 +153,8 @@ type Worker struct {
 	onlookers     stream.Onlookers
 }
 
-// New returns a worker with an empty overworld, or the mistakes in the game.
-func New(game *Definition, config Config) (*Worker, error) {
-	if err := game.Check(); err != nil {
-		return nil, err
-	}
+// New returns a worker with an empty overworld. The game must have passed its Check.
+func New(game *Definition, config Config) *Worker {
 	if config.Ended == nil {
 		config.Ended = func(Phase) {}
 	}
@@ -183,7 +180,7 @@ func New(game *Definition, config Config) (*Worker, error) {
 	w.space("").Open = true
 	w.space(Nowhere).Open = true
 	w.Context = game.NewContext(w)
-	return w, nil
+	return w
 }
 
 // ID returns the worker's number.
