@@ -12,9 +12,15 @@ import (
 // crews is who rides what, as of this Step. A crew is an entity that rides nothing, and then all that it carries, each
 // after its own mount. A client holds all of one or none of it, but for those that are hidden.
 type crews struct {
-	riders []known
+	riders []rider
 	crews  [][]ref
 	crewed bitset
+}
+
+// rider has the entity itself, since one that is dropped can come back at once with the same id and the same ref.
+type rider struct {
+	at     ref
+	entity *entity
 }
 
 // seat is an entity's place in a crew.
@@ -37,11 +43,11 @@ func (g *Gateway) carry() {
 	}
 	clear(g.crewed)
 	g.crews.crews = g.crews.crews[:0]
-	g.riders = slices.DeleteFunc(g.riders, func(k known) bool {
-		if g.places[k.at].id != k.id {
+	g.riders = slices.DeleteFunc(g.riders, func(k rider) bool {
+		e := g.entities[k.at]
+		if e != k.entity {
 			return true
 		}
-		e := g.entities[k.at]
 		e.listed = e.rides != 0
 		return !e.listed
 	})
@@ -55,7 +61,7 @@ func (g *Gateway) carry() {
 			}
 		}
 	}
-	slices.SortStableFunc(g.riders, func(a, b known) int { return cmp.Compare(g.entities[a.at].depth, g.entities[b.at].depth) })
+	slices.SortStableFunc(g.riders, func(a, b rider) int { return cmp.Compare(g.entities[a.at].depth, g.entities[b.at].depth) })
 	for _, k := range g.riders {
 		g.board(k.at)
 	}

@@ -42,7 +42,7 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		g.mark(at, respaced|stirred)
 	}
 	if e.rides != 0 && !e.listed {
-		e.listed, g.riders = true, append(g.riders, known{at, e.id})
+		e.listed, g.riders = true, append(g.riders, rider{at, e})
 	}
 	if g.places[at].space != in {
 		g.places[at].space = in
