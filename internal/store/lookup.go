@@ -24,6 +24,8 @@ type Lookup struct {
 	Bequest []byte
 	// Peek asks only whether ID is set aside, and brings nothing back.
 	Peek bool
+	// Account, if set, asks instead for all that is put away under an account, though it has live entities too.
+	Account string
 }
 
 // Found answers a Lookup.
@@ -36,6 +38,8 @@ type Found struct {
 	Aside bool
 	// Record has data if the entity has been made or brought back. The one that asked now holds it.
 	Record Record
+	// Records are an account's, which the one that asked now holds too.
+	Records []Record
 	// From is where it was put away.
 	From Key
 	// Bequest is what an entity with the id, or the last with the name, left behind when it despawned.
@@ -50,6 +54,9 @@ type shelf struct {
 }
 
 func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
+	if l.Account != "" {
+		return Found{Records: t.takeShelved(r, AccountKey(l.Account))}
+	}
 	if l.Name == (Name{}) {
 		return t.fetch(r, l.ID, l.Peek)
 	}
@@ -67,6 +74,16 @@ func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
 		t.appendRecords([]Record{f.Record})
 	}
 	return f
+}
+
+func (t *txn) takeShelved(r *Request, key Key) (records []Record) {
+	for _, row := range t.Scan(key.members()) {
+		if record := memberRecord(r, row); len(record.Data) > 0 {
+			records = append(records, record)
+		}
+	}
+	t.takeOut(r, key, records)
+	return records
 }
 
 func (t *txn) named(n Name) wire.EntityID {

@@ -22,8 +22,8 @@ type membership struct {
 	// the gateways have been told of all that it brought.
 	recovered, settled uint64
 	// followed is the latest that followRecovery has seen to.
-	followed              uint64
-	started, retriedAside bool
+	followed                               uint64
+	started, retriedAside, retriedAccounts bool
 	// failure is why the world cannot start.
 	failure   error
 	recoverAt wire.Tick
@@ -170,14 +170,17 @@ func (w *Worker) followRecovery() {
 		return
 	}
 	w.claimUpgrade(w.tick)
-	if w.followed == w.recovered || slices.ContainsFunc(w.peers, func(p *link) bool { return !w.hasMet(p) }) {
-		return
+	if w.followed != w.recovered && !slices.ContainsFunc(w.peers, func(p *link) bool { return !w.hasMet(p) }) {
+		w.followed = w.recovered
+		w.retryCarried()
+		if !w.retriedAside && w.firstOfItsBuild() {
+			w.retriedAside = true
+			w.retryAside(w.tick)
+		}
 	}
-	w.followed = w.recovered
-	w.retryCarried()
-	if !w.retriedAside && w.firstOfItsBuild() {
-		w.retriedAside = true
-		w.retryAside(w.tick)
+	if w.retriedAside && !w.retriedAccounts && !slices.ContainsFunc(w.gateways, func(l *link) bool { return !l.introduced }) {
+		w.retriedAccounts = true
+		w.retryAccounts()
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/record"
@@ -227,4 +229,22 @@ func (w *Worker) retryAside(at wire.Tick) {
 		w.restoreAll(c.Records, source{key: key, shelved: true})
 		w.changeKey(store.Release, key, store.Record{})
 	})
+}
+
+// retryAccounts is retryAside for the players who are connected, since they will not log in again to have theirs tried.
+func (w *Worker) retryAccounts() {
+	const perTick = 32
+	if !w.builds.hasHistory() {
+		return
+	}
+	for i, account := range slices.Sorted(maps.Keys(w.byAccount)) {
+		w.lookUp(lookup{store.Lookup{Account: account}, w.tick + wire.Tick(i/perTick), nil, func(found store.Found) {
+			from := source{key: store.AccountKey(account), shelved: true}
+			// Without a session that has joined, they are visitors, and go straight back.
+			if sessions := w.byAccount[account]; len(sessions) == 1 && sessions[0].memo.Greeted {
+				from.owner = sessions[0].Client
+			}
+			w.restoreAll(found.Records, from)
+		}})
+	}
 }
