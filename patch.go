@@ -22,10 +22,16 @@ func Migrate[Old, T any, P Embeds[T]](g *Game, migrate func(Old, P)) {
 }
 
 // MigrateMessage is [Migrate] for a message that may be stored: that of a call, a timer, a job or a transaction, or the reply to an ask.
-func MigrateMessage[Old, M any](g *Game, migrate func(Old, *M)) {
+func MigrateMessage[Old, M any](g *Game, migrate func(Old, *M)) { MigrateBack(g, nil, migrate) }
+
+// MigrateBack is a migration for a rollback, of a kind or a message. Newer is a struct of the fields that a later build's migration
+// has filled in, and restores names the fields of T that this one fills in again. Without it, such a record is unreadable.
+//
+//	throng.MigrateBack(game, []string{"Coins"}, func(newer struct{ Gold int64 }, p *Player) { p.Coins = int32(newer.Gold / 100) })
+func MigrateBack[Newer, T any](g *Game, restores []string, migrate func(Newer, *T)) {
 	worker.DefinitionOf(g).AddMigration(evolve.Migration{
-		Of: reflect.TypeFor[M](), Old: reflect.TypeFor[Old](),
-		Apply: func(old, value any) { migrate(*old.(*Old), value.(*M)) },
+		Of: reflect.TypeFor[T](), Old: reflect.TypeFor[Newer](), Restores: restores,
+		Apply: func(old, value any) { migrate(*old.(*Newer), value.(*T)) },
 	})
 }
 

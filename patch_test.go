@@ -98,11 +98,10 @@ func TestAMigrationIsTakenBackOnlyByAWayBack(t *testing.T) {
 	if err := world.Deploy(game); err == nil || !strings.Contains(err.Error(), "Hero.Played") {
 		t.Fatalf("a build that would misread the hero gives %v", err)
 	}
-	throng.Migrate(game, func(old struct {
+	type newer struct {
 		Played time.Duration `throng:"version=2"`
-	}, h *HeroV2) {
-		h.Played = int(old.Played / time.Second)
-	})
+	}
+	throng.MigrateBack(game, []string{"Played"}, func(n newer, h *HeroV2) { h.Played = int(n.Played / time.Second) })
 	must(t, world.Deploy(game))
 	throngtest.With(world, id, func(h *HeroV2, _ *throng.Tick) { same(t, "taken back", h.Played, 90) })
 	same(t, "the client's error", ada.Err, nil)

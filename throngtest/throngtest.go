@@ -220,7 +220,7 @@ func With[K any, P throng.Embeds[K]](w *World, id throng.ID, hook func(P, *thron
 
 // Find returns a view of an entity between ticks, if it lives and is a K.
 func Find[K any, P throng.Embeds[K]](w *World, id throng.ID) (view throng.View[K], found bool) {
-	if e := w.sim.See(wire.EntityID(id)); e != nil {
+	if e := w.sim.See(wire.EntityID(id)); e != nil && (e.Kind().Type == reflect.TypeFor[K]() || reflect.TypeFor[K]() == reflect.TypeFor[throng.Entity]()) {
 		return throng.Find[K, P](tickOf(e.Worker()), id)
 	}
 	return view, false

@@ -21,7 +21,10 @@ type Layout struct {
 
 func (l *Layout) validate() error {
 	errs := []error{l.Type.Validate()}
-	for _, t := range slices.Concat(l.Moves...) {
+	if slices.ContainsFunc(l.Moves, func(m Move) bool { return len(m.Takes) == 0 }) {
+		return errors.New("a migration takes nothing")
+	}
+	for _, t := range l.taken() {
 		errs = append(errs, t.Old.Validate())
 		if t.Now != nil {
 			errs = append(errs, t.Now.Validate())
@@ -58,6 +61,8 @@ type Migration struct {
 	Of, Old reflect.Type
 	// Apply gets a pointer to each.
 	Apply func(old, value any)
+	// Restores names the fields that it fills in again, after another build's migration has emptied them.
+	Restores []string
 
 	oldCodec *schema.Codec
 }
@@ -92,8 +97,15 @@ func (f *Form) Add(m Migration) (err error) {
 	if len(old.Fields) == 0 {
 		return fmt.Errorf("a migration of %s must take a struct of the old fields", f.Name)
 	}
-	move := moveOf(old, asStruct(f.Type))
-	if len(move) == 0 {
+	move := Move{Takes: takenBy(old, asStruct(f.Type))}
+	for _, name := range m.Restores {
+		path := strings.Split(strings.TrimPrefix(name, f.Name+"."), ".")
+		if !f.has(partAt(path)) {
+			return fmt.Errorf("a way back for %s says that it fills in %s, and there is no such field", f.Name, name)
+		}
+		move.Restores = append(move.Restores, path)
+	}
+	if len(move.Takes) == 0 {
 		return fmt.Errorf("a migration of %s takes %v, and %s still has all of that unchanged, so no record could show whether the migration has run; "+
 			"remove the old field, or tag it `throng:\"version=2\"` in %s and not in the migration", f.Name, old, f.Name, f.goType.Name())
 	}
@@ -176,7 +188,7 @@ func (fs *Forms) CheckDropped() error {
 			stillThere = append(stillThere, f.Name)
 		}
 		for _, part := range fs.droppedParts(f.Name) {
-			if len(pathOf(orNothing(pick(asStruct(f.Type), part)))) >= len(pathOf(part)) {
+			if f.has(part) {
 				stillThere = append(stillThere, f.pathTo(part))
 			}
 		}
@@ -188,11 +200,10 @@ func (fs *Forms) CheckDropped() error {
 	return fmt.Errorf("the game drops %s, and still has that; remove it from the game, or from throng.Drop", strings.Join(slices.Compact(stillThere), ", "))
 }
 
-func orNothing(t *schema.Type) *schema.Type {
-	if t == nil {
-		return &schema.Type{Sort: schema.Struct}
-	}
-	return t
+// has reports whether the layout has a field at the end of a part's path.
+func (l *Layout) has(part *schema.Type) bool {
+	found := pick(asStruct(l.Type), part)
+	return found != nil && len(pathOf(found)) >= len(pathOf(part))
 }
 
 func (l *Layout) pathTo(part *schema.Type) string {

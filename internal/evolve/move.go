@@ -6,20 +6,28 @@ import (
 	"github.com/throng/throng/internal/schema"
 )
 
-// Move is the parts that one migration takes out of a record. Those are gone afterwards, which is why it runs only once.
-// A layout lists the moves of its build, so that an older build can tell that a field of its own has been emptied.
-type Move []Taken
+// Move is what one migration does to a record. A layout lists the moves of its build, so that another build can tell
+// that a field of its own has been emptied.
+type Move struct {
+	// Takes are gone from the record afterwards, which is why the migration runs only once.
+	Takes Parts `json:"takes"`
+	// Restores has the paths of the fields that it fills in again, if it is a way back.
+	Restores [][]string `json:"restores,omitempty"`
+}
 
-// Taken is one of those parts.
+// Parts are some that a migration takes.
+type Parts []Taken
+
+// Taken is one of those.
 type Taken struct {
 	Old *schema.Type `json:"old"`
 	// Now is set if the build that takes it has the same field with a type that the old one converts to.
 	Now *schema.Type `json:"now,omitempty"`
 }
 
-// moveOf returns what a migration takes. The rest of its old struct is there only to be read.
-func moveOf(old, now *schema.Type) Move {
-	var changed, widened Move
+// takenBy returns what a migration takes. The rest of its old struct is there only to be read.
+func takenBy(old, now *schema.Type) Parts {
+	var changed, widened Parts
 	for _, part := range partsOf(old) {
 		present := pick(now, part)
 		switch c := conversion(part, present); {
@@ -48,17 +56,17 @@ func (t Taken) isIn(stored *schema.Type) bool {
 }
 
 // within returns those of the parts that a type still has.
-func (m Move) within(stored *schema.Type) Move {
+func (m Parts) within(stored *schema.Type) Parts {
 	return slices.DeleteFunc(slices.Clone(m), func(t Taken) bool { return !t.isIn(stored) })
 }
 
 // exactlyIn reports whether a type has the parts with just the types that the migration names.
-func (m Move) exactlyIn(stored *schema.Type) bool {
+func (m Parts) exactlyIn(stored *schema.Type) bool {
 	return !slices.ContainsFunc(m, func(t Taken) bool { return !same(pick(stored, t.Old), t.Old) })
 }
 
-// takes returns what a migration would take out of a stored type, which is nothing unless that has each field of its old struct.
-func (m Move) takes(old, stored *schema.Type) Move {
+// from returns what a migration would take out of a stored type, which is nothing unless that has each field of its old struct.
+func (m Parts) from(old, stored *schema.Type) Parts {
 	if slices.Contains(schema.Match(old.Fields, stored.Fields), -1) || conversion(stored, old) == nil {
 		return nil
 	}
@@ -69,8 +77,29 @@ func (m Move) takes(old, stored *schema.Type) Move {
 	return m.within(stored)
 }
 
+// restores reports whether the move fills in a part again.
+func (m *Move) restores(part *schema.Type) bool {
+	path := pathOf(part)
+	return slices.ContainsFunc(m.Restores, func(field []string) bool { return slices.Equal(field, path[:min(len(path), len(field))]) })
+}
+
+// hasMigrated reports whether the layout's build takes a part too, and keeps the result in that same field.
+// The field's type alone may not show that.
+func (l *Layout) hasMigrated(t Taken) bool {
+	return slices.ContainsFunc(l.taken(), func(own Taken) bool { return own.Now != nil && same(own.Old, t.Old) && samePath(own.Old, t.Old) })
+}
+
+func (l *Layout) taken() (all Parts) {
+	for _, m := range l.Moves {
+		all = append(all, m.Takes...)
+	}
+	return all
+}
+
+func samePath(a, b *schema.Type) bool { return slices.Equal(pathOf(a), pathOf(b)) }
+
 // rebuiltSlice returns the path to a slice that a migration must fill from nothing, or nil. That is so when a part within it
-// has changed its type, and the migration's old struct has all that the slice holds.
+// has changed its type, and the migration's old struct has all that the slice held in the build that stored it.
 func rebuiltSlice(t Taken, old, stored, now *schema.Type) []string {
 	present := pick(now, t.Old)
 	if present == nil || !retyped(t.Old, present) {

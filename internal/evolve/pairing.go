@@ -36,15 +36,31 @@ func both(a, b likeness) likeness {
 func pairRows(t *schema.Type, was, is []row) *pairing {
 	p := &pairing{was: was, is: is, earlier: slices.Repeat([]int{-1}, len(is)), used: make([]bool, len(was))}
 	p.pair(both(place, content))
-	switch identity := identityOf(t.Elem); {
-	case identity != nil && t.Sort == schema.Map:
-		p.pair(content, both(place, identity), identity, place)
-	case identity != nil:
-		p.pair(content, both(place, identity), identity)
-	case t.Sort == schema.Map, len(was) == len(is) && !p.onlyReordered():
-		p.pair(place, content)
-	default:
-		p.pair(content, place)
+	if !slices.Contains(p.earlier, -1) {
+		return p
+	}
+	// A queue has one new element for each that it has lost, and most of the others have only moved.
+	if moved, changed := p.tryContent(); changed == 0 || t.Sort != schema.Map && moved > changed {
+		p.pair(content)
+	}
+	names, certain := namingFields(t.Elem)
+	identity := fieldsAt(t.Elem, names...)
+	// A key outweighs a likeness. So does a place, where an element is only a number that another may well have had.
+	if t.Sort == schema.Map || len(was) == len(is) && len(t.Elem.Fields) == 1 && t.Elem.Fields[0].Type.Sort != schema.String {
+		p.pair(both(place, identity))
+	}
+	p.pair(content)
+	if len(names) > 0 {
+		p.pair(both(place, identity), identity)
+	}
+	for _, name := range names {
+		if like := fieldsAt(t.Elem, name); len(names) > 1 && distinct(was, like) && distinct(is, like) {
+			p.pair(like)
+		}
+	}
+	// An element with another id is another element, though it has taken the place of one.
+	if !certain || t.Sort == schema.Map {
+		p.pair(place)
 	}
 	return p
 }
@@ -73,31 +89,50 @@ func (p *pairing) pair(likenesses ...likeness) {
 	}
 }
 
-func (p *pairing) onlyReordered() bool {
+// tryContent returns how many of the rows that are left could be paired by their content, and how many could not.
+func (p *pairing) tryContent() (moved, changed int) {
 	trial := pairing{p.was, p.is, slices.Clone(p.earlier), slices.Clone(p.used)}
 	trial.pair(content)
-	return !slices.Contains(trial.earlier, -1)
-}
-
-// identityTests say which of a struct's fields tells one element from another. The first that any field passes counts.
-var identityTests = []func(schema.Field) bool{
-	func(f schema.Field) bool {
-		return slices.Contains([]string{"id", "uid", "uuid", "key"}, strings.ToLower(f.Name))
-	},
-	func(f schema.Field) bool { return strings.HasSuffix(f.Name, "ID") },
-	func(f schema.Field) bool { return slices.Contains([]string{"Name", "Item", "Kind", "Type"}, f.Name) },
-	func(f schema.Field) bool { return f.Type.Sort == schema.String },
-}
-
-// identityOf returns nil if no field of an element names it.
-func identityOf(element *schema.Type) likeness {
-	for _, test := range identityTests {
-		if at := slices.IndexFunc(element.Fields, test); at >= 0 {
-			return func(_ int, r row) string {
-				values, _ := split(element, r.value) // this process has encoded it
-				return string(values[at])
-			}
+	for i, at := range trial.earlier {
+		if at < 0 {
+			changed++
+		} else if p.earlier[i] < 0 {
+			moved++
 		}
 	}
-	return nil
+	return moved, changed
+}
+
+func distinct(rows []row, like likeness) bool {
+	seen := map[string]bool{}
+	for i, r := range rows {
+		seen[like(i, r)] = true
+	}
+	return len(seen) == len(rows)
+}
+
+// namingFields returns the indexes of the fields that tell one element from another. It is certain of those that are named so.
+func namingFields(element *schema.Type) (names []int, certain bool) {
+	var texts []int
+	for i, f := range element.Fields {
+		if strings.HasSuffix(f.Name, "ID") || slices.Contains([]string{"id", "uid", "uuid", "key", "name", "item", "kind", "type"}, strings.ToLower(f.Name)) {
+			names = append(names, i)
+		} else if f.Type.Sort == schema.String {
+			texts = append(texts, i)
+		}
+	}
+	if names != nil {
+		return names, true
+	}
+	return texts, false
+}
+
+func fieldsAt(element *schema.Type, indexes ...int) likeness {
+	return func(_ int, r row) (text string) {
+		values, _ := split(element, r.value) // this process has encoded it
+		for _, i := range indexes {
+			text += string(values[i])
+		}
+		return text
+	}
 }

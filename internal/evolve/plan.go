@@ -14,7 +14,8 @@ type plan struct {
 	stored, carried, source *schema.Type
 
 	steps []step
-	toOwn *schema.Conversion
+	// toStart, if set, is toOwn without the slices that the migrations fill from nothing.
+	toOwn, toStart *schema.Conversion
 	// carrier is nil if the form has a place for everything.
 	carrier *carrier
 	// alters says that something is migrated, renamed, converted or dropped, and narrows that some values would be refused.
@@ -29,19 +30,21 @@ type plan struct {
 type step struct {
 	index int
 	toOld *schema.Conversion
+	takes Parts
 }
 
-// newPlan is given the other layouts with the stored one's name, for the moves that they know of.
+// newPlan is given all the layouts with the stored one's name, for the moves and the former names that they know of.
 func newPlan(form *Form, stored *Layout, carried *schema.Type, dropped []*schema.Type, relatives []*Layout) (*plan, error) {
 	p := &plan{form: form, stored: asStruct(stored.Type), carried: carried}
 	p.source = p.overlay()
-	own := asStruct(form.Type)
-	rest, taken := p.addSteps(own)
-	if stale := staleParts(own, p.source, stored, relatives); len(stale) > taken {
-		return nil, &schema.FieldError{Path: form.pathTo(stale[0]), Problem: movedProblem}
+	own := withoutReusedNames(asStruct(form.Type), p.stored)
+	p.source = withFinishedRenames(p.source, own, typesOf(relatives))
+	rest := p.addSteps(stored)
+	if stale := p.stalePart(own, stored, relatives); stale != nil {
+		return nil, &schema.FieldError{Path: form.pathTo(stale), Problem: movedProblem}
 	}
-	for _, t := range slices.Concat(form.Moves...) {
-		if left := pick(rest, t.Old); left != nil && !same(left, pick(own, t.Old)) {
+	for _, t := range form.taken() {
+		if left := pick(rest, t.Old); left != nil && !same(left, pick(own, t.Old)) && !stored.hasMigrated(t) {
 			p.missed = append(p.missed, form.pathTo(t.Old))
 		}
 	}
@@ -49,17 +52,29 @@ func newPlan(form *Form, stored *Layout, carried *schema.Type, dropped []*schema
 		p.alters = p.alters || pick(rest, part) != nil
 		rest = blank(rest, part)
 	}
-	rest = blankEmptied(rest, own)
-	var err error
-	if p.toOwn, err = schema.Convert(rest, own, form.Name); err != nil {
-		return nil, err
+	return p, p.addConversions(blankEmptied(rest, own), own)
+}
+
+func (p *plan) addConversions(rest, own *schema.Type) (err error) {
+	name := p.form.Name
+	if p.toOwn, err = schema.Convert(rest, own, name); err != nil {
+		return err
 	}
 	p.alters = p.alters || p.toOwn.Alters || len(p.steps) > 0
 	p.narrows = p.narrows || p.toOwn.Narrows
-	if len(p.toOwn.Unknown) > 0 {
-		p.carrier, err = newCarrier(rest, own, form.Name)
+	start := rest
+	for _, s := range p.steps {
+		for _, t := range s.takes {
+			start = blank(start, partAt(rebuiltSlice(t, p.form.Olds[s.index], p.stored, own)))
+		}
 	}
-	return p, err
+	if start != rest {
+		p.toStart = conversion(start, own)
+	}
+	if len(p.toOwn.Unknown) > 0 {
+		p.carrier, err = newCarrier(rest, own, name)
+	}
+	return err
 }
 
 const movedProblem = "has had its value moved by a migration of another build"
@@ -111,52 +126,57 @@ func split(t *schema.Type, data []byte) ([][]byte, error) {
 	return values, r.End()
 }
 
-// addSteps finds the migrations that are due. It returns the source without the parts that they take, and the number of those.
+// addSteps finds the migrations that are due, and returns the source without the parts that they take.
 // A migration that names a part's exact type keeps the others from taking that part.
-func (p *plan) addSteps(own *schema.Type) (rest *schema.Type, taken int) {
+func (p *plan) addSteps(stored *Layout) (rest *schema.Type) {
 	rest = p.source
 	for _, exact := range []bool{true, false} {
 		available := rest
 		for i, old := range p.form.Olds {
-			move := p.form.Moves[i].takes(old, p.source)
-			if len(move) == 0 || move.exactlyIn(p.source) != exact || len(move.within(available)) < len(move) {
+			takes := p.form.Moves[i].Takes.from(old, p.source)
+			if len(takes) == 0 || takes.exactlyIn(p.source) != exact || len(takes.within(available)) < len(takes) || slices.ContainsFunc(takes, stored.hasMigrated) {
 				continue
 			}
-			toOld, _ := schema.Convert(p.source, old, p.form.Name) // takes has tried that
-			p.steps = append(p.steps, step{i, toOld})
+			toOld, _ := schema.Convert(p.source, old, p.form.Name) // from has tried that
+			p.steps = append(p.steps, step{i, toOld, takes})
 			p.narrows = p.narrows || toOld.Narrows
-			taken += len(move)
-			for _, t := range move {
+			for _, t := range takes {
 				rest = blank(rest, t.Old)
-				rest = blank(rest, partAt(rebuiltSlice(t, old, p.source, own)))
 			}
 		}
 	}
 	slices.SortFunc(p.steps, func(a, b step) int { return a.index - b.index })
-	return rest, taken
+	return rest
 }
 
-// staleParts returns a part for each migration that has emptied a field which this build reads.
+// stalePart returns a part that this build reads, that another's migration has emptied, and that no step fills in again. Or else nil.
 //
-// A record's own layout tells of those of the build that wrote it. A later build may have taken a finished migration out, so
+// A record's own layout tells of the migrations of the build that wrote it. A later build may have taken a finished one out, so
 // another layout's count too, if the record has a field of that layout's which this build lacks.
-func staleParts(own, source *schema.Type, stored *Layout, relatives []*Layout) (stale []*schema.Type) {
+func (p *plan) stalePart(own *schema.Type, stored *Layout, relatives []*Layout) *schema.Type {
 	for _, l := range relatives {
-		if len(l.Moves) == 0 || l != stored && !descends(source, asStruct(l.Type), own) {
+		if len(l.Moves) == 0 || l != stored && !descends(p.source, asStruct(l.Type), own) {
 			continue
 		}
-		for _, move := range l.Moves {
-			read := move.within(own)
-			if len(read) == 0 || len(move.within(source)) > 0 {
-				continue
-			}
-			samePath := func(part *schema.Type) bool { return slices.Equal(pathOf(part), pathOf(read[0].Old)) }
-			if !slices.ContainsFunc(stale, samePath) {
-				stale = append(stale, read[0].Old)
+		for i := range l.Moves {
+			for _, t := range l.Moves[i].Takes.within(own) {
+				stillThere := t.isIn(p.source) && !stored.hasMigrated(t)
+				if !stillThere && !p.form.hasMigrated(t) && !p.refills(t.Old, &l.Moves[i]) {
+					return t.Old
+				}
 			}
 		}
 	}
-	return stale
+	return nil
+}
+
+// refills reports whether some step undoes another build's move, as far as one part goes. Either of the two may be the one
+// that has said that it is a way back. One that converts that very field need not say so.
+func (p *plan) refills(part *schema.Type, move *Move) bool {
+	undone := func(t Taken) bool { return samePath(t.Old, part) || move.restores(t.Old) }
+	return slices.ContainsFunc(p.steps, func(s step) bool {
+		return p.form.Moves[s.index].restores(part) || slices.ContainsFunc(s.takes, undone)
+	})
 }
 
 // descends reports whether a record has a part which a relative has just so, and which this build does not.

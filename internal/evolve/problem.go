@@ -35,7 +35,7 @@ func ProblemOf(name string, err error) Problem {
 	case field.Unknown:
 		cure = fmt.Sprintf("it waits in the store for a build that has it, or until the game says throng.Drop(game, %q)", field.Path)
 	case field.Problem == movedProblem:
-		cure = "run that build again, or give this one a migration that moves the value back"
+		cure = "run that build again, or give this one a way back with throng.MigrateBack"
 	case strings.HasPrefix(field.Problem, panicProblem):
 		cure = "mend the migration"
 	default:

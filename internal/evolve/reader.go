@@ -183,9 +183,9 @@ func (r *Reader) Reply(call string, reply record.Value, whole bool) (Reading, er
 // Unmatched returns the paths of the fields that a form's migrations would take, for each one that matches no layout in the store.
 func (r *Reader) Unmatched(form *Form) (paths []string) {
 	for i, move := range form.Moves {
-		matches := func(l *Layout) bool { return len(move.takes(form.Olds[i], asStruct(l.Type))) > 0 }
+		matches := func(l *Layout) bool { return len(move.Takes.from(form.Olds[i], asStruct(l.Type))) > 0 }
 		if !slices.ContainsFunc(r.catalog.named[form.Name], matches) {
-			paths = append(paths, form.pathTo(move[0].Old))
+			paths = append(paths, form.pathTo(move.Takes[0].Old))
 		}
 	}
 	return paths

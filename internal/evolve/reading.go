@@ -28,6 +28,11 @@ func (p *plan) read(source []byte, whole bool) (r Reading, err error) {
 	if r.data, err = convert(source); err != nil {
 		return r, err
 	}
+	if p.toStart != nil {
+		if r.data, err = p.toStart.Apply(source); err != nil {
+			return r, err
+		}
+	}
 	for _, s := range p.steps {
 		old, err := s.toOld.Apply(source)
 		if err != nil {
@@ -84,7 +89,7 @@ func (r *Reading) Finish() ([]byte, error) {
 	}
 	for i, s := range r.plan.steps {
 		if err := form.migrations[s.index].run(r.olds[i], value); err != nil {
-			return nil, &schema.FieldError{Path: form.pathTo(form.Moves[s.index][0].Old), Problem: err.Error()}
+			return nil, &schema.FieldError{Path: form.pathTo(form.Moves[s.index].Takes[0].Old), Problem: err.Error()}
 		}
 	}
 	data := form.codec.Append(nil, value.Elem())

@@ -177,13 +177,9 @@ func (c *cluster) checkReads(running *build.Build, checked map[uint64]bool) erro
 	if checked[running.Hash()] {
 		return nil
 	}
-	if err := c.game.Build().CheckReads(running); err != nil {
+	err := survey.CheckTakeover(c.keeper.store, c.game.Build(), running)
+	if _, refused := errors.AsType[survey.Refusal](err); refused {
 		return link.Refused(err)
-	}
-	// Whether a value fits, or a migration works, shows only in the entities themselves.
-	problem, err := survey.CheckTakeover(c.keeper.store, c.game.Forms, running.Forms)
-	if problem != nil {
-		return link.Refused(problem)
 	}
 	checked[running.Hash()] = err == nil
 	return err

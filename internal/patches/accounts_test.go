@@ -13,7 +13,7 @@ func TestAPetComesBackToAPlayerWhoStaysConnected(t *testing.T) {
 		patch := secondBuild()
 		patch.OnJoin(func(w *throng.World, s throng.Session) {
 			throng.SpawnFor(w, s.Client, throng.Vec3{}, secondHero{})
-			throng.SpawnFor(w, s.Client, throng.Vec3{}, Pet{Level: 4})
+			throng.SpawnFor(w, s.Client, throng.Vec3{}, levelledPet{Level: 4})
 		})
 		w := throngtest.NewWith(t, patch, throngtest.Options{Workers: 2})
 		ada := w.LogIn("ada", throngtest.Link{})

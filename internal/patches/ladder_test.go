@@ -89,7 +89,7 @@ type (
 		Played int32       `throng:"version=2"`
 	}
 
-	Pet struct {
+	levelledPet struct {
 		throng.Entity
 		Level int
 	}
@@ -224,9 +224,9 @@ func newBuild[T any, P hero[T], M any](buff M, worth func(M) int) *throng.Game {
 	return game
 }
 
-func withPets(game *throng.Game) *throng.Game {
-	throng.Register[Pet](game, throng.Kind{})
-	throng.OnAsk(game, func(pet *Pet, _ *throng.Tick, p Probe) (facts Facts, _ error) {
+func withLevelledPets(game *throng.Game) *throng.Game {
+	throng.Register[levelledPet](game, throng.Kind{Name: "Pet"})
+	throng.OnAsk(game, func(pet *levelledPet, _ *throng.Tick, p Probe) (facts Facts, _ error) {
 		visit(facts.take(p), "level", &pet.Level)
 		return facts, nil
 	})
@@ -240,7 +240,7 @@ func firstBuild() *throng.Game {
 
 func secondBuild() *throng.Game {
 	type Buff struct{ Bonus, Power int32 }
-	return withPets(newBuild[secondHero](Buff{10, 1}, func(b Buff) int { return int(b.Power + b.Bonus) }))
+	return withLevelledPets(newBuild[secondHero](Buff{10, 1}, func(b Buff) int { return int(b.Power + b.Bonus) }))
 }
 
 // Buff is as it is from the third build on.
@@ -267,7 +267,7 @@ func ladder() []rung {
 			Played int32 `throng:"version=2"`
 		}
 	)
-	back, fourth, fifth := withPets(laterBuild[thirdHero]()), withPets(laterBuild[fourthHero]()), laterBuild[fifthHero]()
+	back, fourth, fifth := withLevelledPets(laterBuild[thirdHero]()), withLevelledPets(laterBuild[fourthHero]()), laterBuild[fifthHero]()
 	throng.Migrate(back, func(old milliseconds, h *thirdHero) { h.Played += old.Played / millis })
 	throng.Migrate(fourth, func(old seconds, h *fourthHero) { h.Played += old.Played * millis })
 	throng.Migrate(fifth, func(old seconds, h *fifthHero) { h.Played += old.Played * millis })
@@ -275,7 +275,7 @@ func ladder() []rung {
 	return []rung{
 		{name: "first", game: firstBuild()},
 		{name: "second", game: secondBuild()},
-		{name: "third", game: withPets(laterBuild[thirdHero]())},
+		{name: "third", game: withLevelledPets(laterBuild[thirdHero]())},
 		{name: "third, with a way back", game: back, readsMillis: true},
 		{name: "fourth", game: fourth, inMillis: true, readsMillis: true},
 		{name: "fifth", game: fifth, inMillis: true, readsMillis: true, drops: true},

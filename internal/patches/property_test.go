@@ -52,8 +52,8 @@ func newHistory(t *testing.T, seed uint64, start rung) *history {
 			add(throng.Spawn(w, throng.Vec3{X: float64(i) * 500}, newcomer), false)
 		}
 		add(throng.Spawn(w.In("wilds"), throng.Vec3{}, newcomer), false)
-		add(throng.Spawn(w, throng.Vec3{Z: 500}, Pet{}), true)
-		add(throng.Spawn(w.In("wilds"), throng.Vec3{}, Pet{}), true)
+		add(throng.Spawn(w, throng.Vec3{Z: 500}, levelledPet{}), true)
+		add(throng.Spawn(w.In("wilds"), throng.Vec3{}, levelledPet{}), true)
 	})
 	ada := h.world.LogIn("ada", throngtest.Link{})
 	h.world.Until("she has an avatar", func() bool { return ada.Avatar() != nil })

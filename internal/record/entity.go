@@ -102,7 +102,7 @@ func (e *Entity) Append(b []byte) []byte {
 	}
 	b = e.appendTimers(b)
 	b = e.appendUnanswered(b)
-	b = e.Extras.append(b)
+	b = e.appendExtras(b)
 	return append(b, e.Fields.Data...)
 }
 
@@ -159,7 +159,7 @@ func ParseEntity(data []byte) (e Entity, _ error) {
 	}
 	e.readTimers(&r)
 	e.readUnanswered(&r)
-	e.Extras.read(&r)
+	e.readExtras(&r)
 	e.Fields.Data = r.Rest()
 	if e.Then != nil && e.Then.Layout == e.Fields.Layout {
 		e.Then = &Value{} // that is how format 1 says that there is no message

@@ -88,7 +88,7 @@ func (x *Extras) flags() (flags uint64) {
 	return flags
 }
 
-func (x *Extras) append(b []byte) []byte {
+func (x *Extras) appendExtras(b []byte) []byte {
 	flags := x.flags()
 	b = wire.AppendUvarints(b, flags)
 	if flags&hasRemainder != 0 {
@@ -124,7 +124,7 @@ func (x *Extras) append(b []byte) []byte {
 	return b
 }
 
-func (x *Extras) read(r *wire.Reader) {
+func (x *Extras) readExtras(r *wire.Reader) {
 	flags := r.Below(allExtras + 1)
 	x.Shelved = flags&isShelved != 0
 	x.Unborn = flags&isUnborn != 0

@@ -151,7 +151,7 @@ func (c *Conversion) append(b []byte, r *wire.Reader, whole bool) []byte {
 	case c.from.isNumber():
 		b, fits := readNumber(c.from, r).append(b, c.to)
 		if !fits {
-			c.fail(r, fmt.Sprintf("has a value that does not fit in a %v", c.to))
+			c.fail(r, fmt.Sprintf("has a value that does not fit in %v", c.to))
 		}
 		return b
 	case c.from.Sort == Struct:

@@ -45,6 +45,9 @@ func refuseUnknownMembers(known []Field, t reflect.Type, path string) error {
 		if at < 0 {
 			return fmt.Errorf("%s.%s is not a field that the server has; there are: %s", path, m.Name, listFields(known))
 		}
+		if m.Version != known[at].Version {
+			return fmt.Errorf("%s.%s has version %d of its meaning, and the server has version %d", path, m.Name, m.Version+1, known[at].Version+1)
+		}
 		if err := refuseUnknownFields(known[at].Type, t.FieldByIndex(m.Index).Type, path+"."+m.Name); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/survey"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
@@ -113,7 +114,10 @@ func (w *World) SetBuild(game *worker.Definition) error {
 		if err := joining.Check(n.build); err != nil {
 			return err
 		}
-		if err := joining.CheckReads(n.build); err != nil && n.Worker != nil {
+		if n.Worker == nil || n.Game == game {
+			continue
+		}
+		if err := survey.CheckTakeover(w.Store, joining, n.build); err != nil {
 			return err
 		}
 	}

@@ -32,8 +32,8 @@ func (r *run) addOld(game *throng.Game, wayBack bool) (start func(*throng.World)
 		coins: func(m Toll) int { return int(m.Silver) },
 	})
 	if wayBack {
-		throng.Migrate(game, func(old struct{ Copper int64 }, x *OldIdol) { x.Silver += int32(old.Copper / copperPerCoin) })
-		throng.MigrateMessage(game, func(old struct{ Copper int64 }, m *Toll) { m.Silver += int32(old.Copper / copperPerCoin) })
+		throng.MigrateBack(game, []string{"Silver"}, func(old struct{ Copper int64 }, x *OldIdol) { x.Silver += int32(old.Copper / copperPerCoin) })
+		throng.MigrateBack(game, []string{"Silver"}, func(old struct{ Copper int64 }, m *Toll) { m.Silver += int32(old.Copper / copperPerCoin) })
 	}
 	return func(w *throng.World) {
 		spawnHoarders(w, func(at throng.Vec3, h Hoard) throng.ID {

@@ -5,7 +5,6 @@ package survey
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/throng/throng/internal/evolve"
@@ -147,32 +146,4 @@ func Check(ctx context.Context, st *store.Store, forms *evolve.Forms) (Report, e
 	}
 	err = s.PutAway(ctx, st)
 	return s.Report(), err
-}
-
-// CheckTakeover returns, as problem, why a build could not read some live entity that a running build can.
-func CheckTakeover(st *store.Store, forms, running *evolve.Forms) (problem, _ error) {
-	opened, err := st.Reopen()
-	if err != nil {
-		return nil, err
-	}
-	live, err := st.Live()
-	s := New(opened.Layouts, forms)
-	theirs := evolve.NewReader(s.catalog, running)
-	for _, kept := range live {
-		if !record.IsEntity(kept.ID) {
-			continue
-		}
-		if v := s.add(kept); v.unreadable && reads(theirs, kept.Data) {
-			return fmt.Errorf("this build could not read the live entity %d: %w", kept.ID, v.why), nil
-		}
-	}
-	return nil, err
-}
-
-func reads(reader *evolve.Reader, data []byte) bool {
-	e, err := record.ParseEntity(data)
-	if err == nil {
-		_, err = reader.Stored(&e)
-	}
-	return err == nil
 }

@@ -253,9 +253,10 @@ func (w *Worker) waitsToLeave(id wire.EntityID) bool {
 		return false
 	}
 	if e.crewed && e.rare.crew != nil {
-		return e.rare.crew.to != nil
+		return e.rare.crew.to != nil && e.rare.crew.to.open
 	}
-	return w.destination(e) != nil
+	to := w.destination(e)
+	return to != nil && to.open
 }
 
 func (w *Worker) readBatch(l *link, r *wire.Reader) {

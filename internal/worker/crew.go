@@ -140,7 +140,7 @@ func (w *Worker) steerCrews() {
 		for _, e := range slices.Backward(c.members) {
 			c.to = cmp.Or(w.borrower(e), c.to)
 		}
-		c.ready = c.to != nil
+		c.ready = c.to != nil && c.to.open
 		for i := 0; c.to != nil && i < len(c.members); i++ {
 			e := c.members[i]
 			c.ready = c.ready && w.freeToLeave(e) && w.mayShip(c.to, e.cause)

@@ -46,13 +46,14 @@ func (w *Worker) fromStored(stored record.Value) ([]byte, error) {
 	table := &w.game.tables[Call]
 	form, data, err := w.convertMessage(stored)
 	switch {
+	case err == nil:
+		m := table.of[form.GoType()]
+		return append(binary.AppendUvarint(nil, uint64(m.number)), data...), m.codec.Type.Whole(data)
 	case errors.Is(err, evolve.ErrDropped):
 		return nil, nil
-	case err != nil:
+	default:
 		return stored.Append(binary.AppendUvarint(nil, uint64(len(table.list)))), nil
 	}
-	m := table.of[form.GoType()]
-	return append(binary.AppendUvarint(nil, uint64(m.number)), data...), m.codec.Type.Whole(data)
 }
 
 func (w *Worker) convertMessage(stored record.Value) (*evolve.Form, []byte, error) {

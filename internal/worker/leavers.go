@@ -79,7 +79,7 @@ func (w *Worker) homeOf(e *Entity) *link {
 
 // heldBack reports whether an entity must stay for now, wherever it belongs.
 func (w *Worker) heldBack(e *Entity) bool {
-	if e.waiting || e.visiting || w.linking.newsHeld {
+	if e.waiting || e.visiting || w.linking.newsHeld || w.upgrading.starting != 0 {
 		return true
 	}
 	return e.rare != nil && (e.rare.lock != nil || e.rare.naming.then != nil || e.rare.lendTo == 0 && w.tick < e.rare.stayUntil)
@@ -121,7 +121,7 @@ func (w *Worker) decide(e *Entity) (decided bool) {
 		e.handoverCandidate = false
 		return true
 	}
-	if !w.mayShip(to, e.cause) {
+	if !to.open || !w.mayShip(to, e.cause) {
 		return false
 	}
 	w.leavers = append(w.leavers, leaver{entity: e, to: to, with: len(w.leavers)})

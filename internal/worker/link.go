@@ -26,6 +26,8 @@ type link struct {
 	// A worker has told of the sessions that had no gateway at a roster. One that has retired will read nothing more.
 	roster  uint64
 	retired bool
+	// A worker that is open has heard from the gateways, and so can be handed entities. toldOpen is the reverse.
+	open, toldOpen bool
 	// unaccepted counts the entities that a worker has been handed and has yet to accept.
 	unaccepted int
 	// wants are what a worker's queries need, and heard says that it has told them all. toldWants is the reverse.

@@ -24,6 +24,8 @@ type membership struct {
 	// followed is the latest that followRecovery has seen to.
 	followed                               uint64
 	started, retriedAside, retriedAccounts bool
+	// open says that it has heard from every gateway that there was when it joined.
+	open bool
 	// failure is why the world cannot start.
 	failure   error
 	recoverAt wire.Tick
@@ -114,9 +116,25 @@ func (w *Worker) loseWorkers() {
 	w.linking.groups.Lose(w.view.Gone)
 }
 
+// sayOpen tells the others once this worker knows the gateways' clients and watches. Until then it would tell
+// a gateway to drop each entity that it was handed, even a player's own.
+func (w *Worker) sayOpen() {
+	w.open = w.open || len(w.peers) > 0 && w.knowsAllClients()
+	for _, p := range w.peers {
+		if w.open && !p.toldOpen {
+			p.toldOpen = true
+			p.out = w.begin(p, opOpen)
+		}
+	}
+}
+
+func (w *Worker) knowsAllClients() bool {
+	return !slices.ContainsFunc(w.gateways, func(l *link) bool { return !l.introduced })
+}
+
 // wantsRecovery reports whether it falls to this worker to ask the store for one now.
 func (w *Worker) wantsRecovery() bool {
-	if w.recovered >= w.view.Membership || w.view.Workers[0] != w.config.ID || w.tick < w.recoverAt || w.failure != nil {
+	if w.recovered >= w.view.Membership || w.view.Workers[0] != w.config.ID || w.tick < w.recoverAt || w.failure != nil || w.upgrading.starting != 0 {
 		return false
 	}
 	// It may have to pass on what only another's build can read.
@@ -135,11 +153,20 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 		_ = w.refuse("damaged log", fmt.Errorf("row %d of the store's log is damaged, and has been kept; its entities are as they were before it", row))
 	}
 	w.restoreRecords(r.Records)
-	if !w.runStartHooks(r) {
+	if !r.Started && !w.started && !w.start() {
 		return
 	}
 	w.started = true
-	w.recovered = members.Membership
+	w.upgrading.skip(r.Upgrades)
+	if r.Cold && w.hasStartHooks() {
+		w.upgrading.starting = members.Membership
+		return
+	}
+	w.announceRecovery(members.Membership)
+}
+
+func (w *Worker) announceRecovery(membership uint64) {
+	w.recovered = membership
 	for _, p := range w.peers {
 		for _, s := range w.sortedSpaces() {
 			w.announce(p, opSpace, s.Append(nil))
@@ -178,7 +205,7 @@ func (w *Worker) followRecovery() {
 			w.retryAside(w.tick)
 		}
 	}
-	if w.retriedAside && !w.retriedAccounts && !slices.ContainsFunc(w.gateways, func(l *link) bool { return !l.introduced }) {
+	if w.retriedAside && !w.retriedAccounts && w.knowsAllClients() {
 		w.retriedAccounts = true
 		w.retryAccounts()
 	}

@@ -41,6 +41,7 @@ const (
 	opFarewell
 	opAskClear
 	opClear
+	opOpen
 	opRetired
 )
 
@@ -125,6 +126,8 @@ func (w *Worker) readPeer(l *link, r *wire.Reader) bool {
 		w.clearances = append(w.clearances, clearance{l, r.Text(), session{Session: Session{Client: r.ClientID()}, joined: r.Tick()}})
 	case opClear:
 		w.readClear(l, r.ClientID())
+	case opOpen:
+		l.open = true
 	case opRetired:
 		l.retired = true
 	default:

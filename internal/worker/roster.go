@@ -97,7 +97,7 @@ func (w *Worker) hasLeft(client wire.ClientID) bool {
 	}
 	l := w.links[client.Gateway()]
 	return (w.view.Gone(client.Gateway()) || l != nil && client <= l.lastClient) &&
-		!slices.ContainsFunc(w.gateways, func(l *link) bool { return !l.introduced }) &&
+		w.knowsAllClients() &&
 		!slices.ContainsFunc(w.peers, func(p *link) bool { return p.roster != w.view.Roster })
 }
 

@@ -80,6 +80,7 @@ func (w *Worker) admit(do []func()) error {
 	for _, a := range arrivals {
 		w.makeUp(a.entity, a.left)
 	}
+	w.runNextStartHook()
 	w.takeReply()
 	w.followRecovery()
 	w.answerSearches()
@@ -107,6 +108,7 @@ func (w *Worker) simulate() {
 }
 
 func (w *Worker) transfer() {
+	w.sayOpen()
 	w.routeCalls()
 	w.tendRecalls()
 	w.sendNews()

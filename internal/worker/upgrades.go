@@ -25,11 +25,13 @@ func (d *Definition) AddUpgrade(name string, run func(*Worker)) {
 	d.upgrades = append(d.upgrades, upgrade{name, run})
 }
 
-// upgrading is the steps that a worker does not know to have run. A world that is starting runs them at once.
+// upgrading is the steps that a worker does not know to have run. A world that is starting runs them before any client joins.
 // In one that is running, a worker claims each from the store, so that only one runs it.
 type upgrading struct {
 	pending  []upgrade
 	claiming bool
+	// starting is the membership whose recovery has started the world, while its hooks are still to run. This worker then keeps every entity.
+	starting uint64
 	// failure is why a step has failed in a running world.
 	failure error
 }
@@ -46,27 +48,32 @@ func (u *upgrading) skip(done []string) {
 
 func (u upgrade) logic() string { return fmt.Sprintf("the upgrade step %q", u.name) }
 
-// runStartHooks runs those that are due when a world starts, and reports whether all have succeeded.
-func (w *Worker) runStartHooks(r *store.Recovered) (ok bool) {
-	if !r.Started && !w.started {
-		w.chance = chance{seed: w.config.Seed}
-		if !w.runFirst("OnStart", w.game.Start) {
-			return false
-		}
+// start runs the start hook of a new world, and reports whether that has succeeded.
+func (w *Worker) start() (ok bool) {
+	w.chance = chance{seed: w.config.Seed}
+	ok = w.runFirst("OnStart", w.game.Start)
+	if ok {
 		w.pendingSegment().Started = true
 	}
-	if !r.Cold {
-		return true
-	}
-	w.upgrading.skip(r.Upgrades)
-	for _, step := range w.upgrading.pending {
-		if !w.runFirst(step.logic(), step.run) {
-			return false
+	return ok
+}
+
+// hasStartHooks reports whether a world that is starting has any more to run.
+func (w *Worker) hasStartHooks() bool { return len(w.upgrading.pending) > 0 || w.game.EachStart != nil }
+
+// runNextStartHook runs one in each tick, so that its queries see all that was restored, and all that those before it have made.
+func (w *Worker) runNextStartHook() {
+	u := &w.upgrading
+	switch {
+	case u.starting == 0 || w.failure != nil:
+	case len(u.pending) > 0:
+		if step := u.pending[0]; w.runFirst(step.logic(), step.run) {
+			w.endUpgrade(store.Upgraded)
 		}
-		w.changeKey(store.Upgraded, store.UpgradeKey(step.name), store.Record{})
+	case w.game.EachStart == nil || w.runFirst("OnEachStart", w.game.EachStart):
+		w.announceRecovery(u.starting)
+		u.starting = 0
 	}
-	w.upgrading.pending = nil
-	return w.game.EachStart == nil || w.runFirst("OnEachStart", w.game.EachStart)
 }
 
 // runFirst runs a hook, which may be nil, while this worker has the whole world.

@@ -1,0 +1,66 @@
+package evolve
+
+import (
+	"slices"
+
+	"github.com/throng/throng/internal/schema"
+)
+
+func typesOf(layouts []*Layout) (types []*schema.Type) {
+	for _, l := range layouts {
+		types = append(types, asStruct(l.Type))
+	}
+	return types
+}
+
+// withoutReusedNames returns a build's type without the former names that mean something else in a stored one.
+//
+// A record can have a field under both its names. If the stored type has only the new name, and says nothing of the old, then its build
+// forgot to, and has carried the old field. Otherwise some build has given the old name to something new.
+func withoutReusedNames(own, stored *schema.Type) *schema.Type {
+	fields, storedFields := slices.Clone(core(own).Fields), core(stored).Fields
+	if len(fields) == 0 {
+		return own
+	}
+	for i, at := range schema.Match(fields, storedFields) {
+		if at < 0 {
+			continue
+		}
+		f, theirs := &fields[i], &storedFields[at]
+		f.Type = withoutReusedNames(f.Type, theirs.Type)
+		if theirs.Name == f.Name {
+			f.Was = slices.DeleteFunc(slices.Clone(f.Was), func(name string) bool { return schema.Find(storedFields, name) >= 0 })
+		}
+	}
+	return withFields(own, fields...)
+}
+
+// withFinishedRenames returns a record's type with the names added that only some third build knows to be the same field's.
+// So a build from before a rename, and one from after its tag was taken out, still read each other's records.
+func withFinishedRenames(source, own *schema.Type, relatives []*schema.Type) *schema.Type {
+	fields, ownFields := slices.Clone(core(source).Fields), core(own).Fields
+	if len(fields) == 0 {
+		return source
+	}
+	places := schema.Match(fields, ownFields)
+	for i := range fields {
+		f := &fields[i]
+		var counterparts []*schema.Type
+		for _, relative := range relatives {
+			at := schema.Find(core(relative).Fields, f.Name)
+			if at < 0 {
+				continue
+			}
+			counterpart := core(relative).Fields[at : at+1]
+			counterparts = append(counterparts, counterpart[0].Type)
+			if place := schema.Match(counterpart, ownFields)[0]; places[i] < 0 && place >= 0 && !slices.Contains(places, place) {
+				places[i] = place
+				f.Was = append(slices.Clone(f.Was), ownFields[place].Name)
+			}
+		}
+		if places[i] >= 0 {
+			f.Type = withFinishedRenames(f.Type, ownFields[places[i]].Type, counterparts)
+		}
+	}
+	return withFields(source, fields...)
+}
