@@ -238,7 +238,11 @@ func TestAGatewayThatWasGivenUpJoinsAgain(t *testing.T) {
 
 func TestProcessesThatDoNotBelongAreRefusedWithTheReason(t *testing.T) {
 	t.Parallel()
-	r := start(t, cluster.Config{Workers: 1, Gateways: 1})
+	r := start(t, cluster.Config{Workers: 1, Gateways: 1, Args: []string{"--build", "rich"}})
+	r.last.Gold = fortune
+	r.until("the hero is saved", func() bool {
+		return run(t, "rich", "check", "--json", "--data", r.Data).report(t, 0).Records == rocks+1
+	})
 	other := "sqlite:" + filepath.Join(t.TempDir(), "other.db")
 	for _, c := range []struct {
 		secret, want string
@@ -251,7 +255,8 @@ func TestProcessesThatDoNotBelongAreRefusedWithTheReason(t *testing.T) {
 		{"file", `the game "heroes"`, 1, []string{"--build", "another"}},
 		{"file", `the game "heroes"`, 1, []string{"--build", "another", "--store", other + "2"}},
 		{"file", "another store", 1, []string{"--store", other}},
-		{"file", "changed or replaced Hero.Coins", 1, []string{"--build", "renamed"}},
+		{"file", "Hero.Gold", 1, []string{"--build", "retyped"}},
+		{"file", fmt.Sprintf("could not read the live entity %d: Hero.Gold", r.avatar), 1, []string{"--build", "narrowed"}},
 		{"file", "differs from this one in tick_rate", 1, []string{"--set", "tick_rate=30"}},
 		{"file", "check --etcd and --etcd-prefix", 1, []string{"--etcd-prefix", "/other/"}},
 		{"file", "the store must be", 2, []string{"--store", "mysql://u:hunter2@h"}},
