@@ -29,14 +29,19 @@ type opener func(*throng.Game) running
 
 // inEachDatabase runs a test on a copy of a recorded SQLite file, and on a PostgreSQL database with the very same rows.
 func inEachDatabase(t *testing.T, path string, test func(*testing.T, opener)) {
+	inEachDatabaseAt(t, path, func(t *testing.T, _ string, open opener) { test(t, open) })
+}
+
+// inEachDatabaseAt is inEachDatabase for a test that needs the store's URL too.
+func inEachDatabaseAt(t *testing.T, path string, test func(t *testing.T, url string, open opener)) {
 	t.Run("sqlite", func(t *testing.T) {
 		data := folderWith(t, path)
-		test(t, func(game *throng.Game) running { return start(t, game, data) })
+		test(t, "sqlite:"+filepath.Join(data, sqlite.File), func(game *throng.Game) running { return start(t, game, data) })
 	})
 	t.Run("postgres", func(t *testing.T) {
 		url := pgtest.New(t)
 		copyRows(t, folderWith(t, path), url)
-		test(t, func(game *throng.Game) running { return startOnPostgres(t, game, url) })
+		test(t, url, func(game *throng.Game) running { return startOnPostgres(t, game, url) })
 	})
 }
 

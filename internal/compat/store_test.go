@@ -103,23 +103,25 @@ func expectWhole(t *testing.T, s running, want map[string]string) {
 // The first release made unanswered.db on two workers. Bob had logged out. The sender and Ada each called him by id and
 // by key, and saved. The world crashed at the end of that tick, before either had an answer.
 func TestACallThatTheFirstReleaseLeftUnansweredFailsOnceAsUnknown(t *testing.T) {
+	inEachDatabase(t, "testdata/1/unanswered.db", expectEachCallFailedOnce)
+}
+
+func expectEachCallFailedOnce(t *testing.T, open opener) {
 	const failed = "notes [], failures [{by id} unknown=true {by key} unknown=true]"
-	inEachDatabase(t, "testdata/1/unanswered.db", func(t *testing.T, open opener) {
-		for _, when := range []string{"at the first start", "after a restart"} {
-			s := open(newPostGame())
-			describe := func(name string) (text string) {
-				must(t, s.Ask(t.Context(), throng.Key[Correspondent](name), rand.Text(), Describe{}, &text))
-				return text
-			}
-			for _, name := range []string{"sender", "ada"} {
-				until(t, name+" has heard of both calls", func() bool { return strings.Count(describe(name), "unknown=") >= 2 })
-			}
-			for name, want := range map[string]string{"sender": failed, "ada": failed, "bob": "notes [], failures []"} {
-				if got := describe(name); got != want {
-					t.Errorf("%s, %s has %s, want %s", when, name, got, want)
-				}
-			}
-			must(t, s.Close())
+	for _, when := range []string{"at the first start", "after a restart"} {
+		s := open(newPostGame())
+		describe := func(name string) (text string) {
+			must(t, s.Ask(t.Context(), throng.Key[Correspondent](name), rand.Text(), Describe{}, &text))
+			return text
 		}
-	})
+		for _, name := range []string{"sender", "ada"} {
+			until(t, name+" has heard of both calls", func() bool { return strings.Count(describe(name), "unknown=") >= 2 })
+		}
+		for name, want := range map[string]string{"sender": failed, "ada": failed, "bob": "notes [], failures []"} {
+			if got := describe(name); got != want {
+				t.Errorf("%s, %s has %s, want %s", when, name, got, want)
+			}
+		}
+		must(t, s.Close())
+	}
 }
