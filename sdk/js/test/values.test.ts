@@ -87,6 +87,26 @@ test('names that objects inherit stay data', () => {
   assert.deepEqual(echo({ sort: 'map', key: { sort: 'string' }, elem: u8 }, map), map);
 });
 
+const purse: Type = { sort: 'struct', fields: [{ name: 'Gold', type: u8, was: ['Coins'] }] };
+
+test('a renamed field is read and set by its former name', () => {
+  const value = echo(purse, { Gold: 7 }) as { Gold: number; Coins: number };
+  assert.equal(value.Coins, 7);
+  value.Gold = 8;
+  assert.equal(value.Coins, 8);
+  value.Coins = 9;
+  assert.equal(value.Gold, 9);
+  assert.equal(JSON.stringify(value), '{"Gold":9}');
+  assert.deepEqual(echo(purse, value), { Gold: 9 });
+});
+
+test('a renamed field is written by its former name', () => {
+  assert.deepEqual(echo(purse, { Coins: 7 }), { Gold: 7 });
+  assert.deepEqual(echo({ sort: 'slice', elem: purse }, [{ Coins: 1 }, { Gold: 2 }, {}]), [{ Gold: 1 }, { Gold: 2 }, { Gold: 0 }]);
+  assert.throws(() => echo(purse, { Coins: 256 }), /V\.Coins is 256/);
+  assert.throws(() => echo(purse, { Gold: 1, Coins: 2 }), TypeError);
+});
+
 test('damaged values are protocol errors', () => {
   const cases: [Type, string][] = [
     [{ sort: 'bool' }, '02'],
