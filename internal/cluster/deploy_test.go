@@ -217,6 +217,14 @@ func (p *party) expectShrines(count int) []throng.ID {
 	return ids
 }
 
+// awaitOverdueBlessings plays until the world's clock has passed the time of each blessing that is set.
+func (p *party) awaitOverdueBlessings() {
+	p.t.Helper()
+	clock := p.bots[0]
+	overdue := clock.TimeOf(clock.Tick()).Add(2 * blessingInterval)
+	p.until("each blessing is overdue", func() bool { return clock.TimeOf(clock.Tick()).After(overdue) })
+}
+
 func (p *party) stats() (s host.Stats) {
 	must(p.t, p.Live(cluster.Worker)[0].Ask(p.t.Context(), "/api/stats", &s))
 	return s
@@ -257,9 +265,7 @@ func TestAPatchThatOnlyAddsIsRolledBackAndForwardWhileBotsPlay(t *testing.T) {
 
 	p.roll("knights-first", cluster.Gateway, cluster.Worker)
 	p.expectShrines(0)
-	clock := p.bots[0]
-	overdue := clock.TimeOf(clock.Tick()).Add(2 * blessingInterval)
-	p.until("each blessing is overdue", func() bool { return clock.TimeOf(clock.Tick()).After(overdue) })
+	p.awaitOverdueBlessings()
 	p.expectAllAnswered("Coins")
 
 	p.roll("knights-extended", cluster.Worker, cluster.Gateway)
@@ -272,6 +278,24 @@ func TestAPatchThatOnlyAddsIsRolledBackAndForwardWhileBotsPlay(t *testing.T) {
 	p.untilEachBot("is blessed again", func(b *bot) bool { return len(b.last.Blessings) > blessings[b] })
 	if got := p.expectShrines(1); !slices.Equal(got, shrines) {
 		t.Errorf("the shrines were %v, and are %v", shrines, got)
+	}
+	p.expectAllAnswered("Coins")
+}
+
+// A knight's overdue timer takes it to the patch's worker as soon as that joins, which may be before the gateways have
+// introduced their clients to it. The bots have changed gateways by then, so their ids do not say where they are.
+func TestAnAvatarThatMovesToAWorkerThatHasJustJoinedKeepsTakingCommands(t *testing.T) {
+	t.Parallel()
+	const attempts = 5
+	p := startParty(t, "knights-extended")
+	p.roll("knights-first", cluster.Gateway, cluster.Worker)
+	p.Args = []string{"--build", "knights-extended"}
+	for range attempts {
+		p.awaitOverdueBlessings()
+		newcomer := &cluster.Process{Role: cluster.Worker}
+		p.during(func() error { return p.Add(t.Context(), newcomer) })
+		p.play(10)
+		p.during(newcomer.Stop)
 	}
 	p.expectAllAnswered("Coins")
 }
