@@ -177,7 +177,7 @@ func tryCrash(w *throngtest.World, id throng.ID) (crashed bool) {
 }
 
 func TestAValueThatDoesNotFitSurvivesARollback(t *testing.T) {
-	w, _ := start(t, build[holder[int64]](), 2)
+	w, _ := start(t, build[holder[int64]](), 1)
 	big, small := spawn(w, holder[int64]{}), spawn(w, holder[int64]{V: 3})
 	w.Run(2 * time.Second)
 	// The value is not in the store yet, so nothing refuses the build.

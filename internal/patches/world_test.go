@@ -420,7 +420,7 @@ func TestAMigrationThatPanicsInARollLosesNothing(t *testing.T) {
 	}
 	patch := build[V2]()
 	throng.Migrate(patch, func(old struct{ N int }, h *V2) { h.Cents = 100 / old.N })
-	w, _ := start(t, plain(), 2)
+	w, _ := start(t, plain(), 1)
 	ada := w.LogIn("ada", throngtest.Link{})
 	wild := spawn(w, Hero{Log: []string{"x"}})
 	w.Run(time.Second)
