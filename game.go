@@ -46,7 +46,7 @@ func (g *Game) SetBudget(class string, perClient int) {
 	worker.DefinitionOf(g).SetBudget(class, perClient)
 }
 
-// Share gives every client a value that never changes, as JSON, when it joins: a map, a table of items.
+// Share gives every client a value of this build, as JSON, when it joins or reconnects: a map, a table of items.
 // Its 64-bit integers arrive exactly.
 func (g *Game) Share(name string, value any) {
 	game := worker.DefinitionOf(g)

@@ -30,6 +30,7 @@ import (
 	"github.com/throng/throng/internal/cluster"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
+	"github.com/throng/throng/internal/survey"
 )
 
 const freePort = "127.0.0.1:0"
@@ -85,7 +86,9 @@ func TestThePagesSnippetsRun(t *testing.T) {
 func decodes(t *testing.T, block string) {
 	block = strings.ReplaceAll(block, "<base64>", "AAAA")
 	first, _, _ := strings.Cut(block, ":")
-	into := map[string]any{`{"token"`: &protocol.JoinResponse{}, `{"version"`: &protocol.Welcome{}, `{"id"`: &ability.Template{}}[first]
+	into := map[string]any{
+		`{"token"`: &protocol.JoinResponse{}, `{"version"`: &protocol.Welcome{}, `{"id"`: &ability.Template{}, `{"records"`: &survey.Report{},
+	}[first]
 	if into == nil {
 		t.Fatalf("no type is known to begin with %s", first)
 	}
@@ -235,9 +238,14 @@ func (s *shell) throng(args []string) {
 			args = append(args, "--admin", s.town().Admin)
 		}
 		s.finish(s.self, args...)
-	case "backup":
+	case "backup", "check":
 		s.town()
 		s.finish(s.self, args...)
+	case "migrate":
+		s.town()
+		if out, err := s.prepare(s.self, args).CombinedOutput(); err != nil || !strings.Contains(string(out), "rewritten") {
+			t.Fatalf("%v: %s", err, out)
+		}
 	case "generate", "simulate", "token":
 		s.finish(s.self, args...)
 	default:

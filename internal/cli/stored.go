@@ -99,7 +99,10 @@ func migrate(name string, game func() *throng.Game) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		d := worker.DefinitionOf(game())
 		return world.use(d, func(s *store.Store) error {
-			m := survey.Migration{Build: d.Build(), Listen: 2*d.Settings.CheckpointInterval + time.Second/2, Progress: logProgress(cmd)}
+			m := survey.Migration{
+				Forms: d.Forms, GuessChoices: d.GuessChoices,
+				Listen: 2*d.Settings.CheckpointInterval + time.Second/2, Progress: logProgress(cmd),
+			}
 			if world.inFolder() && !sqlite.InUse(world.data) {
 				m.Listen = 0
 			}

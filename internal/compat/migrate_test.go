@@ -71,7 +71,7 @@ func migrate(t *testing.T, url string, build *throng.Game) survey.Result {
 	defer func() { must(t, db.Close()) }()
 	s, _, err := store.OpenExisting(db, game.Schema.Game)
 	must(t, err)
-	migration := survey.Migration{Build: game.Build(), Progress: func(int, int) {}}
+	migration := survey.Migration{Forms: game.Forms, GuessChoices: game.GuessChoices, Progress: func(int, int) {}}
 	result, err := migration.Run(t.Context(), s)
 	must(t, err)
 	return result

@@ -141,6 +141,12 @@ func (fs *Forms) All() (all []*Form) {
 	return all
 }
 
+// Hash tells the forms from any that read or write differently.
+func (fs *Forms) Hash() uint64 {
+	text, _ := json.Marshal(fs) // they are plain data
+	return Hash(text)
+}
+
 // Layouts returns those that the build writes with, by their hashes.
 func (fs *Forms) Layouts() map[uint64][]byte {
 	texts := map[uint64][]byte{}

@@ -35,18 +35,25 @@ func (m *merger) merge(b []byte, wide, own *schema.Type, before, now []byte) []b
 func (m *merger) mergeRows(b []byte, wide, own *schema.Type, before, now []byte) []byte {
 	was, is := rowsOf(wide, before), rowsOf(own, now)
 	known := make([]row, len(was))
+	narrowed := make([]byte, 0, len(before))
 	for i, r := range was {
-		known[i] = row{r.key, narrow(nil, wide.Elem, own.Elem, r.value)}
+		start, value := len(narrowed), wire.NewReader(r.value)
+		narrowed = narrow(narrowed, wide.Elem, own.Elem, &value)
+		known[i] = row{r.key, narrowed[start:]}
 	}
 	pairs := pairRows(own, known, is)
 	zero := wide.Elem.AppendZero(nil)
 	b = appendCount(b, wide, len(is))
 	for i, r := range is {
-		earlier := zero
-		if at := pairs.earlier[i]; at >= 0 {
-			earlier = was[at].value
+		b = append(b, r.key...)
+		switch at := pairs.earlier[i]; {
+		case at < 0:
+			b = m.merge(b, wide.Elem, own.Elem, zero, r.value)
+		case bytes.Equal(known[at].value, r.value):
+			b = append(b, was[at].value...)
+		default:
+			b = m.merge(b, wide.Elem, own.Elem, was[at].value, r.value)
 		}
-		b = m.merge(append(b, r.key...), wide.Elem, own.Elem, earlier, r.value)
 	}
 	for i, r := range was {
 		if !pairs.used[i] && !bytes.Equal(r.value, m.merge(nil, wide.Elem, own.Elem, zero, known[i].value)) {
@@ -56,24 +63,37 @@ func (m *merger) mergeRows(b []byte, wide, own *schema.Type, before, now []byte)
 	return b
 }
 
-// narrow appends what the game's own type has of a wide value.
-func narrow(b []byte, wide, own *schema.Type, value []byte) []byte {
+// narrow reads a wide value, and appends what the game's own type has of it.
+func narrow(b []byte, wide, own *schema.Type, r *wire.Reader) []byte {
 	switch {
 	case wide == own:
-		return append(b, value...)
+		return append(b, own.Take(r)...)
 	case wide.Sort == schema.Struct:
-		values, _ := split(wide, value)
-		for i, f := range own.Fields {
-			b = narrow(b, wide.Fields[i].Type, f.Type, values[i])
+		for i := range wide.Fields {
+			if i < len(own.Fields) {
+				b = narrow(b, wide.Fields[i].Type, own.Fields[i].Type, r)
+			} else {
+				wide.Fields[i].Type.Take(r)
+			}
 		}
 		return b
 	}
-	rows := rowsOf(wide, value)
-	b = appendCount(b, wide, len(rows))
-	for _, r := range rows {
-		b = narrow(append(b, r.key...), wide.Elem, own.Elem, r.value)
+	count := countOf(wide, r)
+	b = appendCount(b, wide, count)
+	for range count {
+		if wide.Sort == schema.Map {
+			b = append(b, wide.Key.Take(r)...)
+		}
+		b = narrow(b, wide.Elem, own.Elem, r)
 	}
 	return b
+}
+
+func countOf(t *schema.Type, r *wire.Reader) int {
+	if t.Sort == schema.Array {
+		return t.Len
+	}
+	return r.Count()
 }
 
 // row is one of a map's, or with no key, an element of a list.
@@ -81,11 +101,7 @@ type row struct{ key, value []byte }
 
 func rowsOf(t *schema.Type, data []byte) []row {
 	r := wire.NewReader(data)
-	count := t.Len
-	if t.Sort != schema.Array {
-		count = r.Count()
-	}
-	rows := make([]row, count)
+	rows := make([]row, countOf(t, &r))
 	for i := range rows {
 		if t.Sort == schema.Map {
 			rows[i].key = t.Key.Take(&r)

@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -35,13 +36,22 @@ func both(a, b likeness) likeness {
 // pairRows takes the surest signs first. Nothing marks an element in the game's memory, so it can go only by values and places.
 func pairRows(t *schema.Type, was, is []row) *pairing {
 	p := &pairing{was: was, is: is, earlier: slices.Repeat([]int{-1}, len(is)), used: make([]bool, len(was))}
-	p.pair(both(place, content))
+	// Most changes leave most rows as they were.
+	for i := range min(len(was), len(is)) {
+		if bytes.Equal(was[i].key, is[i].key) && bytes.Equal(was[i].value, is[i].value) {
+			p.earlier[i] = i
+			p.used[i] = true
+		}
+	}
+	if t.Sort == schema.Map {
+		p.pair(both(place, content))
+	}
 	if !slices.Contains(p.earlier, -1) {
 		return p
 	}
 	// A queue has one new element for each that it has lost, and most of the others have only moved.
-	if moved, changed := p.tryContent(); changed == 0 || t.Sort != schema.Map && moved > changed {
-		p.pair(content)
+	if trial, moved, changed := p.tryContent(); changed == 0 || t.Sort != schema.Map && moved > changed {
+		p = trial
 	}
 	names, certain := namingFields(t.Elem)
 	identity := fieldsAt(t.Elem, names...)
@@ -89,9 +99,9 @@ func (p *pairing) pair(likenesses ...likeness) {
 	}
 }
 
-// tryContent returns how many of the rows that are left could be paired by their content, and how many could not.
-func (p *pairing) tryContent() (moved, changed int) {
-	trial := pairing{p.was, p.is, slices.Clone(p.earlier), slices.Clone(p.used)}
+// tryContent pairs a copy's rows by their content. It counts those that it has paired so, and those that are still left.
+func (p *pairing) tryContent() (trial *pairing, moved, changed int) {
+	trial = &pairing{p.was, p.is, slices.Clone(p.earlier), slices.Clone(p.used)}
 	trial.pair(content)
 	for i, at := range trial.earlier {
 		if at < 0 {
@@ -100,7 +110,7 @@ func (p *pairing) tryContent() (moved, changed int) {
 			moved++
 		}
 	}
-	return moved, changed
+	return trial, moved, changed
 }
 
 func distinct(rows []row, like likeness) bool {

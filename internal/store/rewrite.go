@@ -27,7 +27,7 @@ type Rewrite struct {
 	Name    Name
 }
 
-// NewRewriter must come before the records are read. It is given the hash of a build, and that build's layouts.
+// NewRewriter must come before the records are read. It is given a build's hash and layouts, as in [Newcomer].
 func (s *Store) NewRewriter(build uint64, layouts map[uint64][]byte) (*Rewriter, error) {
 	r := &Rewriter{store: s, build: build, layouts: layouts}
 	return r, s.update(func(t *txn) error {

@@ -180,7 +180,7 @@ func (s *Store) Close() error { return s.db.Close() }
 type Newcomer struct {
 	// Above is a number that the node's must exceed.
 	Above wire.Node
-	// Worker is set for one that may write. Build is the hash of its build, and Layouts are those that it writes with.
+	// Worker is set for one that may write. Build is a hash of all that it can read, and Layouts are those that it writes with.
 	Worker  bool
 	Build   uint64
 	Layouts map[uint64][]byte

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/throng/throng/internal/build"
+	"github.com/throng/throng/internal/evolve"
+	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 )
 
@@ -15,7 +16,9 @@ const batch = 512
 
 // Migration is the rewriting of a world in one build's form.
 type Migration struct {
-	Build *build.Build
+	Forms *evolve.Forms
+	// GuessChoices says which options an entity of format 1 has set itself, given the name of its kind.
+	GuessChoices func(kind string, e *record.Entity) record.Choices
 	// Listen is how long to watch first for workers that are running. It must cover a checkpoint, unless none can be.
 	Listen time.Duration
 	// Progress hears the counts so far, after each transaction.
@@ -30,7 +33,7 @@ type Result struct {
 
 // Run rewrites some records at a time, each all at once. So it can be stopped at any moment, and run again.
 func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ error) {
-	rewriter, err := st.NewRewriter(m.Build.Hash(), m.Build.Forms.Layouts())
+	rewriter, err := st.NewRewriter(m.Forms.Hash(), m.Forms.Layouts())
 	if err != nil {
 		return result, err
 	}
@@ -43,7 +46,8 @@ func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ 
 	if err != nil {
 		return result, err
 	}
-	s := New(opened.Layouts, m.Build.Forms)
+	s := New(opened.Layouts, m.Forms)
+	s.guessChoices = m.GuessChoices
 	rewrite := func(page []store.Kept) error {
 		made, err := rewriter.Apply(s.rewritesOf(page))
 		if err != nil {

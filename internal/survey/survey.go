@@ -37,6 +37,9 @@ type Survey struct {
 	// SkipMigrations counts the records that need one, and does not run it.
 	SkipMigrations bool
 
+	// guessChoices is set only for a migration.
+	guessChoices func(kind string, e *record.Entity) record.Choices
+
 	forms    *evolve.Forms
 	catalog  *evolve.Catalog
 	reader   *evolve.Reader

@@ -98,6 +98,10 @@ func (v *verdict) judgeEntity() {
 	default:
 		e.Carried = reading.Carry.Stored()
 		e.Remainder = nil
+		if e.Choices&record.ChoicesKnown == 0 && v.guessChoices != nil {
+			e.Choices = v.guessChoices(kind, &e) | record.ChoicesKnown
+			v.outdated = true
+		}
 		v.judgeMessagesOf(&e)
 		if v.outdated && !v.SkipMigrations {
 			v.NewData = e.Append(nil)

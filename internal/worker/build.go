@@ -49,5 +49,5 @@ func (d *Definition) describe(sort Sort) (all []build.Message) {
 
 // Newcomer describes a process of this build to the store.
 func (d *Definition) Newcomer(above wire.Node, isWorker bool) store.Newcomer {
-	return store.Newcomer{Above: above, Worker: isWorker, Build: d.Build().Hash(), Layouts: d.Forms.Layouts()}
+	return store.Newcomer{Above: above, Worker: isWorker, Build: d.Forms.Hash(), Layouts: d.Forms.Layouts()}
 }

@@ -48,7 +48,7 @@ func (w *Worker) followKind(e *Entity, r *record.Entity, clock recordClock) {
 	sleepAfter := int32(clock.span(r.SleepAfter))
 	e.choices = r.Choices &^ record.ChoicesKnown
 	if r.Choices&record.ChoicesKnown == 0 {
-		e.guessChoices(r, sleepAfter)
+		e.choices = w.game.GuessChoices(e.kind.Name, r)
 	}
 	switch {
 	case e.choices&record.ChoseRate != 0:
@@ -68,17 +68,21 @@ func (w *Worker) followKind(e *Entity, r *record.Entity, clock recordClock) {
 	}
 }
 
-// guessChoices is for a record of format 1, which does not say. An option that differs from the kind's is taken to be the entity's own.
-func (e *Entity) guessChoices(r *record.Entity, sleepAfter int32) {
-	if r.Interval != e.interval {
-		e.choices |= record.ChoseInterval
+// GuessChoices is for a record of format 1, which does not say. An option that differs from the kind's is taken to be the entity's own.
+func (d *Definition) GuessChoices(kind string, r *record.Entity) (choices record.Choices) {
+	k := d.kindNamed(kind)
+	then := settings.Settings{TickRate: int(r.TickRate)}
+	if int(r.Interval) != k.interval(&then) {
+		choices |= record.ChoseInterval
 	}
-	if r.Priority != e.priority {
-		e.choices |= record.ChosePriority
+	if r.Priority != k.Priority {
+		choices |= record.ChosePriority
 	}
-	if sleepAfter != e.sleepAfter {
-		e.choices |= record.ChoseSleep
+	// An owned entity cannot sleep.
+	if r.Owner == 0 && r.SleepAfter != then.Ticks(k.SleepWhenUnobserved) {
+		choices |= record.ChoseSleep
 	}
+	return choices
 }
 
 // Priority returns its priority.
