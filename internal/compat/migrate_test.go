@@ -93,9 +93,8 @@ func TestTheFirstReleasesStoreOpensWholeAfterMigrate(t *testing.T) {
 	var want map[string]string
 	must(t, json.Unmarshal(read(t, path+".json"), &want))
 	inEachDatabaseAt(t, path, func(t *testing.T, url string, open opener) {
-		if got := migrate(t, url, newGame()); got.Records != len(want) || len(got.Problems) > 0 {
-			t.Errorf("with the same game, migrate gave %+v, want %d records and no problem", got, len(want))
-		}
+		// Even the same game rewrites each, to note which options the entity has chosen.
+		rewriteAll(t, url, newGame, len(want))
 		rewriteAll(t, url, widerGame, len(want))
 		expectWhole(t, open(newGame()), want)
 	})

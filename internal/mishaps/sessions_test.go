@@ -195,3 +195,30 @@ func TestOnlineList(t *testing.T) {
 		}
 	}
 }
+
+// A worker that joins later hears of a session from the gateway that it has moved to, and the others from the one where it began.
+func TestASessionThatHasChangedGatewaysCanJoinAgainOnANewWorker(t *testing.T) {
+	game := throng.NewGame("sparks")
+	throng.Register[Hero](game, throng.Kind{Transient: true})
+	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, spot, Hero{}) })
+	w := throngtest.NewWith(t, game, throngtest.Options{Workers: 4})
+	var players []*throngtest.Client
+	for _, account := range []string{"a", "b", "c", "d", "e", "f", "g", "h"} {
+		players = append(players, w.LogIn(account, throngtest.Link{}))
+	}
+	w.Run(time.Second)
+	for _, replace := range []func(*throng.Game) error{w.ReplaceGateway, w.ReplaceWorker} {
+		if err := replace(game); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.Run(time.Second)
+	lost := players[0].Avatar().ID()
+	w.CrashWorkerOf(lost)
+	w.Run(8 * time.Second)
+	for i, p := range players {
+		if p.Avatar() == nil || p.Avatar().ID() == lost {
+			t.Errorf("player %d has no new avatar", i)
+		}
+	}
+}

@@ -28,10 +28,7 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 }
 
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for seed, what := range map[uint64]string{
-		72: "workers that disagree on when a session began", 400: "a mount that leaves before the rider that has just got off it",
-		428: "a late ghost of an entity that went to a lost worker", 700047: "a crash noted too late",
-	} {
+	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late"} {
 		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
 			t.Errorf("%s: %+v", what, violations)
 		}
