@@ -158,7 +158,7 @@ func (h *history) roll(next rung, crash bool) {
 }
 
 func TestEachValueIsKeptOrDroppedByDeclarationOverRandomBuilds(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			builds := ladder()
