@@ -125,9 +125,12 @@ func distinct(rows []row, like likeness) bool {
 func namingFields(element *schema.Type) (names []int, certain bool) {
 	var texts []int
 	for i, f := range element.Fields {
-		if strings.HasSuffix(f.Name, "ID") || slices.Contains([]string{"id", "uid", "uuid", "key", "name", "item", "kind", "type"}, strings.ToLower(f.Name)) {
+		switch name := strings.ToLower(f.Name); {
+		case slices.Contains([]string{"id", "uid", "uuid"}, name):
+			return []int{i}, true
+		case strings.HasSuffix(f.Name, "ID") || slices.Contains([]string{"key", "name", "item", "kind", "type"}, name):
 			names = append(names, i)
-		} else if f.Type.Sort == schema.String {
+		case f.Type.Sort == schema.String:
 			texts = append(texts, i)
 		}
 	}

@@ -82,6 +82,22 @@ func TestCarriedFieldsStayWithTheirMapKeyWhenCountersAdvance(t *testing.T) {
 	same(t, "quests", []New{got.Get("a"), got.Get("b")}, "[{kill 2 10} {kill 3 20}]")
 }
 
+func TestANewElementWithAnOldOnesNameDoesNotInheritItsCarriedFields(t *testing.T) {
+	type (
+		old struct {
+			ID   int
+			Name string
+		}
+		charmed struct {
+			ID    int
+			Name  string
+			Charm int
+		}
+	)
+	got := throughRollback(t, []charmed{{1, "sword", 7}, {2, "hat", 8}}, func(bag *[]old) { *bag = []old{{3, "sword"}, {2, "cap"}} })
+	same(t, "bag", got, "[{3 sword 0} {2 cap 8}]")
+}
+
 func TestCarriedFieldsDeepInLists(t *testing.T) {
 	type OldItem struct{ ID, N int }
 	type NewItem struct{ X, ID, N int }
