@@ -28,7 +28,10 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 }
 
 func TestSeedsThatOnceFailed(t *testing.T) {
-	for seed, what := range map[uint64]string{205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late"} {
+	for seed, what := range map[uint64]string{
+		205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late",
+		937: "a recovery that tells of an upgrade step while that is being claimed",
+	} {
 		if _, violations := simulate.Run(seed, 1, simulate.Sabotage{}); len(violations) > 0 {
 			t.Errorf("%s: %+v", what, violations)
 		}

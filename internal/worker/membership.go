@@ -157,7 +157,10 @@ func (w *Worker) takeRecovery(members *store.Members, r *store.Recovered) {
 		return
 	}
 	w.started = true
-	w.upgrading.skip(r.Upgrades)
+	// In a running world, a claim on one of the steps may be under way.
+	if r.Cold {
+		w.upgrading.skip(r.Upgrades)
+	}
 	if r.Cold && w.hasStartHooks() {
 		w.upgrading.starting = members.Membership
 		return
