@@ -11,9 +11,6 @@ import (
 // fetchAhead is how many runs ahead an entity's memory is asked for. A crowd does not fit in the cache, and a run would otherwise wait for it.
 const fetchAhead = 3
 
-// stayCached guesses whether entities are still in the cache from their last run, as a few are that run often.
-func stayCached(due, interval int) bool { return interval <= 8 && due*interval <= 2048 }
-
 // runDue runs the logic of each entity that is due, or is owed a run. Nothing changes place on the wheel until the tick is published.
 func (w *Worker) runDue() {
 	owed := w.owedTicks
@@ -25,9 +22,8 @@ func (w *Worker) runDue() {
 	}
 	for _, interval := range w.wheel.intervals {
 		due := w.wheel.rings[interval][uint64(w.tick)%uint64(interval)]
-		cached := stayCached(len(due), int(interval))
 		for i, e := range due {
-			if !cached && i+fetchAhead < len(due) {
+			if i+fetchAhead < len(due) {
 				prefetch.Block(unsafe.Pointer(due[i+fetchAhead]))
 			}
 			w.runTick(e, 0)
