@@ -162,7 +162,8 @@ func (p *party) during(work func() error) {
 }
 
 // play returns once each bot has marched some more times.
-func (p *party) play(marches int) {
+func (p *party) play() {
+	const marches = 10
 	p.t.Helper()
 	goals := map[*bot]int{}
 	for _, b := range p.bots {
@@ -179,9 +180,9 @@ func (p *party) roll(build string, roles ...string) {
 		for _, old := range p.Live(role) {
 			p.t.Logf("replacing %s %d with one of %s", role, old.PID, build)
 			p.during(func() error { return p.Add(p.t.Context(), &cluster.Process{Role: role}) })
-			p.play(10)
+			p.play()
 			p.during(old.Stop)
-			p.play(10)
+			p.play()
 		}
 	}
 	p.untilEachBot("is answered by "+build, func(b *bot) bool { return b.last.Build == build })
@@ -243,7 +244,7 @@ func (p *party) runWorker(build string) (ended outcome) {
 func TestAPatchWithAMigrationRollsOutWhileBotsPlay(t *testing.T) {
 	t.Parallel()
 	p := startParty(t, "knights-first")
-	p.play(10)
+	p.play()
 	p.expectShrines(0)
 
 	p.roll("knights-migrating", cluster.Worker, cluster.Gateway)
@@ -252,7 +253,7 @@ func TestAPatchWithAMigrationRollsOutWhileBotsPlay(t *testing.T) {
 	p.expectShrines(1)
 
 	p.runWorker("knights-first").expect(t, 1, "Knight.Played")
-	p.play(10)
+	p.play()
 	p.expectAllAnswered("Gold")
 }
 
@@ -294,7 +295,7 @@ func TestAnAvatarThatMovesToAWorkerThatHasJustJoinedKeepsTakingCommands(t *testi
 		p.awaitOverdueBlessings()
 		newcomer := &cluster.Process{Role: cluster.Worker}
 		p.during(func() error { return p.Add(t.Context(), newcomer) })
-		p.play(10)
+		p.play()
 		p.during(newcomer.Stop)
 	}
 	p.expectAllAnswered("Coins")
@@ -304,7 +305,7 @@ func TestAWorkerWhoseUpgradeStepPanicsEndsAndTheBotsPlayOn(t *testing.T) {
 	t.Parallel()
 	p := startParty(t, "knights-first")
 	p.runWorker("knights-panicking").expect(t, 1, stepName, "the rock is too heavy")
-	p.play(10)
+	p.play()
 	p.until("the world has nothing of the step", func() bool { return p.stats().Entities == rocks+bots })
 	p.expectAllAnswered("Coins")
 }

@@ -441,7 +441,7 @@ func TestAMigrationThatPanicsInARollLosesNothing(t *testing.T) {
 	w.Run(3 * time.Second)
 	refused(t, ada.Err, "it has been kept")
 	restart(w, plain())
-	ada = w.LogIn("ada", throngtest.Link{})
+	w.LogIn("ada", throngtest.Link{})
 	w.Run(3 * time.Second)
 	same(t, "both are back", []any{live[Hero](w, wild), live[Hero](w, id), w.Stats().Entities}, "[true true 2]")
 }
