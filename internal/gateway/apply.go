@@ -34,7 +34,8 @@ func (g *Gateway) Apply(worker wire.Node, records []byte) error {
 			peek := r
 			id := stream.ReadID(&peek)
 			at, early := g.route(worker, id)
-			if g.applyToEntity(worker, op, &r, at, from.latest.Tick); early != nil {
+			g.applyToEntity(worker, op, &r, at, from.latest.Tick)
+			if early != nil {
 				early.add(from.latest.Tick, record[:len(record)-r.Len()])
 			} else if op == stream.OpHanded && len(g.stays) > 0 {
 				g.startStay(id)
