@@ -50,20 +50,22 @@ type Pacer struct {
 type (
 	Bump  struct{}
 	Steer struct{ X float32 }
+	Shout struct{ Bytes int }
 	Roar  struct{ Data []byte }
 )
 
-func pacers(noise int) *throng.Game {
+func pacers() *throng.Game {
 	game := throng.NewGame("club")
 	throng.Register[Pacer](game, throng.Kind{Character: true})
 	throng.OnCommand(game, func(p *Pacer, _ *throng.Tick, _ Bump) error {
 		p.Count++
 		return nil
 	})
+	throng.OnCommand(game, func(p *Pacer, _ *throng.Tick, s Shout) error {
+		return p.Emit(Roar{make([]byte, s.Bytes)})
+	})
 	throng.OnInput(game, func(p *Pacer, t *throng.Tick, s Steer) {
-		if p.Move(throng.Vec3{X: float64(s.X) * t.Delta}); noise > 0 {
-			_ = p.Emit(Roar{make([]byte, noise)})
-		}
+		p.Move(throng.Vec3{X: float64(s.X) * t.Delta})
 	})
 	throng.RegisterEvent[Roar](game)
 	game.OnJoin(func(w *throng.World, s throng.Session) { throng.SpawnFor(w, s.Client, w.Rand().InDisc(20), Pacer{}) })
@@ -115,7 +117,7 @@ func (w *wiretap) Close() error { return nil }
 
 func TestBadConnectTokensAndReplayedPacketsDoNothing(t *testing.T) {
 	t.Parallel()
-	s, other := start(t, pacers(0)), start(t, pacers(0))
+	s, other := start(t, pacers()), start(t, pacers())
 	token := join(t, s).Token
 	w := tap(t, token, s.Address())
 	c := client.New(w)
@@ -197,7 +199,7 @@ func TestQUICAnswersAnUnprovenAddressWithLessThanItSent(t *testing.T) {
 }
 
 func TestFiveHundredJoinAtOnce(t *testing.T) {
-	game := pacers(0)
+	game := pacers()
 	game.Settings().MaxClients, game.Settings().ClientTimeout, game.Settings().TickRate = 400, 2*time.Minute, 20
 	s, _ := startWith(t, game, server.Config{Workers: 2})
 	ada := play(t, s.Address(), client.Options{})
@@ -345,19 +347,25 @@ func (h *handheld) Close() error { return nil }
 
 func TestAClientThatStopsReadingIsDroppedWithTheReasonAndHarmsNobody(t *testing.T) {
 	t.Parallel()
-	game := pacers(20_000)
+	game := pacers()
 	game.Settings().ClientBandwidth, game.Settings().ClientTimeout = 100_000, 2*time.Minute
 	s, log := startWith(t, game, server.Config{})
 	ada, stuck := play(t, s.Address(), client.Options{Transport: client.WebSocket}), client.New(dialHandheld(t, s))
 	must(t, until(t, func() bool { return stuck.Len() == 2 && ada.Len() == 2 }, ada, stuck))
-	must(t, ada.SetInput(Steer{X: 0.1}))
+	// Ada asks for each roar on hearing an earlier one, so she keeps up however slow the machine is.
+	const roarsInFlight = 8
+	shout := func() { must(t, ada.Command(ada.Avatar().ID(), Shout{Bytes: 20_000}, nil)) }
+	ada.OnEvent = func(client.Event) { shout() }
+	for range roarsInFlight {
+		shout()
+	}
 	must(t, until(t, func() bool { return ada.Len() == 1 && log.has("too far behind") }, ada))
 	dropped(t, stuck, "too far behind")
 }
 
 func TestAClientThatFreezesForFiveSecondsGoesOn(t *testing.T) {
 	t.Parallel()
-	s := start(t, pacers(0))
+	s := start(t, pacers())
 	ada := play(t, s.Address(), client.Options{})
 	must(t, ada.SetInput(Steer{X: 1}))
 	frozen := []*client.Client{play(t, s.Address(), client.Options{Transport: client.UDP}), play(t, s.Address(), client.Options{Transport: client.WebSocket})}
@@ -377,7 +385,7 @@ func TestAClientThatFreezesForFiveSecondsGoesOn(t *testing.T) {
 
 func TestReconnectingWhileTheOldSocketIsOpenLeavesOneAvatar(t *testing.T) {
 	t.Parallel()
-	s, log := startWith(t, pacers(0), server.Config{})
+	s, log := startWith(t, pacers(), server.Config{})
 	old := dialHandheld(t, s)
 	c := client.New(old)
 	c.SetRedial(func() client.Transport { return dialHandheld(t, s) })
