@@ -32,7 +32,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
-	"github.com/throng/throng/internal/deaf"
+	"github.com/throng/throng/internal/lab/deaf"
 	"github.com/throng/throng/server"
 )
 

@@ -349,6 +349,7 @@ func TestAClientThatStopsReadingIsDroppedWithTheReasonAndHarmsNobody(t *testing.
 	t.Parallel()
 	game := pacers()
 	game.Settings().ClientBandwidth, game.Settings().ClientTimeout = 100_000, 2*time.Minute
+	game.Settings().CommandsPerSecond = 1000
 	s, log := startWith(t, game, server.Config{})
 	ada, stuck := play(t, s.Address(), client.Options{Transport: client.WebSocket}), client.New(dialHandheld(t, s))
 	must(t, until(t, func() bool { return stuck.Len() == 2 && ada.Len() == 2 }, ada, stuck))

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/throng/throng/internal/bench"
 	"github.com/throng/throng/internal/cli"
-	"github.com/throng/throng/internal/figure"
+	"github.com/throng/throng/internal/lab/bench"
+	"github.com/throng/throng/internal/lab/figure"
 )
 
 const peer = "bench/colyseus"

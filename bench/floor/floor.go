@@ -15,7 +15,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/throng/throng/internal/cputime"
+	"github.com/throng/throng/internal/lab/cputime"
 )
 
 const (

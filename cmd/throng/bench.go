@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/internal/bench"
 	"github.com/throng/throng/internal/cli"
-	"github.com/throng/throng/internal/failover"
-	"github.com/throng/throng/internal/tracks"
+	"github.com/throng/throng/internal/lab/bench"
+	"github.com/throng/throng/internal/lab/failover"
+	"github.com/throng/throng/internal/lab/tracks"
 )
 
 func benchCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng/client"
-	"github.com/throng/throng/internal/bots"
 	"github.com/throng/throng/internal/cli"
+	"github.com/throng/throng/internal/lab/bots"
 )
 
 func botsCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/failover"
+	"github.com/throng/throng/internal/lab/failover"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
-	"github.com/throng/throng/internal/bots"
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/lab/bots"
 )
 
 func demoCommand(game func() *throng.Game) *cobra.Command {

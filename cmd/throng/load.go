@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng/internal/cli"
-	"github.com/throng/throng/internal/load"
+	"github.com/throng/throng/internal/lab/load"
 	"github.com/throng/throng/internal/netcode"
 )
 

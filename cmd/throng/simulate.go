@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng/internal/cli"
-	"github.com/throng/throng/internal/simulate"
+	"github.com/throng/throng/internal/lab/chaos"
 )
 
 func simulateCommand() *cobra.Command {
@@ -17,9 +17,9 @@ func simulateCommand() *cobra.Command {
 		Use: "simulate", Short: "Run whole worlds through crashes and partitions, and check every invariant", Args: cobra.NoArgs,
 		Example: "  throng simulate --seed 1 --runs 1000",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var violations []simulate.Violation
-			result, err := interruptible(cmd, func() (r simulate.Result, _ error) {
-				r, violations = simulate.Run(seed, runs, simulate.Sabotage{})
+			var violations []chaos.Violation
+			result, err := interruptible(cmd, func() (r chaos.Result, _ error) {
+				r, violations = chaos.Run(seed, runs, chaos.Sabotage{})
 				return r, nil
 			})
 			if err != nil {

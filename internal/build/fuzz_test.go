@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/internal/allocs"
 	"github.com/throng/throng/internal/build"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"

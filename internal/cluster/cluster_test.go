@@ -20,7 +20,7 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cluster"
 	"github.com/throng/throng/internal/host"
-	"github.com/throng/throng/internal/proxy"
+	"github.com/throng/throng/internal/lab/proxy"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/throng/throng/internal/allocs"
 	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/wire"
 )
 

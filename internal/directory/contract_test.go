@@ -22,7 +22,7 @@ import (
 	"github.com/throng/throng/internal/cluster"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/directory/etcd"
-	"github.com/throng/throng/internal/proxy"
+	"github.com/throng/throng/internal/lab/proxy"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )

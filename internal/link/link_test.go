@@ -15,8 +15,8 @@ import (
 	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/evolve"
+	"github.com/throng/throng/internal/lab/proxy"
 	"github.com/throng/throng/internal/link"
-	"github.com/throng/throng/internal/proxy"
 )
 
 const secret = "0123456789abcdefghijklmnopqrstuv"

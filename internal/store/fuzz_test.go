@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/stream"

@@ -7,7 +7,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/throng/throng/internal/allocs"
+	"github.com/throng/throng/internal/lab/allocs"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/sim"
 	"github.com/throng/throng/internal/store"

@@ -1,0 +1,70 @@
+package acceptance_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/throngtest"
+)
+
+func TestASpawnInAnotherWorkersCellMovesThereAtOnce(t *testing.T) {
+	// An entity that seldom runs does not wait for its next run.
+	for _, interval := range []int{1, 255} {
+		w := divided(t, newGame(throng.Kind{UpdateInterval: interval}))
+		parent := spawn(w, beside(-30), Thing{})
+		w.Step(10)
+		before, child := w.Stats(), throng.ID(0)
+		throngtest.With(w, parent, func(_ *Thing, tick *throng.Tick) { child = throng.Spawn(tick, beside(30), Thing{Secret: "kept"}) })
+		w.Step(1)
+		same(t, "entities on each worker", w.Stats().PerWorker, "[51 51]")
+		w.Step(10)
+		v := view(t, w, child)
+		same(t, "handovers, and the child", []any{w.Stats().Handovers - before.Handovers, v.Position(), v.State().Secret}, []any{1, beside(30), "kept"})
+	}
+}
+
+func TestSpawnHooksRunOnceEachInOrder(t *testing.T) {
+	game := newGame(throng.Kind{})
+	for _, word := range []string{"first", "second"} {
+		throng.OnSpawn(game, func(x *Thing, _ *throng.Tick) { x.note("%s", word) })
+	}
+	w := throngtest.NewWith(t, game, throngtest.Options{Churn: true})
+	id := spawn(w, at(0), Thing{})
+	w.Step(10)
+	same(t, "the diary", view(t, w, id).State().Diary, "[first second]")
+
+	game = throng.NewGame("test")
+	if throng.OnSpawn(game, func(*Thing, *throng.Tick) {}); !strings.Contains(fmt.Sprint(game.Check()), "Thing cannot be given a spawn hook") {
+		t.Errorf("a hook for a kind that is not registered gave %v", game.Check())
+	}
+}
+
+func TestOpenSpaceLeavesAnOnDemandSpaceAsItIs(t *testing.T) {
+	for _, workers := range []int{1, 2} {
+		game := traderGame()
+		game.Settings().RetireAfter = time.Second
+		game.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand("wilds") })
+		game.OnLoad(func(w *throng.World, c throng.Cell) {
+			if c.First && c.Min == at(0) {
+				throng.Spawn(w.In(c.Space), beside(5), Thing{})
+			}
+		})
+		game.OnJoin(func(w *throng.World, s throng.Session) {
+			w.OpenSpace("wilds")
+			must(t, w.SetFocus(s.Client, "wilds", at(0)))
+		})
+		w := throngtest.NewWith(t, game, throngtest.Options{Workers: workers})
+		for range 2 {
+			c := w.Join("", perfect)
+			w.Run(time.Second)
+			same(t, "entities that were loaded for a client", c.Len(), 1)
+			must(t, c.Close())
+			w.Run(3 * time.Second)
+			same(t, "entities once it has gone", w.Stats().Entities, 0)
+			w.Restart(game, time.Minute)
+		}
+	}
+}

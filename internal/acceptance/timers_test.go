@@ -1,0 +1,43 @@
+package acceptance_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/throngtest"
+)
+
+func TestATimerThatFallsDueInTheStoreFiresOnceOnReturn(t *testing.T) {
+	onDemand, deer := newGame(throng.Kind{}), throng.ID(0)
+	onDemand.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand(throng.Overworld) })
+	onDemand.OnLoad(func(w *throng.World, c throng.Cell) {
+		if c.First && c.Min == at(0) {
+			deer = throng.Spawn(w, beside(5), Thing{})
+		}
+	})
+	for name, game := range map[string]*throng.Game{"with an account": playerGame(), "in a retired cell": onDemand} {
+		w := throngtest.NewWith(t, game, throngtest.Options{Workers: 2})
+		c := w.LogIn("ada", slow)
+		w.Until("it is held", func() bool { return c.Len() == 1 })
+		id := deer
+		if game != onDemand {
+			id = c.Avatar().ID()
+		}
+		change(w, id, func(x *Thing) {
+			x.After(40*time.Second, Poke{1})
+			x.After(time.Hour, Poke{2})
+		})
+		for _, when := range []string{"at its return", "at the next"} {
+			must(t, c.Close())
+			w.Run(35 * time.Second)
+			same(t, name+": entities with nobody there", w.Stats().Entities, 0)
+			w.Run(10 * time.Second)
+			same(t, name+": and once the timer is due", w.Stats().Entities, 0)
+			c = w.LogIn("ada", slow)
+			hold(w, c, id)
+			w.Run(time.Second)
+			same(t, name+": the diary "+when, view(t, w, id).State().Diary, "[poke 1 from 0]")
+		}
+	}
+}

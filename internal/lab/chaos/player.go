@@ -1,0 +1,208 @@
+package chaos
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/throng/throng"
+	"github.com/throng/throng/ability"
+	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
+)
+
+// player is a real client that comes and goes, and checks what it is sent.
+type player struct {
+	*run
+	account string
+	client  *client.Client
+	end     *sim.End
+	held    map[throng.ID]shout // the last from each
+	tales   map[throng.ID]int
+	bids    int // that have no result yet
+}
+
+type shout struct {
+	n    int
+	tick int64
+}
+
+func (p *player) connect() {
+	link := sim.Link{Delay: 30 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2 * p.random.Float64(), Duplicate: 0.05, Reorder: 0.05}
+	end, err := p.world.Connect(stream.Identity{Name: p.account, Account: p.account}, link)
+	if err != nil {
+		return // it is not ready
+	}
+	c, held := client.New(end), map[throng.ID]shout{}
+	p.client, p.end, p.held, p.bids = c, end, held, 0
+	p.tales, c.OnChunk = map[throng.ID]int{}, p.hear
+	expect := func(e *client.Entity, want bool, what string) {
+		if _, is := held[e.ID()]; is != want {
+			p.violate(Order, "%s of entity %d came while held was %v", what, e.ID(), is)
+		}
+	}
+	c.OnEnter = func(e *client.Entity) {
+		expect(e, false, "an enter")
+		held[e.ID()] = shout{}
+	}
+	c.OnMove = func(e *client.Entity) { expect(e, true, "a move") }
+	c.OnLeave = func(e *client.Entity) {
+		expect(e, true, "a leave")
+		delete(held, e.ID())
+	}
+	c.OnEvent = func(event client.Event) {
+		var s Shout
+		expect(event.Entity, true, "an event")
+		if event.Name == "Chime" {
+			return
+		}
+		// A crash loses some and undoes others, though the news of it may be slow in coming.
+		last := held[event.Entity.ID()]
+		if err := event.Decode(&s); err != nil || last.n != 0 && s.N != last.n+1 && p.lastCrash() < last.tick-4*tickRate {
+			p.violate(Order, "entity %d's event %d came after %d", event.Entity.ID(), s.N, last.n)
+		}
+		held[event.Entity.ID()] = shout{s.N, p.tick}
+	}
+	client.Predict(c, step)
+	ability.Observe(c).OnError = func(err error) { p.violate(Order, "%v", err) }
+	end.Tap = p.newTap()
+	c.SetRedial(func() client.Transport {
+		p.end = p.end.Redial()
+		p.end.Tap = p.newTap()
+		return p.end
+	})
+}
+
+func (p *player) newTap() func([]byte) bool {
+	const bytesPerTick = kbitLimit * 1000 / 8 / tickRate
+	allowed, then := 3*connection.MaxPacket, p.tick
+	return func(packet []byte) bool {
+		_, _ = p.digest.Write(packet)
+		if allowed, then = min(3*connection.MaxPacket, allowed+int(p.tick-then)*bytesPerTick)-len(packet), p.tick; allowed < 0 || len(packet) > connection.MaxPacket {
+			p.violate(Bounds, "a packet of %d bytes leaves the budget at %d", len(packet), allowed)
+		}
+		for _, other := range p.players {
+			if bytes.Contains(packet, []byte("secret")) || other != p && bytes.Contains(packet, []byte(purseOf(other.account))) {
+				p.violate(Secrecy, "%q was sent a field that is not for it", p.account)
+			}
+		}
+		return true
+	}
+}
+
+func (p *player) play() {
+	if p.client != nil && p.stormy() && p.random.IntN(8*tickRate) == 0 {
+		// Half of the time it comes back before the server knows that it went.
+		if p.random.IntN(2) == 0 {
+			_ = p.client.Close()
+		}
+		p.client = nil
+	}
+	if p.client != nil && p.stormy() && p.random.IntN(8*tickRate) == 0 {
+		p.client.Reconnect()
+	}
+	if p.client == nil {
+		if p.connect(); p.client == nil {
+			return
+		}
+	}
+	if !p.stormy() {
+		p.end.Link.Loss = 0.02
+	}
+	if avatar := p.client.Avatar(); p.still() {
+		_ = p.client.SetInput(nil)
+	} else if avatar != nil && !p.client.Reconnecting() {
+		p.bid(avatar.ID())
+		if p.random.IntN(8) == 0 {
+			p.shoot(avatar)
+		}
+		if p.random.IntN(2*tickRate) == 0 {
+			_ = p.client.Command(avatar.ID(), Survey{}, nil)
+		}
+		if p.random.IntN(tickRate) == 0 {
+			_ = p.client.SetInput(Steer{40*p.random.Float32() - 20, 40*p.random.Float32() - 20})
+		}
+	}
+	if err := p.client.Update(p.world.Now()); errors.Is(err, client.ErrProtocol) {
+		p.violate(Order, "%v", err)
+	} else if err != nil {
+		p.client = nil
+	} else {
+		p.checkRiders()
+	}
+}
+
+// bid sends a numbered command on every tick.
+func (p *player) bid(avatar throng.ID) {
+	c, token := p.client, p.send(uint64(p.client.ID()), 0)
+	p.messages[token].told = true // checkEnd sees to those of a client that is still there
+	p.bids++
+	done := func(_ client.Payload, err error) {
+		m := &p.messages[token]
+		if _, m.refused = errors.AsType[*client.RefusedError](err); err == nil && !m.ran || m.refused && m.ran {
+			p.violate(Once, "command %d has the result %v, and ran is %v", token, err, m.ran)
+		}
+		if c == p.client {
+			p.bids--
+		}
+	}
+	// Only a gateway of the patch has a wish.
+	if token%30 != 1 || c.Command(avatar, Wish{token}, done) != nil {
+		_ = c.Command(avatar, Bid{token}, done)
+	}
+}
+
+func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
+	if p.client == nil || p.client.Avatar() == nil || all[wire.EntityID(p.client.Avatar().ID())] == nil {
+		p.violate(Convergence, "%q has no avatar", p.account)
+		return
+	}
+	if p.bids != 0 {
+		p.violate(Once, "%d of %q's commands have no result", p.bids, p.account)
+	}
+	me, held, own := all[wire.EntityID(p.client.Avatar().ID())], 0, 0
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		server, e := all[id], p.client.Entity(throng.ID(id))
+		if server.Owner() == me.Owner() {
+			own++
+		}
+		if e != nil {
+			held++
+			p.compare(e, server)
+		}
+	}
+	if p.checkHeld(all, me); held != p.client.Len() || own != 1 {
+		p.violate(Convergence, "%q holds %d entities that are gone, and owns %d", p.account, p.client.Len()-held, own)
+	}
+}
+
+func (p *player) compare(e *client.Entity, server *worker.Entity) {
+	// A rider has the rounding of each of its mounts too.
+	tolerance := 0.01
+	for m := e.Mount(); m != nil; m = m.Mount() {
+		tolerance += 0.025
+	}
+	p.checkMount(e, server)
+	if off := e.Pose().Position.Distance(server.Position()); off > tolerance {
+		p.violate(Convergence, "%q draws entity %d %.2f m from where it is", p.account, e.ID(), off)
+	}
+	if e.Kind() != "Trader" {
+		return
+	}
+	var got, want Trader
+	server.CopyState(&want)
+	show := func(x *Trader) string {
+		return fmt.Sprint(x.Gold, x.Age, x.Mood, x.Tale.Length, maps.Collect(x.Marks.All()))
+	}
+	err := e.Decode(&got)
+	if got.Tale.Length = p.tales[e.ID()]; err != nil || show(&got) != show(&want) {
+		p.violate(Convergence, "%q has entity %d as %s, not %s", p.account, e.ID(), show(&got), show(&want))
+	}
+}
