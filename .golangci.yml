@@ -1,7 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nilerr, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause]
 formatters:
   enable: [gofmt]
 issues:

@@ -40,7 +40,8 @@ type Subject[T any] struct {
 // The function runs in gateways, on several goroutines at once, so it must only read. It is never asked about a
 // client's own entities. If it panics, the entity is hidden.
 func OnFilter[T any](g *Game, judge func(viewer, entity Subject[T]) Verdict) {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	game := worker.DefinitionOf(g)
+	t := reflect.TypeFor[T]()
 	codec, err := schema.For(t)
 	if err != nil {
 		game.Fail(fmt.Errorf("the filter's traits: %w", err))

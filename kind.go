@@ -89,7 +89,8 @@ type Embeds[T any] interface {
 
 // Register makes T a kind of entity. Its mistakes are reported by [Game.Check].
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
-	game, t := worker.DefinitionOf(g), reflect.TypeFor[T]()
+	game := worker.DefinitionOf(g)
+	t := reflect.TypeFor[T]()
 	if options.Create == AsSpace {
 		options.Range = Everywhere
 	}

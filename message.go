@@ -56,7 +56,8 @@ func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, 
 }
 
 func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler, from []Senders) {
-	if handle[T, C](g, worker.Command, reply, handler); slices.Contains(from, FromHolders) {
+	handle[T, C](g, worker.Command, reply, handler)
+	if slices.Contains(from, FromHolders) {
 		worker.DefinitionOf(g).OpenCommand(reflect.TypeFor[C](), reflect.TypeFor[T]())
 	}
 }

@@ -27,7 +27,8 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 // Find[Entity] accepts every kind. Like [Near], it may have the run undone and repeated.
 func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	w, _ := in.scope()
-	e, k := w.Look(wire.EntityID(id)), kindOf[T](w)
+	e := w.Look(wire.EntityID(id))
+	k := kindOf[T](w)
 	if e == nil || k != nil && e.Kind() != k {
 		return View[T]{}, false
 	}

@@ -47,7 +47,8 @@ func (b *Book) tell(m Message) (err error) {
 
 // AppendChange appends the messages since it was last called.
 func (b *Book) AppendChange(to []byte) []byte {
-	to, b.Unsent = append(to, b.Unsent...), b.Unsent[:0]
+	to = append(to, b.Unsent...)
+	b.Unsent = b.Unsent[:0]
 	return to
 }
 

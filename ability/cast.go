@@ -74,7 +74,8 @@ func (r *Rules) cast(a Actor, t *throng.Tick, ability uint64, aim *Aim, requeste
 	if known == nil || r.templates[known.Template] == nil {
 		return ErrUnlearned
 	}
-	template, spent := r.templates[known.Template], *known
+	template := r.templates[known.Template]
+	spent := *known
 	if !spent.use(template, t.Time()) {
 		return ErrCooldown
 	}
@@ -109,7 +110,8 @@ func (k *Known) use(t *Template, now time.Time) bool {
 		}
 		k.HeldSince = now
 	}
-	if k.LastCast = now; held || k.ReadyAt.Before(now) {
+	k.LastCast = now
+	if held || k.ReadyAt.Before(now) {
 		k.ReadyAt = now
 	}
 	k.ReadyAt = k.ReadyAt.Add(t.Cooldown)
@@ -192,7 +194,8 @@ func (r *Rules) fly(p *projectile, t *throng.Tick) {
 	template := r.templates[p.Impact.Template]
 	p.Age += t.Delta
 	flown := min(p.Age*template.Speed, template.Reach())
-	from, to := p.Position(), p.Start.Add(p.Direction.Scale(flown))
+	from := p.Position()
+	to := p.Start.Add(p.Direction.Scale(flown))
 	if r.sweep(p, t, template, to.Distance(from)) || flown == template.Reach() || !t.LineOfSight(from, to) {
 		p.Despawn()
 		return

@@ -62,7 +62,8 @@ func (c *Codec) Append(b []byte, message Message) ([]byte, error) {
 }
 
 func (c *Codec) begin(b []byte, header byte, caster throng.ID) []byte {
-	if b = append(b, header); c.Caster == 0 {
+	b = append(b, header)
+	if c.Caster == 0 {
 		b = wire.AppendID(b, wire.EntityID(caster))
 	}
 	return b
@@ -72,7 +73,8 @@ func (c *Codec) begin(b []byte, header byte, caster throng.ID) []byte {
 // After any other error there are none.
 func (c *Codec) Parse(b []byte) (m Message, rest []byte, err error) {
 	r := wire.NewReader(b)
-	header, caster := r.Byte(), c.Caster
+	header := r.Byte()
+	caster := c.Caster
 	if caster == 0 {
 		caster = throng.ID(r.EntityID())
 	}
@@ -116,7 +118,8 @@ func (c *Codec) appendCast(b []byte, m *Cast) []byte {
 
 // appendWhole writes a cast that builds on no other. p is its place and its way.
 func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
-	header, offset := byte(m.Mode), m.SpawnTick-m.ServerTick
+	header := byte(m.Mode)
+	offset := m.SpawnTick - m.ServerTick
 	if m.Target>>wire.CountBits != m.Caster>>wire.CountBits && m.Target != 0 {
 		header |= farTarget
 	} else if m.Target != 0 {
@@ -134,7 +137,8 @@ func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
 		header |= requested
 	}
 	le := binary.LittleEndian
-	if b = le.AppendUint32(binary.AppendUvarint(c.begin(b, header, m.Caster), m.Ability), uint32(m.Seed)); c.Caster == 0 {
+	b = le.AppendUint32(binary.AppendUvarint(c.begin(b, header, m.Caster), m.Ability), uint32(m.Seed))
+	if c.Caster == 0 {
 		b = binary.AppendUvarint(b, uint64(m.ServerTick))
 	} else {
 		b, c.chain = le.AppendUint16(b, uint16(m.ServerTick)), chain{last: *m, packed: *p, linked: true}
@@ -165,7 +169,8 @@ func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
 
 // widths returns the bits that each of a cast's numbers has in its fixed part.
 func widths(header byte) (bits [6]uint) {
-	if bits = [6]uint{3: turnBits, 4: turnBits}; header&widePlace == 0 {
+	bits = [6]uint{3: turnBits, 4: turnBits}
+	if header&widePlace == 0 {
 		copy(bits[:], placeBits[:])
 	}
 	if Mode(header&modeMask) != Camera {
@@ -217,7 +222,8 @@ func (c *Codec) readCast(r *wire.Reader, header byte, caster throng.ID) Cast {
 
 // endBits moves r on past the bytes that some bits have come from.
 func endBits(r *wire.Reader, bits *wire.BitReader) {
-	if r.Bytes(bits.BytesRead()); bits.Err() != nil {
+	r.Bytes(bits.BytesRead())
+	if bits.Err() != nil {
 		r.Fail(bits.Err())
 	}
 }

@@ -27,7 +27,8 @@ func anyCast(t *rapid.T) ability.Cast {
 		n := rapid.Float64Range(-size, size)
 		return throng.Vec3{X: n.Draw(t, "x"), Y: n.Draw(t, "y"), Z: n.Draw(t, "z")}
 	}
-	size, way := rapid.SampledFrom([]float64{1, 131.1, 1049, 2e7}).Draw(t, "size"), vector(1)
+	size := rapid.SampledFrom([]float64{1, 131.1, 1049, 2e7}).Draw(t, "size")
+	way := vector(1)
 	if way.Length() < 1e-3 {
 		way.Y = -1
 	}
@@ -53,7 +54,9 @@ func TestACastComesBack(t *testing.T) {
 			t.Fatalf("got %+v, %v, %v and %v", got, rest, err, parseErr)
 		}
 		want := sent
-		if want.Origin, want.Direction = (throng.Vec3{}), (throng.Vec3{}); sent.Mode == ability.Camera {
+		want.Origin = (throng.Vec3{})
+		want.Direction = (throng.Vec3{})
+		if sent.Mode == ability.Camera {
 			want.Origin, want.Direction, want.Position, want.Rotation = sent.Origin, sent.Direction, throng.Vec3{}, geom.Identity()
 		}
 		turn := got.Rotation.Inverse().Mul(want.Rotation)
@@ -61,7 +64,11 @@ func TestACastComesBack(t *testing.T) {
 			got.Origin.Distance(want.Origin)+got.Position.Distance(want.Position) > 0.001 {
 			t.Fatalf("got %+v", got)
 		}
-		if want.Origin, want.Direction, want.Position, want.Rotation = got.Origin, got.Direction, got.Position, got.Rotation; got != want {
+		want.Origin = got.Origin
+		want.Direction = got.Direction
+		want.Position = got.Position
+		want.Rotation = got.Rotation
+		if got != want {
 			t.Fatalf("got %+v", got)
 		}
 		for cut := range data {
@@ -76,7 +83,8 @@ func TestAChannelComesBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := anyCast(t)
 		c.Caster, c.ServerTick = c.Caster|1, rapid.Int64Range(0, 1<<50).Draw(t, "tick")
-		writer, reader := ability.Codec{Caster: c.Caster}, ability.Codec{Caster: c.Caster, Near: c.ServerTick + 30_000}
+		writer := ability.Codec{Caster: c.Caster}
+		reader := ability.Codec{Caster: c.Caster, Near: c.ServerTick + 30_000}
 		for range 20 {
 			data, err := writer.Append(nil, c)
 			if got, _, parseErr := reader.Parse(data); got != ability.Message(c.Rounded()) {

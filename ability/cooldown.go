@@ -51,6 +51,8 @@ func (b *Book) spend(w *worker.Worker, spent *Known) {
 	case known.Template != spent.Template:
 		known.ReadyAt = spent.ReadyAt
 	default:
-		known.ReadyAt, known.LastCast, known.HeldSince = spent.ReadyAt, spent.LastCast, spent.HeldSince
+		known.ReadyAt = spent.ReadyAt
+		known.LastCast = spent.LastCast
+		known.HeldSince = spent.HeldSince
 	}
 }

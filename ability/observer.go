@@ -126,7 +126,8 @@ func (o *Observer) read(chunk client.Chunk) {
 		case NextSeed:
 			s.seed = m.Seed
 		case Cast:
-			if s.seed = after(m.Seed); m.Requested && chunk.Entity.Owned() {
+			s.seed = after(m.Seed)
+			if m.Requested && chunk.Entity.Owned() {
 				o.answered()
 			} else if effect, known := o.effect(s, m.Ability); known && (m.ServerTick >= s.since || effect.Template.Speed > 0) {
 				effect.Cast = m
@@ -236,7 +237,8 @@ func (o *Observer) tick() {
 	patience := int64((3*o.client.Stats().RoundTrip + time.Second).Seconds() * float64(o.client.TickRate()))
 	for len(o.asked) > 0 && o.client.Tick()-o.asked[0].tick > patience {
 		lost := o.asked[0]
-		if o.answered(); o.OnRefused != nil {
+		o.answered()
+		if o.OnRefused != nil {
 			o.OnRefused(CastRefused{lost.ability, lost.seed, ErrLost.Error()})
 		}
 	}

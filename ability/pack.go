@@ -32,7 +32,8 @@ func (c *Cast) pack() (p packed) {
 	place := c.Position
 	if c.Mode == Camera {
 		d := c.Direction.Scale(1 / (math.Abs(c.Direction.X) + math.Abs(c.Direction.Y) + math.Abs(c.Direction.Z)))
-		if place = c.Origin; d.Y < 0 {
+		place = c.Origin
+		if d.Y < 0 {
 			d.X, d.Z = unfold(d.X, d.Z)
 		}
 		p.numbers[3], p.numbers[4] = whole(d.X*turnScale), whole(d.Z*turnScale)
@@ -58,7 +59,8 @@ func (c *Cast) unpack(p *packed) {
 	c.Origin, c.Direction, c.Position, c.Rotation = throng.Vec3{}, throng.Vec3{}, throng.Vec3{}, geom.Identity()
 	if c.Mode == Camera {
 		d := throng.Vec3{X: number(3) / turnScale, Z: number(4) / turnScale}
-		if d.Y = 1 - math.Abs(d.X) - math.Abs(d.Z); d.Y < 0 {
+		d.Y = 1 - math.Abs(d.X) - math.Abs(d.Z)
+		if d.Y < 0 {
 			d.X, d.Z = unfold(d.X, d.Z)
 		}
 		c.Origin, c.Direction = place, d.Unit()
@@ -68,7 +70,8 @@ func (c *Cast) unpack(p *packed) {
 	left := 1.0
 	for i := range 3 {
 		part := number(3+i) / (math.Sqrt2 * turnScale)
-		parts[(p.largest+1+i)%4], left = part, left-part*part
+		parts[(p.largest+1+i)%4] = part
+		left = left - part*part
 	}
 	parts[p.largest] = math.Sqrt(max(0, left))
 	c.Position, c.Rotation = place, throng.Quat{X: parts[0], Y: parts[1], Z: parts[2], W: parts[3]}.Unit()

@@ -21,7 +21,9 @@ type chain struct {
 // follow returns the cast that comes some ticks after the last, but for its place and its way.
 func (c *chain) follow(gap, spawnShift int64) Cast {
 	m := c.last
-	m.Seed, m.ServerTick, m.SpawnTick = after(m.Seed), m.ServerTick+gap, m.SpawnTick+gap+spawnShift
+	m.Seed = after(m.Seed)
+	m.ServerTick = m.ServerTick + gap
+	m.SpawnTick = m.SpawnTick + gap + spawnShift
 	return m
 }
 
@@ -60,7 +62,8 @@ func (c *chain) readRepeat(r *wire.Reader, header byte) Cast {
 	if !c.linked {
 		r.Fail(errors.New("it repeats a cast that has not come"))
 	}
-	bits, p := wire.NewBitReader(r.Peek()), c.packed
+	bits := wire.NewBitReader(r.Peek())
+	p := c.packed
 	for i := range p.numbers {
 		p.numbers[i] += c.steps[i] + int64(bits.Signed(repeatOrder))
 	}

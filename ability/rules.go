@@ -106,9 +106,11 @@ func (r *Rules) kindName(pointer reflect.Type) string {
 // Casts says that a T can cast, by its client's request or by [Rules.Cast]. It needs a [Book]. allow, which may be
 // nil, has the last word on each cast, and may charge for it. The client is told the text of its error.
 func Casts[T any, P Embeds[T]](r *Rules, allow func(P, *throng.Tick, Learned) error) {
-	k, t := r.kind(reflect.TypeFor[P]()), reflect.TypeFor[T]()
+	k := r.kind(reflect.TypeFor[P]())
+	t := reflect.TypeFor[T]()
 	book, _ := t.FieldByName(bookField)
-	if k.book = book.Index; book.Type != reflect.TypeFor[Book]() || book.Tag.Get("net") != "all,stream" {
+	k.book = book.Index
+	if book.Type != reflect.TypeFor[Book]() || book.Tag.Get("net") != "all,stream" {
 		worker.DefinitionOf(r.game).Fail(fmt.Errorf("%s casts, so it needs the field %s ability.Book `net:\"all,stream\"`", t.Name(), bookField))
 	}
 	if allow != nil {
@@ -166,7 +168,8 @@ func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32
 		// Otherwise a channel could take the last cast for its own, and go on through the cooldown.
 		known.LastCast = time.Time{}
 	}
-	known.Template, known.Events = template, slices.Clone(events)
+	known.Template = template
+	known.Events = slices.Clone(events)
 	r.setReach(a, k, book)
 	if book.Seed != 0 {
 		return nil

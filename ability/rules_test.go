@@ -78,7 +78,8 @@ func newArena(t *testing.T, template ability.Template, options throngtest.Option
 	a.w.Run(time.Second)
 	a.bob = a.w.Connect("Bob", link)
 	a.eyes = ability.Observe(a.bob.Client)
-	a.eyes.OnCast, a.eyes.OnError = func(e ability.Effect) { a.seen = append(a.seen, e) }, a.must
+	a.eyes.OnCast = func(e ability.Effect) { a.seen = append(a.seen, e) }
+	a.eyes.OnError = a.must
 	a.w.Run(time.Second)
 	return a
 }
@@ -86,13 +87,15 @@ func newArena(t *testing.T, template ability.Template, options throngtest.Option
 var lagging = throngtest.Link{Delay: 150 * time.Millisecond}
 
 func (a *arena) must(err error) {
-	if a.t.Helper(); err != nil {
+	a.t.Helper()
+	if err != nil {
 		a.t.Fatal(err)
 	}
 }
 
 func (a *arena) same(what string, got, want any) {
-	if a.t.Helper(); fmt.Sprint(got) != fmt.Sprint(want) {
+	a.t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		a.t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
@@ -119,7 +122,8 @@ func (a *arena) wounds(ids ...throng.ID) (counts []int) {
 }
 
 func TestEachModeStartsWhereItShouldForCasterAndObserver(t *testing.T) {
-	muzzle, east := vec{X: 0.2, Z: 0.6}, vec{X: 1}
+	muzzle := vec{X: 0.2, Z: 0.6}
+	east := vec{X: 1}
 	for name, c := range map[string]struct {
 		template      ability.Template
 		targeted      bool
@@ -225,7 +229,8 @@ func TestAChannelCastsEachTickUntilItsLifetimeEnds(t *testing.T) {
 		a.w.Run(time.Second)
 		late := ability.Observe(a.w.Connect("Cyd", throngtest.Link{}).Client)
 		var last ability.Effect
-		late.OnCast, late.OnError = func(e ability.Effect) { last = e }, a.must
+		late.OnCast = func(e ability.Effect) { last = e }
+		late.OnError = a.must
 		a.w.Run(3 * time.Second)
 		if n := a.wounds(ids...)[0]; n < 119 || n > 121 || n != len(a.seen) || len(a.own) != n+len(a.refusals) || last.Cast != a.seen[n-1].Cast {
 			t.Fatalf("%d wounds; %d seen, %d shown and %d refused; the latecomer last saw %+v", n, len(a.seen), len(a.own), len(a.refusals), last)

@@ -136,7 +136,8 @@ func (t *Template) start(caster *stance, aim *Aim, target throng.Vec3) (Cast, er
 	switch t.Mode {
 	case Self, PointBlank:
 	case Target:
-		if c.Position = target; aim.Target == 0 {
+		c.Position = target
+		if aim.Target == 0 {
 			c.Position = aim.Origin.Add(aim.Direction)
 		}
 		if !(c.Position.Distance(caster.position) <= t.Reach()) {

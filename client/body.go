@@ -19,7 +19,8 @@ func (b *body) SetPosition(p geom.Vec3) {
 }
 
 func (b *body) Move(by geom.Vec3) {
-	if b.SetPosition(b.Position().Add(by)); by.Finite() && (by.X != 0 || by.Z != 0) {
+	b.SetPosition(b.Position().Add(by))
+	if by.Finite() && (by.X != 0 || by.Z != 0) {
 		b.SetYaw(by.Yaw())
 	}
 }
@@ -27,7 +28,8 @@ func (b *body) Move(by geom.Vec3) {
 func (b *body) Yaw() float64 { return b.exact.Yaw }
 
 func (b *body) SetYaw(yaw float64) {
-	if yaw = math.Remainder(yaw, 2*math.Pi); !math.IsNaN(yaw) {
+	yaw = math.Remainder(yaw, 2*math.Pi)
+	if !math.IsNaN(yaw) {
 		b.exact.Yaw, b.exact.Rotation = yaw, geom.FromYaw(yaw)
 	}
 }
@@ -35,7 +37,8 @@ func (b *body) SetYaw(yaw float64) {
 func (b *body) Rotation() geom.Quat { return b.exact.Rotation }
 
 func (b *body) SetRotation(q geom.Quat) {
-	if q = q.Unit(); q.Finite() {
+	q = q.Unit()
+	if q.Finite() {
 		b.exact.Rotation, b.exact.Yaw = q, q.Yaw()
 	}
 }

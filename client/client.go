@@ -192,7 +192,8 @@ func (c *Client) end(cause error) error {
 		return nil
 	}
 	c.err = cause
-	if c.releaseCommands(&RefusedError{cause.Error()}); c.transport == nil {
+	c.releaseCommands(&RefusedError{cause.Error()})
+	if c.transport == nil {
 		return nil
 	}
 	const repeats = 3

@@ -57,7 +57,8 @@ func (*recording) Close() error      { return nil }
 
 func (r *recording) Receive() (packet []byte, _ error) {
 	if len(r.packets) > 0 {
-		packet, r.packets = r.packets[0], r.packets[1:]
+		packet = r.packets[0]
+		r.packets = r.packets[1:]
 	}
 	return packet, nil
 }
@@ -82,7 +83,8 @@ func FuzzDamagedPackets(f *testing.F) {
 		c := client.New(r)
 		err := c.Update(w.Now())
 		for i, packet := range packets {
-			if packet = bytes.Clone(packet); uint(i) == which%uint(len(packets)) {
+			packet = bytes.Clone(packet)
+			if uint(i) == which%uint(len(packets)) {
 				copy(packet[at%uint(len(packet)):], damage)
 			}
 			r.packets = [][]byte{packet}

@@ -42,7 +42,9 @@ func newClock(now time.Duration, tick wire.Tick, rate, delay int) clock {
 func (c *clock) observe(now time.Duration) {
 	offset := float64(c.newest) - now.Seconds()*c.rate
 	if now >= c.windowEnd {
-		c.earlierOffset, c.offset, c.windowEnd = c.offset, offset, now+clockWindow
+		c.earlierOffset = c.offset
+		c.offset = offset
+		c.windowEnd = now + clockWindow
 	}
 	c.offset = max(c.offset, offset)
 	c.lateness += (min(max(c.offset, c.earlierOffset)-offset, maxLateness*c.rate) - c.lateness) / 32
@@ -57,7 +59,8 @@ func (c *clock) target(now time.Duration) float64 {
 
 func (c *clock) advance(now time.Duration) pose.Time {
 	passed := (now - c.advanced).Seconds() * c.rate
-	c.drawn, c.advanced = c.drawn+passed, now
+	c.drawn = c.drawn + passed
+	c.advanced = now
 	wrong := c.target(now) - c.drawn
 	if math.Abs(wrong) <= snapAt*c.rate {
 		wrong = max(-maxSlew*passed, min(maxSlew*passed, wrong*min(1, 4*passed/c.rate)))

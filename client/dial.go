@@ -53,7 +53,8 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 	}
 	c := New(t)
 	c.redial = func() Transport {
-		at, ticket := c.nextGateway(address), c.welcome.Resume
+		at := c.nextGateway(address)
+		ticket := c.welcome.Resume
 		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at, ticket) })
 	}
 	poll := time.NewTicker(5 * time.Millisecond)

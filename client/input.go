@@ -69,7 +69,8 @@ func (c *Client) SetInput(input any) error {
 	}
 	data, value, err := c.encodeInput(input, false)
 	if err == nil {
-		c.standing.Message, c.standing.message = data, value
+		c.standing.Message = data
+		c.standing.message = value
 	}
 	return err
 }
@@ -127,8 +128,11 @@ func (c *Client) sightings(aim *geom.Probe) (sightings []protocol.Sighting) {
 // makeInputs adds one input for each tick that has passed. The world is still as it was last drawn.
 func (c *Client) makeInputs() {
 	passed := (c.now - c.inputsMadeAt).Seconds() * float64(c.welcome.TickRate)
-	slowed, before := min(c.slack, passed*maxSlew), math.Floor(c.inputClock)
-	c.inputClock, c.slack, c.inputsMadeAt = c.inputClock+passed-slowed, c.slack-slowed, c.now
+	slowed := min(c.slack, passed*maxSlew)
+	before := math.Floor(c.inputClock)
+	c.inputClock = c.inputClock + passed - slowed
+	c.slack = c.slack - slowed
+	c.inputsMadeAt = c.now
 	for range int(min(math.Floor(c.inputClock)-before, maxCatchUp)) {
 		for _, h := range c.hooks {
 			if h.OnTick != nil {
@@ -146,12 +150,15 @@ func (c *Client) makeInput(view pose.Time) {
 		m = c.actions[0]
 		c.actions = slices.Delete(c.actions, 0, 1)
 	}
-	m.Message, m.message, m.HasView = c.standing.Message, c.standing.message, true
+	m.Message = c.standing.Message
+	m.message = c.standing.message
+	m.HasView = true
 	if c.prediction != nil {
 		c.prediction.advance(c.firstInput+protocol.InputNumber(len(c.unacked)), &m)
 	}
 	if m.Message != nil || m.Action != nil || m.Predicted {
-		c.unacked, c.inputDue = append(c.unacked, m.Input), true
+		c.unacked = append(c.unacked, m.Input)
+		c.inputDue = true
 	}
 }
 

@@ -21,7 +21,8 @@ func (c *Client) readMessages() error {
 		}
 		r := wire.NewReader(message)
 		kind := r.Byte()
-		if c.readMessage(kind, &r); r.End() != nil {
+		c.readMessage(kind, &r)
+		if r.End() != nil {
 			return fmt.Errorf("message %d: %w", kind, r.Err())
 		}
 	}
@@ -68,17 +69,23 @@ func (c *Client) readWelcome(r *wire.Reader) {
 		return
 	}
 	again := c.Joined()
-	c.welcome, c.tick, c.utcTick, c.utc = w, w.Tick, w.Tick, time.UnixMicro(w.UTC).UTC()
+	c.welcome = w
+	c.tick = w.Tick
+	c.utcTick = w.Tick
+	c.utc = time.UnixMicro(w.UTC).UTC()
 	c.pacing = pose.Pacing{Delay: w.InterpolationTicks, MaxExtra: w.SlowUpdateMaxDelayTicks, Slide: (w.TickRate + 3) / 4}
-	c.clock, c.inputsMadeAt = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks), c.now
-	if c.welcomed = true; again {
+	c.clock = newClock(c.now, w.Tick, w.TickRate, w.InterpolationTicks)
+	c.inputsMadeAt = c.now
+	c.welcomed = true
+	if again {
 		c.startAfresh(w.Resumed)
 	}
 }
 
 func (c *Client) readEnter(r *wire.Reader) {
 	var m protocol.Enter
-	if m.Read(r, c.tick, len(c.welcome.Schema.Kinds)); c.at(m.Slot) != nil || c.byID[throng.ID(m.ID)] != nil {
+	m.Read(r, c.tick, len(c.welcome.Schema.Kinds))
+	if c.at(m.Slot) != nil || c.byID[throng.ID(m.ID)] != nil {
 		r.Fail(fmt.Errorf("entity %d, or its slot, is held already", m.ID))
 	}
 	if r.Err() != nil {
@@ -102,7 +109,8 @@ func (c *Client) readEnter(r *wire.Reader) {
 	for len(c.slots) <= int(m.Slot) {
 		c.slots = append(c.slots, nil)
 	}
-	c.slots[m.Slot], c.byID[e.id] = e, e
+	c.slots[m.Slot] = e
+	c.byID[e.id] = e
 	tell(c, func(h *Hooks) func(*Entity) { return h.OnEnter }, e)
 }
 
@@ -133,9 +141,11 @@ func (c *Client) readAboutSlot(kind byte, slot protocol.Slot, r *wire.Reader) {
 }
 
 func (c *Client) readSpace(e *Entity, r *wire.Reader) {
-	was, mount := pose.FrameOf(e.track.Latest().Jumps), wire.EntityID(0)
+	was := pose.FrameOf(e.track.Latest().Jumps)
+	mount := wire.EntityID(0)
 	e.space = throng.Space(r.Text())
-	if e.track.Restart(protocol.ReadUpdate(r, c.tick)); r.Len() > 0 {
+	e.track.Restart(protocol.ReadUpdate(r, c.tick))
+	if r.Len() > 0 {
 		mount = r.EntityID()
 	}
 	c.seat(e, mount, r)
@@ -153,7 +163,8 @@ func (c *Client) seat(e *Entity, id wire.EntityID, r *wire.Reader) {
 			m.mount = nil
 		}
 	}
-	if e.mount = mount; mount == e || mount == nil && id != 0 {
+	e.mount = mount
+	if mount == e || mount == nil && id != 0 {
 		e.mount = nil
 		r.Fail(fmt.Errorf("the mount %d is not held", id))
 	}

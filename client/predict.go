@@ -65,7 +65,11 @@ type boundField struct {
 
 // adopt starts from what the server has sent of a new avatar. The first correction makes that exact.
 func (p *prediction) adopt(e *Entity) (err error) {
-	p.avatar, p.bound, p.mask, p.moves, p.offset = e, nil, 0, nil, geom.Vec3{}
+	p.avatar = e
+	p.bound = nil
+	p.mask = 0
+	p.moves = nil
+	p.offset = geom.Vec3{}
 	if e == nil {
 		return nil
 	}
@@ -90,7 +94,8 @@ func (p *prediction) adopt(e *Entity) (err error) {
 		if err != nil {
 			return err
 		}
-		p.bound, p.mask = append(p.bound, boundField{own.Index, codec}), p.mask|1<<i
+		p.bound = append(p.bound, boundField{own.Index, codec})
+		p.mask = p.mask | 1<<i
 		_ = codec.Decode(e.fields[i], p.fields.FieldByIndex(own.Index)) // it was checked as it came
 	}
 	return nil
@@ -100,8 +105,10 @@ func (p *prediction) adopt(e *Entity) (err error) {
 func (p *prediction) restart() {
 	update := p.avatar.track.Latest()
 	latest := p.avatar.convert(update.Carried(0))
-	p.body, p.jumps = body{protocol.Body{Position: latest.Position, Yaw: latest.Yaw, Rotation: latest.Rotation}}, update.Jumps
-	p.previous, p.offset = p.body, geom.Vec3{}
+	p.body = body{protocol.Body{Position: latest.Position, Yaw: latest.Yaw, Rotation: latest.Rotation}}
+	p.jumps = update.Jumps
+	p.previous = p.body
+	p.offset = geom.Vec3{}
 	p.trim = update.Yaw
 }
 
@@ -132,7 +139,8 @@ func (p *prediction) advance(number protocol.InputNumber, m *move) {
 		p.retrim()
 	}
 	p.moves = append(p.moves[max(0, len(p.moves)+1-maxReplay):], *m)
-	p.firstMove, p.scratch = number+1-protocol.InputNumber(len(p.moves)), p.scratch[:0]
+	p.firstMove = number + 1 - protocol.InputNumber(len(p.moves))
+	p.scratch = p.scratch[:0]
 	for _, f := range p.bound {
 		p.scratch = f.codec.Append(p.scratch, p.fields.FieldByIndex(f.index))
 	}
@@ -150,7 +158,8 @@ func (p *prediction) run(m *move) {
 }
 
 func (c *Client) readCorrection(r *wire.Reader) {
-	m, p := protocol.Correction{ID: r.EntityID()}, c.prediction
+	m := protocol.Correction{ID: r.EntityID()}
+	p := c.prediction
 	if p == nil || p.avatar == nil || p.avatar.id != throng.ID(m.ID) {
 		r.Rest()
 		return
@@ -172,7 +181,9 @@ func (c *Client) readCorrection(r *wire.Reader) {
 	}
 	// The corrections that follow the first for one surprise change nothing, and must not prolong the smoothing.
 	if p.body.Position() != was || m.Jumps != p.jumps {
-		if p.offset, p.correctedAt = (geom.Vec3{}), c.now; m.Jumps == p.jumps {
+		p.offset = (geom.Vec3{})
+		p.correctedAt = c.now
+		if m.Jumps == p.jumps {
 			p.offset = shown.Sub(p.pose().Position)
 		}
 	}

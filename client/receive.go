@@ -23,7 +23,8 @@ func (c *Client) receive() error {
 		if data == nil {
 			break
 		}
-		c.stats.BytesIn, c.stats.PacketsIn = c.stats.BytesIn+uint64(len(data)), c.stats.PacketsIn+1
+		c.stats.BytesIn = c.stats.BytesIn + uint64(len(data))
+		c.stats.PacketsIn = c.stats.PacketsIn + 1
 		err = c.readPacket(data)
 	}
 	if err != nil {
@@ -54,7 +55,8 @@ func (c *Client) readPacket(data []byte) error {
 		if c.updates, err = protocol.ReadUpdates(c.updates[:0], r.Rest()); err != nil || r.Err() != nil {
 			return errors.Join(err, r.Err())
 		}
-		if c.clock.newest = max(c.clock.newest, header.Tick); header.HasInputAck {
+		c.clock.newest = max(c.clock.newest, header.Tick)
+		if header.HasInputAck {
 			c.ackInputs(header.InputAck)
 		}
 		for i := range c.updates {
@@ -75,7 +77,8 @@ func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
 		return true // it has left, or its enter is still on the way
 	}
 	tick -= wire.Tick(u.Lag)
-	from, baseline := tick-wire.Tick(u.Age), &pose.Pose{}
+	from := tick - wire.Tick(u.Age)
+	baseline := &pose.Pose{}
 	if u.Age > 0 {
 		found := e.track.Find(from)
 		if found == nil {
@@ -84,7 +87,8 @@ func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
 		baseline = &found.Pose
 	}
 	if e.track.Add(pose.Update{Tick: tick, Pose: u.Code.Apply(baseline, int(u.Age))}, from) {
-		if c.stats.Updates++; e.track.Latest().Tick == tick {
+		c.stats.Updates++
+		if e.track.Latest().Tick == tick {
 			tell(c, func(h *Hooks) func(*Entity) { return h.OnMove }, e)
 		}
 	}

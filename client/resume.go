@@ -84,8 +84,15 @@ func (c *Client) fail(cause error) {
 	if old := c.transport; old != nil {
 		go func() { _ = old.Close() }() // that can wait for a peer that has gone
 	}
-	if c.transport, c.retryAt, c.pause = nil, c.now+c.pause, min(2*c.pause, longestPause); c.welcomed {
-		c.welcomed, c.lostAt, c.retryAt, c.pause, c.attempts = false, c.now, c.now, firstPause, 0
+	c.transport = nil
+	c.retryAt = c.now + c.pause
+	c.pause = min(2*c.pause, longestPause)
+	if c.welcomed {
+		c.welcomed = false
+		c.lostAt = c.now
+		c.retryAt = c.now
+		c.pause = firstPause
+		c.attempts = 0
 		c.inputs = inputs{standing: c.standing, inputClock: c.inputClock}
 		c.abandonCommands(fmt.Errorf("%w: %w", ErrUnknown, cause))
 		tell(c, func(h *Hooks) func(error) { return h.OnLost }, cause)
@@ -95,15 +102,20 @@ func (c *Client) fail(cause error) {
 // startAfresh follows the welcome of a connection that is not the first.
 func (c *Client) startAfresh(resumed bool) {
 	for slot, e := range c.slots {
-		if c.slots[slot] = nil; e != nil {
+		c.slots[slot] = nil
+		if e != nil {
 			delete(c.byID, e.id)
 			tell(c, func(h *Hooks) func(*Entity) { return h.OnLeave }, e)
 		}
 	}
 	standing := c.standing.message
-	c.avatar, c.nextCommand, c.codecs, c.standing = 0, 0, codecs{}, move{}
+	c.avatar = 0
+	c.nextCommand = 0
+	c.codecs = codecs{}
+	c.standing = move{}
 	_ = c.SetInput(standing) // a server with another schema may not have it
-	if c.stats.Reconnects++; resumed {
+	c.stats.Reconnects++
+	if resumed {
 		c.releaseCommands(nil)
 	} else {
 		c.releaseCommands(&RefusedError{"the session has ended"})
@@ -113,7 +125,8 @@ func (c *Client) startAfresh(resumed bool) {
 
 func (c *Client) readGateways(r *wire.Reader) {
 	if r.Bool() && c.resumes() && !c.moving {
-		c.moving, c.moveBy = true, c.now+movePatience
+		c.moving = true
+		c.moveBy = c.now + movePatience
 	}
 	for c.gateways = nil; r.Len() > 0; {
 		c.gateways = append(c.gateways, r.Text())

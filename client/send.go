@@ -92,7 +92,8 @@ func (c *Client) write(h heldCommand) {
 // releaseCommands ends a move. The commands that it held are sent, or else refused.
 func (c *Client) releaseCommands(refusal error) {
 	held := c.held
-	c.moving, c.held = false, nil
+	c.moving = false
+	c.held = nil
 	for _, h := range held {
 		err := refusal
 		if err == nil {
@@ -146,7 +147,8 @@ func (c *Client) encode(noun string, messages []schema.Message, value any, limit
 
 func (c *Client) readResult(r *wire.Reader) {
 	const refused, unknown = 1, 2
-	number, outcome := r.Uvarint(), r.Below(unknown+1)
+	number := r.Uvarint()
+	outcome := r.Below(unknown + 1)
 	pending, found := c.results[number]
 	if !found {
 		r.Fail(fmt.Errorf("command %d awaits no result", number))
@@ -162,7 +164,8 @@ func (c *Client) readResult(r *wire.Reader) {
 		reply = Payload{c.codecs, "the reply to " + m.Name, m.Reply, bytes.Clone(m.Reply.Take(r))}
 	}
 	if r.Err() == nil {
-		if delete(c.results, number); pending.done != nil {
+		delete(c.results, number)
+		if pending.done != nil {
 			pending.done(reply, err)
 		}
 	}
@@ -195,7 +198,8 @@ func (c *Client) send() error {
 		}
 		c.inputDue = false
 		c.conn.Finish(c.now, packet)
-		c.stats.BytesOut, c.stats.PacketsOut = c.stats.BytesOut+uint64(len(packet)), c.stats.PacketsOut+1
+		c.stats.BytesOut = c.stats.BytesOut + uint64(len(packet))
+		c.stats.PacketsOut = c.stats.PacketsOut + 1
 		if err := c.transport.Send(packet); err != nil {
 			return err
 		}

@@ -52,7 +52,8 @@ type rider struct {
 // updateWhole reads all of a frame's packets, even those behind the welcome.
 func updateWhole(t *testing.T, c *client.Client, now time.Time) {
 	joined := c.Joined()
-	if must(t, c.Update(now)); c.Joined() != joined {
+	must(t, c.Update(now))
+	if c.Joined() != joined {
 		must(t, c.Update(now))
 	}
 }
@@ -73,7 +74,8 @@ func (r rider) near(other rider) bool {
 
 func (f frame) matches(want frame) bool {
 	riders := maps.EqualFunc(f.Riders, want.Riders, rider.near)
-	f.Riders, want.Riders = nil, nil
+	f.Riders = nil
+	want.Riders = nil
 	return riders && reflect.DeepEqual(f, want)
 }
 
@@ -102,20 +104,24 @@ func (r *Ribbon) AppendKeyframe(b []byte) []byte { return append(b, r.Length) }
 
 func (r *Ribbon) AppendChange(b []byte) []byte {
 	if r.Sent != r.Length {
-		b, r.Sent = append(b, r.Length-r.Sent), r.Length
+		b = append(b, r.Length-r.Sent)
+		r.Sent = r.Length
 	}
 	return b
 }
 
 func (k *Kite) Tick(t *throng.Tick) {
 	r := k.Rand()
-	if k.Move(k.Pace.Scale(t.Delta)); k.Pace != (throng.Vec3{}) {
+	k.Move(k.Pace.Scale(t.Delta))
+	if k.Pace != (throng.Vec3{}) {
 		k.SetRotation(geom.AxisAngle(k.Pace, float64(t.TickNumber())/9).Mul(geom.Facing(k.Pace)))
 	}
 	if r.Float64() > 2*t.Delta {
 		return
 	}
-	k.Turns, k.Ribbon.Length, k.Purse = k.Turns+1, k.Ribbon.Length+3, k.Purse+0.1
+	k.Turns = k.Turns + 1
+	k.Ribbon.Length = k.Ribbon.Length + 3
+	k.Purse = k.Purse + 0.1
 	switch roll := r.IntN(14); roll {
 	case 0, 1:
 		k.Pace = throng.Vec3{}
@@ -185,7 +191,8 @@ type Sailor struct {
 type Board struct{ Sailor, Mount throng.ID }
 
 func (s *Sailor) Tick(t *throng.Tick) {
-	switch s.Age++; {
+	s.Age++
+	switch {
 	case s.Second == 0 && s.Age == 1, s.Second != 0 && s.Age == 40:
 		_ = t.Transact(Board{s.ID(), s.First}, s.ID(), s.First)
 	case s.Second != 0 && s.Age == 110:
@@ -219,7 +226,8 @@ func rafts(rate int) *throng.Game {
 	throng.Register[Raft](game, throng.Kind{})
 	throng.Register[Tub](game, throng.Kind{Rotation: throng.WholeRotation})
 	game.OnStart(func(w *throng.World) {
-		raft, tub := throng.Spawn(w, throng.Vec3{X: 9, Z: 9}, Raft{}), throng.Spawn(w, throng.Vec3{X: 14, Z: 9}, Tub{})
+		raft := throng.Spawn(w, throng.Vec3{X: 9, Z: 9}, Raft{})
+		tub := throng.Spawn(w, throng.Vec3{X: 14, Z: 9}, Tub{})
 		aboard := throng.Spawn(w, throng.Vec3{X: 10, Y: 1, Z: 9}, Sailor{First: raft})
 		for i, mounts := range [][2]throng.ID{{raft, tub}, {tub, aboard}, {aboard, raft}} {
 			throng.Spawn(w, throng.Vec3{X: float64(8 + i), Z: 12}, Sailor{First: mounts[0], Second: mounts[1], Age: -7 * i})
@@ -277,11 +285,13 @@ func record(t *testing.T, game *throng.Game, count int, config sim.Config, link 
 	}
 	end, err := w.Connect(stream.Identity{}, link)
 	must(t, err)
-	r, start := &recorder{End: end}, w.Now()
+	r := &recorder{End: end}
+	start := w.Now()
 	c := client.New(r)
 	for i := range count {
 		updateWhole(t, c, w.Now())
-		frames, r.packets = append(frames, frame{At: w.Now().Sub(start).Microseconds(), Packets: append([]string{}, r.packets...)}), nil
+		frames = append(frames, frame{At: w.Now().Sub(start).Microseconds(), Packets: append([]string{}, r.packets...)})
+		r.packets = nil
 		// The frames are uneven, and now and then one is very long.
 		must(t, w.Advance(time.Duration(7+i%5*11+i%150/149*700)*time.Millisecond))
 	}
@@ -328,7 +338,8 @@ func replay(t *testing.T, frames []frame) (seen []frame) {
 		hear("event %d %s %x", id, e.Name, e.Bytes())
 	}
 	for _, given := range frames {
-		f, p.packets = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}, Riders: map[string]rider{}}, given.Packets
+		f = frame{At: given.At, Packets: given.Packets, Heard: []string{}, Drawn: map[string][]int64{}, Riders: map[string]rider{}}
+		p.packets = given.Packets
 		updateWhole(t, c, time.UnixMicro(given.At))
 		for e := range c.Entities() {
 			f.Drawn[fmt.Sprint(e.ID())] = e.DrawnNumbers()

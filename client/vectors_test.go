@@ -71,7 +71,8 @@ func inputVectors() (all []object) {
 func checkVectors() (all []object) {
 	body := protocol.Body{Position: throng.Vec3{X: -0.00048828125, Y: 3e6, Z: -12.345}, Yaw: -3.1, Rotation: throng.Quat{X: 0.5, Y: -0.5, Z: 0.1, W: 0.7}}
 	for i, rotation := range []string{"none", "yaw", "whole"} {
-		fields, q := []byte{1, 2, 250}[:i], body.Rotation
+		fields := []byte{1, 2, 250}[:i]
+		q := body.Rotation
 		all = append(all, object{
 			"bytes": hex.EncodeToString(fields), "kind_rotation": rotation, "number": 40_000 + i, "position": []float64{body.Position.X, body.Position.Y, body.Position.Z},
 			"yaw": body.Yaw, "rotation": []float64{q.X, q.Y, q.Z, q.W}, "check": protocol.Check(&schema.Kind{Rotation: rotation}, uint16(40_000+i), &body, fields),
@@ -87,8 +88,11 @@ func abilityVectors(t *testing.T) (all []object) {
 		ability.NextSeed{Seed: -5}, ability.Learned{Ability: math.MaxUint64, Template: 300, Events: []uint32{1, math.MaxUint32}}, ability.Learned{Ability: 2}, ability.Forgot{Ability: 2},
 	}}
 	for mode := range ability.SpawnerWithCameraRotation + 1 {
-		c, n := base, float64(mode)
-		c.Mode, c.Requested, c.Target = mode, mode%2 == 0, []throng.ID{0, 3<<40 | 77, 9<<40 | 1}[mode%3]
+		c := base
+		n := float64(mode)
+		c.Mode = mode
+		c.Requested = mode%2 == 0
+		c.Target = []throng.ID{0, 3<<40 | 77, 9<<40 | 1}[mode%3]
 		if mode == ability.Forward {
 			c.SpawnTick = 0
 		}
@@ -96,9 +100,12 @@ func abilityVectors(t *testing.T) (all []object) {
 		for i := range 4 {
 			step := float64(i * i)
 			c.Position, c.Rotation = throng.Vec3{X: -200*n + step/8, Y: 1.5, Z: 90 - step/16}, geom.AxisAngle(throng.Vec3{X: 1, Y: n - 2, Z: 3 - n}, n+step/64)
-			c.Origin, c.Direction = c.Position, throng.Vec3{X: -1, Y: 0.5 - step/4, Z: 0.25}
+			c.Origin = c.Position
+			c.Direction = throng.Vec3{X: -1, Y: 0.5 - step/4, Z: 0.25}
 			run = append(run, c)
-			c.Seed, c.ServerTick, c.SpawnTick = c.Seed*1664525+1013904223, c.ServerTick+int64(i+1), c.SpawnTick+1
+			c.Seed = c.Seed*1664525 + 1013904223
+			c.ServerTick = c.ServerTick + int64(i+1)
+			c.SpawnTick = c.SpawnTick + 1
 		}
 		runs = append(runs, run)
 	}
@@ -151,7 +158,8 @@ func TestConformanceVectors(t *testing.T) {
 	text, err := json.Marshal(fresh())
 	must(t, err)
 	must(t, json.Unmarshal(text, &got))
-	if must(t, json.Unmarshal(golden(t, "vectors.json", fresh, `{"`), &want)); !reflect.DeepEqual(got, want) {
+	must(t, json.Unmarshal(golden(t, "vectors.json", fresh, `{"`), &want))
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("a format has changed: %s", text)
 	}
 }

@@ -52,7 +52,8 @@ func (p Probe) Distance(point Vec3) float64 {
 	if p.angle > 0 {
 		// Turned by the angle, the cone's side is a ray.
 		sin, cos := math.Sincos(p.angle)
-		if along, across = along*cos+across*sin, across*cos-along*sin; across <= 0 {
+		along, across = along*cos+across*sin, across*cos-along*sin
+		if across <= 0 {
 			return max(0, offset.Length()-p.length)
 		}
 	}
@@ -70,7 +71,8 @@ type Contact struct {
 
 // Test reports whether the probe meets a shape that has a pose, and where.
 func (p Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
-	centre, local := position.Add(rotation.Rotate(shape.Centre)), p
+	centre := position.Add(rotation.Rotate(shape.Centre))
+	local := p
 	local.from, local.direction = rotation.Inverse().Rotate(p.from.Sub(centre)), rotation.Inverse().Rotate(p.direction)
 	var went float64
 	var met bool
@@ -94,9 +96,12 @@ func (p Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
 // coneMeets tries each edge of the box. If the cone touches none, it can only come through a face, and then so
 // does the line from its apex to its furthest point that way.
 func (p Probe) coneMeets(s *Shape) bool {
-	axes, half := [...]Vec3{{X: 1}, {Y: 1}, {Z: 1}}, s.Half.axes()
+	axes := [...]Vec3{{X: 1}, {Y: 1}, {Z: 1}}
+	half := s.Half.axes()
 	for i, axis := range axes {
-		edge, u, v := axis.Scale(half[i]), axes[(i+1)%3].Scale(half[(i+1)%3]), axes[(i+2)%3].Scale(half[(i+2)%3])
+		edge := axis.Scale(half[i])
+		u := axes[(i+1)%3].Scale(half[(i+1)%3])
+		v := axes[(i+2)%3].Scale(half[(i+2)%3])
 		for n, middle := range [...]Vec3{u.Add(v), u.Sub(v), v.Sub(u), u.Add(v).Scale(-1)} {
 			if (n == 0 || middle != Vec3{}) && p.nearestOn(middle, edge) <= s.Radius {
 				return true
@@ -126,7 +131,9 @@ func (p Probe) furthest(way Vec3) Vec3 {
 
 // nearestOn returns the least distance from the line middle ± edge. That is convex along the line, so thirds can be cut off.
 func (p Probe) nearestOn(middle, edge Vec3) float64 {
-	low, high, length := -1.0, 1.0, edge.Length()
+	low := -1.0
+	high := 1.0
+	length := edge.Length()
 	at := func(t float64) float64 { return p.Distance(middle.Add(edge.Scale(t))) }
 	for (high-low)*length > 1e-5 {
 		if third := (high - low) / 3; at(low+third) < at(high-third) {

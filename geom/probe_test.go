@@ -26,11 +26,14 @@ func TestEveryProbeAgainstEveryShape(t *testing.T) {
 		hits := 0
 		for range 300 {
 			shape := []geom.Shape{geom.Sphere(0.2 + r.Float64()), geom.Capsule(0.4, 3).OnGround(), geom.Box(geom.Vec3{X: 1 + 4*r.Float64(), Y: 2, Z: 0.5})}[i%3]
-			from, position, rotation := vector(3), vector(1), geom.AxisAngle(vector(1), 6*r.Float64())
+			from := vector(3)
+			position := vector(1)
+			rotation := geom.AxisAngle(vector(1), 6*r.Float64())
 			way := position.Add(vector(2)).Sub(from)
 			probe := []geom.Probe{geom.Ray(from, way, 4), geom.SweptSphere(from, way, 3, 0.5), geom.Ball(from, 2), geom.Cone(from, way, 3, 0.05+1.5*r.Float64())}[i/3]
 			const n = 12
-			nearest, grid := math.Inf(1), shape.Half.Length()/n
+			nearest := math.Inf(1)
+			grid := shape.Half.Length() / n
 			steps := func(half float64) (all []float64) {
 				for j := -n; j <= n && (half > 0 || j == -n); j++ {
 					all = append(all, half*float64(j)/n)

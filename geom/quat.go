@@ -45,7 +45,8 @@ func (q Quat) Inverse() Quat { return Quat{-q.X, -q.Y, -q.Z, q.W} }
 
 // Mul returns the rotation that is r, and then q.
 func (q Quat) Mul(r Quat) Quat {
-	a, b := Vec3{q.X, q.Y, q.Z}, Vec3{r.X, r.Y, r.Z}
+	a := Vec3{q.X, q.Y, q.Z}
+	b := Vec3{r.X, r.Y, r.Z}
 	v := b.Scale(q.W).Add(a.Scale(r.W)).Add(a.Cross(b))
 	return Quat{v.X, v.Y, v.Z, q.W*r.W - a.Dot(b)}
 }

@@ -47,7 +47,9 @@ func (s *Shape) nearest(p Vec3) Vec3 {
 // of the faces, the square of its distance from the box is a quadratic, so each stretch is solved exactly.
 func (s *Shape) cast(from, direction Vec3, length, radius float64) (float64, bool) {
 	const rounding = 1e-12
-	start, way, half := from.axes(), direction.axes(), s.Half.axes()
+	start := from.axes()
+	way := direction.axes()
+	half := s.Half.axes()
 	ends := append(make([]float64, 0, 7), length)
 	for i := range start {
 		for _, face := range [...]float64{-half[i], half[i]} {
@@ -59,11 +61,15 @@ func (s *Shape) cast(from, direction Vec3, length, radius float64) (float64, boo
 	slices.Sort(ends)
 	low := 0.0
 	for _, high := range ends {
-		a, b, c := 0.0, 0.0, -radius*radius
+		a := 0.0
+		b := 0.0
+		c := -radius * radius
 		for i := range start {
 			if middle := start[i] + way[i]*(low+high)/2; math.Abs(middle) > half[i] {
 				gap := start[i] + way[i]*low - math.Copysign(half[i], middle)
-				a, b, c = a+way[i]*way[i], b+gap*way[i], c+gap*gap
+				a = a + way[i]*way[i]
+				b = b + gap*way[i]
+				c = c + gap*gap
 			}
 		}
 		if c <= rounding {

@@ -43,8 +43,10 @@ func NewDecider(interest Interest, observer Observer, classes []Class) *Decider 
 			p = pool{name: "characters", budget: observer.VisibilityBudget}
 		}
 		at := slices.IndexFunc(d.pools, func(other pool) bool { return other.name == p.name })
-		if p.stay = observer.StayRank(p.budget); at < 0 {
-			at, d.pools = len(d.pools), append(d.pools, p)
+		p.stay = observer.StayRank(p.budget)
+		if at < 0 {
+			at = len(d.pools)
+			d.pools = append(d.pools, p)
 		}
 		d.classes = append(d.classes, class{c.Character, c.Character || p.budget > 0, at})
 	}
@@ -70,7 +72,9 @@ func (d *Decider) Admit(v *Viewer, c *Candidate) {
 	c.Decision = Decision{Rank: Unranked, Interval: d.Tier(c.Priority, c.Distance)}
 	switch {
 	case c.Own:
-		c.Holding, c.Pace, c.Interval = Own, ByOwner, EveryUpdate
+		c.Holding = Own
+		c.Pace = ByOwner
+		c.Interval = EveryUpdate
 	case c.Verdict == Hide:
 		c.Holding = Hidden
 	default:
@@ -156,16 +160,19 @@ func (d *Decider) Rank(v *Viewer, candidates []Candidate) {
 	d.engaged.reset(d.observer.EngagedFullRateBudget)
 	for i := range candidates {
 		c := &candidates[i]
-		if d.pool(c).limit(c); c.Holding.Holds() && !c.Own && d.classes[c.Class].character {
+		d.pool(c).limit(c)
+		if c.Holding.Holds() && !c.Own && d.classes[c.Class].character {
 			d.pace(candidates, i, radius)
 		}
 	}
 	for _, first := range d.engaged.list {
-		candidates[first.at].Pace, candidates[first.at].Interval = Engaged, EveryUpdate
+		candidates[first.at].Pace = Engaged
+		candidates[first.at].Interval = EveryUpdate
 	}
 	for _, first := range d.fullRate.list {
 		if c := &candidates[first.at]; c.Pace == ByBands {
-			c.Pace, c.Interval = ByFullRateCap, EveryUpdate
+			c.Pace = ByFullRateCap
+			c.Interval = EveryUpdate
 		}
 	}
 }

@@ -46,7 +46,8 @@ func runs(all []Candidate) string {
 			text = fmt.Sprint(c.Interval)
 		}
 		if len(out) == 0 || out[len(out)-1] != text {
-			out, counts = append(out, text), append(counts, 0)
+			out = append(out, text)
+			counts = append(counts, 0)
 		}
 		counts[len(counts)-1]++
 	}
@@ -104,9 +105,14 @@ func TestWhoIsHeldAndHowOften(t *testing.T) {
 		"the engaged count against the cap": {decide(usual, Viewer{}, row(20, player, 1), row(10, monster, 50)), "[12×1 8×2 4×1 6×2]"},
 		"so do the Low":                     {decide(usual, Viewer{}, as(Low, row(23, player, 50)), as(High, row(2, monster, 90))), "[23×12 1×1 1×2]"},
 		"no band is full rate":              {decide(with(func(o *Observer) { o.LODBands = nil }), Viewer{}, row(40, player, 110)), "[40×1]"},
-		"intervals are clamped":             {decide(with(func(o *Observer) { o.EngagedOverflowInterval, o.LODBands = 9, []Band{{200, 0}} }), Viewer{}, row(30, player, 1), row(5, monster, 50)), "[12×1 18×2 5×1]"},
+		"intervals are clamped": {decide(with(func(o *Observer) {
+			o.EngagedOverflowInterval = 9
+			o.LODBands = []Band{{200, 0}}
+		}), Viewer{}, row(30, player, 1), row(5, monster, 50)), "[12×1 18×2 5×1]"},
 		"bands, in any order": {decide(with(func(o *Observer) {
-			o.FullRateCap, o.MaxSendInterval, o.LODBands = 0, 6, []Band{{90, 8}, {60, 3}}
+			o.FullRateCap = 0
+			o.MaxSendInterval = 6
+			o.LODBands = []Band{{90, 8}, {60, 3}}
 		}), Viewer{}, row(2, player, 60), row(2, monster, 90)), "[1×3 2×6 1×1]"},
 
 		"a pin's rate goes by its score":  {decide(usual, Viewer{Target: 1001, Attackers: []uint64{1002}}, row(60, player, 50), row(3, monster, 99)), "[24×1 16×2 20×- 2×2 1×-]"},
@@ -136,7 +142,10 @@ func TestScores(t *testing.T) {
 }
 
 func TestDensity(t *testing.T) {
-	halved := with(func(o *Observer) { o.RangeScaleAtHighDensity, o.MinimumRange = 0.5, 25 })
+	halved := with(func(o *Observer) {
+		o.RangeScaleAtHighDensity = 0.5
+		o.MinimumRange = 25
+	})
 	floored := with(func(o *Observer) { o.RangeScaleAtHighDensity = 0.1 })
 	for _, c := range []struct {
 		o            Observer
@@ -161,7 +170,8 @@ func TestStayRankIsNotThrownByRounding(t *testing.T) {
 }
 
 func TestDecidingAllocatesNothing(t *testing.T) {
-	d, all := NewDecider(DefaultInterest(), DefaultObserver(), classes), row(500, player, 38)
+	d := NewDecider(DefaultInterest(), DefaultObserver(), classes)
+	all := row(500, player, 38)
 	slices.Reverse(all)
 	if allocs := testing.AllocsPerRun(10, func() { d.Decide(&Viewer{Party: 1}, all) }); allocs != 0 {
 		t.Errorf("%v allocations", allocs)

@@ -12,12 +12,17 @@ type leader struct {
 	at    int
 }
 
-func (l *leaders) reset(size int) { l.list, l.size = l.list[:0], size }
+func (l *leaders) reset(size int) {
+	l.list = l.list[:0]
+	l.size = size
+}
 
 func (l *leaders) offer(candidates []Candidate, i int) {
-	c, n := &candidates[i], len(l.list)
+	c := &candidates[i]
+	n := len(l.list)
 	if n < l.size {
-		l.list, n = append(l.list, leader{}), n+1
+		l.list = append(l.list, leader{})
+		n = n + 1
 	} else if n == 0 || !l.list[n-1].after(c, candidates) {
 		return
 	}

@@ -66,7 +66,8 @@ func (o *Observer) Thins() bool { return o.RangeScaleAtHighDensity < 1 }
 
 // Crowds reports whether characters at two places count towards each other's density. Height plays no part.
 func (o *Observer) Crowds(a, b geom.Vec3) bool {
-	dx, dz := a.X-b.X, a.Z-b.Z
+	dx := a.X - b.X
+	dz := a.Z - b.Z
 	return dx*dx+dz*dz <= o.DensityRadius*o.DensityRadius
 }
 

@@ -38,8 +38,11 @@ func TestTiers(t *testing.T) {
 		relevance.Low: "[4 4 12 12 12 12]", relevance.Background: "[4 4 0 0 0 0]",
 	})
 	own := &relevance.Tiers{NearRadius: 25, FarRadius: 60, NearDivisor: 2, MidDivisor: 30}
-	interest.HighTiers, interest.LowTiers, interest.BackgroundTiers = own, own, own
-	interest.MidDivisor, interest.FarDivisor = 0, -3
+	interest.HighTiers = own
+	interest.LowTiers = own
+	interest.BackgroundTiers = own
+	interest.MidDivisor = 0
+	interest.FarDivisor = -3
 	const overridden = "[2 30 30 0 0 0]"
 	check(map[relevance.Priority]string{
 		relevance.High: overridden, relevance.Low: overridden, relevance.Background: overridden, relevance.Normal: "[1 1 1 1 1 1]",

@@ -50,16 +50,23 @@ type Tiers struct {
 
 // Tiers returns the tiers in force for a priority.
 func (p *Interest) Tiers(priority Priority) Tiers {
-	near, mid, far := EveryUpdate, Interval(max(p.MidDivisor, 1)), Interval(max(p.FarDivisor, 1))
+	near := EveryUpdate
+	mid := Interval(max(p.MidDivisor, 1))
+	far := Interval(max(p.FarDivisor, 1))
 	var override *Tiers
 	switch priority {
 	case Normal:
 	case High:
 		override, mid, far = p.HighTiers, near, mid
 	case Low:
-		override, near, mid = p.LowTiers, mid, far
+		override = p.LowTiers
+		near = mid
+		mid = far
 	case Background:
-		override, near, mid, far = p.BackgroundTiers, mid, Quiet, Quiet
+		override = p.BackgroundTiers
+		near = mid
+		mid = Quiet
+		far = Quiet
 	}
 	if override != nil {
 		return *override
@@ -102,12 +109,17 @@ func (p Interest) Thinned(level int) Interest {
 		return p
 	}
 	stretch := func(i Interval, doublings int) Interval { return min(i<<doublings, MaxInterval) }
-	high, normal, low, background := p.Tiers(High), p.Tiers(Normal), p.Tiers(Low), p.Tiers(Background)
+	high := p.Tiers(High)
+	normal := p.Tiers(Normal)
+	low := p.Tiers(Low)
+	background := p.Tiers(Background)
 	for _, t := range []*Tiers{&low, &background} {
 		t.NearDivisor, t.MidDivisor, t.FarDivisor = stretch(t.NearDivisor, level-1), stretch(t.MidDivisor, level), stretch(t.FarDivisor, level)
 	}
 	high.FarDivisor = stretch(high.FarDivisor, level)
-	p.HighTiers, p.LowTiers, p.BackgroundTiers = &high, &low, &background
+	p.HighTiers = &high
+	p.LowTiers = &low
+	p.BackgroundTiers = &background
 	p.MidDivisor, p.FarDivisor = int(stretch(normal.MidDivisor, level-1)), int(stretch(normal.FarDivisor, level))
 	return p
 }

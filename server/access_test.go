@@ -129,7 +129,8 @@ func ask(t *testing.T, method, url, body string, headers ...string) string {
 	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	must(t, err)
 	for i := 0; i < len(headers); i += 2 {
-		if request.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		request.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			request.Host = headers[i+1]
 		}
 	}
@@ -151,7 +152,8 @@ func answers(t *testing.T, got string, status int, words string) {
 func TestOnlyAGoodTokenLetsAClientIn(t *testing.T) {
 	t.Parallel()
 	s, log := startWith(t, club(), server.Config{TokenKey: comment + "\n" + key + "\r\n" + oldKey})
-	good, forged := strings.Split(sign(t, nil), "."), strings.Split(sign(t, jwt.MapClaims{"sub": "root"}), ".")
+	good := strings.Split(sign(t, nil), ".")
+	forged := strings.Split(sign(t, jwt.MapClaims{"sub": "root"}), ".")
 	stranger, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	for token, want := range map[string]string{
 		"":                        "takes no guests",
@@ -176,7 +178,8 @@ func TestOnlyAGoodTokenLetsAClientIn(t *testing.T) {
 		sign(t, jwt.MapClaims{"sub": 7}):                                          "must have",
 		sign(t, jwt.MapClaims{"sub": "a\nlevel=ERROR"}):                           "no control characters",
 	} {
-		if refused(t, s.Address(), client.Options{Token: token, Account: "ada"}, want); token != "" && log.has(token) {
+		refused(t, s.Address(), client.Options{Token: token, Account: "ada"}, want)
+		if token != "" && log.has(token) {
 			t.Errorf("a token is in the log")
 		}
 	}
@@ -242,7 +245,8 @@ func TestASessionOutlivesItsTokenButItsTicketBeginsNoOther(t *testing.T) {
 	// She is away for longer than her session waits.
 	ada.Reconnect()
 	must(t, until(t, func() bool { return faults(t, s)["client did not resume"] == 1 }))
-	if dropped(t, ada, "the token has expired"); !log.has("the token has expired") {
+	dropped(t, ada, "the token has expired")
+	if !log.has("the token has expired") {
 		t.Error("the log lacks the reason")
 	}
 	answers(t, ask(t, "POST", "http://"+s.Address()+"/join", `{"resume": "`+strings.Repeat("A", 60)+`"}`), 401, "a token is needed")
@@ -262,7 +266,8 @@ func TestADeviceThatWasReplacedWhileAwayDoesNotTakeTheAccountBack(t *testing.T) 
 
 func TestAResumeNeedsNoFreeSeatAndIsNoLogin(t *testing.T) {
 	t.Parallel()
-	game, logins := club(), atomic.Int64{}
+	game := club()
+	logins := atomic.Int64{}
 	game.Settings().MaxClients, game.Settings().ClientTimeout = 1, 2*time.Minute
 	game.OnAdmit(func(_ context.Context, login *throng.Login) error {
 		login.Account = fmt.Sprint("guest ", logins.Add(1))
@@ -289,7 +294,8 @@ func TestAProvidersTokens(t *testing.T) {
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var answer any = map[string]string{"issuer": "http://" + r.Host, "jwks_uri": "http://" + r.Host + "/keys"}
 		if r.URL.Path == "/keys" {
-			if fetches.Add(1); published.Load() < 2 {
+			fetches.Add(1)
+			if published.Load() < 2 {
 				answer = jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: signers[published.Load()].Public(), Algorithm: "ES256"}}}
 			}
 		}
@@ -338,7 +344,8 @@ func TestTheGameAcceptsRefusesAndPlaces(t *testing.T) {
 		case "Bug":
 			panic("a secret of the server's")
 		}
-		login.Name, login.Claims["x"] = fmt.Sprint(login.Name, " of ", login.Address), 50
+		login.Name = fmt.Sprint(login.Name, " of ", login.Address)
+		login.Claims["x"] = 50
 		return nil
 	})
 	s, log := startWith(t, game, server.Config{TokenKey: key, Guests: true})
@@ -443,7 +450,8 @@ func certify(t *testing.T, config server.Config) *http.Client {
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	must(t, err)
 	keyDER, _ := x509.MarshalPKCS8PrivateKey(private)
-	certificate, roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), x509.NewCertPool()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
 	must(t, os.WriteFile(config.TLSCert, certificate, 0o600))
 	must(t, os.WriteFile(config.TLSKey, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), 0o600))

@@ -108,7 +108,8 @@ func saver(t *testing.T, p *process) (*client.Client, func() Saver) {
 }
 
 func TestKillingTheServerLosesNoAcknowledgedSave(t *testing.T) {
-	data, acknowledged := t.TempDir(), 0
+	data := t.TempDir()
+	acknowledged := 0
 	var id throng.ID
 	// The first kills fall in the middle of starting up.
 	for _, after := range []time.Duration{20, 60, 120} {
@@ -138,7 +139,8 @@ func TestKillingTheServerLosesNoAcknowledgedSave(t *testing.T) {
 }
 
 func TestASecondServerIsRefusedAndABackupOpens(t *testing.T) {
-	data, restored := t.TempDir(), t.TempDir()
+	data := t.TempDir()
+	restored := t.TempDir()
 	p := serve(t, data)
 	if said, err := command(t, serveArgs(data)...).CombinedOutput(); err == nil || !bytes.Contains(said, []byte("another server is using it")) {
 		t.Errorf("a second server gave %v: %s", err, said)
@@ -161,7 +163,8 @@ func TestASecondServerIsRefusedAndABackupOpens(t *testing.T) {
 	}
 	p.kill(t)
 	p = serve(t, restored)
-	if _, state = saver(t, p); state().Count != 1 {
+	_, state = saver(t, p)
+	if state().Count != 1 {
 		t.Errorf("the copy has %+v", state())
 	}
 	p.kill(t)

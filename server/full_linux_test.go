@@ -42,7 +42,8 @@ func TestOnAFullDiskTheWorldGoesOnAndReportsNothingAsSaved(t *testing.T) {
 		t.Errorf("the log has: %s", log)
 	}
 	p = serve(t, data)
-	if _, state = saver(t, p); state().Count != 1 {
+	_, state = saver(t, p)
+	if state().Count != 1 {
 		t.Errorf("afterwards it has %+v", state())
 	}
 	p.kill(t)

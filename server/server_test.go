@@ -139,7 +139,8 @@ func TestARealClientCountsEachPrioritysUpdates(t *testing.T) {
 	// The seconds are the server's, 60 ticks each, so that a slow machine changes nothing but how many
 	// ticks share a packet.
 	var counts [4]int
-	packetTicks, first := map[int64]bool{}, c.Tick()+30
+	packetTicks := map[int64]bool{}
+	first := c.Tick() + 30
 	c.OnMove = func(e *client.Entity) {
 		if _, tick := e.Latest(); tick >= first && tick < first+120 {
 			counts[e.Field("Priority").(uint64)]++
@@ -228,11 +229,13 @@ func TestAClientFallsBackToWebSocketWhenUDPIsBlocked(t *testing.T) {
 	joins := 0
 	proxy := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		from := s
-		if joins++; joins == 1 {
+		joins++
+		if joins == 1 {
 			from = other
 		}
 		_, answer := post(t, "http://"+from.Address()+"/join", `{"name": "Ada"}`)
-		if answer["websocket"] = "http://" + s.Address() + "/ws"; from == other {
+		answer["websocket"] = "http://" + s.Address() + "/ws"
+		if from == other {
 			_ = other.Close()
 		}
 		_ = json.NewEncoder(w).Encode(answer)
@@ -250,7 +253,8 @@ func TestReadinessAndShutdown(t *testing.T) {
 	response, err := http.Get("http://" + s.AdminAddress() + "/readyz")
 	must(t, err)
 	body, _ := io.ReadAll(response.Body)
-	if must(t, response.Body.Close()); response.StatusCode != http.StatusOK {
+	must(t, response.Body.Close())
+	if response.StatusCode != http.StatusOK {
 		t.Errorf("readyz gave %s: %s", response.Status, body)
 	}
 	clients := []*client.Client{dial(t, s.Address(), client.Options{Transport: client.UDP}), dial(t, s.Address(), client.Options{Transport: client.WebSocket})}
@@ -277,7 +281,8 @@ func (f *Fetcher) OnCallFailed(_ *throng.Tick, failure throng.CallFailure) {
 
 func TestJobsRunOffTheTick(t *testing.T) {
 	t.Parallel()
-	game, release := throng.NewGame("jobs"), make(chan struct{})
+	game := throng.NewGame("jobs")
+	release := make(chan struct{})
 	defer close(release)
 	throng.Register[Fetcher](game, throng.Kind{})
 	throng.OnJob(game, func(_ context.Context, f Fetch) (Fetched, error) {

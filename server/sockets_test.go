@@ -117,7 +117,8 @@ func (w *wiretap) Close() error { return nil }
 
 func TestBadConnectTokensAndReplayedPacketsDoNothing(t *testing.T) {
 	t.Parallel()
-	s, other := start(t, pacers()), start(t, pacers())
+	s := start(t, pacers())
+	other := start(t, pacers())
 	token := join(t, s).Token
 	w := tap(t, token, s.Address())
 	c := client.New(w)
@@ -145,7 +146,8 @@ func TestBadConnectTokensAndReplayedPacketsDoNothing(t *testing.T) {
 	bump()
 	bump()
 	for what, stranger := range strangers {
-		if _, _ = stranger.Receive(); len(stranger.received) > 0 {
+		_, _ = stranger.Receive()
+		if len(stranger.received) > 0 {
 			t.Errorf("a token that is %s got an answer", what)
 		}
 	}
@@ -351,7 +353,8 @@ func TestAClientThatStopsReadingIsDroppedWithTheReasonAndHarmsNobody(t *testing.
 	game.Settings().ClientBandwidth, game.Settings().ClientTimeout = 100_000, 2*time.Minute
 	game.Settings().CommandsPerSecond = 1000
 	s, log := startWith(t, game, server.Config{})
-	ada, stuck := play(t, s.Address(), client.Options{Transport: client.WebSocket}), client.New(dialHandheld(t, s))
+	ada := play(t, s.Address(), client.Options{Transport: client.WebSocket})
+	stuck := client.New(dialHandheld(t, s))
 	must(t, until(t, func() bool { return stuck.Len() == 2 && ada.Len() == 2 }, ada, stuck))
 	// Ada asks for each roar on hearing an earlier one, so she keeps up however slow the machine is.
 	const roarsInFlight = 8
@@ -373,7 +376,8 @@ func TestAClientThatFreezesForFiveSecondsGoesOn(t *testing.T) {
 	from := frozen[1].Tick()
 	must(t, until(t, func() bool { return ada.Tick() > from+5*60 }, ada))
 	for _, c := range frozen {
-		session, x := c.ID(), c.Avatar().Pose().Position.X
+		session := c.ID()
+		x := c.Avatar().Pose().Position.X
 		must(t, c.SetInput(Steer{X: 5}))
 		must(t, until(t, func() bool {
 			return c.DrawnTick() > float64(ada.Tick()-30) && c.Avatar() != nil && c.Avatar().Pose().Position.X > x+1

@@ -31,7 +31,8 @@ func (c Change) locate(err error) error {
 // A priority's own tiers start as the ones that it had, and an empty value for their table takes them away.
 // observer.visibility_budgets.CLASS sets one class's budget, or with an empty value clears it.
 func (s *Settings) Apply(changes ...Change) (warnings []string, err error) {
-	next, blame := s.Clone(), map[string]int{}
+	next := s.Clone()
+	blame := map[string]int{}
 	var errs []error
 	// Tiers go last, so that they start from the world's however the changes are ordered.
 	for _, tiers := range []bool{false, true} {
@@ -70,7 +71,8 @@ func (s *Settings) Apply(changes ...Change) (warnings []string, err error) {
 
 // set makes one change, and returns the key's proper name, or nothing if there is no such key.
 func (s *Settings) set(c Change) (name string, err error) {
-	wanted, text := fold(c.Key), strings.TrimSpace(c.Value)
+	wanted := fold(c.Key)
+	text := strings.TrimSpace(c.Value)
 	if table := tableOf(c.Key); table != nil {
 		switch own := table.of(s); {
 		case wanted == fold(table.name) && text != "":

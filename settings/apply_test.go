@@ -31,7 +31,9 @@ func TestOneResultHoweverItIsWritten(t *testing.T) {
 		return string(out)
 	}
 	want := settings.Default()
-	want.TickRate, want.Interest.Linger, want.Observer.VisibilityBudgets = 30, 500*time.Millisecond, map[string]int{"player": 40, "monster": 30}
+	want.TickRate = 30
+	want.Interest.Linger = 500 * time.Millisecond
+	want.Observer.VisibilityBudgets = map[string]int{"player": 40, "monster": 30}
 	want.Observer.LODBands = append([]relevance.Band{{Distance: 60, Interval: 1}}, want.Observer.LODBands...)
 	for _, text := range []string{
 		plain, "\uFEFF" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), wide("\xff\xfe", 0, 8), wide("\xfe\xff", 8, 0), wide("", 0, 8),
@@ -163,7 +165,8 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"interest": {"range": 1e3}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		s := settings.Default()
-		if _, _ = load(&s, text); s.Validate() != nil {
+		_, _ = load(&s, text)
+		if s.Validate() != nil {
 			t.Errorf("it left %v", s.Validate())
 		}
 	})

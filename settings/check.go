@@ -42,7 +42,8 @@ func (s *Settings) conflicts() (found []conflict) {
 			found = append(found, conflict{[]string{lowKey, highKey}, fmt.Errorf("%s is %v, beyond %s, which is %v", lowKey, low, highKey, high)})
 		}
 	}
-	i, o := &s.Interest, &s.Observer
+	i := &s.Interest
+	o := &s.Observer
 	order("send_rate", float64(s.SendRate), "tick_rate", float64(s.TickRate))
 	order("observer.low_density", float64(o.LowDensity), "observer.high_density", float64(o.HighDensity))
 	order("interest.near_radius", i.NearRadius, "interest.far_radius", i.FarRadius)

@@ -61,7 +61,8 @@ const (
 
 // keys is the one table of names, units and limits.
 func (s *Settings) keys() []key {
-	i, o := &s.Interest, &s.Observer
+	i := &s.Interest
+	o := &s.Observer
 	return slices.Concat([]key{
 		{"tick_rate", "a second", whole(&s.TickRate, 10, 128)},
 		{"send_rate", "a second", whole(&s.SendRate, 0, 128)},

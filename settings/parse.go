@@ -57,7 +57,8 @@ const maxValueLines = 200
 
 // readLines takes the lines apart itself, since a value may be bare, and leaves any other value to TOML.
 func (f *file) readLines() error {
-	lines, table := strings.Split(straighten.Replace(f.text), "\n"), ""
+	lines := strings.Split(straighten.Replace(f.text), "\n")
+	table := ""
 	for i := 0; i < len(lines); i++ {
 		f.line = i + 1
 		bare := strings.TrimSpace(comment.ReplaceAllString(lines[i], ""))
@@ -91,7 +92,8 @@ func parseTOML(start string, following []string) (value any, more int, first err
 		if err == nil {
 			return document.V, more, nil
 		}
-		if first = cmp.Or(first, err); more == len(following) {
+		first = cmp.Or(first, err)
+		if more == len(following) {
 			return nil, 0, errors.New(strings.TrimPrefix(first.Error(), "toml: "))
 		}
 		text += "\n" + following[more]

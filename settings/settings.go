@@ -98,7 +98,8 @@ func Default() Settings {
 // Clone returns a copy that shares nothing.
 func (s *Settings) Clone() Settings {
 	c := *s
-	c.Observer.VisibilityBudgets, c.Observer.LODBands = maps.Clone(s.Observer.VisibilityBudgets), slices.Clone(s.Observer.LODBands)
+	c.Observer.VisibilityBudgets = maps.Clone(s.Observer.VisibilityBudgets)
+	c.Observer.LODBands = slices.Clone(s.Observer.LODBands)
 	for _, table := range tierTables {
 		if own := table.of(&c); *own != nil {
 			*own = new(**own)

@@ -9,7 +9,8 @@ import (
 
 func Example() {
 	s := settings.Default()
-	s.TickRate, s.SendRate = 30, 60
+	s.TickRate = 30
+	s.SendRate = 60
 	fmt.Println(s.InterpolationTicks(), s.Validate())
 	// Output: 2 send_rate is 60, beyond tick_rate, which is 30
 }

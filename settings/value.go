@@ -91,7 +91,8 @@ type duration struct {
 func (d duration) parse(text string) error {
 	seconds, err := parseNumber(text)
 	if err == nil {
-		if *d.p = time.Duration(math.Round(max(-1e18, min(seconds*1e9, 1e18)))); *d.p > d.high {
+		*d.p = time.Duration(math.Round(max(-1e18, min(seconds*1e9, 1e18))))
+		if *d.p > d.high {
 			return fmt.Errorf("a bare number is seconds, and it must be from %s; for milliseconds write %sms", d.limits(), text)
 		}
 		return nil
@@ -121,7 +122,8 @@ func eachPair(text, form string, each func(first string, second int) error) erro
 	for item := range strings.SplitSeq(text, ",") {
 		item = strings.TrimSpace(item)
 		first, second, found := strings.Cut(item, ":")
-		if first = strings.TrimSpace(first); !found || first == "" {
+		first = strings.TrimSpace(first)
+		if !found || first == "" {
 			return fmt.Errorf("%q is not a pair; write %s", item, form)
 		}
 		n, err := parseWhole(strings.TrimSpace(second))

@@ -12,7 +12,8 @@ import (
 // gateway, while the clients play on. It returns the reason if a cluster would refuse the build, and then changes nothing.
 func (w *World) Deploy(game *throng.Game) error {
 	w.t.Helper()
-	workers, gateways := len(w.sim.Workers), len(w.sim.Gateways)
+	workers := len(w.sim.Workers)
+	gateways := len(w.sim.Gateways)
 	for range workers {
 		if err := w.ReplaceWorker(game); err != nil {
 			return err

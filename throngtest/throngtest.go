@@ -241,7 +241,8 @@ func (w *World) finish(err error) {
 		if c.Frozen || c.Err != nil {
 			continue
 		}
-		if c.Err = c.Update(w.Now()); errors.Is(c.Err, client.ErrProtocol) {
+		c.Err = c.Update(w.Now())
+		if errors.Is(c.Err, client.ErrProtocol) {
 			w.t.Fatalf("%v", c.Err)
 		}
 	}
@@ -265,7 +266,8 @@ type Stats struct {
 
 // Stats returns the server's counts.
 func (w *World) Stats() Stats {
-	s, all := Stats{Faults: map[string]uint64{}}, map[wire.Node]worker.Stats{}
+	s := Stats{Faults: map[string]uint64{}}
+	all := map[wire.Node]worker.Stats{}
 	count := func(faults map[string]uint64) {
 		for reason, n := range faults {
 			s.Faults[reason] += n
@@ -276,13 +278,17 @@ func (w *World) Stats() Stats {
 	}
 	for _, n := range w.sim.Workers {
 		ws, entities := all[n.ID], worker.Population(n.ID, all)
-		s.Entities, s.PerWorker, s.Asleep, s.Runs = s.Entities+entities, append(s.PerWorker, entities), s.Asleep+ws.Asleep, s.Runs+ws.Runs
+		s.Entities = s.Entities + entities
+		s.PerWorker = append(s.PerWorker, entities)
+		s.Asleep = s.Asleep + ws.Asleep
+		s.Runs = s.Runs + ws.Runs
 		s.Paused += ws.PausedCount
 		count(ws.Faults)
 	}
 	for _, n := range w.sim.Gateways {
 		gs := n.Gateway.Stats()
-		s.Clients, s.Queued = s.Clients+gs.Clients, s.Queued+gs.Queued
+		s.Clients = s.Clients + gs.Clients
+		s.Queued = s.Queued + gs.Queued
 		count(gs.Faults)
 	}
 	s.Handovers = w.sim.Handovers()

@@ -34,7 +34,8 @@ type GoTo struct{ X, Z float64 }
 
 // start runs the town, with its players far from the monsters.
 func start(t *testing.T, config server.Config) *server.Server {
-	game, joined := town.New(300), 0.0
+	game := town.New(300)
+	joined := 0.0
 	game.Settings().ClientTimeout = 3 * time.Second
 	game.OnJoin(func(w *throng.World, s throng.Session) {
 		if s.Name == "" {
@@ -201,7 +202,8 @@ func TestPlayTheTown(t *testing.T) {
 				_, err := chromedp.Call(b.ctx, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: state})
 				must(t, err)
 			}
-			reconnects, thaw := b.eval("throng.client.stats.reconnects"), b.other.Tick()+5*60
+			reconnects := b.eval("throng.client.stats.reconnects")
+			thaw := b.other.Tick() + 5*60
 			setState(page.SetWebLifecycleStateStateFrozen)
 			b.until("it has been frozen for long", func() bool { return b.other.Tick() > thaw })
 			setState(page.SetWebLifecycleStateStateActive)
@@ -213,7 +215,8 @@ func TestPlayTheTown(t *testing.T) {
 
 func TestLifeInTheTown(t *testing.T) {
 	s := start(t, server.Config{Workers: 2})
-	ada, bob := open(t, s.Address()+"/?name=Ada", ""), open(t, s.Address()+"/?name=", "")
+	ada := open(t, s.Address()+"/?name=Ada", "")
+	bob := open(t, s.Address()+"/?name=", "")
 	nearest := func(kind string) string {
 		return `throng.scene.things.find((e) => e.kind === '` + kind + `').pose.position`
 	}

@@ -97,7 +97,8 @@ func (r *reader) serve(args []string) {
 	}()
 	var at struct{ Listen string }
 	must(r.t, json.NewDecoder(stdout).Decode(&at))
-	if r.serves++; r.browser && r.serves == 2 {
+	r.serves++
+	if r.browser && r.serves == 2 {
 		r.t.Run("in a browser", func(t *testing.T) { r.play(t, at.Listen) })
 	}
 }

@@ -57,7 +57,8 @@ func main() {
 				return cli.Badf("--players has %d; each must be 2 or more", players)
 			}
 			r, err := compare(cmd.Context(), players, repeats)
-			if rows = append(rows, r); err != nil {
+			rows = append(rows, r)
+			if err != nil {
 				return err
 			}
 		}
@@ -73,7 +74,8 @@ func main() {
 
 func inPeer(ctx context.Context, program string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = peer, os.Stderr
+	cmd.Dir = peer
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("running %s in %s: %w", program, peer, err)
@@ -95,8 +97,11 @@ func compare(ctx context.Context, players, repeats int) (row, error) {
 		if err != nil {
 			return row{}, err
 		}
-		throng, floor, colyseus = append(throng, ours.NanosPerPair), append(floor, ours.FloorNanosPerPair), append(colyseus, theirs.NanosPerPair)
-		throngMs, otherMs = append(throngMs, ours.CPUMillisPerTick), append(otherMs, theirs.CPUMillisPerTick)
+		throng = append(throng, ours.NanosPerPair)
+		floor = append(floor, ours.FloorNanosPerPair)
+		colyseus = append(colyseus, theirs.NanosPerPair)
+		throngMs = append(throngMs, ours.CPUMillisPerTick)
+		otherMs = append(otherMs, theirs.CPUMillisPerTick)
 	}
 	median := func(values []float64) float64 { return figure.Round(figure.Median(values)) }
 	return row{

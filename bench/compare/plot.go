@@ -15,8 +15,10 @@ func draw(rows []row) []byte {
 	for _, r := range rows {
 		players, millis = append(players, float64(r.Players)), append(millis, r.ThrongMs, r.OtherMs, r.floorMs(), 1000.0/30)
 	}
-	low, high := math.Pow10(int(math.Floor(math.Log10(slices.Min(millis))))), math.Pow10(int(math.Ceil(math.Log10(slices.Max(millis)))))
-	x, y := scale(slices.Min(players)/1.1, slices.Max(players)*1.1, left, right), scale(low, high, bottom, top)
+	low := math.Pow10(int(math.Floor(math.Log10(slices.Min(millis)))))
+	high := math.Pow10(int(math.Ceil(math.Log10(slices.Max(millis)))))
+	x := scale(slices.Min(players)/1.1, slices.Max(players)*1.1, left, right)
+	y := scale(low, high, bottom, top)
 	svg := []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 390" font-family="sans-serif" font-size="14">
 <rect width="720" height="390" fill="#fff"/>
 <text x="20" y="28" font-size="16">Processor time for a tick of the plaza, in ms</text>

@@ -70,7 +70,10 @@ func (b *bitString) getSigned(at *int) int32 {
 	return int32((u-1)>>1) ^ -int32((u-1)&1)
 }
 
-func (b *bitString) reset() { b.words, b.n = b.words[:0], 0 }
+func (b *bitString) reset() {
+	b.words = b.words[:0]
+	b.n = 0
+}
 
 type walker struct {
 	x, z, homeX, homeZ, toX, toZ, speed, roam float64
@@ -80,15 +83,19 @@ type walker struct {
 }
 
 func (w *walker) step(r *rand.Rand, dt float64) pose {
-	dx, dz := w.toX-w.x, w.toZ-w.z
+	dx := w.toX - w.x
+	dz := w.toZ - w.z
 	left := math.Sqrt(dx*dx + dz*dz)
 	if left <= w.speed*dt*float64(w.every) {
 		w.toX, w.toZ = w.homeX+(2*r.Float64()-1)*w.roam, w.homeZ+(2*r.Float64()-1)*w.roam
-		dx, dz = w.toX-w.x, w.toZ-w.z
+		dx = w.toX - w.x
+		dz = w.toZ - w.z
 		left = math.Sqrt(dx*dx + dz*dz)
 	}
-	vx, vz := dx/left*w.speed*dt, dz/left*w.speed*dt
-	w.x, w.z = w.x+vx*float64(w.every), w.z+vz*float64(w.every)
+	vx := dx / left * w.speed * dt
+	vz := dz / left * w.speed * dt
+	w.x = w.x + vx*float64(w.every)
+	w.z = w.z + vz*float64(w.every)
 	q := func(v float64) int32 { return int32(math.Round(v)) }
 	return pose{q(w.x * 100), q(w.z * 100), q(math.Atan2(dx, dz) * 512 / math.Pi), q(vx * 1600), q(vz * 1600)}
 }
@@ -108,7 +115,8 @@ type code struct {
 
 // putShared copies codes until it meets an entity that needs its own, and returns how many it copied.
 func (b *bitString) putShared(view []held, codes []code, since int32) int {
-	full, at := b.n/64, uint(b.n%64)
+	full := b.n / 64
+	at := uint(b.n % 64)
 	words := slices.Grow(b.words, len(view)+1)[:len(b.words)+len(view)+1]
 	var word uint64
 	if at > 0 {
@@ -121,14 +129,17 @@ func (b *bitString) putShared(view []held, codes []code, since int32) int {
 			break
 		}
 		word |= c.bits << (at & 63)
-		if at += uint(c.n); at >= 64 {
+		at += uint(c.n)
+		if at >= 64 {
 			at -= 64
-			words[full], word = word, c.bits>>(uint(c.n)-at)
+			words[full] = word
+			word = c.bits >> (uint(c.n) - at)
 			full++
 		}
 		copied++
 	}
-	words[full], b.n = word, full*64+int(at)
+	words[full] = word
+	b.n = full*64 + int(at)
 	b.words = words[:(b.n+63)/64]
 	return copied
 }
@@ -146,7 +157,10 @@ func Crowd() (Result, error) { return run(false, 1) }
 
 func run(plaza bool, players int) (_ Result, err error) {
 	r := rand.New(rand.NewPCG(1, 2))
-	rate, sight, warmUpSeconds, seconds := 30, 100.0, 2, 5
+	rate := 30
+	sight := 100.0
+	warmUpSeconds := 2
+	seconds := 5
 	var walkers []walker
 	clients := make([]client, players)
 	if plaza {
@@ -155,14 +169,20 @@ func run(plaza bool, players int) (_ Result, err error) {
 			walkers = append(walkers, walker{x: x, z: z, toX: x, toZ: z, speed: 5, roam: 100, every: 1, divisors: [3]int{1, 1, 1}})
 		}
 	} else {
-		rate, sight, warmUpSeconds, seconds, clients = 60, 120, 5, 30, clients[:1]
+		rate = 60
+		sight = 120
+		warmUpSeconds = 5
+		seconds = 30
+		clients = clients[:1]
 		walkers = append(walkers, walker{x: 40, homeX: 40, toX: 40, speed: 5, roam: 5, every: 1, divisors: [3]int{1, 4, 12}, near: 30, far: 80})
 		for i := range 1200 {
 			d, a := 110*math.Sqrt(r.Float64()), r.Float64()*2*math.Pi
-			x, z := d*math.Cos(a), d*math.Sin(a)
+			x := d * math.Cos(a)
+			z := d * math.Sin(a)
 			w := walker{x, z, x, z, x, z, 1.4, 5, 60, [3]int{30, 0, 0}, 25, 60}
 			if i < 200 {
-				w.every, w.divisors = 6, [3]int{1, 30, 120}
+				w.every = 6
+				w.divisors = [3]int{1, 30, 120}
 			}
 			walkers = append(walkers, w)
 		}
@@ -173,26 +193,33 @@ func run(plaza bool, players int) (_ Result, err error) {
 
 	var poses, decoded [history][]pose
 	for i := range poses {
-		poses[i], decoded[i] = make([]pose, len(walkers)), make([]pose, len(walkers))
+		poses[i] = make([]pose, len(walkers))
+		decoded[i] = make([]pose, len(walkers))
 	}
 	shared := make([]code, ackDelays*len(walkers))
 	var packet, one bitString
 	check := func(at *int, entity, since, tick int32) {
 		packet.getSigned(at)
-		got, want := decode(&packet, at, baseline(&decoded, entity, since, tick)), poses[tick%history][entity]
-		if decoded[tick%history][entity] = got; got != want {
+		got := decode(&packet, at, baseline(&decoded, entity, since, tick))
+		want := poses[tick%history][entity]
+		decoded[tick%history][entity] = got
+		if got != want {
 			err = fmt.Errorf("tick %d: entity %d decodes to %v, not %v", tick, entity, got, want)
 		}
 	}
 	var spare []held
 	var start time.Duration
 	var bytes, updates, pairs int
-	warmUp, refresh := int32(warmUpSeconds*rate), int32(rate/4)
+	warmUp := int32(warmUpSeconds * rate)
+	refresh := int32(rate / 4)
 	ticks := int32(seconds * rate)
 
 	for tick := int32(1); tick <= warmUp+ticks; tick++ {
 		if tick == warmUp+1 {
-			start, bytes, updates, pairs = cputime.Used(), 0, 0, 0
+			start = cputime.Used()
+			bytes = 0
+			updates = 0
+			pairs = 0
 		}
 		now := poses[tick%history]
 		for i := range walkers {
@@ -201,11 +228,13 @@ func run(plaza bool, players int) (_ Result, err error) {
 			}
 		}
 		for i := 0; plaza && tick > 2+ackDelays && i < len(shared); i++ {
-			entity, since := int32(i%len(walkers)), tick-2-int32(i/len(walkers))
+			entity := int32(i % len(walkers))
+			since := tick - 2 - int32(i/len(walkers))
 			one.reset()
 			one.putSigned(0)
 			encode(&one, now[entity], baseline(&poses, entity, since, tick))
-			if shared[i] = (code{}); one.n <= 64 {
+			shared[i] = (code{})
+			if one.n <= 64 {
 				shared[i] = code{one.words[0], one.n}
 			}
 		}
@@ -215,7 +244,8 @@ func run(plaza bool, players int) (_ Result, err error) {
 			if (tick+int32(ci))%refresh == 0 {
 				var x, z float64
 				if plaza {
-					x, z = walkers[ci].x, walkers[ci].z
+					x = walkers[ci].x
+					z = walkers[ci].z
 				}
 				c.view, spare = look(spare[:0], c.view, walkers, x, z, sight, tick), c.view
 			}
@@ -231,7 +261,8 @@ func run(plaza bool, players int) (_ Result, err error) {
 						check(&from, c.view[hi+i].entity, since, tick)
 					}
 					updates += copied
-					if hi += copied; hi == len(c.view) {
+					hi += copied
+					if hi == len(c.view) {
 						break
 					}
 				}
@@ -243,7 +274,8 @@ func run(plaza bool, players int) (_ Result, err error) {
 						skipped++
 						continue
 					}
-					since, h.sent = h.sent, tick
+					since = h.sent
+					h.sent = tick
 				}
 				if since < h.entered || tick-since >= history {
 					since = 0
@@ -262,7 +294,8 @@ func run(plaza bool, players int) (_ Result, err error) {
 		}
 	}
 
-	spent, clientSeconds := cputime.Used()-start, float64(len(clients)*seconds)
+	spent := cputime.Used() - start
+	clientSeconds := float64(len(clients) * seconds)
 	return Result{
 		CPUMillisPerTick: spent.Seconds() * 1000 / float64(ticks),
 		NanosPerPair:     float64(spent.Nanoseconds()) / float64(pairs),

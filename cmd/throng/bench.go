@@ -40,7 +40,8 @@ func benchCrowd() *cobra.Command {
 	var options bench.CrowdOptions
 	var tiers string
 	cmd := benchmark("crowd", "Bandwidth for one client in a town", "crowd --tiers default", func([]string) (bench.CrowdResult, error) {
-		if options.DefaultTiers = tiers == "default"; !options.DefaultTiers && tiers != "crowd" {
+		options.DefaultTiers = tiers == "default"
+		if !options.DefaultTiers && tiers != "crowd" {
 			return bench.CrowdResult{}, cli.Badf("--tiers is %q; use crowd or default", tiers)
 		}
 		return bench.Crowd(options)
@@ -154,7 +155,9 @@ func benchFailover() *cobra.Command {
 	cli.CountVar(cmd, &outage, "outage", 30, 1, 600, "for how many seconds the store is away, and then etcd")
 	cmd.Flags().StringVar(&options.Store, "store", "", "the `URL` of an empty PostgreSQL database, in which a town is left; by default SQLite is used")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		options.Freeze, options.Outage, options.Log = time.Duration(freeze)*time.Second, time.Duration(outage)*time.Second, io.Discard
+		options.Freeze = time.Duration(freeze) * time.Second
+		options.Outage = time.Duration(outage) * time.Second
+		options.Log = io.Discard
 		options.Progress = func(fault string) { cli.Logger(cmd).Info("next", "fault", fault) }
 		if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
 			options.Log = cmd.ErrOrStderr()

@@ -69,7 +69,9 @@ func passOn(cmd *cobra.Command, names ...string) (args []string) {
 }
 
 func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
-	ctx, log, first := cmd.Context(), cli.Logger(cmd), c.Live(cluster.Gateway)[0]
+	ctx := cmd.Context()
+	log := cli.Logger(cmd)
+	first := c.Live(cluster.Gateway)[0]
 	err := cli.Print(cmd, struct {
 		Listen    string `json:"listen"`
 		Admin     string `json:"admin"`
@@ -91,11 +93,13 @@ func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
 				successors = append(successors, p.Successor())
 			}
 		}
-		if known = live; len(successors) > 0 && !restart {
+		known = live
+		if len(successors) > 0 && !restart {
 			err = c.Describe()
 		} else if len(successors) > 0 {
 			// One that does not start has ended too, and is replaced in its turn.
-			if known = append(known, successors...); c.Add(ctx, successors...) != nil && ctx.Err() == nil {
+			known = append(known, successors...)
+			if c.Add(ctx, successors...) != nil && ctx.Err() == nil {
 				time.Sleep(time.Second)
 			}
 		}

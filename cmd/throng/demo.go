@@ -61,12 +61,15 @@ func showStats(ctx context.Context, out io.Writer, h *host.Host) {
 			return
 		case <-second.C:
 		}
-		s, now := h.Stats(ctx), time.Now()
-		perTick, clients := 1000/float64(max(1, s.Ticks-before.Ticks)), max(1, s.Clients)
+		s := h.Stats(ctx)
+		now := time.Now()
+		perTick := 1000 / float64(max(1, s.Ticks-before.Ticks))
+		clients := max(1, s.Clients)
 		_, _ = fmt.Fprintf(out, row+end,
 			(s.WorkerTime-before.WorkerTime).Seconds()*perTick, (s.GatewayTime-before.GatewayTime).Seconds()*perTick,
 			s.Entities-s.Asleep, s.Asleep, s.Clients, s.Held/clients,
 			float64(s.BytesSent-before.BytesSent)*8/1000/now.Sub(then).Seconds()/float64(clients))
-		before, then = s, now
+		before = s
+		then = now
 	}
 }

@@ -63,7 +63,8 @@ func TestThePagesSnippetsRun(t *testing.T) {
 	for _, page := range pages {
 		text := read(t, repository, page)
 		for _, at := range regexp.MustCompile("(?ms)^[ \t]*```(.*?)\n(.*?)^[ \t]*```").FindAllStringSubmatchIndex(text, -1) {
-			language, block := text[at[2]:at[3]], text[at[4]:at[5]]
+			language := text[at[2]:at[3]]
+			block := text[at[4]:at[5]]
 			// Go is for the root package's test and TypeScript for the SDK's. The others are pseudo-code and a diagram.
 			if language == "go" || slices.Contains([]string{"sdk/js/README.md ts", "docs/protocol.md text", "docs/architecture.md "}, page+" "+language) {
 				continue
@@ -97,7 +98,8 @@ func decodes(t *testing.T, block string) {
 	must(t, decoder.Decode(into))
 	written, err := json.Marshal(into)
 	var got, want any
-	if must(t, errors.Join(err, json.Unmarshal(written, &got), json.Unmarshal([]byte(block), &want))); !reflect.DeepEqual(got, want) {
+	must(t, errors.Join(err, json.Unmarshal(written, &got), json.Unmarshal([]byte(block), &want)))
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the server would write %s", written)
 	}
 }
@@ -140,7 +142,8 @@ func (s *shell) script(block string) {
 			continue // that has a test of its own
 		}
 		for command := range strings.SplitSeq(regexp.MustCompile(`(^|\s)#.*`).ReplaceAllString(line, ""), " && ") {
-			if command = strings.TrimSpace(command); command != "" {
+			command = strings.TrimSpace(command)
+			if command != "" {
 				s.t.Log(command)
 				s.command(command)
 			}
@@ -255,7 +258,8 @@ func (s *shell) throng(args []string) {
 
 func (s *shell) prepare(program string, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = s.folder, s.environment
+	cmd.Dir = s.folder
+	cmd.Env = s.environment
 	return cmd
 }
 
@@ -297,7 +301,9 @@ func (s *shell) stop() {
 	for _, p := range slices.Backward(s.running) {
 		p.interrupt(s.t)
 	}
-	s.running, s.demo, s.ada = nil, nil, nil
+	s.running = nil
+	s.demo = nil
+	s.ada = nil
 }
 
 // town returns a demo that keeps its world in the usual folder, and has Ada and two bots in it.

@@ -22,7 +22,8 @@ func realBenchmark[R any](use, short string, options load.Options, run func(cont
 			if options.Binary, err = os.Executable(); err != nil {
 				return err
 			}
-			options.Span, options.Log = time.Duration(seconds)*time.Second, io.Discard
+			options.Span = time.Duration(seconds) * time.Second
+			options.Log = io.Discard
 			if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
 				options.Log = cmd.ErrOrStderr()
 			}

@@ -133,7 +133,8 @@ func takeOnlyUDP(t *testing.T) net.PacketConn {
 		tcp, err := net.Listen("tcp", freePort)
 		must(t, err)
 		udp, err := net.ListenPacket("udp", tcp.Addr().String())
-		if must(t, tcp.Close()); err == nil {
+		must(t, tcp.Close())
+		if err == nil {
 			return udp
 		}
 		if tries == 20 {

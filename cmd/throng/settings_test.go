@@ -118,13 +118,15 @@ func TestARunningServerTakesAChangeWholeOrNotAtAll(t *testing.T) {
 	holds := func(kind string, want int) (last *client.Entity) {
 		t.Helper()
 		for frames, deadline, n := time.Tick(5*time.Millisecond), time.Now().Add(time.Minute), -1; n != want; <-frames {
-			if must(t, c.Update(time.Now())); time.Now().After(deadline) {
+			must(t, c.Update(time.Now()))
+			if time.Now().After(deadline) {
 				t.Fatalf("it holds %d of kind %s, not %d", n, kind, want)
 			}
 			n = 0
 			for e := range c.Entities() {
 				if e.Kind() == kind {
-					n, last = n+1, e
+					n = n + 1
+					last = e
 				}
 			}
 		}
@@ -138,7 +140,8 @@ func TestARunningServerTakesAChangeWholeOrNotAtAll(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		must(t, err)
 		text, _ := io.ReadAll(response.Body)
-		if must(t, response.Body.Close()); response.StatusCode != status || !strings.Contains(string(text), says) {
+		must(t, response.Body.Close())
+		if response.StatusCode != status || !strings.Contains(string(text), says) {
 			t.Errorf("%s %s: got %s and %s", method, body, response.Status, text)
 		}
 	}

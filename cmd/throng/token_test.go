@@ -28,7 +28,8 @@ func TestASignedTokenJoinsAndSecretsStayUnsaid(t *testing.T) {
 	must(t, err)
 	for _, args := range [][]string{{"config"}, {"config", "--json"}, {"explain", "--client", "Ada", "--admin", s.Admin}} {
 		code, stdout, stderr := run(t, args...)
-		if _, _ = said.Write([]byte(stdout + stderr)); code != 0 {
+		_, _ = said.Write([]byte(stdout + stderr))
+		if code != 0 {
 			t.Errorf("%v: %s", args, stderr)
 		}
 	}

@@ -114,7 +114,8 @@ func testDeer(t *testing.T, world *throngtest.World) {
 }
 
 func testBow(t *testing.T, world *throngtest.World) {
-	ada, bob := logIn(t, world, "ada"), logIn(t, world, "bob")
+	ada := logIn(t, world, "ada")
+	bob := logIn(t, world, "bob")
 	ada.enterCave(1) // it has just one deer
 	bob.enterCave(1)
 	world.Run(time.Second)
@@ -185,12 +186,15 @@ func TestACrashKeepsAllOfATradeOrNone(t *testing.T) {
 }
 
 func testCave(t *testing.T, world *throngtest.World) {
-	ada, bob, cat := logIn(t, world, "ada"), logIn(t, world, "bob"), logIn(t, world, "cat")
+	ada := logIn(t, world, "ada")
+	bob := logIn(t, world, "bob")
+	cat := logIn(t, world, "cat")
 	outside := bob.at()
 	ada.enterCave(1)
 	bob.enterCave(1)
 	cat.enterCave(2)
-	cave, other := ada.Avatar().Space(), cat.Avatar().Space()
+	cave := ada.Avatar().Space()
+	other := cat.Avatar().Space()
 	if bob.Avatar().Space() != cave || other == cave {
 		t.Fatal("the parties are mixed up")
 	}

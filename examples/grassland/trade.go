@@ -31,7 +31,8 @@ type Offer struct {
 
 // Propose makes an offer. The trade happens when two offers mirror each other.
 func (h *Hunter) Propose(t *throng.Tick, offer Offer) error {
-	if h.Offer = offer; offer.To == 0 || offer.To == h.ID() {
+	h.Offer = offer
+	if offer.To == 0 || offer.To == h.ID() {
 		return nil
 	}
 	return t.Transact(Swap{h.ID(), offer.To}, h.ID(), offer.To)

@@ -99,14 +99,18 @@ func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
 		return nil
 	})
 	ability.OnImpact(rules, func(e P, _ *throng.Tick, hit ability.Impact) {
-		f, wait := e.fighter(), combatLasts
+		f := e.fighter()
+		wait := combatLasts
 		if f.Dead {
 			return
 		}
-		if f.Health = max(0, f.Health-damage[hit.Template]); f.Health == 0 {
-			f.Dead, wait = true, respawnAfter
+		f.Health = max(0, f.Health-damage[hit.Template])
+		if f.Health == 0 {
+			f.Dead = true
+			wait = respawnAfter
 		}
-		if recoverIn(e, wait); hit.Template != Beam {
+		recoverIn(e, wait)
+		if hit.Template != Beam {
 			_ = e.Emit(Hurt{hit.Caster, damage[hit.Template]})
 		}
 	})
@@ -115,7 +119,10 @@ func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
 		if f.Dead {
 			e.Teleport(e.home())
 		}
-		f.Health, f.Dead, f.Standing.InCombat, f.Standing.Attackers = FullHealth, false, false, nil
+		f.Health = FullHealth
+		f.Dead = false
+		f.Standing.InCombat = false
+		f.Standing.Attackers = nil
 	})
 }
 

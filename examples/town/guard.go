@@ -46,12 +46,14 @@ func hunt[T any, P fights[T]](rules *ability.Rules, self ability.Actor, h *Hunte
 		_ = rules.Learn(self, weapon, uint32(weapon))
 	}
 	var at throng.Vec3
-	if h.Standing.Target, at = prey[T, P](h, e, t); h.Standing.Target == 0 {
+	h.Standing.Target, at = prey[T, P](h, e, t)
+	if h.Standing.Target == 0 {
 		h.Post.step(e, t)
 		return
 	}
 	way := at.Sub(e.Position())
-	if e.SetYaw(way.Yaw()); way.Length() > armsLength {
+	e.SetYaw(way.Yaw())
+	if way.Length() > armsLength {
 		e.MoveTowards(at, speed*t.Delta)
 	} else {
 		_ = rules.Cast(self, t, weapon, ability.Aim{Target: h.Standing.Target}) // it is mostly cooling down

@@ -69,7 +69,8 @@ func sell(t *throng.Transaction, s Sale) error {
 		return errors.New("come up to the stall, on foot")
 	}
 	buyer.Gold, seller.Gold = buyer.Gold-Prices[s.Item], seller.Gold+Prices[s.Item]
-	if add(&buyer.Items, s.Item, 1); add(&seller.Stock, s.Item, -1) < 0 {
+	add(&buyer.Items, s.Item, 1)
+	if add(&seller.Stock, s.Item, -1) < 0 {
 		return errors.New("there is none of that")
 	}
 	if buyer.Gold < 0 {
@@ -86,7 +87,8 @@ func add(items *throng.Map[string, int], item string, more int) int {
 
 // give gives a player an item, whether or not they are online, and once for each Idempotency-Key.
 func give(s *server.Server, w http.ResponseWriter, r *http.Request) {
-	item, key := r.PathValue("item"), r.Header.Get("Idempotency-Key")
+	item := r.PathValue("item")
+	key := r.Header.Get("Idempotency-Key")
 	if Prices[item] == 0 || key == "" {
 		http.Error(w, "name an apple, a lantern or a hat, and send an Idempotency-Key", http.StatusBadRequest)
 		return

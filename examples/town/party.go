@@ -32,7 +32,8 @@ func addParties(game *throng.Game) {
 	throng.OnCall(game, (*Party).Enrol)
 	throng.OnCall(game, func(p *Player, _ *throng.Tick, full PartyFull) {
 		if fmt.Sprint(p.Party) == full.Party {
-			p.Party, p.Standing.Party = 0, 0
+			p.Party = 0
+			p.Standing.Party = 0
 		}
 	})
 }

@@ -46,7 +46,8 @@ func (p *Player) OnAuthorityGained(t *throng.Tick) {
 
 // OnAbandoned keeps a player from getting out of a fight by leaving.
 func (p *Player) OnAbandoned(t *throng.Tick) time.Duration {
-	if p.enrol(t, 0); p.Standing.InCombat {
+	p.enrol(t, 0)
+	if p.Standing.InCombat {
 		return 3 * time.Second
 	}
 	return 0

@@ -74,7 +74,9 @@ func busyTown(t *testing.T) *throngtest.World {
 
 func TestNamesChatAndAPartyInItsCellar(t *testing.T) {
 	w := busyTown(t)
-	ada, bob, twin := arrive(t, w, "Ada"), arrive(t, w, "Bob"), &visitor{Client: w.Join("", throngtest.Link{}), t: t, w: w}
+	ada := arrive(t, w, "Ada")
+	bob := arrive(t, w, "Bob")
+	twin := &visitor{Client: w.Join("", throngtest.Link{}), t: t, w: w}
 	expect(t, "[<nil> refused: you have a name already ada #2]", twin.do(0, town.ChooseName{Name: "ada"}), twin.do(0, town.ChooseName{Name: "x"}), twin.Avatar().Field("Name"))
 	for _, v := range []*visitor{ada, bob} {
 		_ = v.do(v.id, town.JoinParty{Party: 7})
@@ -96,7 +98,8 @@ func TestNamesChatAndAPartyInItsCellar(t *testing.T) {
 
 func TestAHorseIsRiddenAndLeftBehind(t *testing.T) {
 	w := busyTown(t)
-	ada, bob := arrive(t, w, "Ada"), arrive(t, w, "Bob")
+	ada := arrive(t, w, "Ada")
+	bob := arrive(t, w, "Bob")
 	horse := ada.goTo("Horse")
 	for _, leave := range []func(){func() { _ = ada.do(ada.id, town.Dismount{}) }, func() { _ = ada.Close() }} {
 		_ = ada.do(horse, town.Board{})

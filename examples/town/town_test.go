@@ -63,7 +63,8 @@ func TestATownspersonWavesBackAndWalksOn(t *testing.T) {
 	w.Until("the greeting is returned", func() bool { return waved && ada.Avatar().Field("Greeted") == int64(1) })
 	person, _ := throngtest.Find[town.Townsperson](w, id)
 	stood := person.Position()
-	if w.Run(time.Second); person.Position() != stood {
+	w.Run(time.Second)
+	if person.Position() != stood {
 		t.Error("it does not stop")
 	}
 	w.Until("it walks on", func() bool { return person.Position() != stood })
@@ -72,7 +73,8 @@ func TestATownspersonWavesBackAndWalksOn(t *testing.T) {
 func TestAPlayerKillsAMonsterWhichFightsBackAndReturns(t *testing.T) {
 	w := throngtest.New(t, town.New(0))
 	ada := w.Connect("Ada", throngtest.Link{Delay: 100 * time.Millisecond})
-	abilities, lair := ability.Observe(ada.Client), throng.Vec3{X: 500}
+	abilities := ability.Observe(ada.Client)
+	lair := throng.Vec3{X: 500}
 	w.Until("Ada has an avatar", func() bool { return ada.Avatar() != nil })
 	var id throng.ID
 	throngtest.With(w, ada.Avatar().ID(), func(p *town.Player, t *throng.Tick) {

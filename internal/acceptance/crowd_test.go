@@ -90,13 +90,15 @@ func slowLooks(w *throngtest.World) {
 func TestACrowdCostsItsBudgetAndKeepsThoseWhoMatter(t *testing.T) {
 	for _, options := range []throngtest.Options{{}, {Workers: 4, Gateways: 2}} {
 		w := throngtest.NewWith(t, heroGame(), options)
-		mob, far := crowd(w, 500, 1, Hero{}), crowd(w, 20, 90, Hero{})
+		mob := crowd(w, 500, 1, Hero{})
+		far := crowd(w, 20, 90, Hero{})
 		banker := spawn(w, at(60), Thing{})
 		ada, avatar := play(w, "Ada", perfect)
 		alter(w, far[0], func(h *Hero) { h.Standing.Party = 7 })
 		alter(w, far[1], func(h *Hero) { h.Standing.InCombat = true })
 		alter(w, avatar, func(h *Hero) {
-			h.Standing.Party, h.Standing.Target = 7, far[2]
+			h.Standing.Party = 7
+			h.Standing.Target = far[2]
 			for _, id := range far[3:] {
 				h.Standing.AttackedBy(id)
 				h.Standing.AttackedBy(id)
@@ -176,12 +178,16 @@ func TestNoByteOfAHiddenEntityIsSent(t *testing.T) {
 			return true
 		})
 		lurk := func(h *Hero) {
-			h.Aura.Stealth, h.Name = true, "lurker"
+			h.Aura.Stealth = true
+			h.Name = "lurker"
 			must(t, h.Emit(Shout{Data: []byte("lurking")}))
 			must(t, h.EmitTo(ada.ID(), Shout{Data: []byte("lurking")}))
 		}
 		ids := append(crowd(w, 3, 5, Hero{Standing: throng.Standing{Party: 1}}), crowd(w, 1, 5, Hero{Name: "lurker", Aura: Aura{Stealth: true}})...)
-		alter(w, avatar, func(h *Hero) { h.Standing.Party, h.Standing.Target = 1, ids[3] })
+		alter(w, avatar, func(h *Hero) {
+			h.Standing.Party = 1
+			h.Standing.Target = ids[3]
+		})
 		slowLooks(w)
 		log := record(t, ada)
 		alter(w, ids[0], lurk)
@@ -200,7 +206,10 @@ func TestNoByteOfAHiddenEntityIsSent(t *testing.T) {
 		same(t, "held by Ada and by Bob", []int{heldOf(ada, ids...), heldOf(bob, ids...)}, []int{0, 2})
 		why, _ := w.Explain(ada, ids[0])
 		same(t, "why", why.Reason, "hidden by the game's filter")
-		alter(w, seer, func(h *Hero) { h.Aura.Sees, h.Aura.Stealth = false, true })
+		alter(w, seer, func(h *Hero) {
+			h.Aura.Sees = false
+			h.Aura.Stealth = true
+		})
 		same(t, "held by Bob once he sees no more, and his own", []int{heldOf(bob, ids...), heldOf(bob, seer)}, []int{0, 1})
 	}
 }
@@ -223,7 +232,8 @@ func TestHiddenAndShownLeavesOneLiveCopy(t *testing.T) {
 func TestAFilterThatPanicsHides(t *testing.T) {
 	w, mistakes := lenient(t, heroGame())
 	ada, _ := play(w, "Ada", perfect)
-	cursed, plain := crowd(w, 1, 5, Hero{Aura: Aura{Cursed: true}}), crowd(w, 1, 5, Hero{})
+	cursed := crowd(w, 1, 5, Hero{Aura: Aura{Cursed: true}})
+	plain := crowd(w, 1, 5, Hero{})
 	same(t, "held", []int{heldOf(ada, cursed...), heldOf(ada, plain...)}, []int{0, 1})
 	if len(*mistakes) == 0 || !strings.Contains((*mistakes)[0].Error(), "panicked on Hero") || w.Stats().Faults["filter panicked"] == 0 {
 		t.Errorf("got %v", *mistakes)
@@ -310,7 +320,10 @@ func TestAStreamTellsNothingOfTheTimeThatItWasHidden(t *testing.T) {
 	ada.OnChunk = func(c client.Chunk) { got = append(got, c.Data) }
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(5), Spy{Aura: Aura{Stealth: true}}) })
 	set := func(n int, stealth bool) {
-		throngtest.With(w, id, func(s *Spy, _ *throng.Tick) { s.Off.N, s.Aura.Stealth = n, stealth })
+		throngtest.With(w, id, func(s *Spy, _ *throng.Tick) {
+			s.Off.N = n
+			s.Aura.Stealth = stealth
+		})
 	}
 	for n := range 40 {
 		set(n, true)

@@ -40,7 +40,8 @@ func TestDocsQuoteRealCodeAndLinkToRealFiles(t *testing.T) {
 		for _, snippet := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			// The tutorial's whole files are built by the test of `throng new`.
 			whole := filepath.Base(page) == "tutorial.md" && strings.HasPrefix(snippet[1], "package main")
-			if snippets++; !whole && !strings.Contains(source.String(), snippet[1]) {
+			snippets++
+			if !whole && !strings.Contains(source.String(), snippet[1]) {
 				t.Errorf("%s has code that no Go file has:\n%s", page, snippet[1])
 			}
 		}

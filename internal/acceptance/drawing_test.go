@@ -46,7 +46,8 @@ func TestNoFrameIsDrawnBetweenTheEndsOfATeleport(t *testing.T) {
 			change(w, id, func(thing *Thing) { thing.Teleport(at(x)) })
 			from := held.Pose().Position.X
 			for range 250 {
-				if w.Frame(frame); held.Pose().Position.X != from && held.Pose().Position.X != x {
+				w.Frame(frame)
+				if held.Pose().Position.X != from && held.Pose().Position.X != x {
 					t.Fatalf("seed %d: drawn at %v, going from %v to %v", seed, held.Pose().Position, from, x)
 				}
 			}
@@ -118,7 +119,8 @@ func TestAShoveBetweenRunsIsNotTakenForSpeed(t *testing.T) {
 
 func TestAnOutageLeavesNoLastingError(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{}))
-	c, steady := w.Join("", slow), w.Join("", slow)
+	c := w.Join("", slow)
+	steady := w.Join("", slow)
 	id := spawn(w, at(0), Thing{Pace: at(2)})
 	w.Run(time.Second)
 	c.SetLink(throngtest.Link{Loss: 1})

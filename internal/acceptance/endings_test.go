@@ -29,7 +29,8 @@ func TestAGiftToAClientThatIsLeavingIsKept(t *testing.T) {
 		w := throngtest.NewWith(t, game, throngtest.Options{Gateways: 1 + gap/12})
 		var id throng.ID
 		w.Do(func(w *throng.World) { id = throng.Spawn(w, at(1), Guest{}) })
-		bob, ada := w.LogIn("bob", throngtest.Link{}), w.LogIn("ada", throngtest.Link{})
+		bob := w.LogIn("bob", throngtest.Link{})
+		ada := w.LogIn("ada", throngtest.Link{})
 		w.Run(time.Second)
 		if gap%2 == 1 {
 			ada, bob = bob, ada
@@ -69,7 +70,9 @@ func TestACallOnAKeyBehindItsDespawnMakesAnother(t *testing.T) {
 }
 
 func TestAStopDoesNotCallALivingKeyGone(t *testing.T) {
-	game, sent, on := guestGame(), 0, false
+	game := guestGame()
+	sent := 0
+	on := false
 	key := func(i int) throng.Target { return throng.Key[Guild](fmt.Sprint(i)) }
 	throng.OnTick(game, func(_ *Guest, k *throng.Tick) {
 		if on {
@@ -124,7 +127,8 @@ func TestAShipTakesItsRidersOutOfASpaceAsThatCloses(t *testing.T) {
 }
 
 func TestAJobRunsThoughItsEntityDespawns(t *testing.T) {
-	game, ran := guestGame(), 0
+	game := guestGame()
+	ran := 0
 	throng.OnJob(game, func(context.Context, Report) (Reported, error) { ran++; return Reported{}, nil })
 	throng.OnCall(game, func(*Guest, *throng.Tick, Reported) {})
 	throng.OnCommand(game, func(g *Guest, _ *throng.Tick, _ Grab) error {

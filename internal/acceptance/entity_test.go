@@ -15,7 +15,8 @@ import (
 )
 
 func TestStartHookRunsOnceAndIDsNeverRepeat(t *testing.T) {
-	game, starts := newGame(throng.Kind{}), 0
+	game := newGame(throng.Kind{})
+	starts := 0
 	game.OnStart(func(*throng.World) { starts++ })
 	w := throngtest.New(t, game)
 	seen := map[throng.ID]bool{0: true}
@@ -62,7 +63,8 @@ func TestNoTimeIsLostOrGainedWhenTheIntervalChanges(t *testing.T) {
 func TestCallsAreDeferredOrderedAndHandledBetweenRuns(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{UpdateInterval: 255}))
 	c := w.Join("", perfect)
-	from, to := spawn(w, at(0), Thing{}), spawn(w, at(1), Thing{})
+	from := spawn(w, at(0), Thing{})
+	to := spawn(w, at(1), Thing{})
 	held := hold(w, c, to)
 	throngtest.With(w, from, func(_ *Thing, tick *throng.Tick) {
 		must(t, errors.Join(tick.Call(to, Poke{1}), tick.Call(to, Poke{2}), tick.Call(to+100, Poke{3})))
@@ -77,7 +79,8 @@ func TestCallsAreDeferredOrderedAndHandledBetweenRuns(t *testing.T) {
 
 func TestTimers(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{}))
-	id, doomed := spawn(w, at(0), Thing{}), spawn(w, at(0), Thing{})
+	id := spawn(w, at(0), Thing{})
+	doomed := spawn(w, at(0), Thing{})
 	change(w, doomed, func(x *Thing) {
 		x.After(time.Second, Poke{})
 		x.Despawn()
@@ -137,7 +140,10 @@ func TestSleepStopsTheTickingAndNothingElse(t *testing.T) {
 func TestSleepWhenUnobserved(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{SleepWhenUnobserved: 2 * time.Second}))
 	c := w.Join("", perfect)
-	seen, margin, far, stubborn := spawn(w, at(100), Thing{}), spawn(w, at(150), Thing{}), spawn(w, at(1000), Thing{}), spawn(w, at(1000), Thing{})
+	seen := spawn(w, at(100), Thing{})
+	margin := spawn(w, at(150), Thing{})
+	far := spawn(w, at(1000), Thing{})
+	stubborn := spawn(w, at(1000), Thing{})
 	change(w, stubborn, func(x *Thing) { must(t, x.Sleep()) })
 	asleep := func() (all []bool) {
 		for _, id := range []throng.ID{seen, margin, far, stubborn} {
@@ -175,7 +181,8 @@ func TestAnOwnedEntityCannotSleep(t *testing.T) {
 
 func TestNearestClient(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{}))
-	a, b := w.Join("", perfect), w.Join("", perfect)
+	a := w.Join("", perfect)
+	b := w.Join("", perfect)
 	w.Do(func(w *throng.World) {
 		must(t, errors.Join(w.SetFocus(a.ID(), throng.Overworld, at(-20)), w.SetFocus(b.ID(), throng.Overworld, at(500), at(70))))
 	})
@@ -255,7 +262,9 @@ func TestQueriesAreReadOnlyAndFindWhatIsNear(t *testing.T) {
 	w := throngtest.New(t, game)
 	shared := Thing{Blob: []byte{1}}
 	shared.Items.Set("a", 1)
-	me, edge, other := spawn(w, at(60), shared), spawn(w, at(70), shared), spawn(w, throng.Vec3{X: 55, Z: -5}, shared)
+	me := spawn(w, at(60), shared)
+	edge := spawn(w, at(70), shared)
+	other := spawn(w, throng.Vec3{X: 55, Z: -5}, shared)
 	spawn(w, at(70.01), Thing{})
 	var rock throng.ID
 	w.Do(func(w *throng.World) {
@@ -350,7 +359,8 @@ func TestMapLoopsMayWrite(t *testing.T) {
 	}
 	var seen []int
 	for key := range m.All() {
-		if seen = append(seen, key); key == 3 {
+		seen = append(seen, key)
+		if key == 3 {
 			m.Delete(3)
 			m.Delete(-1)
 			m.Set(7, "y")
@@ -367,7 +377,8 @@ func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
 		x.note("shout %d gone=%v", s.N, errors.Is(f.Err, throng.ErrGone))
 	})
 	w := throngtest.New(t, game)
-	sender, gone := spawn(w, at(0), Thing{}), spawn(w, at(1), Thing{})
+	sender := spawn(w, at(0), Thing{})
+	gone := spawn(w, at(1), Thing{})
 	change(w, gone, (*Thing).Despawn)
 	throngtest.With(w, sender, func(_ *Thing, tick *throng.Tick) {
 		must(t, errors.Join(tick.Call(gone, Shout{N: 1}), tick.Call(gone, Poke{2})))
@@ -378,7 +389,8 @@ func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
 
 func TestAHandlerForOneFailureHidesNoOther(t *testing.T) {
 	type Mute struct{ throng.Entity }
-	game, mistakes := newGame(throng.Kind{}), 0
+	game := newGame(throng.Kind{})
+	mistakes := 0
 	throng.Register[Mute](game, throng.Kind{})
 	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
 	throng.OnFailed(game, func(*Mute, *throng.Tick, Shout, throng.CallFailure) {})

@@ -34,8 +34,10 @@ func (x *Thing) note(format string, args ...any) {
 }
 
 func (x *Thing) Tick(t *throng.Tick) {
-	x.Runs, x.Lived = x.Runs+1, x.Lived+t.Delta
-	if x.Move(x.Pace.Scale(t.Delta)); x.logic != nil {
+	x.Runs = x.Runs + 1
+	x.Lived = x.Lived + t.Delta
+	x.Move(x.Pace.Scale(t.Delta))
+	if x.logic != nil {
 		x.logic(x, t)
 	}
 }

@@ -12,7 +12,9 @@ import (
 func TestAGhostHasItsEntitysWholeRotation(t *testing.T) {
 	for name, shape := range map[string]geom.Shape{"no shape": {}, "a shape": geom.Sphere(1)} {
 		w := divided(t, newGame(throng.Kind{Rotation: throng.WholeRotation, Shape: shape}))
-		me, local, ghost := spawn(w, beside(-1), Thing{}), spawn(w, beside(-5), Thing{}), spawn(w, beside(5), Thing{})
+		me := spawn(w, beside(-1), Thing{})
+		local := spawn(w, beside(-5), Thing{})
+		ghost := spawn(w, beside(5), Thing{})
 		w.Step(10)
 		for _, turn := range []throng.Quat{geom.FromYaw(1), {X: 0.6, W: 0.8}, {X: 0.5, Y: 0.5, Z: -0.5, W: 0.5}, geom.FromYaw(2)} {
 			for _, id := range []throng.ID{local, ghost} {

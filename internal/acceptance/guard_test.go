@@ -26,7 +26,8 @@ func TestACommandIsForItsOwnerUnlessTheGameOpensItToHolders(t *testing.T) {
 	throng.OnRequest(game, func(_ *Thing, t *throng.Tick, _ Knock) (throng.ID, error) { return t.Avatar(t.Sender()), nil }, throng.FromHolders)
 	w := throngtest.NewWith(t, game, throngtest.Options{Churn: true})
 	ada, avatar := play(w, "Ada", slow)
-	door, far := spawn(w, at(5), Thing{}), spawn(w, at(140), Thing{})
+	door := spawn(w, at(5), Thing{})
+	far := spawn(w, at(140), Thing{})
 	hold(w, ada, door)
 	same(t, "an open command", ask(t, w, ada, door, Knock{}), fmt.Sprint(avatar, " <nil>"))
 	same(t, "any other", ask(t, w, ada, door, Add{1}), "<nil> refused: the entity is not yours")
@@ -175,7 +176,8 @@ func TestACallWhoseReplyIsLostWhileItsTargetMovesOnRunsOnce(t *testing.T) {
 		}
 		step(func(w *throng.World) { target = throng.Spawn(w, at(0), Thing{}) })
 		for tick := range 400 {
-			if o.left = max(0, o.left-time.Second/60); tick == 20 {
+			o.left = max(0, o.left-time.Second/60)
+			if tick == 20 {
 				*o = brokenLink{w.Workers[link/3].ID, w.Workers[link%3].ID, time.Second}
 			}
 			step(func(w *throng.World) {

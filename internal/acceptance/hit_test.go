@@ -72,14 +72,16 @@ func newRange(t *testing.T, game *throng.Game, options throngtest.Options, link 
 
 func (r *shootingRange) verdict() (v Verdict) {
 	r.w.Until("the shot is judged", func() bool { return len(r.verdicts) > 0 })
-	v, r.verdicts = r.verdicts[0], r.verdicts[1:]
+	v = r.verdicts[0]
+	r.verdicts = r.verdicts[1:]
 	return v
 }
 
 // shoot aims at where a target is drawn, plus a lead. It returns the verdict, and how far from that the server saw it.
 func (r *shootingRange) shoot(id throng.ID, lead throng.Vec3, named bool) (Verdict, float64) {
 	drawn, from := r.Entity(id).Pose().Position, r.Avatar().Predicted().Position
-	way, aim := drawn.Add(lead).Sub(from), geom.Probe{}
+	way := drawn.Add(lead).Sub(from)
+	aim := geom.Probe{}
 	if named {
 		aim = geom.Ray(from, way, 100)
 	}
@@ -148,7 +150,10 @@ func TestCompensationFallsOffWithNoCliff(t *testing.T) {
 func TestHitsComeInTheOrderOfThePastAndStopAtWalls(t *testing.T) {
 	r := newRange(t, rangeGame(), throngtest.Options{}, throngtest.Link{Delay: 150 * time.Millisecond})
 	down := func(z float64) throng.ID { return spawn(r.w, throng.Vec3{Z: -z}, Thing{}) }
-	leaper, shoved, still, covered := down(5), down(10), down(20), down(60)
+	leaper := down(5)
+	shoved := down(10)
+	still := down(20)
+	covered := down(60)
 	r.w.Run(time.Second)
 	change(r.w, leaper, func(x *Thing) { x.Teleport(at(70)) })
 	change(r.w, shoved, func(x *Thing) { x.SetPosition(throng.Vec3{Z: -40}) })
@@ -165,7 +170,8 @@ func TestHitsComeInTheOrderOfThePastAndStopAtWalls(t *testing.T) {
 
 func TestNoPathIsRewoundThroughATeleport(t *testing.T) {
 	w := throngtest.New(t, rangeGame())
-	id, judge := spawn(w, at(10), Thing{Pace: at(1)}), spawn(w, at(-5), Thing{})
+	id := spawn(w, at(10), Thing{Pace: at(1)})
+	judge := spawn(w, at(-5), Thing{})
 	w.Step(30)
 	change(w, id, func(x *Thing) { x.Teleport(at(12)) })
 	w.Step(5)

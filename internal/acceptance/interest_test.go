@@ -56,7 +56,8 @@ func TestPrioritiesAt50Metres(t *testing.T) {
 		change(w, ids[priority], func(x *Thing) { x.SetPriority(priority) })
 	}
 	w.Run(time.Second)
-	counts, background := countUpdates(w, c, 600), ids[throng.Background]
+	counts := countUpdates(w, c, 600)
+	background := ids[throng.Background]
 	for priority, perSecond := range map[throng.Priority]int{throng.Normal: 15, throng.High: 60, throng.Low: 5, throng.Background: 0} {
 		same(t, priority.String(), counts[ids[priority]], 10*perSecond)
 		same(t, "quiet", c.Entity(ids[priority]).Quiet(), perSecond == 0)
@@ -157,7 +158,9 @@ func TestFiveThousandArriveNearestFirstWithinTheBudget(t *testing.T) {
 	})
 	w := throngtest.New(t, game)
 	c := w.Connect("", throngtest.Link{Delay: 30 * time.Millisecond, Loss: 0.05})
-	furthest, sent, start := 0.0, 0, w.Now()
+	furthest := 0.0
+	sent := 0
+	start := w.Now()
 	c.OnEnter = func(e *client.Entity) {
 		if distance := latest(e).Length(); distance < furthest {
 			t.Fatalf("one at %v m came after one at %v", distance, furthest)
@@ -165,7 +168,8 @@ func TestFiveThousandArriveNearestFirstWithinTheBudget(t *testing.T) {
 		furthest = latest(e).Length()
 	}
 	c.Tap(func(packet []byte) bool {
-		if sent += len(packet); float64(sent) > w.Now().Sub(start).Seconds()*25_000+2200 {
+		sent += len(packet)
+		if float64(sent) > w.Now().Sub(start).Seconds()*25_000+2200 {
 			t.Fatalf("%d bytes in %v", sent, w.Now().Sub(start))
 		}
 		return true

@@ -98,7 +98,8 @@ func flyLoop(t *testing.T, options throngtest.Options, a attitude) {
 	plane, passenger := launchPlane(t, w, throng.Vec3{Z: -3}, a)
 	throngtest.With(w, plane, func(p *Plane, _ *throng.Tick) { p.Climb = 1 })
 	truth := map[int64]throng.Vec3{w.Tick(): seatOnServer(w, plane, passenger)}
-	drawn, compared := seatAsDrawn(c, plane, passenger), 0
+	drawn := seatAsDrawn(c, plane, passenger)
+	compared := 0
 	for i := 0; i < 400 && !t.Failed(); i++ {
 		w.Step(1)
 		now := seatOnServer(w, plane, passenger)

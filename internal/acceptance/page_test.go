@@ -14,7 +14,8 @@ import (
 
 // pageGame serves files that each hold their own path.
 func pageGame(paths ...string) *throng.Game {
-	game, files := newGame(throng.Kind{}), fstest.MapFS{}
+	game := newGame(throng.Kind{})
+	files := fstest.MapFS{}
 	for _, path := range paths {
 		files[path] = &fstest.MapFile{Data: []byte(path)}
 	}

@@ -69,7 +69,8 @@ func TestAPatchIsShippedTakenBackAndShippedAgain(t *testing.T) {
 	world := throngtest.NewWith(t, lastWeeksBuild(), throngtest.Options{Workers: 2, Gateways: 2})
 	ada := world.LogIn("ada", throngtest.Link{Delay: 20 * time.Millisecond})
 	world.Run(time.Second)
-	session, patch := ada.ID(), patchedBuild()
+	session := ada.ID()
+	patch := patchedBuild()
 	seen := func() []any {
 		world.Run(time.Second)
 		return []any{ada.ID() == session, ada.Len(), ada.Avatar().Field("Coins"), ada.Avatar().Field("Gems")}

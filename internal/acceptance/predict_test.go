@@ -130,7 +130,8 @@ func TestAPredictedAvatarSnapsToATeleport(t *testing.T) {
 	r := newTrack(t, throng.Kind{}, throngtest.Options{}, far)
 	r.server(func(s *Sprinter) { s.Teleport(at(2)) })
 	for range 100 {
-		if r.w.Frame(5 * time.Millisecond); r.Avatar().Pose().Position != at(2) && r.Avatar().Pose().Position.Z != -3 {
+		r.w.Frame(5 * time.Millisecond)
+		if r.Avatar().Pose().Position != at(2) && r.Avatar().Pose().Position.Z != -3 {
 			t.Fatalf("drawn at %v", r.Avatar().Pose().Position)
 		}
 	}
@@ -151,7 +152,8 @@ func TestAFastClockIsSlowedSoThatNoInputIsDropped(t *testing.T) {
 	r := newTrack(t, throng.Kind{}, throngtest.Options{}, slow)
 	must(t, r.SetInput(Steer{X: 1}))
 	r.Frozen = true
-	start, corrections := r.w.Now(), r.Stats().Corrections
+	start := r.w.Now()
+	corrections := r.Stats().Corrections
 	for range 3600 {
 		r.w.Step(1)
 		must(t, r.Update(start.Add(r.w.Now().Sub(start)*102/100)))
@@ -162,7 +164,8 @@ func TestAFastClockIsSlowedSoThatNoInputIsDropped(t *testing.T) {
 func TestPredictingAFieldOfAnotherTypeIsAnError(t *testing.T) {
 	r := newTrack(t, throng.Kind{}, throngtest.Options{}, perfect)
 	client.Predict(r.Client.Client, func(throng.Body, *struct{ Stamina int }, any, float64) {})
-	if r.w.Step(1); !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Stamina is sent as float64") {
+	r.w.Step(1)
+	if !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Stamina is sent as float64") {
 		t.Error(r.Err)
 	}
 }
@@ -185,7 +188,8 @@ func TestARotationThatIsNotSentIsCorrectedToo(t *testing.T) {
 func TestPredictingAFieldThatIsNotSentIsAnError(t *testing.T) {
 	r := newTrack(t, throng.Kind{}, throngtest.Options{}, perfect)
 	client.Predict(r.Client.Client, func(throng.Body, *struct{ Dashes int }, any, float64) {})
-	if r.w.Step(1); !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Dashes; the server sends no such field") {
+	r.w.Step(1)
+	if !strings.Contains(fmt.Sprint(r.Err), "Sprinter.Dashes; the server sends no such field") {
 		t.Error(r.Err)
 	}
 }

@@ -51,7 +51,8 @@ func newWitness(t *rapid.T, w *throngtest.World, name string) *witness {
 	}
 	start := w.Now()
 	c.Tap(func(packet []byte) bool {
-		if c.heard = append(c.heard, packet...); len(packet) > 1100 || float64(len(c.heard)) > w.Now().Sub(start).Seconds()*64_000+3300 {
+		c.heard = append(c.heard, packet...)
+		if len(packet) > 1100 || float64(len(c.heard)) > w.Now().Sub(start).Seconds()*64_000+3300 {
 			t.Fatalf("bounds: a packet of %d bytes makes %d in %v", len(packet), len(c.heard), w.Now().Sub(start))
 		}
 		return true
@@ -73,7 +74,8 @@ func (c *witness) checkConvergence(t *rapid.T, w *throngtest.World, ids []throng
 	held := 0
 	for _, id := range ids {
 		server, _ := throngtest.Find[Thing](w, id)
-		e, distance := c.Entity(id), server.Position().Distance(me.Position())
+		e := c.Entity(id)
+		distance := server.Position().Distance(me.Position())
 		if server.Space() != me.Space() {
 			distance = 1e9
 		}
@@ -126,7 +128,8 @@ func upset(t *rapid.T, x *Thing, r *throng.Rand, shouts map[throng.ID]int) (ende
 			must(t, x.Sleep())
 		}
 	case 10:
-		if ended = x.Owner() == 0; ended {
+		ended = x.Owner() == 0
+		if ended {
 			x.Despawn()
 		}
 		fallthrough
@@ -157,7 +160,8 @@ func TestInvariantsHoldAtTwentyPercentLoss(t *testing.T) {
 			witnesses, ids = append(witnesses, c), append(ids, c.Avatar().ID())
 		}
 
-		r, shouts := throng.Rand(seed), map[throng.ID]int{}
+		r := throng.Rand(seed)
+		shouts := map[throng.ID]int{}
 		for range rapid.IntRange(50, 600).Draw(t, "ticks") {
 			if i := r.IntN(len(ids) + 4); i >= len(ids) {
 				ids = append(ids, spawn(w, r.InDisc(150), Thing{Name: "thing", Pace: r.InDisc(10)}))

@@ -18,7 +18,8 @@ type Tally struct{ N, Sent, Padding int }
 
 func (s *Tally) AppendChange(b []byte) []byte {
 	if s.N != s.Sent {
-		b, s.Sent = s.AppendKeyframe(binary.AppendVarint(b, int64(s.Sent))), s.N
+		b = s.AppendKeyframe(binary.AppendVarint(b, int64(s.Sent)))
+		s.Sent = s.N
 	}
 	return b
 }
@@ -44,7 +45,10 @@ func (h *Hive) Tick(*throng.Tick) {
 	if h.Busy {
 		h.Rated++
 		h.Cells.Set(h.Rated%9, h.Rated)
-		h.Off.N, h.Keyed.N, h.Whole.N, h.Secret.N = h.Rated, h.Rated, h.Rated, h.Rated
+		h.Off.N = h.Rated
+		h.Keyed.N = h.Rated
+		h.Whole.N = h.Rated
+		h.Secret.N = h.Rated
 	}
 }
 
@@ -118,7 +122,8 @@ func TestRatedStateFollowsTheIntervalAndSettles(t *testing.T) {
 		for range 29 {
 			buzz(w, id, func(h *Hive) { h.Other++ })
 		}
-		if k.agrees(t, w, id); divisor == 0 {
+		k.agrees(t, w, id)
+		if divisor == 0 {
 			same(t, "changes of the field that goes on", k.counts["Other"], 0)
 		}
 		w.Run(time.Second)
@@ -176,9 +181,16 @@ func TestAChunkThatIsTooLargeIsRefusedAndTheStreamRecovers(t *testing.T) {
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(5), Hive{Busy: true}) })
 	k := keep(t, w, perfect)
 	w.Run(time.Second)
-	buzz(w, id, func(h *Hive) { h.Off.Padding, h.Whole.Padding = 300<<10, 300<<10 })
+	buzz(w, id, func(h *Hive) {
+		h.Off.Padding = 300 << 10
+		h.Whole.Padding = 300 << 10
+	})
 	w.Run(time.Second)
-	buzz(w, id, func(h *Hive) { h.Off.Padding, h.Whole.Padding, h.Busy = 0, 0, false })
+	buzz(w, id, func(h *Hive) {
+		h.Off.Padding = 0
+		h.Whole.Padding = 0
+		h.Busy = false
+	})
 	w.Run(time.Second)
 	k.agrees(t, w, id)
 	same(t, "the first mistake", (*mistakes)[0], fmt.Sprintf("Hive %d: a chunk of Off takes 307202 bytes, and the limit is 262144", id))
@@ -192,11 +204,17 @@ func TestRatedStateSettlesByItsOwnSettingAndAtADespawn(t *testing.T) {
 	w.Run(time.Second)
 	var id throng.ID
 	w.Do(func(w *throng.World) { id = throng.Spawn(w, at(50), Hive{}) })
-	buzz(w, id, func(h *Hive) { h.Rated, h.Keyed.N = 7, 7 })
+	buzz(w, id, func(h *Hive) {
+		h.Rated = 7
+		h.Keyed.N = 7
+	})
 	w.Step(5)
 	k.agrees(t, w, id)
 	e := k.Entity(id)
-	buzz(w, id, func(h *Hive) { h.Rated, h.Keyed.N = 8, 8 })
+	buzz(w, id, func(h *Hive) {
+		h.Rated = 8
+		h.Keyed.N = 8
+	})
 	buzz(w, id, (*Hive).Despawn)
 	same(t, "its last values", fmt.Sprint(e.Field("Rated"), k.values["Keyed"], k.Len()), "8 8 0")
 }

@@ -81,7 +81,8 @@ func guestGame() *throng.Game {
 		return throng.SpawnFor(w, s.Client, throng.Vec3{}, Thing{Name: p.Name}), nil
 	})
 	throng.OnCall(game, func(g *Guild, _ *throng.Tick, p Poke) {
-		if g.Count++; p.N < 0 {
+		g.Count++
+		if p.N < 0 {
 			g.Despawn()
 		}
 		_ = g.Emit(Shout{N: p.N})
@@ -104,7 +105,8 @@ func guestGame() *throng.Game {
 	})
 	throng.OnJob(game, func(ctx context.Context, s Sum) (total Total, _ error) {
 		for _, n := range s.Of {
-			switch total.N += 6 / n; n {
+			total.N += 6 / n
+			switch n {
 			case -1:
 				return total, errors.New("negative")
 			case -2:
@@ -246,7 +248,8 @@ func TestAJobEndsOnceWhereverItsEntityIs(t *testing.T) {
 		for _, job := range []Sum{{[]int{1, 2}}, {[]int{-1}}, {[]int{0}}, {[]int{-2}}, {[]int{3}}} {
 			withGuest(w, id, func(g *Guest, _ *throng.Tick) {
 				timer, err := g.StartJob(job, 400*time.Millisecond)
-				if must(t, err); job.Of[0] == 3 {
+				must(t, err)
+				if job.Of[0] == 3 {
 					g.Cancel(timer)
 				}
 			})
@@ -315,7 +318,8 @@ func TestASessionPicksSwitchesAndGivesAway(t *testing.T) {
 		same(t, "a second pick", ask(t, w, ada, 0, Pick{"again"}), "<nil> refused: picked already")
 		same(t, "an entity's command", ask(t, w, ada, 0, Add{}), "<nil> refused: Add is for an entity, and not for the session")
 		w.Until("she has it", func() bool { return ada.Avatar() != nil })
-		first, second := ada.Avatar().ID(), throng.ID(0)
+		first := ada.Avatar().ID()
+		second := throng.ID(0)
 		w.Do(func(w *throng.World) {
 			second = throng.SpawnFor(w, ada.ID(), throng.Vec3{}, Thing{Name: "second", Purse: "gold"})
 		})
@@ -364,7 +368,8 @@ func TestTheGameSaysHowLongAnAvatarStays(t *testing.T) {
 
 func TestASpaceHasStateEmptiesClosesAndSendsItsPlayersBack(t *testing.T) {
 	for _, options := range everyLayout {
-		game, heard := guestGame(), []string{}
+		game := guestGame()
+		heard := []string{}
 		game.OnSpaceEmpty(func(w *throng.World, s throng.Space) {
 			heard = append(heard, "empty "+string(s))
 			must(t, w.CloseSpace(s))

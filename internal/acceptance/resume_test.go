@@ -21,7 +21,8 @@ var cut = throngtest.Link{Loss: 1}
 
 func TestAClientResumesWithItsAvatarAfterAnOutage(t *testing.T) {
 	for _, outage := range []time.Duration{4 * time.Second, 25 * time.Second} {
-		game, left := playerGame(), 0
+		game := playerGame()
+		left := 0
 		game.OnLeave(func(*throng.World, throng.Session) { left++ })
 		w := throngtest.NewWith(t, game, throngtest.Options{Gateways: 2, Workers: 2})
 		ada, avatar := play(w, "Ada", slow)
@@ -29,7 +30,9 @@ func TestAClientResumesWithItsAvatarAfterAnOutage(t *testing.T) {
 		must(t, ada.SetInput(Steer{X: 1}))
 		must(t, ada.Command(avatar, Add{1}, nil))
 		w.Run(time.Second)
-		id, log, outcomes := ada.ID(), record(t, ada), []error{}
+		id := ada.ID()
+		log := record(t, ada)
+		outcomes := []error{}
 		ada.OnLost = func(error) { *log = append(*log, "lost") }
 		ada.OnReconnect = func(resumed bool) { *log = append(*log, fmt.Sprint("resumed ", resumed)) }
 		note := func(_ client.Payload, err error) { outcomes = append(outcomes, err) }
@@ -53,7 +56,8 @@ func TestResumingWhileTheOldConnectionIsOpenLeavesOneAvatar(t *testing.T) {
 	w := throngtest.NewWith(t, playerGame(), throngtest.Options{Churn: true})
 	ada := w.LogIn("ada", awful)
 	w.Until("she plays", func() bool { return ada.Avatar() != nil })
-	avatar, ran := ada.Avatar().ID(), 0
+	avatar := ada.Avatar().ID()
+	ran := 0
 	// Each reconnection falls on another step of a handover, and has a command under way.
 	for i := range 12 {
 		must(t, ada.Command(avatar, Add{1}, nil))
@@ -123,7 +127,8 @@ func TestOnlyItsOwnTicketResumesASession(t *testing.T) {
 		must(t, welcome.Read(new(wire.NewReader(message[1:]))))
 		return welcome
 	}
-	ada, bob := hello("", ""), hello("", "")
+	ada := hello("", "")
+	bob := hello("", "")
 	const idLength = 10
 	for _, ticket := range []string{"nonsense", ada.Resume[:idLength+1], ada.Resume[:idLength+1] + bob.Resume[idLength+1:]} {
 		same(t, ticket, hello("", ticket).Resumed, false)

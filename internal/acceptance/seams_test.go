@@ -29,14 +29,16 @@ func (n *Nomad) OnAuthorityGained(*throng.Tick) { n.Gained++ }
 func (n *Nomad) OnAuthorityLost(*throng.Tick)   { n.Lost++ }
 
 func (n *Nomad) Tick(t *throng.Tick) {
-	if n.Steps++; n.MoveTowards(n.Target, 40*t.Delta) {
+	n.Steps++
+	if n.MoveTowards(n.Target, 40*t.Delta) {
 		n.Target = n.Rand().InDisc(300)
 		n.SetUpdateInterval(1 + n.Rand().IntN(9))
 	}
 }
 
 func (n *Nomad) Poke(*throng.Tick, Poke) {
-	if n.Pokes++; n.Asleep() {
+	n.Pokes++
+	if n.Asleep() {
 		n.Wake()
 	} else if n.Rand().IntN(4) == 0 {
 		_ = n.Sleep()
@@ -112,7 +114,8 @@ func TestAnEntityIsHandedOverPastTheHysteresisAndNoClientNotices(t *testing.T) {
 	id := spawn(w, beside(-5), Thing{Name: "x"})
 	c := w.Join("", slow)
 	held := hold(w, c, id)
-	log, before := record(t, c), w.Stats().Handovers
+	log := record(t, c)
+	before := w.Stats().Handovers
 	for _, step := range []struct {
 		x         float64
 		handovers int
@@ -137,7 +140,9 @@ func TestAnEntityIsHandedOverPastTheHysteresisAndNoClientNotices(t *testing.T) {
 
 func TestQueriesFindGhostsWithinTheBandAndBeyondIt(t *testing.T) {
 	w := divided(t, newGame(throng.Kind{}))
-	me, nearby, distant := spawn(w, beside(-1), Thing{}), spawn(w, beside(10), Thing{}), spawn(w, beside(30), Thing{Secret: "distant"})
+	me := spawn(w, beside(-1), Thing{})
+	nearby := spawn(w, beside(10), Thing{})
+	distant := spawn(w, beside(30), Thing{Secret: "distant"})
 	w.Step(3)
 	change(w, nearby, func(x *Thing) {
 		x.Secret = "changed"
@@ -164,7 +169,8 @@ func TestCommandsCallsAndInputRunOnceWhileAnAvatarPacesASeam(t *testing.T) {
 	c, avatar := play(w, "Ada", awful)
 	caller := spawn(w, throng.Vec3{X: 900}, Thing{})
 	change(w, avatar, func(x *Thing) { x.Teleport(beside(-1)) })
-	before, done := w.Stats().Handovers, 0
+	before := w.Stats().Handovers
+	done := 0
 	var adds, pokes []string
 	for i := range 400 {
 		must(t, c.SetInput(Steer{X: []float32{12, -12}[i/10%2], Z: 1}))
@@ -192,7 +198,9 @@ func TestCommandsCallsAndInputRunOnceWhileAnAvatarPacesASeam(t *testing.T) {
 
 func TestACallOnAnotherWorkersEntityFailsIfThatIsGoneAndOutlastsACrash(t *testing.T) {
 	w := divided(t, newGame(throng.Kind{}))
-	me, gone, doomed := spawn(w, beside(-50), Thing{}), spawn(w, beside(50), Thing{}), spawn(w, beside(1), Thing{Name: "kept"})
+	me := spawn(w, beside(-50), Thing{})
+	gone := spawn(w, beside(50), Thing{})
+	doomed := spawn(w, beside(1), Thing{Name: "kept"})
 	c := w.Join("", slow)
 	w.Run(2 * time.Second)
 	change(w, gone, (*Thing).Despawn)
@@ -223,7 +231,8 @@ func TestAClientThatDropsAtEachStepOfAHandoverReturnsToOneAvatar(t *testing.T) {
 		})
 		w.Step(delay / 2)
 		// Half of the time the server does not hear that it went.
-		if c.Frozen = true; delay%2 == 0 {
+		c.Frozen = true
+		if delay%2 == 0 {
 			must(t, c.Close())
 		}
 	}

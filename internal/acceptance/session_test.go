@@ -23,7 +23,8 @@ func TestCommandsRunOnceInOrderOnABadLink(t *testing.T) {
 		must(t, c.Command(avatar, Add{i}, func(_ client.Payload, err error) {
 			must(t, err)
 			same(t, "order of results", i, done)
-			if done++; decoded(t, c.Avatar()).Count < i*(i+1)/2 {
+			done++
+			if decoded(t, c.Avatar()).Count < i*(i+1)/2 {
 				t.Errorf("result %d came before the change that it made", i)
 			}
 		}))
@@ -106,7 +107,8 @@ func TestAFastOrHoardingClientCoversNoMoreGround(t *testing.T) {
 		c, avatar := play(w, "Ada", perfect)
 		must(t, c.SetInput(Steer{X: 6}))
 		c.Frozen = true
-		start, joined := w.Now(), w.Tick()
+		start := w.Now()
+		joined := w.Tick()
 		for tick := range 300 {
 			must(t, c.Update(start.Add(clock(tick))))
 			w.Step(1)
@@ -177,7 +179,9 @@ func TestAMalformedPacketCostsOnlyItsSender(t *testing.T) {
 	w := throngtest.New(t, playerGame())
 	good, avatar := play(w, "good", perfect)
 	must(t, good.SetInput(Steer{X: 1}))
-	start, random, dropped := w.Tick(), rand.New(rand.NewPCG(1, 2)), 0
+	start := w.Tick()
+	random := rand.New(rand.NewPCG(1, 2))
+	dropped := 0
 	for range 300 {
 		bad, _ := play(w, "bad", perfect)
 		packet := make([]byte, 4+random.IntN(30))
@@ -187,7 +191,8 @@ func TestAMalformedPacketCostsOnlyItsSender(t *testing.T) {
 		packet[0], packet[1], packet[2] = packet[0]&^8, 20, 0 // no goodbye, and a sequence number that is new
 		bad.SendRaw(packet)
 		bad.Frozen = true
-		if w.Step(2); w.Stats().Clients == 1 {
+		w.Step(2)
+		if w.Stats().Clients == 1 {
 			dropped++
 		}
 		must(t, bad.Close())

@@ -157,7 +157,8 @@ func comingBack(t *testing.T, pairs ...string) string {
 	w.Run(time.Second)
 	must(t, ada.Close())
 	w.Run(4 * time.Second)
-	name, bob := "", w.Connect("Bob", perfect)
+	name := ""
+	bob := w.Connect("Bob", perfect)
 	bob.OnEnter = func(e *client.Entity) { name = e.Field("Name").(string) }
 	w.Run(time.Second)
 	return name
@@ -244,12 +245,14 @@ func TestEverySettingChangesWhatAClientGets(t *testing.T) {
 		same(t, "the same scene again", group.scene(t), usual)
 		for _, entry := range strings.Fields(group.pairs) {
 			// Those after a + are set in both runs.
-			pairs, without := strings.Split(entry, "+"), usual
+			pairs := strings.Split(entry, "+")
+			without := usual
 			if len(pairs) > 1 {
 				without = group.scene(t, pairs[1:]...)
 			}
 			key, _, _ := strings.Cut(entry, "=")
-			if tested[key] = true; group.scene(t, pairs...) == without {
+			tested[key] = true
+			if group.scene(t, pairs...) == without {
 				t.Errorf("%s changes nothing", entry)
 			}
 		}

@@ -16,7 +16,8 @@ func TestASpawnInAnotherWorkersCellMovesThereAtOnce(t *testing.T) {
 		w := divided(t, newGame(throng.Kind{UpdateInterval: interval}))
 		parent := spawn(w, beside(-30), Thing{})
 		w.Step(10)
-		before, child := w.Stats(), throng.ID(0)
+		before := w.Stats()
+		child := throng.ID(0)
 		throngtest.With(w, parent, func(_ *Thing, tick *throng.Tick) { child = throng.Spawn(tick, beside(30), Thing{Secret: "kept"}) })
 		w.Step(1)
 		same(t, "entities on each worker", w.Stats().PerWorker, "[51 51]")
@@ -37,7 +38,8 @@ func TestSpawnHooksRunOnceEachInOrder(t *testing.T) {
 	same(t, "the diary", view(t, w, id).State().Diary, "[first second]")
 
 	game = throng.NewGame("test")
-	if throng.OnSpawn(game, func(*Thing, *throng.Tick) {}); !strings.Contains(fmt.Sprint(game.Check()), "Thing cannot be given a spawn hook") {
+	throng.OnSpawn(game, func(*Thing, *throng.Tick) {})
+	if !strings.Contains(fmt.Sprint(game.Check()), "Thing cannot be given a spawn hook") {
 		t.Errorf("a hook for a kind that is not registered gave %v", game.Check())
 	}
 }

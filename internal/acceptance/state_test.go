@@ -42,7 +42,8 @@ type Everything struct {
 
 func describe(e Everything) string {
 	rows := maps.Collect(e.ByLevel.All())
-	e.Entity, e.ByLevel = throng.Entity{}, throng.Map[int32, []Stats]{}
+	e.Entity = throng.Entity{}
+	e.ByLevel = throng.Map[int32, []Stats]{}
 	return fmt.Sprint(e.Title, e.Flag, e.Small, e.Large, e.Ratio, string(e.Bytes), e.Aim, e.Slots, e.Nested, e.Friend, e.When, rows)
 }
 
@@ -88,7 +89,11 @@ func TestFieldsReachOnlyTheirAudience(t *testing.T) {
 		return true
 	})
 	ada, avatar := play(w, "Ada", perfect)
-	change(w, avatar, func(x *Thing) { x.Purse, x.Secret, x.Name = "new purse", "new secret", "new name" })
+	change(w, avatar, func(x *Thing) {
+		x.Purse = "new purse"
+		x.Secret = "new secret"
+		x.Name = "new name"
+	})
 	w.Run(time.Second)
 	same(t, "Ada's view", []any{decoded(t, ada.Avatar()).Purse, ada.Avatar().Field("Secret")}, []any{"new purse", nil})
 	same(t, "Bob's view", []any{bob.Entity(avatar).Field("Name"), bob.Entity(avatar).Field("Purse")}, []any{"new name", nil})
@@ -156,12 +161,14 @@ func TestAClientThatFallsBehindGetsTheLatestValue(t *testing.T) {
 	c := w.Join("", slow)
 	id := spawn(w, at(0), Thing{Blob: make([]byte, 2000), logic: func(x *Thing, _ *throng.Tick) {
 		if x.Runs <= 600 {
-			x.Blob[0], x.Count = x.Blob[0]+1, x.Runs
+			x.Blob[0] = x.Blob[0] + 1
+			x.Count = x.Runs
 			x.Items.Set(fmt.Sprint(x.Runs%20), x.Runs)
 		}
 	}})
 	for range 700 {
-		if w.Step(1); w.Stats().Queued > 8000 {
+		w.Step(1)
+		if w.Stats().Queued > 8000 {
 			t.Fatalf("%d bytes are queued", w.Stats().Queued)
 		}
 	}
@@ -218,7 +225,8 @@ func TestAnEventFindsTheEntitySpawnedInItsTick(t *testing.T) {
 	known := 0
 	c.OnEvent = func(event client.Event) {
 		var shout Shout
-		if must(t, event.Decode(&shout)); c.Entity(shout.About) != nil {
+		must(t, event.Decode(&shout))
+		if c.Entity(shout.About) != nil {
 			known++
 		}
 	}
@@ -252,7 +260,8 @@ func TestEventsGoOnlyToTheirAudience(t *testing.T) {
 func TestWhatIsLargerThanAPacketArrivesWholeOrIsRefused(t *testing.T) {
 	w, mistakes := lenient(t, newGame(throng.Kind{}))
 	c := w.Join("", awful)
-	big, huge := bytes.Repeat([]byte("0123456789"), 5000), make([]byte, 300_000)
+	big := bytes.Repeat([]byte("0123456789"), 5000)
+	huge := make([]byte, 300_000)
 	same(t, "a huge spawn", spawn(w, at(0), Thing{Blob: huge}), 0)
 	id := spawn(w, at(0), Thing{Blob: big})
 	held := hold(w, c, id)
@@ -269,7 +278,10 @@ func TestWhatIsLargerThanAPacketArrivesWholeOrIsRefused(t *testing.T) {
 		must(t, x.Emit(Shout{Data: big[:3]}))
 		x.Blob = huge
 	})
-	change(w, id, func(x *Thing) { x.Blob, x.Count = big, 1 })
+	change(w, id, func(x *Thing) {
+		x.Blob = big
+		x.Count = 1
+	})
 	w.Until("what follows arrives", func() bool { return held.Field("Count") == int64(1) })
 	same(t, "events", sizes, []int{50_000, 3})
 	same(t, "the field is whole", bytes.Equal(decoded(t, held).Blob, big), true)
@@ -329,7 +341,8 @@ func TestTeleportingOutOfSightKeepsEventsAndShowsNothing(t *testing.T) {
 	w.Do(func(w *throng.World) { w.OpenSpace("cave") })
 	boss := spawn(w, at(1), Thing{Name: "boss"})
 	w.Step(30)
-	seen, unseen := record(t, witness), record(t, stranger)
+	seen := record(t, witness)
+	unseen := record(t, stranger)
 	change(w, boss, func(x *Thing) { must(t, errors.Join(x.Emit(Shout{N: 1}), x.TeleportTo("cave", at(3000)))) })
 	w.Step(30)
 	same(t, "logs", []any{*seen, *unseen}, "[[shout 1 leave boss] []]")

@@ -53,7 +53,8 @@ func TestARestartKeepsEverythingButWhatIsTransient(t *testing.T) {
 
 func TestACrashResumesFromTheLastSecondAndASaveWaitsForTheStore(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{UpdateInterval: 6}))
-	walker, dead := spawn(w, at(0), Thing{Pace: at(1)}), spawn(w, at(0), Thing{})
+	walker := spawn(w, at(0), Thing{Pace: at(1)})
+	dead := spawn(w, at(0), Thing{})
 	w.Run(2 * time.Second)
 	change(w, dead, (*Thing).Despawn)
 	w.Run(3500 * time.Millisecond)
@@ -107,7 +108,8 @@ func TestAnAccountsEntityIsStoredAndComesBack(t *testing.T) {
 
 func TestALoginThatACrashUndoesIsDoneAgain(t *testing.T) {
 	var w *throngtest.World
-	game, returns := playerGame(), 0
+	game := playerGame()
+	returns := 0
 	game.OnReturn(func(*throng.World, throng.Session) {
 		returns++
 		w.FailStore(returns == 1)
@@ -140,7 +142,8 @@ func give(t *throng.Transaction, m Give) error {
 	}
 	from.Count, to.Count = from.Count-m.N, to.Count+m.N
 	throng.Spawn(t, to.Position(), Thing{Name: "receipt"})
-	if from.After(0, Poke{}); from.Count < 0 {
+	from.After(0, Poke{})
+	if from.Count < 0 {
 		from.Despawn()
 		return errors.New("too poor")
 	}
@@ -151,7 +154,8 @@ func TestATransactionHappensWholeOrNotAtAll(t *testing.T) {
 	game := newGame(throng.Kind{})
 	throng.OnTransaction(game, give)
 	w := divided(t, game)
-	a, b := spawn(w, beside(-50), Thing{Count: 10}), spawn(w, beside(50), Thing{})
+	a := spawn(w, beside(-50), Thing{Count: 10})
+	b := spawn(w, beside(50), Thing{})
 	transact := func(m Give, members ...throng.ID) string {
 		throngtest.With(w, a, func(x *Thing, tick *throng.Tick) {
 			x.Diary = nil
@@ -177,7 +181,8 @@ func TestCellsLoadOnDemandAndRetire(t *testing.T) {
 		game.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand(throng.Overworld) })
 		game.OnLoad(func(w *throng.World, c throng.Cell) {
 			if c.Min == at(0) {
-				if loads = append(loads, c.First); c.First {
+				loads = append(loads, c.First)
+				if c.First {
 					deer = throng.Spawn(w.In(c.Space), beside(5), Thing{})
 				}
 				throng.Spawn(w.In(c.Space), beside(5), Smoke{})

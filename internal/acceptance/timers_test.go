@@ -9,7 +9,8 @@ import (
 )
 
 func TestATimerThatFallsDueInTheStoreFiresOnceOnReturn(t *testing.T) {
-	onDemand, deer := newGame(throng.Kind{}), throng.ID(0)
+	onDemand := newGame(throng.Kind{})
+	deer := throng.ID(0)
 	onDemand.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand(throng.Overworld) })
 	onDemand.OnLoad(func(w *throng.World, c throng.Cell) {
 		if c.First && c.Min == at(0) {

@@ -56,10 +56,12 @@ func FuzzDescription(f *testing.F) {
 			}
 			return
 		}
-		speaks, hears := build.Between(ours, &theirs), build.Between(&theirs, ours)
+		speaks := build.Between(ours, &theirs)
+		hears := build.Between(&theirs, ours)
 		allocs.Limit(t, 16*protocol.MaxValue+100*len(text), func() {
 			_ = ours.CheckReads(&theirs) // it need only come back
-			name, theirNumber := wire.AppendBlob(nil, "Ada"), speaks.Kinds[0].Number
+			name := wire.AppendBlob(nil, "Ada")
+			theirNumber := speaks.Kinds[0].Number
 			if theirNumber < 0 {
 				return
 			}

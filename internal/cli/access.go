@@ -30,7 +30,8 @@ func GatewayAccess(cmd *cobra.Command, access *host.Access) func() error {
 
 // accessFlags adds all that a process has.
 func accessFlags(cmd *cobra.Command, config *host.Config) func() error {
-	adminToken, finish := AdminTokenFlag(cmd), func() error { return nil }
+	adminToken := AdminTokenFlag(cmd)
+	finish := func() error { return nil }
 	if config.Listen != "" {
 		finish = GatewayAccess(cmd, &config.Access)
 	}

@@ -31,7 +31,9 @@ func Badf(format string, args ...any) error { return BadInput{fmt.Errorf(format,
 // Root returns the commands of a binary. game is called once flags are parsed.
 func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root := Group(name, short, "  "+name+" serve")
-	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.CompletionOptions.DisableDefaultCmd = true
 	root.PersistentFlags().Bool("json", false, "print the result as one JSON object")
 	root.PersistentFlags().Bool("verbose", false, "log each client's coming and going")
 	root.PersistentFlags().Bool("log-json", false, "write the log as JSON lines")

@@ -63,7 +63,8 @@ func explainScene(cmd *cobra.Command, sources *Sources, game *throng.Game, file 
 		return BadInput{err}
 	}
 	s, warnings, err := scene.Parse(file, data)
-	if Warn(cmd, warnings); err != nil {
+	Warn(cmd, warnings)
+	if err != nil {
 		return BadInput{err}
 	}
 	own := worker.DefinitionOf(game).Schema.Classes

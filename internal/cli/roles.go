@@ -39,7 +39,8 @@ func gatewayRole(name string, game func() *throng.Game) *cobra.Command {
 
 // clusterFlags adds the flags of both roles, and returns what reads them.
 func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
-	c, flags := &host.ClusterConfig{}, cmd.Flags()
+	c := &host.ClusterConfig{}
+	flags := cmd.Flags()
 	config.Cluster = c
 	urls := flags.String("etcd", "", "etcd's `URLS`, with commas between; or set "+etcdVariable)
 	flags.StringVar(&c.Etcd.Prefix, "etcd-prefix", "/throng/", "what begins this world's `keys` in etcd")
@@ -52,10 +53,12 @@ func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
 	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` at which they reach --link; by default its own, or this machine's name")
 	hung := flags.Duration("hung-after", 30*time.Second, "how long one tick may take before the process ends, so that others can take over")
 	return func() error {
-		if c.HungAfter = *hung; *hung < time.Second {
+		c.HungAfter = *hung
+		if *hung < time.Second {
 			return errors.New("--hung-after must be 1s or more")
 		}
-		if config.Store = store(); config.Store == "" {
+		config.Store = store()
+		if config.Store == "" {
 			return errors.New("name the world's store with --store or " + StoreVariable)
 		}
 		for url := range strings.SplitSeq(cmp.Or(*urls, os.Getenv(etcdVariable)), ",") {
@@ -65,7 +68,8 @@ func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
 			}
 		}
 		text, err := secret()
-		if c.Secret = link.Secret(text); err == nil && text == "" {
+		c.Secret = link.Secret(text)
+		if err == nil && text == "" {
 			err = errors.New("give every process of the cluster the same secret, with --secret-file or " + SecretVariable + "; `openssl rand -hex 32` makes one")
 		}
 		if err := cmp.Or(err, c.Secret.Check()); err != nil {
@@ -83,13 +87,15 @@ func clientTLS(authority, certificate, key string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if authority != "" {
 		pem, err := os.ReadFile(authority)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("--etcd-ca: %w", cmp.Or(err, fmt.Errorf("%s has no certificate in PEM", authority)))
 		}
 	}
 	if certificate+key != "" {
 		pair, err := tls.LoadX509KeyPair(certificate, key)
-		if config.Certificates = []tls.Certificate{pair}; err != nil {
+		config.Certificates = []tls.Certificate{pair}
+		if err != nil {
 			return nil, fmt.Errorf("--etcd-cert and --etcd-key: %w", err)
 		}
 	}

@@ -75,13 +75,15 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 
 // running makes a command run a host, once prepare has finished its config.
 func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, while func(context.Context, *host.Host) error, prepare func() error) {
-	sources, readAccess := SettingsFlags(cmd), accessFlags(cmd, config)
+	sources := SettingsFlags(cmd)
+	readAccess := accessFlags(cmd, config)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := cmp.Or(prepare(), readAccess()); err != nil {
 			return BadInput{err}
 		}
 		g := game()
-		own, signals := g.Settings().Clone(), hangUps()
+		own := g.Settings().Clone()
+		signals := hangUps()
 		defer signal.Stop(signals)
 		if err := sources.Apply(g); err != nil {
 			return err

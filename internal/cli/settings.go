@@ -63,7 +63,8 @@ func (s *Sources) Apply(game *throng.Game, also ...relevance.Class) error {
 		return err
 	}
 	warnings, err := game.Settings().Apply(changes...)
-	if Warn(s.cmd, warnings); err == nil {
+	Warn(s.cmd, warnings)
+	if err == nil {
 		err = game.Check()
 	}
 	if err != nil {
@@ -100,7 +101,8 @@ func (s *Sources) reload(ctx context.Context, signals chan os.Signal, own *setti
 		if err == nil {
 			warnings, err = h.Change(own, changes...)
 		}
-		if Warn(s.cmd, warnings); err != nil {
+		Warn(s.cmd, warnings)
+		if err != nil {
 			Logger(s.cmd).Error("the new settings are refused, and the old ones stand", "error", err)
 		}
 	}

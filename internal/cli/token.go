@@ -32,7 +32,8 @@ func signToken(name string, game func() *throng.Game) *cobra.Command {
 		Example: "  " + name + " token ada --token-key-file key --name Ada --claim level=12 --for 1h",
 	}
 	var config token.Config
-	readKey, flags := tokenFlags(cmd, &config), cmd.Flags()
+	readKey := tokenFlags(cmd, &config)
+	flags := cmd.Flags()
 	player := flags.String("name", "", "the player's name, in place of what the client says")
 	life := flags.Duration("for", 10*time.Minute, "for how long it is good")
 	reusable := flags.Bool("reusable", false, "let it begin any number of sessions, and not just one")
@@ -42,7 +43,8 @@ func signToken(name string, game func() *throng.Game) *cobra.Command {
 		if name, is := claims["name"].(string); is {
 			*player = cmp.Or(*player, name)
 		}
-		switch err = cmp.Or(err, readKey(), (&protocol.JoinRequest{Name: *player, Account: args[0]}).Check()); {
+		err = cmp.Or(err, readKey(), (&protocol.JoinRequest{Name: *player, Account: args[0]}).Check())
+		switch {
 		case err != nil:
 			return BadInput{err}
 		case config.Key == "":
@@ -74,7 +76,8 @@ func readClaims(pairs []string) (map[string]any, error) {
 		if !found || name == "" {
 			return nil, fmt.Errorf("--claim is %q; it must be NAME=VALUE", pair)
 		}
-		if claims[name] = value; json.Valid([]byte(value)) {
+		claims[name] = value
+		if json.Valid([]byte(value)) {
 			claims[name] = json.RawMessage(value)
 		}
 	}

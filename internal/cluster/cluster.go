@@ -82,9 +82,11 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	for i := range c.Workers + c.Gateways {
 		p := &Process{Role: Worker}
 		if i == c.Workers {
-			p.Listen, p.Admin = c.Listen, c.Admin
+			p.Listen = c.Listen
+			p.Admin = c.Admin
 		}
-		if all = append(all, p); i >= c.Workers {
+		all = append(all, p)
+		if i >= c.Workers {
 			p.Role = Gateway
 		}
 	}
@@ -179,7 +181,8 @@ func (c *Cluster) Close() (err error) {
 		stopping.Wait()
 		err = errors.Join(err, errors.Join(errs...))
 	}
-	if c.Etcd.Stop(); c.folder != nil {
+	c.Etcd.Stop()
+	if c.folder != nil {
 		_ = os.Remove(c.File()) // it may never have been written
 		err = errors.Join(err, c.folder.Close())
 	}

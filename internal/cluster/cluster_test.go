@@ -64,7 +64,8 @@ func start(t *testing.T, config cluster.Config) *rig {
 func (r *rig) until(what string, so func() bool) {
 	r.Helper()
 	for deadline := time.Now().Add(time.Minute); !so(); <-time.After(5 * time.Millisecond) {
-		if must(r.T, r.player.Update(time.Now())); time.Now().After(deadline) {
+		must(r.T, r.player.Update(time.Now()))
+		if time.Now().After(deadline) {
 			r.Fatal("it never came to be that", what)
 		}
 	}
@@ -76,7 +77,8 @@ func (r *rig) hop() {
 	}
 	err := r.player.Command(r.avatar, Hop{float64(r.sent*7%16)*64 + 32}, func(reply client.Payload, err error) {
 		before := r.last
-		if r.answered++; err == nil {
+		r.answered++
+		if err == nil {
 			must(r.T, reply.Decode(&r.last))
 			r.ran[r.last.Build]++
 		}
@@ -151,7 +153,8 @@ func TestARollOutOfAnAddedFieldLosesNothing(t *testing.T) {
 	restart(old[1])
 	r.hop()
 	r.rest()
-	if r.awaitSight("Title", r.last.Title); r.player.ID() != session || r.player.Stats().Reconnects < 2 || r.stats().Entities != rocks+1 {
+	r.awaitSight("Title", r.last.Title)
+	if r.player.ID() != session || r.player.Stats().Reconnects < 2 || r.stats().Entities != rocks+1 {
 		t.Errorf("the session went from %d to %d, in %d moves, and the world is %+v", session, r.player.ID(), r.player.Stats().Reconnects, r.stats())
 	}
 }
@@ -172,9 +175,11 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 		t.Fatalf("copying gave %q while it ran, then %q, and then %q", running, first, second)
 	}
 
-	avatar, gold := r.avatar, r.last.Gold
+	avatar := r.avatar
+	gold := r.last.Gold
 	r = start(t, cluster.Config{Workers: 2, Gateways: 2, Store: url})
-	if r.awaitSight("Gold", gold); r.avatar != avatar {
+	r.awaitSight("Gold", gold)
+	if r.avatar != avatar {
 		t.Errorf("the avatar was %d, and is %d", avatar, r.avatar)
 	}
 	r.awaitShares()
@@ -183,7 +188,8 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 	r.Live(cluster.Worker)[0].Kill()
 	r.careless = true
 	r.until("it plays again", func() bool { r.hop(); return r.last.Gold > gold+5 })
-	if r.rest(); r.player.ID() != session || r.stats().Entities != rocks+1 {
+	r.rest()
+	if r.player.ID() != session || r.stats().Entities != rocks+1 {
 		t.Errorf("the session went from %d to %d, and the world is %+v", session, r.player.ID(), r.stats())
 	}
 }
@@ -195,7 +201,8 @@ func TestAWorkerThatHangsEndsAndTheWorldGoesOn(t *testing.T) {
 	r.careless = true
 	must(t, r.player.Command(r.avatar, Hop{-1}, nil))
 	r.until("it plays again", func() bool { r.hop(); return r.last.Gold > 5 })
-	if r.rest(); len(r.Live(cluster.Worker)) != 1 || r.stats().Entities != rocks+1 {
+	r.rest()
+	if len(r.Live(cluster.Worker)) != 1 || r.stats().Entities != rocks+1 {
 		t.Errorf("the world is %+v", r.stats())
 	}
 }
@@ -231,7 +238,8 @@ func TestAGatewayThatWasGivenUpJoinsAgain(t *testing.T) {
 	must(t, gateway.Thaw())
 	r.careless = true
 	r.until("it plays again", func() bool { r.hop(); return r.last.Gold > 5 })
-	if r.rest(); r.player.ID() != session {
+	r.rest()
+	if r.player.ID() != session {
 		t.Error("the session was lost")
 	}
 }
@@ -263,7 +271,8 @@ func TestProcessesThatDoNotBelongAreRefusedWithTheReason(t *testing.T) {
 		{"file", "--etcd: ", 2, []string{"--etcd", "u:hunter2@h"}},
 	} {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"worker", "--etcd", r.Etcd.URL, "--store", r.Store}, c.args...)...)
-		if cmd.Env = append(os.Environ(), "THRONG_SECRET="+c.secret); c.secret == "file" {
+		cmd.Env = append(os.Environ(), "THRONG_SECRET="+c.secret)
+		if c.secret == "file" {
 			cmd.Args = append(cmd.Args, "--secret-file", r.SecretFile)
 		}
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != c.code || !bytes.Contains(out, []byte(c.want)) || bytes.Contains(out, []byte("hunter2")) {
@@ -334,7 +343,8 @@ func TestAnyAdminAddressSpeaksForTheWholeCluster(t *testing.T) {
 		}
 	}
 	slices.Sort(served)
-	if slices.Sort(listed); !slices.Equal(slices.Compact(served), slices.Compact(listed)) || !strings.Contains(ofWorker, `phase="publish"`) {
+	slices.Sort(listed)
+	if !slices.Equal(slices.Compact(served), slices.Compact(listed)) || !strings.Contains(ofWorker, `phase="publish"`) {
 		t.Errorf("the metrics are %v, and the docs have %v", served, listed)
 	}
 
@@ -343,7 +353,8 @@ func TestAnyAdminAddressSpeaksForTheWholeCluster(t *testing.T) {
 	expect(worker, "GET", "/healthz", "", 200)
 	r.answered = 0
 	r.during(r.Etcd.Start)
-	if r.rest(); r.player.Stats().Reconnects > 0 {
+	r.rest()
+	if r.player.Stats().Reconnects > 0 {
 		t.Error("the client was cut off")
 	}
 }

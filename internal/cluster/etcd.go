@@ -29,12 +29,16 @@ func (e *Etcd) Start() error {
 	if err != nil {
 		return err
 	}
-	c, peer := embed.NewConfig(), url.URL{Scheme: "http", Host: "127.0.0.1:0"}
+	c := embed.NewConfig()
+	peer := url.URL{Scheme: "http", Host: "127.0.0.1:0"}
 	c.Dir, c.ZapLoggerBuilder, c.EnableGRPCGateway = e.Dir, embed.NewZapLoggerBuilder(zap.NewNop()), false
 	c.ListenClientUrls, c.AdvertiseClientUrls = []url.URL{*client}, []url.URL{*client}
-	c.ListenPeerUrls, c.AdvertisePeerUrls = []url.URL{peer}, []url.URL{peer}
+	c.ListenPeerUrls = []url.URL{peer}
+	c.AdvertisePeerUrls = []url.URL{peer}
 	// It holds nothing that outlasts the cluster, so it need not wait for the disk.
-	c.InitialCluster, c.UnsafeNoFsync, c.AutoCompactionRetention = c.InitialClusterFromName(c.Name), true, "1h"
+	c.InitialCluster = c.InitialClusterFromName(c.Name)
+	c.UnsafeNoFsync = true
+	c.AutoCompactionRetention = "1h"
 	if e.Configure != nil {
 		e.Configure(c)
 	}

@@ -113,14 +113,16 @@ func TestMain(m *testing.M) {
 	var build string
 	for i, arg := range os.Args {
 		if arg == "--build" {
-			build, os.Args = os.Args[i+1], append(os.Args[:i:i], os.Args[i+2:]...)
+			build = os.Args[i+1]
+			os.Args = append(os.Args[:i:i], os.Args[i+2:]...)
 			break
 		}
 	}
 	switch build {
 	case "2":
 		server.Main(newGame("heroes", func(h *HeroV2, m Hop) Hopped {
-			h.Gold, h.Title = h.Gold+1, h.Title+"I"
+			h.Gold = h.Gold + 1
+			h.Title = h.Title + "I"
 			h.Teleport(throng.Vec3{X: m.X, Z: 32})
 			return Hopped{2, h.Gold, h.Title}
 		}))

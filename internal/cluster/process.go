@@ -54,7 +54,9 @@ func launch(p *Process, binary string, args, environment []string, log io.Writer
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	p.cmd, p.announced, p.done = exec.Command(binary, append([]string{p.Role, "--json"}, args...)...), make(chan error, 1), make(chan struct{})
+	p.cmd = exec.Command(binary, append([]string{p.Role, "--json"}, args...)...)
+	p.announced = make(chan error, 1)
+	p.done = make(chan struct{})
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), environment...), in, &prefixer{to: log, process: p}
 	detach(p.cmd)
 	if err := p.cmd.Start(); err != nil {

@@ -88,7 +88,8 @@ func declare(name string, o types.Object) (lines []string) {
 		}
 	case *types.Interface:
 		// One that a game can implement may not even gain a method.
-		if lines = append(lines, name+" interface"); !slices.ContainsFunc(slices.Collect(under.Methods()), func(m *types.Func) bool { return !m.Exported() }) {
+		lines = append(lines, name+" interface")
+		if !slices.ContainsFunc(slices.Collect(under.Methods()), func(m *types.Func) bool { return !m.Exported() }) {
 			lines = append(lines, name+" "+spell(under))
 		}
 	default:
@@ -108,7 +109,8 @@ func typeScriptAPI(t *testing.T) (lines []string) {
 	var owner string
 	for line := range strings.Lines(string(read(t, source+"types.ts"))) {
 		if m := regexp.MustCompile(`^export (?:interface|type) (\w+)`).FindStringSubmatch(line); m != nil {
-			owner, lines = m[1], append(lines, "ts "+m[1])
+			owner = m[1]
+			lines = append(lines, "ts "+m[1])
 		} else if m := regexp.MustCompile(`^  (?:readonly )?(\w+)\??[:(<]`).FindStringSubmatch(line); m != nil {
 			lines = append(lines, "ts "+owner+"."+m[1])
 		}

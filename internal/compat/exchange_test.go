@@ -33,7 +33,8 @@ func (w *wire) Send(packet []byte) error {
 
 func (w *wire) Receive() (packet []byte, _ error) {
 	if len(w.waiting) > 0 {
-		packet, w.waiting = w.waiting[0], w.waiting[1:]
+		packet = w.waiting[0]
+		w.waiting = w.waiting[1:]
 	}
 	return packet, nil
 }
@@ -63,7 +64,8 @@ func (r *remote) step(packets [][]byte) (answers [][]byte) {
 		r.end.SendRaw(packet)
 	}
 	r.Step(1)
-	answers, r.heard = r.heard, nil
+	answers = r.heard
+	r.heard = nil
 	return answers
 }
 
@@ -89,7 +91,8 @@ func play(t *testing.T, step func(tick int, sent [][]byte) [][]byte) {
 			must(t, c.SetInput(Steer{0}))
 		}
 		must(t, c.Update(time.Unix(0, 0).Add(time.Duration(tick)*time.Second/60+time.Duration(tick))))
-		w.waiting, sent = step(tick, sent), nil
+		w.waiting = step(tick, sent)
+		sent = nil
 	}
 	me := c.Avatar()
 	got := fmt.Sprintf("%q %d %.2f %v %v", heard, c.Len(), me.Pose().Position.X, me.Field("Gold"), me.Field("Bag"))

@@ -60,7 +60,8 @@ func visit(t *testing.T, s running, account, name string) (id throng.ID) {
 }
 
 func recordStore(t *testing.T, path string) {
-	game, data := newGame(), t.TempDir()
+	game := newGame()
+	data := t.TempDir()
 	game.Settings().RetireAfter = time.Second
 	s := start(t, game, data)
 	visit(t, s, "ada", "ada")

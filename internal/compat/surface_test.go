@@ -21,7 +21,8 @@ func commandLine(t *testing.T) (lines []string) {
 	output(t, "go", "build", "-o", binary, module+"/cmd/throng")
 	var walk func(path ...string)
 	walk = func(path ...string) {
-		name, help := strings.Join(append([]string{"throng"}, path...), " "), output(t, binary, append(path, "--help")...)
+		name := strings.Join(append([]string{"throng"}, path...), " ")
+		help := output(t, binary, append(path, "--help")...)
 		lines = append(lines, name)
 		for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(help, -1) {
 			lines = append(lines, name+" "+flag[1])
@@ -46,7 +47,8 @@ func fetch(t *testing.T, s *server.Server, path string) []byte {
 	must(t, err)
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	if must(t, err); response.StatusCode != http.StatusOK {
+	must(t, err)
+	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s: %s", path, response.Status, body)
 	}
 	return body

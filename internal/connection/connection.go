@@ -127,7 +127,8 @@ func (c *Conn) Verdicts() []Verdict {
 // Begin starts a packet in buf: the header, and about reliable bytes of the channel at most. The caller
 // appends its payload and calls Finish. A packet with no chunk is acknowledged only if wantAck is set.
 func (c *Conn) Begin(buf []byte, reliable int, wantAck bool) ([]byte, Seq) {
-	seq, flags := c.flights.next, byte(0)
+	seq := c.flights.next
+	flags := byte(0)
 	b := binary.LittleEndian.AppendUint16(append(buf[:0], 0), uint16(seq))
 	if c.acksDue > 0 {
 		flags |= hasAck
@@ -192,7 +193,8 @@ func (c *Conn) Accept(p Packet) {
 	if ahead := p.Seq - c.newest; ahead < 0 {
 		c.earlier |= 1 << (-ahead - 1)
 	} else {
-		if c.earlier <<= ahead; c.newest >= 0 {
+		c.earlier <<= ahead
+		if c.newest >= 0 {
 			c.earlier |= 1 << (ahead - 1)
 		}
 		c.newest = p.Seq

@@ -61,7 +61,9 @@ func (fs *flights) measure(now time.Duration, seq Seq) (sample time.Duration, ok
 	}
 	sample = now - f.sent
 	if !fs.measured {
-		fs.roundTrip, fs.deviation, fs.measured = sample, sample/4, true
+		fs.roundTrip = sample
+		fs.deviation = sample / 4
+		fs.measured = true
 	}
 	fs.deviation += ((sample - fs.roundTrip).Abs() - fs.deviation) / 4
 	fs.roundTrip += (sample - fs.roundTrip) / 8
@@ -75,7 +77,8 @@ func (fs *flights) overdue(now time.Duration) *flight {
 	if fs.oldest == fs.next {
 		return nil
 	}
-	f, patience := fs.at(fs.oldest), fs.roundTrip+4*fs.deviation
+	f := fs.at(fs.oldest)
+	patience := fs.roundTrip + 4*fs.deviation
 	if f.seq > fs.acked {
 		patience += slowAnswer
 	}

@@ -25,7 +25,8 @@ func newEnd() *end {
 
 // send returns the next packet, or nil if there is no room for one.
 func (e *end) send(now time.Duration) []byte {
-	if e.Update(now); e.Room() == 0 {
+	e.Update(now)
+	if e.Room() == 0 {
 		return nil
 	}
 	packet, _ := e.Begin(nil, e.Room(), true)
@@ -60,7 +61,8 @@ func talker() *end {
 // Any packets leave an end within its limits. None is taken twice, and none of its own gets two verdicts.
 func FuzzPackets(f *testing.F) {
 	var packets [][]byte
-	a, b := talker(), talker()
+	a := talker()
+	b := talker()
 	for now := period; now <= 5*period; now += period {
 		_, _ = b.receive(now, a.send(now))
 		packets = append(packets, wire.AppendBlob(nil, b.send(now)))
@@ -69,7 +71,8 @@ func FuzzPackets(f *testing.F) {
 	f.Add(slices.Concat(packets[1], packets[3], packets[0], packets[1]))
 	f.Add(wire.AppendBlob(packets[4], connection.AppendClose(nil, "bye")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		e, judged := talker(), map[connection.Seq]bool{}
+		e := talker()
+		judged := map[connection.Seq]bool{}
 		allocs.Limit(t, 64<<10+2000*len(data), func() {
 			for r, now := wire.NewReader(data), period; r.Len() > 0; now += period {
 				if sent := e.send(now); len(sent) > connection.MaxPacket {
@@ -104,7 +107,8 @@ func FuzzDelivery(f *testing.F) {
 	f.Add([]byte{0, 1, 200, 255}, []byte{})
 	f.Add(bytes.Repeat([]byte{90, 3}, 20), []byte{0, 1, 0, 0, 0x46, 0xff, 2, 0, 0, 0x81, 0x33})
 	f.Fuzz(func(t *testing.T, sizes, fates []byte) {
-		ends, fates := [2]*end{newEnd(), newEnd()}, fates[:min(len(fates), 1000)]
+		ends := [2]*end{newEnd(), newEnd()}
+		fates = fates[:min(len(fates), 1000)]
 		var want [][]byte
 		for i, size := range sizes[:min(len(sizes), 100)] {
 			want = append(want, bytes.Repeat([]byte{byte(i)}, int(size)*int(size)%maxMessage))
@@ -112,7 +116,8 @@ func FuzzDelivery(f *testing.F) {
 		}
 		due := map[int][][]byte{} // by turn; the ends take turns
 		for turn := 0; ends[0].Undelivered() > 0; turn++ {
-			e, now := ends[turn%2], time.Duration(turn)*period
+			e := ends[turn%2]
+			now := time.Duration(turn) * period
 			if now > 10*time.Minute {
 				t.Fatalf("%d bytes are never delivered", ends[0].Undelivered())
 			}
@@ -121,12 +126,14 @@ func FuzzDelivery(f *testing.F) {
 					t.Fatal(err)
 				}
 			}
-			packet, fate := e.send(now), 1
+			packet := e.send(now)
+			fate := 1
 			if packet == nil {
 				continue
 			}
 			if len(fates) > 0 {
-				fate, fates = int(fates[0]), fates[1:]
+				fate = int(fates[0])
+				fates = fates[1:]
 			}
 			for copies, at := 0, turn+1+fate/4*2; copies < fate%4; copies, at = copies+1, at+40 {
 				due[at] = append(due[at], packet)

@@ -50,14 +50,18 @@ func (p *pacer) room() int { return int(p.tokens) }
 func (p *pacer) spend(bytes int) { p.tokens -= float64(bytes) }
 
 func (p *pacer) sawRoundTrip(sample time.Duration) {
-	p.quickest, p.base, p.nextBase = min(p.quickest, sample), min(p.base, sample), min(p.nextBase, sample)
+	p.quickest = min(p.quickest, sample)
+	p.base = min(p.base, sample)
+	p.nextBase = min(p.nextBase, sample)
 }
 
 func (p *pacer) settle(bytes int, arrived bool) {
 	if arrived {
-		p.arrived, p.delivered = p.arrived+1, p.delivered+bytes
+		p.arrived = p.arrived + 1
+		p.delivered = p.delivered + bytes
 	} else {
-		p.lost, p.dropped = p.lost+1, p.dropped+bytes
+		p.lost = p.lost + 1
+		p.dropped = p.dropped + bytes
 	}
 }
 
@@ -69,11 +73,17 @@ func (p *pacer) update(now time.Duration) {
 	// A handful of packets says nothing about loss, so a slow sender is judged less often.
 	if span := now - p.judged; span >= judgeEvery && (p.arrived+p.lost >= 10 || span >= 5*judgeEvery) {
 		p.rate = min(p.limit, max(minRate, p.judge(now, span)))
-		p.judged, p.quickest = now, never
-		p.arrived, p.lost, p.delivered, p.dropped = 0, 0, 0, 0
+		p.judged = now
+		p.quickest = never
+		p.arrived = 0
+		p.lost = 0
+		p.delivered = 0
+		p.dropped = 0
 	}
 	if now-p.based >= baseLife {
-		p.base, p.nextBase, p.based = p.nextBase, never, now
+		p.base = p.nextBase
+		p.nextBase = never
+		p.based = now
 	}
 }
 

@@ -25,7 +25,8 @@ const (
 func (c *Conn) Write(message []byte) {
 	o := &c.out
 	if o.skip > len(o.buf)/2 {
-		o.buf, o.skip = o.buf[:copy(o.buf, o.buf[o.skip:])], 0
+		o.buf = o.buf[:copy(o.buf, o.buf[o.skip:])]
+		o.skip = 0
 	}
 	o.buf = wire.AppendBlob(o.buf, message)
 }
@@ -95,7 +96,8 @@ func (o *outbox) appendChunks(b []byte, packet Seq, room int) (_ []byte, count i
 	end := len(b) + min(room, maxChunks)
 	put := func(i int) {
 		c := &o.chunks[i]
-		c.packet, c.state = packet, inFlight
+		c.packet = packet
+		c.state = inFlight
 		at := o.skip + int(c.start-o.delivered)
 		b = wire.AppendBlob(binary.LittleEndian.AppendUint16(b, o.first+uint16(i)), o.buf[at:at+int(c.end-c.start)])
 		count++
@@ -134,7 +136,8 @@ func (o *outbox) settle(packet Seq, arrived bool) {
 		o.skip += int(o.chunks[done].end - o.delivered)
 		o.delivered = o.chunks[done].end
 	}
-	o.chunks, o.first = slices.Delete(o.chunks, 0, done), o.first+uint16(done)
+	o.chunks = slices.Delete(o.chunks, 0, done)
+	o.first = o.first + uint16(done)
 }
 
 type inbox struct {
@@ -147,10 +150,12 @@ type inbox struct {
 
 func (in *inbox) readChunks(r *wire.Reader, count int) {
 	if in.read > 0 {
-		in.stream, in.read = in.stream[:copy(in.stream, in.stream[in.read:])], 0
+		in.stream = in.stream[:copy(in.stream, in.stream[in.read:])]
+		in.read = 0
 	}
 	for range count {
-		number, data := r.Uint16(), r.Blob()
+		number := r.Uint16()
+		data := r.Blob()
 		switch ahead := int16(number - in.next); {
 		case r.Err() != nil:
 			return

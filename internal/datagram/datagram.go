@@ -75,7 +75,8 @@ func (w *Writer) sendIf(due bool) {
 	}
 	b := w.open
 	if last := len(w.spare) - 1; last >= 0 {
-		w.open, w.spare = w.spare[last], w.spare[:last]
+		w.open = w.spare[last]
+		w.spare = w.spare[:last]
 	} else {
 		w.open = newBatch(w.socket)
 	}

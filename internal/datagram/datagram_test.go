@@ -37,9 +37,11 @@ func exchange(t *testing.T, sender, receiver *net.UDPConn, from, to netip.AddrPo
 	t.Helper()
 	const count = datagram.BatchSize + 10
 	content := func(n int) []byte { return bytes.Repeat([]byte{byte(n)}, n*3) }
-	w, r := datagram.NewWriter(sender), datagram.NewReader(receiver)
+	w := datagram.NewWriter(sender)
+	r := datagram.NewReader(receiver)
 	for n := range count {
-		if w.Write(to, content(n)); n%20 == 0 {
+		w.Write(to, content(n))
+		if n%20 == 0 {
 			w.Write(netip.AddrPortFrom(to.Addr(), 0), []byte("to no port"))
 		}
 	}
@@ -68,7 +70,9 @@ func TestReadEndsWithTheSocket(t *testing.T) {
 
 func TestAnExchangeAllocatesNothing(t *testing.T) {
 	socket, port := listen(t, "127.0.0.1")
-	w, r, data := datagram.NewWriter(socket), datagram.NewReader(socket), []byte("hello")
+	w := datagram.NewWriter(socket)
+	r := datagram.NewReader(socket)
+	data := []byte("hello")
 	to := netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port)
 	if allocs := testing.AllocsPerRun(100, func() {
 		w.Write(to, data)

@@ -16,7 +16,9 @@ type Board struct {
 func (b *Board) change() *View {
 	next := *b.View
 	next.Version++
-	next.Workers, next.Gateways, next.Members = slices.Clone(next.Workers), slices.Clone(next.Gateways), slices.Clone(next.Members)
+	next.Workers = slices.Clone(next.Workers)
+	next.Gateways = slices.Clone(next.Gateways)
+	next.Members = slices.Clone(next.Members)
 	b.View = &next
 	return b.View
 }
@@ -24,10 +26,14 @@ func (b *Board) change() *View {
 // Admit adds a node. A worker that joins others gets its cells at a later Place.
 func (b *Board) Admit(m Member) {
 	v := b.change()
-	if v.Members, v.Newest, v.Roster = append(v.Members, m), m.Node, v.Version; m.Gateway {
+	v.Members = append(v.Members, m)
+	v.Newest = m.Node
+	v.Roster = v.Version
+	if m.Gateway {
 		v.Gateways = append(v.Gateways, m.Node)
 	} else {
-		v.Workers, v.Membership = append(v.Workers, m.Node), v.Version
+		v.Workers = append(v.Workers, m.Node)
+		v.Membership = v.Version
 	}
 	v.reassign()
 }
@@ -38,9 +44,11 @@ func (b *Board) Remove(n wire.Node) {
 	if m == nil {
 		return
 	}
-	v, is := b.change(), func(other wire.Node) bool { return other == n }
+	v := b.change()
+	is := func(other wire.Node) bool { return other == n }
 	v.Members = slices.DeleteFunc(v.Members, func(other Member) bool { return other.Node == n })
-	if v.Workers, v.Gateways, v.Roster = slices.DeleteFunc(v.Workers, is), slices.DeleteFunc(v.Gateways, is), v.Version; !m.Gateway {
+	v.Workers, v.Gateways, v.Roster = slices.DeleteFunc(v.Workers, is), slices.DeleteFunc(v.Gateways, is), v.Version
+	if !m.Gateway {
 		v.Membership = v.Version
 	}
 	v.reassign()

@@ -54,7 +54,8 @@ func (r *rig) add(members ...directory.Member) {
 	for _, m := range members {
 		seat, cut := r.join(m)
 		r.mu.Lock()
-		r.seats[m.Node], r.cuts[m.Node] = seat, cut
+		r.seats[m.Node] = seat
+		r.cuts[m.Node] = cut
 		r.mu.Unlock()
 	}
 }
@@ -98,7 +99,8 @@ func (r *rig) expect(seenBy wire.Node, owners ...wire.Node) {
 }
 
 func inMemory(t *testing.T) *rig {
-	r, start := newRig(t), time.Now()
+	r := newRig(t)
+	start := time.Now()
 	d := directory.NewMemory(2*time.Second, func() time.Duration { return time.Since(start) })
 	go func() {
 		for ; t.Context().Err() == nil; <-time.After(10 * time.Millisecond) {
@@ -244,12 +246,17 @@ func TestNodesStartAgainIfEtcdIsRestoredFromAnOlderCopy(t *testing.T) {
 }
 
 func TestEtcdWithCertificatesAndAPassword(t *testing.T) {
-	r, dir := newRig(t), t.TempDir()
+	r := newRig(t)
+	dir := t.TempDir()
 	info, err := transport.SelfCert(zap.NewNop(), dir, []string{"127.0.0.1:0"}, 1, 2) // 2 is for clients too
 	must(t, err)
-	info.TrustedCAFile, info.ClientCertAuth = filepath.Join(dir, "cert.pem"), true
+	info.TrustedCAFile = filepath.Join(dir, "cert.pem")
+	info.ClientCertAuth = true
 	server := startEtcd(t, func(c *embed.Config) {
-		c.ClientTLSInfo, c.BcryptCost, c.ListenClientUrls[0].Scheme, c.AdvertiseClientUrls[0].Scheme = info, 4, "https", "https"
+		c.ClientTLSInfo = info
+		c.BcryptCost = 4
+		c.ListenClientUrls[0].Scheme = "https"
+		c.AdvertiseClientUrls[0].Scheme = "https"
 	})
 	trusting, err := transport.TLSInfo{CertFile: info.CertFile, KeyFile: info.KeyFile, TrustedCAFile: info.TrustedCAFile}.ClientConfig()
 	must(t, err)

@@ -14,16 +14,21 @@ import (
 )
 
 func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
-	now, random := time.Duration(0), rand.New(rand.NewPCG(1, 1))
-	d, live, seats := directory.NewMemory(2*time.Second, func() time.Duration { return now }), []wire.Node{1, 2, 3, 4}, map[wire.Node]directory.Seat{}
+	now := time.Duration(0)
+	random := rand.New(rand.NewPCG(1, 1))
+	d := directory.NewMemory(2*time.Second, func() time.Duration { return now })
+	live := []wire.Node{1, 2, 3, 4}
+	seats := map[wire.Node]directory.Seat{}
 	for _, n := range live {
 		seats[n] = d.Join(directory.Member{Node: n})
 	}
 	// run reports a square of 16 by 16 cells, whose costs are equal but noisy.
 	run := func(span time.Duration) (cells map[wire.Node]int, seams int) {
 		for end := now + span; now < end; now += directory.ReportEvery {
-			view, costs := d.View(), map[wire.Node][]directory.Cost{}
-			cells, seams = map[wire.Node]int{}, 0
+			view := d.View()
+			costs := map[wire.Node][]directory.Cost{}
+			cells = map[wire.Node]int{}
+			seams = 0
 			for i := range int32(256) {
 				cell := stream.Cell{X: i%16 - 8, Z: i/16 - 8}
 				owner := view.Owner("", cell)
@@ -44,7 +49,8 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 		t.Errorf("the shares are %v, with %d edges between them", cells, seams)
 	}
 	version := d.View().Version
-	if run(5 * time.Minute); d.View().Version != version {
+	run(5 * time.Minute)
+	if d.View().Version != version {
 		t.Errorf("cells moved %d times for noise", d.View().Version-version)
 	}
 	live = live[1:]
@@ -54,7 +60,8 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 	}
 	for n := wire.Node(5); n < 13; n++ {
 		live, seats[n] = append(live, n), d.Join(directory.Member{Node: n})
-		if cells, _ = run(10 * time.Second); cells[n] < 256/len(live)/2 {
+		cells, _ = run(10 * time.Second)
+		if cells[n] < 256/len(live)/2 {
 			t.Errorf("a new worker has too little of %v", cells)
 		}
 	}

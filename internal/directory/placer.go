@@ -62,10 +62,12 @@ func (p *placer) plan(now time.Duration, v *View) []Stretch {
 		return nil
 	}
 	// A world that one worker has all of has nothing to flap back to.
-	if p.tempted++; len(v.Stretches) > 1 && time.Duration(p.tempted)*ReportEvery < patience {
+	p.tempted++
+	if len(v.Stretches) > 1 && time.Duration(p.tempted)*ReportEvery < patience {
 		return nil
 	}
-	p.next, p.tempted = now+rest, 0
+	p.next = now + rest
+	p.tempted = 0
 	return better
 }
 
@@ -94,7 +96,9 @@ func share(costs []Cost, workers []wire.Node) []Stretch {
 		if at == 0 {
 			break
 		}
-		stretches, costs, left = append(stretches, Stretch{costs[at].Place, next}), costs[at:], left-taken
+		stretches = append(stretches, Stretch{costs[at].Place, next})
+		costs = costs[at:]
+		left = left - taken
 	}
 	return stretches
 }
@@ -104,18 +108,25 @@ func share(costs []Cost, workers []wire.Node) []Stretch {
 // whole blocks have the shortest seams, and so the fewest ghosts.
 func cut(costs []Cost, want float64) (at int, taken float64) {
 	var sum float64
-	bestBlock, bestMiss := -1, math.Inf(1)
+	bestBlock := -1
+	bestMiss := math.Inf(1)
 	for i := 1; i < len(costs) && (at == 0 || sum <= want*(1+leeway)); i++ {
-		before, after := costs[i-1].Place, costs[i].Place
+		before := costs[i-1].Place
+		after := costs[i].Place
 		sum += costs[i-1].Nanos
-		block, miss := 0, math.Abs(sum-want)
+		block := 0
+		miss := math.Abs(sum - want)
 		if miss <= want*leeway {
-			if block = (bits.Len64(before.Curve^after.Curve) + 1) / 2; before.Space != after.Space {
+			block = (bits.Len64(before.Curve^after.Curve) + 1) / 2
+			if before.Space != after.Space {
 				block = math.MaxInt
 			}
 		}
 		if before != after && (block > bestBlock || block == bestBlock && miss < bestMiss) {
-			at, taken, bestBlock, bestMiss = i, sum, block, miss
+			at = i
+			taken = sum
+			bestBlock = block
+			bestMiss = miss
 		}
 	}
 	return at, taken
@@ -145,7 +156,8 @@ func without(stretches []Stretch, lost wire.Node, workers []wire.Node) []Stretch
 			return stretches
 		}
 	}
-	if stretches = slices.Delete(stretches, i, i+1); len(stretches) > 0 {
+	stretches = slices.Delete(stretches, i, i+1)
+	if len(stretches) > 0 {
 		stretches[0].From = Place{}
 	}
 	return stretches

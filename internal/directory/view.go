@@ -92,10 +92,13 @@ func PlaceOf(space string, cell stream.Cell) (p Place) {
 	}
 	// The curve's great divides would meet at the origin, where most worlds have their middle.
 	const shift = 0x55555558
-	x, z := uint32(cell.X)+shift, uint32(cell.Z)+shift
+	x := uint32(cell.X) + shift
+	z := uint32(cell.Z) + shift
 	for bit := 31; bit >= 0; bit-- {
-		right, up := x>>bit&1, z>>bit&1
-		if p.Curve = p.Curve<<2 | uint64(3*right^up); up == 0 {
+		right := x >> bit & 1
+		up := z >> bit & 1
+		p.Curve = p.Curve<<2 | uint64(3*right^up)
+		if up == 0 {
 			x, z = z^-right, x^-right
 		}
 	}

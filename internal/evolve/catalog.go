@@ -27,7 +27,8 @@ func NewCatalog(texts map[uint64][]byte) *Catalog {
 // Add takes in any layouts that are new. One that is damaged is left out: with one letter of a name changed, it would misplace a field.
 func (c *Catalog) Add(texts map[uint64][]byte) {
 	for _, hash := range slices.Sorted(maps.Keys(texts)) {
-		l, text := &Layout{}, texts[hash]
+		l := &Layout{}
+		text := texts[hash]
 		if c.layouts[hash] == nil && Hash(text) == hash && json.Unmarshal(text, l) == nil && l.validate() == nil {
 			c.layouts[hash] = l
 			c.named[l.Name] = append(c.named[l.Name], l)
@@ -66,6 +67,7 @@ func (c *Catalog) Conversion(from, to uint64) (*schema.Conversion, error) {
 
 // MovesDiffer reports whether the builds of two layouts have different migrations, so that a value may mean something else in each.
 func (c *Catalog) MovesDiffer(a, b uint64) bool {
-	first, second := c.layouts[a], c.layouts[b]
+	first := c.layouts[a]
+	second := c.layouts[b]
 	return first == nil || second == nil || !reflect.DeepEqual(first.Moves, second.Moves)
 }

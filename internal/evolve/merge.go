@@ -33,11 +33,13 @@ func (m *merger) merge(b []byte, wide, own *schema.Type, before, now []byte) []b
 }
 
 func (m *merger) mergeRows(b []byte, wide, own *schema.Type, before, now []byte) []byte {
-	was, is := rowsOf(wide, before), rowsOf(own, now)
+	was := rowsOf(wide, before)
+	is := rowsOf(own, now)
 	known := make([]row, len(was))
 	narrowed := make([]byte, 0, len(before))
 	for i, r := range was {
-		start, value := len(narrowed), wire.NewReader(r.value)
+		start := len(narrowed)
+		value := wire.NewReader(r.value)
 		narrowed = narrow(narrowed, wide.Elem, own.Elem, &value)
 		known[i] = row{r.key, narrowed[start:]}
 	}

@@ -18,7 +18,8 @@ func typesOf(layouts []*Layout) (types []*schema.Type) {
 // A record can have a field under both its names. If the stored type has only the new name, and says nothing of the old, then its build
 // forgot to, and has carried the old field. Otherwise some build has given the old name to something new.
 func withoutReusedNames(own, stored *schema.Type) *schema.Type {
-	fields, storedFields := slices.Clone(core(own).Fields), core(stored).Fields
+	fields := slices.Clone(core(own).Fields)
+	storedFields := core(stored).Fields
 	if len(fields) == 0 {
 		return own
 	}
@@ -26,7 +27,8 @@ func withoutReusedNames(own, stored *schema.Type) *schema.Type {
 		if at < 0 {
 			continue
 		}
-		f, theirs := &fields[i], &storedFields[at]
+		f := &fields[i]
+		theirs := &storedFields[at]
 		f.Type = withoutReusedNames(f.Type, theirs.Type)
 		if theirs.Name == f.Name {
 			f.Was = slices.DeleteFunc(slices.Clone(f.Was), func(name string) bool { return schema.Find(storedFields, name) >= 0 })
@@ -38,7 +40,8 @@ func withoutReusedNames(own, stored *schema.Type) *schema.Type {
 // withFinishedRenames returns a record's type with the names added that only some third build knows to be the same field's.
 // So a build from before a rename, and one from after its tag was taken out, still read each other's records.
 func withFinishedRenames(source, own *schema.Type, relatives []*schema.Type) *schema.Type {
-	fields, ownFields := slices.Clone(core(source).Fields), core(own).Fields
+	fields := slices.Clone(core(source).Fields)
+	ownFields := core(own).Fields
 	if len(fields) == 0 {
 		return source
 	}

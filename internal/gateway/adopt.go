@@ -23,7 +23,8 @@ func (g *Gateway) claim(c *Client) {
 	c.term = max(c.term+1, uint64(g.tick)<<nodeBits|uint64(uint16(g.config.ID)))
 	// Its avatar may have had inputs from another gateway, numbered that one's way.
 	c.forwarded = max(c.forwarded, uint64(g.tick)<<inputBits)
-	c.firstKept, c.renumbered = c.forwarded, true
+	c.firstKept = c.forwarded
+	c.renumbered = true
 	g.broadcast(c.join(false).Append(g.record[:0]))
 }
 
@@ -39,7 +40,8 @@ func (g *Gateway) adopt(c *Client, id wire.ClientID) {
 func (g *Gateway) takeAdopted(worker wire.Node, id wire.ClientID, memo *stream.Memo) {
 	if c := g.byID[id]; c != nil && c.adoption != nil {
 		a := c.adoption
-		if a.waiting = slices.DeleteFunc(a.waiting, func(n wire.Node) bool { return n == worker }); memo.Client != 0 && a.memo.Avatar == 0 {
+		a.waiting = slices.DeleteFunc(a.waiting, func(n wire.Node) bool { return n == worker })
+		if memo.Client != 0 && a.memo.Avatar == 0 {
 			a.memo = *memo
 		}
 	}
@@ -75,10 +77,14 @@ func (g *Gateway) finishAdoptions() {
 			return 0
 		}
 		c.owns = slices.SortedFunc(slices.Values(owned[c.id]), func(a, b ref) int { return cmp.Compare(age(a), age(b)) })
-		c.adoption, c.gained, c.host, c.greeted = nil, slices.Clone(c.owns), memo.Host, c.greeted || memo.Greeted
+		c.adoption = nil
+		c.gained = slices.Clone(c.owns)
+		c.host = memo.Host
+		c.greeted = c.greeted || memo.Greeted
 		c.chosen = memo.Avatar
 		g.subscribe(c, memo.Subscriptions)
-		if c.setPoints(unique.Make(memo.Space), memo.Points, &g.settings.Interest); memo.Avatar != 0 {
+		c.setPoints(unique.Make(memo.Space), memo.Points, &g.settings.Interest)
+		if memo.Avatar != 0 {
 			c.expectsUntil = g.now + stayPatience
 		}
 		if !c.away {
@@ -94,7 +100,8 @@ func (g *Gateway) finishAdoptions() {
 // awaitAvatar is for an adopted session whose avatar is between two workers, or was lost with one.
 func (g *Gateway) awaitAvatar(c *Client) {
 	if c.avatar != 0 || g.now > c.expectsUntil && g.settled == g.view.Membership {
-		if c.expectsUntil = 0; c.avatar == 0 {
+		c.expectsUntil = 0
+		if c.avatar == 0 {
 			c.bereaved = true
 			g.greetIfNeeded(c)
 		}
@@ -111,7 +118,8 @@ func (g *Gateway) remember(c *Client) {
 func (c *Client) memo() *stream.Memo {
 	m := &stream.Memo{Client: c.id, Avatar: c.avatar, Host: c.host, Greeted: c.greeted, Subscriptions: c.subscriptions}
 	for _, f := range c.points {
-		m.Space, m.Points = f.space.Value(), append(m.Points, f.at)
+		m.Space = f.space.Value()
+		m.Points = append(m.Points, f.at)
 	}
 	return m
 }
@@ -121,7 +129,8 @@ func (g *Gateway) takeMoved(m stream.Moved) {
 	if c := g.byID[m.Client]; c != nil && c.term <= m.Term {
 		g.broadcast(stream.Leave{Client: c.id, Moved: true}.Append(g.record[:0]))
 		g.disown(c)
-		c.joined, c.closing = false, cmp.Or(c.closing, &closing{reason: "moved to another gateway"})
+		c.joined = false
+		c.closing = cmp.Or(c.closing, &closing{reason: "moved to another gateway"})
 	}
 }
 
@@ -132,10 +141,13 @@ func (g *Gateway) takeEnded(id wire.ClientID, why string) {
 		return
 	}
 	g.announceLeave(c, why)
-	if g.disown(c); why != "" {
-		c.joined, c.closing = false, &closing{"had been kicked", why}
+	g.disown(c)
+	if why != "" {
+		c.joined = false
+		c.closing = &closing{"had been kicked", why}
 	} else if c.welcomed || c.away {
-		c.joined, c.closing = false, cmp.Or(c.closing, &closing{reason: "session ended"})
+		c.joined = false
+		c.closing = cmp.Or(c.closing, &closing{reason: "session ended"})
 	} else {
 		g.begin(c)
 	}
@@ -144,7 +156,11 @@ func (g *Gateway) takeEnded(id wire.ClientID, why string) {
 func (g *Gateway) disown(c *Client) {
 	delete(g.byID, c.id)
 	g.subscribe(c, nil)
-	c.session, c.commands, c.unanswered, c.avatar, c.points = session{}, nil, 0, 0, nil
+	c.session = session{}
+	c.commands = nil
+	c.unanswered = 0
+	c.avatar = 0
+	c.points = nil
 }
 
 // Drain refuses new clients, and asks those that are here to move to another gateway.

@@ -18,7 +18,8 @@ type allowance struct {
 }
 
 func (a *allowance) spend(now time.Duration, cost, perSecond, burst int) bool {
-	a.owed, a.at = max(0, a.owed-(now-a.at).Seconds()*float64(perSecond)), now
+	a.owed = max(0, a.owed-(now-a.at).Seconds()*float64(perSecond))
+	a.at = now
 	if a.owed+float64(cost) > float64(burst) {
 		return false
 	}

@@ -18,13 +18,16 @@ func (g *Gateway) Apply(worker wire.Node, records []byte) error {
 	if g.view.Gone(worker) {
 		return nil
 	}
-	from, r := g.meet(worker), wire.NewReader(records)
+	from := g.meet(worker)
+	r := wire.NewReader(records)
 	for r.Len() > 0 {
 		record := r.Peek()
 		switch op := stream.Op(r.Byte()); op {
 		case stream.OpTick:
-			if from.latest.Read(&r); from.latest.Tick > g.tick {
-				g.tick, g.utc = from.latest.Tick, from.latest.UTC
+			from.latest.Read(&r)
+			if from.latest.Tick > g.tick {
+				g.tick = from.latest.Tick
+				g.utc = from.latest.UTC
 			}
 		case stream.OpSnapshot:
 			if m, known := g.readSnapshot(worker, &r); known {
@@ -59,7 +62,8 @@ func (g *Gateway) applyToEntity(worker wire.Node, op stream.Op, r *wire.Reader, 
 		if e != nil {
 			m.Pose = e.raw
 		}
-		if m.Read(r, op); e != nil {
+		m.Read(r, op)
+		if e != nil {
 			g.move(at, &pose.Update{Tick: tick, Pose: m.Pose}, m.Final)
 		}
 	case stream.OpRate:
@@ -68,28 +72,35 @@ func (g *Gateway) applyToEntity(worker wire.Node, op stream.Op, r *wire.Reader, 
 		g.setRate(at, m)
 	case stream.OpField:
 		var m stream.Field
-		if m.Read(r); e != nil {
+		m.Read(r)
+		if e != nil {
 			g.setField(worker, at, m.Index, m.Value)
 		}
 	case stream.OpChunk:
 		var m stream.Chunk
-		if m.Read(r); e != nil && m.Index < len(e.feeds) {
+		m.Read(r)
+		if e != nil && m.Index < len(e.feeds) {
 			g.takeChunk(at, &m)
 		}
 	case stream.OpDrop:
-		if stream.ReadID(r); e != nil {
+		stream.ReadID(r)
+		if e != nil {
 			g.mark(at, gone)
 		}
 	case stream.OpHanded:
 		var m stream.Handed
-		if m.Read(r); e != nil {
-			e.sender, e.worker, e.generation = e.worker, m.To, m.Generation
+		m.Read(r)
+		if e != nil {
+			e.sender = e.worker
+			e.worker = m.To
+			e.generation = m.Generation
 			g.awaited = append(g.awaited, awaited{m.ID, m.Generation, g.now})
 			g.resendInputs(e, m.NextInput)
 		}
 	default:
 		var m stream.Event
-		if m.Read(r); len(m.Traits) > 0 && g.config.Filter == nil {
+		m.Read(r)
+		if len(m.Traits) > 0 && g.config.Filter == nil {
 			r.Fail(errors.New("an event has traits, and the game has no filter"))
 			return
 		}
@@ -127,7 +138,8 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 		}
 	case stream.OpFocus:
 		var m stream.Focus
-		if m.Read(r); g.byID[m.Client] != nil {
+		m.Read(r)
+		if g.byID[m.Client] != nil {
 			g.byID[m.Client].setPoints(unique.Make(m.Space), m.Points, &g.settings.Interest)
 			g.remember(g.byID[m.Client])
 		}
@@ -148,7 +160,8 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 		g.takeResult(worker, m)
 	case stream.OpAdvice:
 		var m stream.Advice
-		if m.Read(r); g.byID[m.Client] != nil && len(m.Message) > 0 {
+		m.Read(r)
+		if g.byID[m.Client] != nil && len(m.Message) > 0 {
 			waiting := &g.byID[m.Client].advice[min(m.Message[0]-protocol.MsgCorrection, 1)]
 			*waiting = append((*waiting)[:0], m.Message...)
 		}
@@ -156,15 +169,18 @@ func (g *Gateway) applyToClient(worker wire.Node, op stream.Op, r *wire.Reader) 
 		g.takeTie(stream.Tie{Op: op, Client: stream.ReadClient(r), ID: r.EntityID()})
 	case stream.OpAnswer:
 		var m stream.Answer
-		if m.Read(r); r.Err() == nil {
+		m.Read(r)
+		if r.Err() == nil {
 			if done := g.takeAsk(m.Number); done != nil {
 				done(m)
 			}
 		}
 	case stream.OpKick:
 		var m stream.Kick
-		if m.Read(r); g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
-			g.byID[m.Client].kicked, g.byID[m.Client].kickedAt = &closing{"kicked", cmp.Or(m.Reason, "kicked")}, g.now
+		m.Read(r)
+		if g.byID[m.Client] != nil && g.byID[m.Client].kicked == nil {
+			g.byID[m.Client].kicked = &closing{"kicked", cmp.Or(m.Reason, "kicked")}
+			g.byID[m.Client].kickedAt = g.now
 		}
 	default:
 		r.Fail(fmt.Errorf("unknown record %d", op))

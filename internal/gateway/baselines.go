@@ -46,15 +46,22 @@ func (b *baselines) newCargo(tick wire.Tick) (c *cargo) {
 	if len(b.spare) == 0 {
 		// Enough for a usual round trip, in one piece.
 		const batch, late = 16, 8
-		all, words, lates, n := make([]cargo, batch), make(bitset, batch*cap(b.current)), make([]lateUpdate, batch*late), cap(b.current)
+		all := make([]cargo, batch)
+		words := make(bitset, batch*cap(b.current))
+		lates := make([]lateUpdate, batch*late)
+		n := cap(b.current)
 		b.spare = slices.Grow(b.spare, 2*batch)
 		for i := range all {
-			all[i].fresh, all[i].late = words[i*n:i*n:(i+1)*n], lates[i*late:i*late:(i+1)*late]
+			all[i].fresh = words[i*n : i*n : (i+1)*n]
+			all[i].late = lates[i*late : i*late : (i+1)*late]
 			b.spare = append(b.spare, &all[i])
 		}
 	}
-	c, b.spare = b.spare[len(b.spare)-1], b.spare[:len(b.spare)-1]
-	c.tick, c.fresh, c.late = tick, append(c.fresh[:0], make(bitset, len(b.current))...), c.late[:0]
+	c = b.spare[len(b.spare)-1]
+	b.spare = b.spare[:len(b.spare)-1]
+	c.tick = tick
+	c.fresh = append(c.fresh[:0], make(bitset, len(b.current))...)
+	c.late = c.late[:0]
 	return c
 }
 
@@ -88,7 +95,8 @@ func (l *lane) settle(c *Client) {
 			})
 		}
 		// One that the view has outgrown is let go.
-		if c.cargoes[verdict.Seq%connection.Window] = nil; cap(cargo.fresh) >= cap(c.current) {
+		c.cargoes[verdict.Seq%connection.Window] = nil
+		if cap(cargo.fresh) >= cap(c.current) {
 			c.spare = append(c.spare, cargo)
 		}
 	}

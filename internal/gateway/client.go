@@ -154,7 +154,8 @@ func (g *Gateway) reap(c *Client) bool {
 		}
 		c.peer.Close(cmp.Or(c.closing.words, c.closing.reason), c.closing.resumable())
 	}
-	if g.stats.Faults["client "+c.closing.reason]++; c.closing.resumable() && c.joined && c.kicked == nil && g.settings.ResumeWindow > 0 {
+	g.stats.Faults["client "+c.closing.reason]++
+	if c.closing.resumable() && c.joined && c.kicked == nil && g.settings.ResumeWindow > 0 {
 		g.suspend(c)
 		return false
 	}
@@ -217,7 +218,8 @@ func (g *Gateway) readMessage(now time.Duration, c *Client, message []byte) erro
 		if err != nil {
 			return err
 		}
-		if c.joined = true; !g.resume(c, ticket) {
+		c.joined = true
+		if !g.resume(c, ticket) {
 			g.begin(c)
 		}
 		return nil
@@ -239,12 +241,15 @@ func (c *Client) Closing() bool { return c.closing != nil || c.away }
 
 // begin starts a new session.
 func (g *Gateway) begin(c *Client) {
-	if c.who = c.login; c.who.ResumeOnly {
-		c.joined, c.closing = false, &closing{"had no session to resume", "the session has ended, and a new one needs a new login"}
+	c.who = c.login
+	if c.who.ResumeOnly {
+		c.joined = false
+		c.closing = &closing{"had no session to resume", "the session has ended, and a new one needs a new login"}
 		return
 	}
 	if !g.spent.Spend(&c.who, g.lastClient+1, g.utc) {
-		c.joined, c.closing = false, &closing{"had a used token", stream.SpentReason}
+		c.joined = false
+		c.closing = &closing{"had a used token", stream.SpentReason}
 		return
 	}
 	g.lastClient++
@@ -267,6 +272,8 @@ func (g *Gateway) welcome(c *Client, resumed bool) {
 		return
 	}
 	c.conn.Write(message)
-	c.welcomed, c.toldTick, c.toldClock = true, g.tick, stream.Tick{Tick: g.tick, UTC: g.utc}
+	c.welcomed = true
+	c.toldTick = g.tick
+	c.toldClock = stream.Tick{Tick: g.tick, UTC: g.utc}
 	g.offer(c)
 }

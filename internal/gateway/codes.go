@@ -53,7 +53,8 @@ func (c plainCode) bits() uint64 { return uint64(c >> lengthBits) }
 func (c plainCode) length() uint { return uint(c & (1<<lengthBits - 1)) }
 
 func (cs *codes) reset(step uint64, entities int) {
-	cs.stamp, cs.long = uint32(step<<stampShift), cs.long[:0]
+	cs.stamp = uint32(step << stampShift)
+	cs.long = cs.long[:0]
 	for _, c := range cs.kept {
 		*c = 0
 	}
@@ -117,16 +118,20 @@ func (cs *codes) get(entities []*entity, at ref, age uint32) *code {
 
 func (cs *codes) make(c *code, h *pose.History, age uint32) {
 	*c = code{key: cs.stamp | age}
-	latest, baseline := h.Latest(), &pose.Pose{}
+	latest := h.Latest()
+	baseline := &pose.Pose{}
 	if found := h.Find(latest.Tick - wire.Tick(age)); found != nil && age <= pose.MaxAge {
-		baseline, c.age = &found.Pose, uint16(age)
+		baseline = &found.Pose
+		c.age = uint16(age)
 	}
 	start := len(cs.long)
 	cs.long = slices.Grow(cs.long, pose.MaxCodeBytes+8)
 	buf := cs.long[start:cap(cs.long)]
-	w, diff := wire.NewBitWriter(buf), pose.Diff(&latest.Pose, baseline, int(c.age))
+	w := wire.NewBitWriter(buf)
+	diff := pose.Diff(&latest.Pose, baseline, int(c.age))
 	diff.Write(&w, int(c.age))
-	if c.length = uint16(w.Len()); c.length <= wire.MaxPut {
+	c.length = uint16(w.Len())
+	if c.length <= wire.MaxPut {
 		c.bits = binary.LittleEndian.Uint64(buf) & (1<<c.length - 1)
 	} else {
 		c.bits, cs.long = uint64(start), cs.long[:start+len(w.Bytes())+8]

@@ -55,7 +55,8 @@ func (g *Gateway) carry() {
 		e := g.entities[k.at]
 		for m := e; m.rides != 0 && !e.stranded; e.depth++ {
 			at := g.index[m.rides]
-			m, e.stranded = g.entities[at], at == 0 || g.news[at]&gone != 0 && g.news[k.at]&gone == 0 || e.depth == pose.MaxDepth
+			m = g.entities[at]
+			e.stranded = at == 0 || g.news[at]&gone != 0 && g.news[k.at]&gone == 0 || e.depth == pose.MaxDepth
 			if e.stranded {
 				break
 			}
@@ -73,7 +74,8 @@ func (g *Gateway) board(at ref) {
 		g.enlist(at, g.newCrew())
 		return
 	}
-	if e.mount = g.index[e.rides]; !g.crewed.has(int(e.mount)) {
+	e.mount = g.index[e.rides]
+	if !g.crewed.has(int(e.mount)) {
 		g.enlist(e.mount, g.newCrew())
 	}
 	g.enlist(at, g.entities[e.mount].crew)
@@ -140,7 +142,8 @@ func (l *lane) enterWithCrew(c *Client, at ref) {
 		return
 	}
 	if decision := l.eligible(c, at); decision.Holding != relevance.Hidden {
-		if l.enter(c, at, &decision); !decision.Holding.Holds() && c.held.has(int(at)) {
+		l.enter(c, at, &decision)
+		if !decision.Holding.Holds() && c.held.has(int(at)) {
 			c.slots[c.slotOf(at)].flags |= unwanted
 		}
 	}

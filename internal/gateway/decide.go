@@ -61,7 +61,9 @@ func (l *lane) describe(c *Client, who pair, distance float64, candidate *releva
 		ID: uint64(p.id), Distance: distance, Range: p.sight, Class: int(p.class), Priority: p.priority, Held: who.slot >= 0,
 	}
 	if s := p.standing; s != nil {
-		candidate.Party, candidate.Guild, candidate.InCombat = s.Party, s.Guild, s.InCombat
+		candidate.Party = s.Party
+		candidate.Guild = s.Guild
+		candidate.InCombat = s.InCombat
 	}
 	if candidate.Held {
 		switch flags := c.slots[who.slot].flags; {
@@ -76,18 +78,22 @@ func (l *lane) describe(c *Client, who pair, distance float64, candidate *releva
 	}
 	if l.config.Filter != nil {
 		e := l.entities[who.at]
-		candidate.Verdict, candidate.OwnRange = l.judge(who.at, e.traits), e.kind.Range
+		candidate.Verdict = l.judge(who.at, e.traits)
+		candidate.OwnRange = e.kind.Range
 	}
 	if candidate.Verdict != relevance.Hide && c.subscribes(p.id) || candidate.Verdict == relevance.Hide && l.bearsOwn(c, who.at) {
-		candidate.Verdict, candidate.OwnRange = relevance.Pin, math.Inf(1)
+		candidate.Verdict = relevance.Pin
+		candidate.OwnRange = math.Inf(1)
 	}
 }
 
 func (l *lane) subject(at ref, traits any) filter.Subject {
-	e, p := l.entities[at], &l.places[at]
+	e := l.entities[at]
+	p := &l.places[at]
 	s := filter.Subject{ID: e.id, Kind: e.kind.Name, Space: p.space.Value(), Owner: e.owner, Position: p.position, Traits: traits}
 	if p.standing != nil {
-		s.Party, s.Guild = p.standing.Party, p.standing.Guild
+		s.Party = p.standing.Party
+		s.Guild = p.standing.Guild
 	}
 	return s
 }
@@ -96,7 +102,9 @@ func (l *lane) subject(at ref, traits any) filter.Subject {
 func (l *lane) judge(at ref, traits any) (verdict relevance.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if verdict, l.faults["filter panicked"] = relevance.Hide, l.faults["filter panicked"]+1; l.mistake == nil {
+			verdict = relevance.Hide
+			l.faults["filter panicked"] = l.faults["filter panicked"] + 1
+			if l.mistake == nil {
 				l.mistake = fmt.Errorf("the game's filter panicked on %s %d: %v\n%s", l.seen.Kind, l.seen.ID, cause, debug.Stack())
 			}
 		}
@@ -114,10 +122,12 @@ func (l *lane) weigh(c *Client, who pair) {
 	}
 	candidate := &relevance.Candidate{}
 	l.describe(c, who, distance, candidate)
-	switch l.decider.Admit(&l.viewer, candidate); {
+	l.decider.Admit(&l.viewer, candidate)
+	switch {
 	case candidate.Own, l.news[who.at]&(gone|sudden) == gone && candidate.Holding != relevance.Hidden:
 	case candidate.Holding.Holds() && l.decider.Ranks(candidate.Class):
-		l.candidates, l.pairs = append(l.candidates, *candidate), append(l.pairs, who)
+		l.candidates = append(l.candidates, *candidate)
+		l.pairs = append(l.pairs, who)
 	default:
 		l.carryOut(c, who, candidate)
 	}
@@ -127,14 +137,18 @@ func (l *lane) weigh(c *Client, who pair) {
 // It reports whether that leaves any out.
 func (l *lane) rank(c *Client) (cut bool) {
 	l.decider.Rank(&l.viewer, l.candidates)
-	c.shortlist, l.ranked = c.shortlist[:0], l.ranked+uint64(len(l.candidates))
+	c.shortlist = c.shortlist[:0]
+	l.ranked = l.ranked + uint64(len(l.candidates))
 	for i, who := range l.pairs {
 		candidate := &l.candidates[i]
-		if l.carryOut(c, who, candidate); candidate.Holding.Holds() || candidate.Rank != relevance.Unranked {
+		l.carryOut(c, who, candidate)
+		if candidate.Holding.Holds() || candidate.Rank != relevance.Unranked {
 			c.shortlist = append(c.shortlist, known{who.at, wire.EntityID(candidate.ID)})
 		}
 	}
-	cut, l.candidates, l.pairs = len(c.shortlist) < len(l.candidates), l.candidates[:0], l.pairs[:0]
+	cut = len(c.shortlist) < len(l.candidates)
+	l.candidates = l.candidates[:0]
+	l.pairs = l.pairs[:0]
 	return cut
 }
 
@@ -147,21 +161,25 @@ func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
 		l.keep(c, who.slot, &candidate.Decision)
 		c.slots[who.slot].flags |= unwanted
 	case who.slot >= 0:
-		if l.letGo(c, who.slot); candidate.Holding == relevance.Hidden {
+		l.letGo(c, who.slot)
+		if candidate.Holding == relevance.Hidden {
 			c.slots[who.slot].flags |= hidden
 		}
 	case holds:
-		c.waiting, c.unsorted = append(c.waiting, entrant{known{who.at, wire.EntityID(candidate.ID)}, candidate.Decision, candidate.Distance}), true
+		c.waiting = append(c.waiting, entrant{known{who.at, wire.EntityID(candidate.ID)}, candidate.Decision, candidate.Distance})
+		c.unsorted = true
 	}
 }
 
 // keep gives a held entity its interval, and runs its linger.
 func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
 	s := &c.slots[i]
-	if s.flags &^= unwanted; !d.Beyond {
+	s.flags &^= unwanted
+	if !d.Beyond {
 		s.flags &^= beyond
 	} else if s.flags&beyond == 0 {
-		s.flags, c.details[i].beyondSince = s.flags|beyond, l.tick
+		s.flags = s.flags | beyond
+		c.details[i].beyondSince = l.tick
 	}
 	c.engaged.put(i, d.Pace.Engaged())
 	l.setInterval(c, i, d.Interval)

@@ -78,8 +78,10 @@ func (l *lane) count(c *Client, slot, part, bits int) {
 // Explain ends a probe, and decides afresh on each entity that the client holds or could come to, in the order
 // of their ids, and on one more if that is not 0. It changes nothing.
 func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
-	c, l := p.client, g.lanes[0]
-	if c.probes = slices.DeleteFunc(c.probes, func(other *Probe) bool { return other == p }); g.byID[c.id] != c {
+	c := p.client
+	l := g.lanes[0]
+	c.probes = slices.DeleteFunc(c.probes, func(other *Probe) bool { return other == p })
+	if g.byID[c.id] != c {
 		return nil, ErrNoClient
 	}
 	l.face(c)
@@ -88,7 +90,8 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 	for at := range g.places {
 		place, who := &g.places[at], c.pair(ref(at))
 		if distance := c.distance(place); place.id != 0 && (who.slot >= 0 || place.id == also || distance <= max(l.radius, g.entities[at].kind.Range)) {
-			candidates, pairs = append(candidates, relevance.Candidate{}), append(pairs, who)
+			candidates = append(candidates, relevance.Candidate{})
+			pairs = append(pairs, who)
 			l.describe(c, who, distance, &candidates[len(candidates)-1])
 		}
 	}
@@ -104,7 +107,8 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 			decided.Reason += "; this is new, and has yet to take effect"
 		}
 		bytes := float64(p.bits[wire.EntityID(decided.ID)]) / 8 / max(g.now-p.since, time.Millisecond).Seconds()
-		offset, tenths := g.places[pairs[i].at].position, func(v float64) float64 { return math.Round(v*10) / 10 }
+		offset := g.places[pairs[i].at].position
+		tenths := func(v float64) float64 { return math.Round(v*10) / 10 }
 		if len(c.foci) > 0 {
 			offset = offset.Sub(c.foci[0].at)
 		}

@@ -25,7 +25,8 @@ func (g *Gateway) setField(from wire.Node, at ref, i int, value []byte) {
 		}
 		e.formerTraits = e.traits
 		e.traitsChangedAt = g.tick
-		e.traits, e.traitBytes = g.config.Filter.Decode(value), append(e.traitBytes[:0], value...)
+		e.traits = g.config.Filter.Decode(value)
+		e.traitBytes = append(e.traitBytes[:0], value...)
 	}
 }
 
@@ -56,8 +57,10 @@ func (g *Gateway) setClientField(at ref, f *field, described *schema.Field, valu
 
 func (g *Gateway) setStanding(at ref, value []byte) {
 	var s stream.Standing
-	p, r := &g.places[at], wire.NewReader(value)
-	if s.Read(&r); !(s.AbilityRange > 0) {
+	p := &g.places[at]
+	r := wire.NewReader(value)
+	s.Read(&r)
+	if !(s.AbilityRange > 0) {
 		s.AbilityRange = 0
 	}
 	// A party pins, and the filter may read either.

@@ -44,7 +44,8 @@ func arena() *throng.Game {
 	game := town.New(0)
 	throng.Register[Chest](game, throng.Kind{})
 	throng.OnRequest(game, func(c *Chest, _ *throng.Tick, s Stow) (Stow, error) {
-		c.Contents, c.Shelves = s, s.Shelves
+		c.Contents = s
+		c.Shelves = s.Shelves
 		return s, nil
 	})
 	throng.OnAction(game, func(_ *town.Player, t *throng.Tick, s Swing) {

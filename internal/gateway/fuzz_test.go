@@ -101,24 +101,30 @@ func fullChest() Stow {
 
 // addSeeds plays the opening once, to learn its ids and ticks, which are the same every time.
 func addSeeds(f *testing.F, game *throng.Game) {
-	hello, messages := protocol.AppendHello(nil, ""), &worker.DefinitionOf(game).Schema
-	d, none := newDuel(f, game, hello), []byte{}
+	hello := protocol.AppendHello(nil, "")
+	messages := &worker.DefinitionOf(game).Schema
+	d := newDuel(f, game, hello)
+	none := []byte{}
 	command := func(target throng.ID, value any) []byte {
 		return append(wire.AppendID([]byte{protocol.MsgCommand}, wire.EntityID(target)), encode(f, messages.Commands, value)...)
 	}
-	now, ada := wire.Tick(d.Tick()), d.find("Player", true)
+	now := wire.Tick(d.Tick())
+	ada := d.find("Player", true)
 	act := func(action any) []byte {
 		in := protocol.Input{Message: encode(f, messages.Inputs, town.Steer{X: 1}), View: pose.At(now - 2), HasView: true, Predicted: true, Mask: 5}
 		next := in
-		in.Action, next.View = encode(f, messages.Inputs, action), in.View+pose.Fine
+		in.Action = encode(f, messages.Inputs, action)
+		next.View = in.View + pose.Fine
 		for slot := range protocol.Slot(protocol.MaxSightings - 1) {
 			sight := pose.Sight{Time: in.View, From: now - 3, To: now - 3 + wire.Tick(slot%2)*2, Span: pose.Fine, Offset: [4]int64{9, 0, -9, 1}}
 			in.Sightings = append(in.Sightings, protocol.Sighting{Slot: slot, Sight: sight})
 		}
 		return protocol.AppendInputs(nil, 0, []protocol.Input{in, next})
 	}
-	chest, player := d.find("Chest", false), d.find("Player", false)
-	stow, swing := command(chest, fullChest()), Swing{Direction: throng.Vec3{Z: 1}, Length: 3, Angle: 1, Target: ada}
+	chest := d.find("Chest", false)
+	player := d.find("Player", false)
+	stow := command(chest, fullChest())
+	swing := Swing{Direction: throng.Vec3{Z: 1}, Length: 3, Angle: 1, Target: ada}
 	f.Add(hello, stow, command(chest, Stow{}), act(swing), none)
 	f.Add(hello, command(chest, Stow{Label: "\xff"}), command(d.find("Chest", true), fullChest()), none, none)
 	for _, id := range []uint64{town.Shot, town.Fireball, town.Beam} {
@@ -131,7 +137,8 @@ func addSeeds(f *testing.F, game *throng.Game) {
 	f.Add(hello, none, none, act(far), none)
 
 	sound := act(swing)
-	if d.send(sound); d.Stats().Faults["struck"] == 0 || d.Stats().Faults["sighting refused"] >= protocol.MaxSightings-1 {
+	d.send(sound)
+	if d.Stats().Faults["struck"] == 0 || d.Stats().Faults["sighting refused"] >= protocol.MaxSightings-1 {
 		f.Errorf("the seeds do not reach a sighting and a hit: %v", d.Stats().Faults)
 	}
 	d.conn.Write(stow)

@@ -123,7 +123,8 @@ func (g *Gateway) Tick() wire.Tick { return g.tick }
 // Stats returns the counts. Its map stays the gateway's.
 func (g *Gateway) Stats() Stats {
 	s := g.stats
-	s.Clients, s.Entities = len(g.clients)-g.countAway(), len(g.index)
+	s.Clients = len(g.clients) - g.countAway()
+	s.Entities = len(g.index)
 	for _, c := range g.clients {
 		if !c.away {
 			s.Held, s.Queued = s.Held+c.count, s.Queued+c.conn.Undelivered()
@@ -141,7 +142,8 @@ func (g *Gateway) Step(now time.Duration) {
 	g.dropAbandoned()
 	g.finishAdoptions()
 	for _, c := range g.clients {
-		if g.chooseAvatar(c); c.expectsUntil != 0 {
+		g.chooseAvatar(c)
+		if c.expectsUntil != 0 {
 			g.awaitAvatar(c)
 		}
 		g.sendCommands(c)
@@ -191,13 +193,15 @@ type lane struct {
 }
 
 func (g *Gateway) serveLane(n int) {
-	l, all := g.lanes[n], len(g.clients)
+	l := g.lanes[n]
+	all := len(g.clients)
 	l.codes.reset(g.steps, len(g.entities))
 	l.codes.prepare(&g.replica)
 	clients := g.clients[all*n/len(g.lanes) : all*(n+1)/len(g.lanes)]
 	sampled := g.sampled(len(clients))
 	for i, c := range clients {
-		if l.weight = 0; i == sampled {
+		l.weight = 0
+		if i == sampled {
 			l.weight = len(clients)
 		}
 		l.serveClient(c)
@@ -210,11 +214,13 @@ func (l *lane) serveClient(c *Client) {
 		l.serveAway(c)
 		return
 	}
-	if c.conn.Update(l.now); c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.welcomed && l.now-c.since > l.settings.ClientTimeout {
+	c.conn.Update(l.now)
+	if c.conn.Silence(l.now) > l.settings.ClientTimeout || !c.welcomed && l.now-c.since > l.settings.ClientTimeout {
 		c.lose("timed out")
 	}
 	if !c.welcomed {
-		c.notices, c.reowned = c.notices[:0], nil
+		c.notices = c.notices[:0]
+		c.reowned = nil
 	} else if c.closing == nil {
 		l.settle(c)
 		l.leaving, l.room = l.leaving[:0], c.room()
@@ -223,12 +229,14 @@ func (l *lane) serveClient(c *Client) {
 		l.admitOwn(c)
 		l.reconsider(c)
 		l.readNews(c)
-		if l.reframe(c); len(l.riders) > 0 {
+		l.reframe(c)
+		if len(l.riders) > 0 {
 			l.keepCrews(c) // before the gaps are sent
 		}
 		l.catchUp(c)
 		l.admit(c)
-		if l.notify(c); len(l.riders) > 0 {
+		l.notify(c)
+		if len(l.riders) > 0 {
 			l.keepCrews(c)
 		}
 		l.leaveAll(c)
@@ -242,9 +250,17 @@ func (l *lane) serveClient(c *Client) {
 }
 
 func (l *lane) report(s *Stats) {
-	s.Bytes, s.Packets, s.Updates = s.Bytes+l.bytes, s.Packets+l.packets, s.Updates+l.updates
-	s.Ranked, s.Lost, l.lost = s.Ranked+l.ranked, s.Lost+l.lost, 0
-	if l.bytes, l.packets, l.updates, l.ranked = 0, 0, 0, 0; l.mistake != nil {
+	s.Bytes = s.Bytes + l.bytes
+	s.Packets = s.Packets + l.packets
+	s.Updates = s.Updates + l.updates
+	s.Ranked = s.Ranked + l.ranked
+	s.Lost = s.Lost + l.lost
+	l.lost = 0
+	l.bytes = 0
+	l.packets = 0
+	l.updates = 0
+	l.ranked = 0
+	if l.mistake != nil {
 		l.config.Report("filter panicked", l.mistake)
 		l.mistake = nil
 	}

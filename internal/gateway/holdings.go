@@ -38,18 +38,22 @@ func (h *holdings) hold(at ref, slot int) {
 				h.free = append(h.free, &batch[i])
 			}
 		}
-		h.pages[at>>6], h.free = h.free[len(h.free)-1], h.free[:len(h.free)-1]
+		h.pages[at>>6] = h.free[len(h.free)-1]
+		h.free = h.free[:len(h.free)-1]
 	}
-	h.pages[at>>6].slots[at&63], h.count = protocol.Slot(slot), h.count+1
+	h.pages[at>>6].slots[at&63] = protocol.Slot(slot)
+	h.count = h.count + 1
 }
 
 // file sorts a held entity by its interval. regular says that the send rule needs nothing else of its holder.
 func (h *holdings) file(at ref, interval uint16, regular bool) {
-	p, bit := h.pages[at>>6], uint64(1)<<(at&63)
+	p := h.pages[at>>6]
+	bit := uint64(1) << (at & 63)
 	for i := range p.byInterval {
 		p.byInterval[i] &^= bit
 	}
-	if p.irregular &^= bit; regular && relevance.Interval(interval) == relevance.Quiet {
+	p.irregular &^= bit
+	if regular && relevance.Interval(interval) == relevance.Quiet {
 		return
 	}
 	for i, known := range h.intervals {
@@ -64,7 +68,8 @@ func (h *holdings) file(at ref, interval uint16, regular bool) {
 func (h *holdings) release(at ref) {
 	h.file(at, uint16(relevance.Quiet), true)
 	h.held.clear(int(at))
-	if h.count--; h.held[at>>6] == 0 {
+	h.count--
+	if h.held[at>>6] == 0 {
 		h.pages[at>>6], h.free = nil, append(h.free, h.pages[at>>6])
 	}
 }

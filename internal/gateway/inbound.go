@@ -105,10 +105,13 @@ func (g *Gateway) sendCommands(c *Client) {
 			} else {
 				to = g.source(g.workerForSession(c, m.Message))
 			}
-			if m.First = c.unanswered == 0; to == nil || !m.First && to.node != c.sentTo {
+			m.First = c.unanswered == 0
+			if to == nil || !m.First && to.node != c.sentTo {
 				return
 			}
-			to.out, c.sentTo, c.unanswered = m.Append(to.out), to.node, c.unanswered+1
+			to.out = m.Append(to.out)
+			c.sentTo = to.node
+			c.unanswered = c.unanswered + 1
 			continue
 		case c.unanswered > 0 || c.expectsUntil != 0:
 			return // its refusal waits until it is the oldest, and is sure
@@ -127,7 +130,8 @@ func (g *Gateway) takeResult(from wire.Node, m stream.Result) {
 	if c == nil || c.unanswered == 0 || c.sentTo != from {
 		return
 	}
-	if c.unanswered--; m.Outcome != stream.Missed {
+	c.unanswered--
+	if m.Outcome != stream.Missed {
 		c.commands = slices.Delete(c.commands, 0, 1)
 		g.tellResult(m)
 	}

@@ -14,12 +14,14 @@ import (
 // readInputs passes on the inputs that are new. Any that were lost beyond repeating are skipped.
 func (g *Gateway) readInputs(now time.Duration, c *Client, payload []byte) error {
 	first, inputs, err := protocol.ReadInputs(g.inputs, payload, c.nextInput, g.tick)
-	if g.inputs = inputs; err != nil || !c.welcomed {
+	g.inputs = inputs
+	if err != nil || !c.welcomed {
 		return err
 	}
 	for i := range inputs {
 		in, number := &inputs[i], first+protocol.InputNumber(i)
-		if c.inputAckDue = true; number < c.nextInput {
+		c.inputAckDue = true
+		if number < c.nextInput {
 			continue
 		}
 		c.nextInput = number + 1
@@ -67,13 +69,15 @@ func (g *Gateway) forwardInput(c *Client, avatar ref, number protocol.InputNumbe
 			g.takeSighting(c, avatar, in.Sightings, i)
 		}
 	}
-	e, kept := g.entities[avatar], &c.kept[c.forwarded%keptInputs]
+	e := g.entities[avatar]
+	kept := &c.kept[c.forwarded%keptInputs]
 	*kept = f.Append((*kept)[:0])
 	to := g.source(e.worker)
 	if to != nil {
 		to.out = stream.Input{ID: e.id, From: c.id, Number: c.forwarded, Resent: c.renumbered, Message: *kept}.Append(to.out)
 	}
-	c.forwarded, c.renumbered = c.forwarded+1, to == nil
+	c.forwarded = c.forwarded + 1
+	c.renumbered = to == nil
 	c.firstKept = max(c.firstKept+keptInputs, c.forwarded) - keptInputs
 }
 

@@ -14,7 +14,8 @@ func (r *replica) sortNews() {
 	r.anyNews.grow(len(r.news))
 	r.onlyMoved.grow(len(r.news))
 	for _, at := range r.newsworthy {
-		if r.anyNews.set(int(at)); r.news[at] == moved {
+		r.anyNews.set(int(at))
+		if r.news[at] == moved {
 			r.onlyMoved.set(int(at))
 		}
 	}
@@ -64,7 +65,8 @@ func (l *lane) readByInterval(c *Client) {
 		if news == 0 {
 			continue
 		}
-		p, due := c.pages[word], uint64(0)
+		p := c.pages[word]
+		due := uint64(0)
 		for i, set := range passed {
 			due |= p.byInterval[i] & set[word]
 		}
@@ -89,11 +91,13 @@ type verdicts struct {
 func (l *lane) passed(interval uint16) bitset {
 	n := slices.IndexFunc(l.verdicts, func(v verdicts) bool { return v.interval == interval })
 	if n < 0 {
-		n, l.verdicts = len(l.verdicts), append(l.verdicts, verdicts{interval: interval})
+		n = len(l.verdicts)
+		l.verdicts = append(l.verdicts, verdicts{interval: interval})
 	}
 	v := &l.verdicts[n]
 	if v.step != l.steps {
-		v.step, v.passed = l.steps, append(v.passed[:0], l.onlyMoved...)
+		v.step = l.steps
+		v.passed = append(v.passed[:0], l.onlyMoved...)
 		for at := range l.onlyMoved.all() {
 			if !l.sends(&slot{entity: ref(at), interval: interval}, moved) {
 				v.passed.clear(at)
@@ -142,7 +146,8 @@ func (v *view) classify(i int) {
 	s := &v.slots[i]
 	brisk := relevance.Interval(s.interval) == relevance.EveryUpdate && s.flags&justEntered == 0
 	v.brisk.put(i, brisk)
-	if v.sluggish.put(i, !brisk && s.entity != 0); s.entity != 0 {
+	v.sluggish.put(i, !brisk && s.entity != 0)
+	if s.entity != 0 {
 		v.file(s.entity, s.interval, s.flags&(owned|justEntered) == 0)
 	}
 }

@@ -46,7 +46,8 @@ func (g *Gateway) sendAsks() {
 	for i := range g.asks {
 		if a := &g.asks[i]; a.due <= g.now && !g.congested {
 			if to := g.source(g.pickWorker(a.Number)); to != nil {
-				to.out, a.due = a.Append(to.out), g.now+askAgain
+				to.out = a.Append(to.out)
+				a.due = g.now + askAgain
 			}
 		}
 	}

@@ -25,9 +25,11 @@ func (g *Gateway) SetLoad(share float64) int {
 	switch g.strain {
 	case strainedFor:
 		g.stats.Faults["overloaded"]++
-		level, g.strain = min(level+1, g.policy.MaxThinning), 0
+		level = min(level+1, g.policy.MaxThinning)
+		g.strain = 0
 	case -relaxedFor:
-		level, g.strain = max(level-1, 0), 0
+		level = max(level-1, 0)
+		g.strain = 0
 	}
 	if level != g.stats.Thinning {
 		g.stats.Thinning = level

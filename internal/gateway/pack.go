@@ -55,7 +55,8 @@ func (l *lane) appendUpdates(c *Client, packet []byte, seq connection.Seq, room,
 	} else {
 		c.spare = append(c.spare, p.cargo)
 	}
-	if l.updates += uint64(p.count); p.count == 0 {
+	l.updates += uint64(p.count)
+	if p.count == 0 {
 		return packet
 	}
 	return packet[:len(packet)+len(p.Bytes())]
@@ -89,12 +90,14 @@ func (l *lane) code(c *Client, i int) *code {
 
 // pack writes the pending updates among a range of slots. It returns the slot that did not fit, or −1.
 func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) (stop int) {
-	first, end := from>>6, min((to+63)>>6, len(among), len(c.pending))
+	first := from >> 6
+	end := min((to+63)>>6, len(among), len(c.pending))
 	if first >= end {
 		return -1
 	}
 	// Those of todo that are not odd are copied a row at a time.
-	todo, odd := l.todo[:end], l.odd[:end]
+	todo := l.todo[:end]
+	odd := l.odd[:end]
 	for word := first; word < end; word++ {
 		todo[word] = c.pending[word] & among[word] & span(from-word<<6, to-word<<6)
 		odd[word] = ^(todo[word] & c.current[word])
@@ -109,7 +112,9 @@ func (l *lane) pack(c *Client, p *packer, among bitset, from, to int) (stop int)
 			n = p.packPlain(protocol.Slot(stop), c.refs[stop:rowEnd])
 		}
 		if n == 0 {
-			if odd[stop>>6], n = odd[stop>>6]|1<<(stop&63), 1; !l.packOne(c, p, stop) {
+			odd[stop>>6] = odd[stop>>6] | 1<<(stop&63)
+			n = 1
+			if !l.packOne(c, p, stop) {
 				to = stop
 				break
 			}
@@ -137,7 +142,10 @@ func (p *packer) packPlain(first protocol.Slot, row []ref) (n int) {
 	// Four at a time leaves the processor no branch to guess at.
 	for ; n+4 <= len(row); n += 4 {
 		four := (*[4]ref)(row[n:])
-		a, b, c, d := codes[four[0]], codes[four[1]], codes[four[2]], codes[four[3]]
+		a := codes[four[0]]
+		b := codes[four[1]]
+		c := codes[four[2]]
+		d := codes[four[3]]
 		half, length := a.length()+b.length(), a.length()+b.length()+c.length()+d.length()
 		if min(a, b, c, d) == 0 || length > wire.MaxPut || p.Len()+int(length) > p.room {
 			break
@@ -147,7 +155,8 @@ func (p *packer) packPlain(first protocol.Slot, row []ref) (n int) {
 	for end := min(len(row), n+4); n < end && codes[row[n]] != 0 && p.Len()+plainBits <= p.room; n++ {
 		p.Put(codes[row[n]].bits(), codes[row[n]].length())
 	}
-	p.Next, p.count = first+protocol.Slot(n), p.count+n
+	p.Next = first + protocol.Slot(n)
+	p.count = p.count + n
 	return n
 }
 
@@ -168,7 +177,8 @@ func (l *lane) packOne(c *Client, p *packer, i int) bool {
 	}
 	p.Begin(protocol.Slot(i), protocol.Timing{Lag: lag, Age: uint32(code.age)})
 	l.codes.write(code, &p.BitWriter)
-	if p.count++; c.unconfirmed.has(i) {
+	p.count++
+	if c.unconfirmed.has(i) {
 		c.sentUnconfirmed.set(i)
 	} else if lag == 0 {
 		p.cargo.fresh.set(i)

@@ -19,7 +19,8 @@ func (g *Gateway) SetSettings(s *settings.Settings) error {
 	*g.policy = s.Clone()
 	for at, e := range g.entities {
 		if e != nil {
-			g.places[at].sight, g.uncounted = e.kind.Sight(s.Interest.Range), append(g.uncounted, ref(at))
+			g.places[at].sight = e.kind.Sight(s.Interest.Range)
+			g.uncounted = append(g.uncounted, ref(at))
 		}
 	}
 	g.applyPolicy()
@@ -33,7 +34,8 @@ func (g *Gateway) applyPolicy() {
 	g.settings.Observer.RescheduleTicks *= max(1, g.stats.Thinning)
 	g.adoptPolicy()
 	for _, c := range g.clients {
-		c.nextLook, c.intervals = min(c.nextLook, g.nextLook(c)), [shelves]uint16{}
+		c.nextLook = min(c.nextLook, g.nextLook(c))
+		c.intervals = [shelves]uint16{}
 		for i := range c.slots {
 			c.classify(i)
 		}
@@ -75,7 +77,9 @@ func (g *Gateway) thin() {
 }
 
 func (g *Gateway) thinOne(at ref) {
-	p, o, others := &g.places[at], &g.settings.Observer, 0
+	p := &g.places[at]
+	o := &g.settings.Observer
+	others := 0
 	if p.id == 0 || !g.isCharacter(p) {
 		return
 	}

@@ -55,7 +55,8 @@ func (e *entity) appendTold(all []told) []told {
 
 func (g *Gateway) takeChunk(at ref, m *stream.Chunk) {
 	e := g.entities[at]
-	f, whole := &e.feeds[m.Index], e.kind.Streams[m.Index].Delivery == schema.WholeState
+	f := &e.feeds[m.Index]
+	whole := e.kind.Streams[m.Index].Delivery == schema.WholeState
 	switch {
 	case !m.Keyframe && m.Number == f.newest+1:
 		// The buffers beyond its length are reused.
@@ -69,11 +70,15 @@ func (g *Gateway) takeChunk(at ref, m *stream.Chunk) {
 	case !m.Keyframe || m.Number <= f.keyed || whole && f.keyed != 0 && bytes.Equal(m.Data, f.keyframe):
 		return
 	default:
-		if f.keyed, f.keyframe, f.keyedAt = m.Number, append(f.keyframe[:0], m.Data...), g.tick; m.Number > f.newest {
+		f.keyed = m.Number
+		f.keyframe = append(f.keyframe[:0], m.Data...)
+		f.keyedAt = g.tick
+		if m.Number > f.newest {
 			f.changes = f.changes[:0]
 		}
 	}
-	if g.mark(at, changed); m.Number > f.newest {
+	g.mark(at, changed)
+	if m.Number > f.newest {
 		f.newest = m.Number
 		g.unsettle(at, &f.rating)
 	}
@@ -143,7 +148,9 @@ func (l *lane) syncStreams(c *Client, i int, rated bool) {
 	s := &c.slots[i]
 	e := l.entities[s.entity]
 	for n := range e.feeds {
-		f, described, has := &e.feeds[n], &e.kind.Streams[n], &c.details[i].rated[len(e.fields)+n]
+		f := &e.feeds[n]
+		described := &e.kind.Streams[n]
+		has := &c.details[i].rated[len(e.fields)+n]
 		everyChunk := described.Delivery == schema.EveryChunk
 		if has.version == f.newest || described.Owner && s.flags&owned == 0 || s.flags&hidden != 0 || !rated && !everyChunk {
 			continue

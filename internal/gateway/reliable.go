@@ -97,7 +97,8 @@ func (l *lane) catchUp(c *Client) {
 	for until := c.conn.Written() + l.room/2; c.conn.Written() <= until; {
 		i := c.dirty.next(c.nextDirty)
 		if i < 0 {
-			if i = c.dirty.next(0); i < 0 {
+			i = c.dirty.next(0)
+			if i < 0 {
 				return
 			}
 		}
@@ -121,7 +122,8 @@ func (l *lane) sync(c *Client, i int) {
 	if !c.dirty.has(i) {
 		return
 	}
-	if c.dirty.clear(i); c.slots[i].flags&hidden != 0 {
+	c.dirty.clear(i)
+	if c.slots[i].flags&hidden != 0 {
 		return
 	}
 	// One that is leaving does not say where to.
@@ -130,7 +132,8 @@ func (l *lane) sync(c *Client, i int) {
 		s, has, slot := &c.slots[i], &c.details[i], protocol.Slot(i)
 		if gap := l.gap(s); gap != has.gap {
 			// A client's extra delay changes by a quarter of the time that passes.
-			has.earlierGap, has.earlierGapUntil = has.longestGap(l.tick), l.tick+wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
+			has.earlierGap = has.longestGap(l.tick)
+			has.earlierGapUntil = l.tick + wire.Tick(4*l.settings.SlowUpdateMaxDelayTicks+l.settings.TickRate)
 			has.gap = gap
 			l.writeAbout(c, i, enterPart, binary.AppendUvarint(protocol.Begin(l.message, protocol.MsgGap, slot), uint64(gap)))
 		}
@@ -141,25 +144,32 @@ func (l *lane) sync(c *Client, i int) {
 
 func (l *lane) syncFrame(c *Client, i int) {
 	at := c.slots[i].entity
-	p, e := &l.places[at], l.entities[at]
+	p := &l.places[at]
+	e := l.entities[at]
 	if has := &c.details[i]; p.space == has.space && p.frame == has.frame || !l.enterMount(c, at) {
 		return
 	}
-	c.details[i].space, c.details[i].frame = p.space, p.frame
+	c.details[i].space = p.space
+	c.details[i].frame = p.frame
 	c.details[i].mount = e.mount
 	l.message = wire.AppendBlob(protocol.Begin(l.message, protocol.MsgSpace, protocol.Slot(i)), p.space.Value())
 	l.writeAbout(c, i, enterPart, protocol.AppendMount(protocol.AppendUpdate(l.message, e.history.Latest(), l.tick), e.rides))
 }
 
 func (l *lane) syncFields(c *Client, i int) {
-	s, has := &c.slots[i], &c.details[i]
+	s := &c.slots[i]
+	has := &c.details[i]
 	e := l.entities[s.entity]
 	l.message = protocol.Begin(l.message, protocol.MsgFields, protocol.Slot(i))
-	empty, counted := len(l.message), -1
+	empty := len(l.message)
+	counted := -1
 	for n := range e.fields {
-		f, described, version := &e.fields[n], &e.kind.Fields[n], has.version
+		f := &e.fields[n]
+		described := &e.kind.Fields[n]
+		version := has.version
 		if described.Delivery == schema.Rated {
-			if version = has.rated[n].version; !l.due(s, &f.rating, f.changedAt, &has.rated[n]) {
+			version = has.rated[n].version
+			if !l.due(s, &f.rating, f.changedAt, &has.rated[n]) {
 				continue
 			}
 			has.rated[n] = told{version: f.version, tick: f.changedAt}
@@ -178,7 +188,8 @@ func (l *lane) syncFields(c *Client, i int) {
 			counted = len(l.message)
 		}
 	}
-	if has.version = l.version; len(l.message) > empty {
+	has.version = l.version
+	if len(l.message) > empty {
 		l.write(c, l.message)
 	}
 }

@@ -130,18 +130,22 @@ func newReplica() replica {
 }
 
 func (r *replica) grow() ref {
-	r.news, r.motions = append(r.news, 0), append(r.motions, motion{})
-	r.places, r.entities = append(r.places, place{}), append(r.entities, nil)
+	r.news = append(r.news, 0)
+	r.motions = append(r.motions, motion{})
+	r.places = append(r.places, place{})
+	r.entities = append(r.entities, nil)
 	return ref(len(r.entities) - 1)
 }
 
 func (r *replica) add(e *entity) (at ref) {
 	if last := len(r.unused) - 1; last >= 0 {
-		at, r.unused = r.unused[last], r.unused[:last]
+		at = r.unused[last]
+		r.unused = r.unused[:last]
 	} else {
 		at = r.grow()
 	}
-	r.entities[at], r.index[e.id] = e, at
+	r.entities[at] = e
+	r.index[e.id] = at
 	return at
 }
 
@@ -174,8 +178,11 @@ func (r *replica) unfile(e *entity) {
 	}
 	list := r.members[e.key]
 	last := list[len(list)-1]
-	list[e.member], r.entities[last].member = last, e.member
-	if r.members[e.key], e.member = list[:len(list)-1], -1; len(list) == 1 {
+	list[e.member] = last
+	r.entities[last].member = e.member
+	r.members[e.key] = list[:len(list)-1]
+	e.member = -1
+	if len(list) == 1 {
 		delete(r.members, e.key)
 	}
 }
@@ -186,7 +193,9 @@ func (r *replica) forgetNews() {
 		if e := r.entities[at]; r.news[at]&gone != 0 {
 			r.unfile(e)
 			delete(r.index, e.id)
-			r.entities[at], r.places[at], r.unused = nil, place{}, append(r.unused, at)
+			r.entities[at] = nil
+			r.places[at] = place{}
+			r.unused = append(r.unused, at)
 		} else if r.news[at]&changed != 0 {
 			for i := range e.feeds {
 				e.feeds[i].trim()
@@ -195,5 +204,7 @@ func (r *replica) forgetNews() {
 		r.news[at] = 0
 	}
 	clear(r.events)
-	r.newsworthy, r.stirred, r.events = r.newsworthy[:0], r.stirred[:0], r.events[:0]
+	r.newsworthy = r.newsworthy[:0]
+	r.stirred = r.stirred[:0]
+	r.events = r.events[:0]
 }

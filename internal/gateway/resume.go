@@ -62,11 +62,19 @@ func (g *Gateway) ReadTicket(ticket string) (_ Ticket, genuine bool) {
 
 // suspend keeps a session with no connection. Its cells stay watched, so that it comes back to a live world.
 func (g *Gateway) suspend(c *Client) {
-	c.peer, c.closing, c.away, c.since, c.view, c.waiting = nil, nil, true, g.now, view{}, nil
+	c.peer = nil
+	c.closing = nil
+	c.away = true
+	c.since = g.now
+	c.view = view{}
+	c.waiting = nil
 }
 
 func (l *lane) serveAway(c *Client) {
-	if c.notices, c.gained, c.reowned = c.notices[:0], c.gained[:0], nil; c.kicked != nil {
+	c.notices = c.notices[:0]
+	c.gained = c.gained[:0]
+	c.reowned = nil
+	if c.kicked != nil {
 		c.close(c.kicked.reason, c.kicked.words)
 	} else if l.now-c.since > l.settings.ResumeWindow {
 		c.close("did not resume", "it did not resume")
@@ -127,7 +135,8 @@ func (g *Gateway) resume(c *Client, ticket string) bool {
 	case !genuine || t.Who.Account != c.login.Account:
 		return false
 	case g.endings[id].why != "":
-		c.joined, c.closing = false, &closing{"had been kicked", g.endings[id].why}
+		c.joined = false
+		c.closing = &closing{"had been kicked", g.endings[id].why}
 		return true
 	case old == nil:
 		c.who = t.Who
@@ -135,7 +144,8 @@ func (g *Gateway) resume(c *Client, ticket string) bool {
 		g.adopt(c, id)
 		return true
 	case old.kicked != nil:
-		c.joined, c.closing = false, old.kicked
+		c.joined = false
+		c.closing = old.kicked
 		return true
 	case old.closing != nil && !old.closing.resumable():
 		return false
@@ -143,11 +153,17 @@ func (g *Gateway) resume(c *Client, ticket string) bool {
 	c.session, c.inbound, g.byID[old.id] = old.session, old.inbound, c
 	c.sight = sight{avatar: old.avatar, points: old.points, watched: old.watched, displaced: true, gained: append([]ref(nil), old.owns...)}
 	// Its inputs and commands count from 0 again. The commands that are under way still run, unheard.
-	c.nextInput, c.firstCommand, c.advice = 0, c.nextCommand, [2][]byte{}
+	c.nextInput = 0
+	c.firstCommand = c.nextCommand
+	c.advice = [2][]byte{}
 	g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, c.avatar)})
-	old.session, old.inbound, old.sight, old.joined = session{}, inbound{}, sight{}, false
+	old.session = session{}
+	old.inbound = inbound{}
+	old.sight = sight{}
+	old.joined = false
 	old.closing = &closing{"resumed", "the session has resumed on another connection"}
-	if g.claim(c); c.adoption == nil {
+	g.claim(c)
+	if c.adoption == nil {
 		g.welcome(c, true)
 	}
 	return true

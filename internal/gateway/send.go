@@ -31,7 +31,8 @@ func (l *lane) send(c *Client) {
 	}
 	c.lastSend = turn
 	for range maxBurst {
-		room, pending := c.conn.Room(), c.pending.count()
+		room := c.conn.Room()
+		pending := c.pending.count()
 		if room == 0 || pending == 0 && !c.conn.ReliableDue() && !c.conn.AckDue() && !c.conn.KeepAliveDue(l.now) {
 			return
 		}
@@ -41,11 +42,13 @@ func (l *lane) send(c *Client) {
 		}
 		packet, seq := c.conn.Begin(l.packet[:0], reliable, true)
 		packet = protocol.Header{Tick: l.tick, InputAck: uint8(c.nextInput), HasInputAck: c.inputAckDue}.Append(packet)
-		if c.inputAckDue = false; pending > 0 {
+		c.inputAckDue = false
+		if pending > 0 {
 			packet = l.appendUpdates(c, packet, seq, room, pending)
 		}
 		c.conn.Finish(l.now, packet)
 		c.peer.Send(packet)
-		l.bytes, l.packets = l.bytes+uint64(len(packet)), l.packets+1
+		l.bytes = l.bytes + uint64(len(packet))
+		l.packets = l.packets + 1
 	}
 }

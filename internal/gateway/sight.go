@@ -79,14 +79,18 @@ func (c *Client) distance(p *place) float64 {
 // face readies the lane to decide for a client.
 func (l *lane) face(c *Client) {
 	avatar := l.index[c.avatar]
-	if c.foci, c.standing = append(c.foci[:0], c.points...), (stream.Standing{}); avatar != 0 {
+	c.foci = append(c.foci[:0], c.points...)
+	c.standing = (stream.Standing{})
+	if avatar != 0 {
 		p := &l.places[avatar]
-		if c.foci = append(c.foci, focus{p.space, p.position}); p.standing != nil {
+		c.foci = append(c.foci, focus{p.space, p.position})
+		if p.standing != nil {
 			c.standing = *p.standing
 		}
 	}
 	l.avatar = avatar
-	l.viewer, l.radius = c.standing.Viewer(), l.reach
+	l.viewer = c.standing.Viewer()
+	l.radius = l.reach
 	if v := &l.viewer; v.Party != 0 || v.Target != 0 || len(v.Attackers) > 0 {
 		l.radius = max(l.reach, l.settings.Observer.EngagementRangeCeiling)
 	}
@@ -103,8 +107,11 @@ func (l *lane) face(c *Client) {
 
 // reconsider decides what a client should hold: wholly when that is due, and otherwise for what has just stirred.
 func (l *lane) reconsider(c *Client) {
-	avatar, restood := l.avatar, c.standing != c.stood
-	if c.stood, c.displaced = c.standing, c.displaced || l.news[avatar]&sudden != 0; c.displaced {
+	avatar := l.avatar
+	restood := c.standing != c.stood
+	c.stood = c.standing
+	c.displaced = c.displaced || l.news[avatar]&sudden != 0
+	if c.displaced {
 		c.eager = eagerSteps
 	}
 	reserve := c.reserve
@@ -114,12 +121,14 @@ func (l *lane) reconsider(c *Client) {
 		}
 	}
 	if c.eager > 0 || c.reserve < 0 || l.tick >= c.nextLook || l.news[avatar]&stirred != 0 || len(l.stirred) > manyStirred {
-		c.nextLook, c.eager = l.nextLook(c), max(0, c.eager-1)
+		c.nextLook = l.nextLook(c)
+		c.eager = max(0, c.eager-1)
 		l.look(c)
 	} else if restood || len(l.stirred) > 0 {
 		l.glance(c, restood, c.reserve < reserve)
 	}
-	if c.displaced = false; c.unsorted {
+	c.displaced = false
+	if c.unsorted {
 		c.unsorted = false
 		slices.SortFunc(c.waiting, func(a, b entrant) int { return cmp.Or(cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(b.id, a.id)) })
 	}
@@ -180,14 +189,17 @@ func (l *lane) look(c *Client) {
 			l.weigh(c, pair{at, -1})
 		}
 	}
-	if c.reserve, c.bars = math.MaxInt, c.bars[:0]; l.rank(c) {
+	c.reserve = math.MaxInt
+	c.bars = c.bars[:0]
+	if l.rank(c) {
 		c.reserve = relevance.RunnersUp
 	}
 	for class := range l.config.Schema.Classes {
 		c.bars = append(c.bars, l.decider.Bar(class))
 	}
 
-	interest, observer := &l.settings.Interest, &l.settings.Observer
+	interest := &l.settings.Interest
+	observer := &l.settings.Observer
 	margin := interest.SubscribeMargin
 	if observer.Thins() {
 		margin = max(margin, observer.DensityRadius)
@@ -229,7 +241,9 @@ func (l *lane) glance(c *Client, restood, heldStirred bool) {
 	for _, at := range l.weighed {
 		l.listed.clear(int(at))
 	}
-	l.weighed, l.candidates, l.pairs = l.weighed[:0], l.candidates[:0], l.pairs[:0]
+	l.weighed = l.weighed[:0]
+	l.candidates = l.candidates[:0]
+	l.pairs = l.pairs[:0]
 }
 
 func (l *lane) weighOnce(c *Client, at ref) {

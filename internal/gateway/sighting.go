@@ -26,13 +26,15 @@ func (g *Gateway) takeSighting(c *Client, avatar ref, all []protocol.Sighting, n
 	if e != nil && e.kind.Shape == nil && g.crewed.has(int(at)) {
 		return
 	}
-	s, drawn := drawing{}, e != nil && e.kind.Shape != nil && g.news[at]&gone == 0 && g.places[at].space == g.places[avatar].space
+	s := drawing{}
+	drawn := e != nil && e.kind.Shape != nil && g.news[at]&gone == 0 && g.places[at].space == g.places[avatar].space
 	if drawn {
 		s, drawn = g.draw(c, e, &all[n])
 	}
 	for rider, depth := e, 0; drawn && rider.rides != 0; depth++ {
 		mount := g.entities[g.index[rider.rides]]
-		if drawn = mount != nil && depth < pose.MaxDepth; drawn {
+		drawn = mount != nil && depth < pose.MaxDepth
+		if drawn {
 			under := g.drawMount(c, mount, all, s.Time)
 			frame := pose.Frame{Position: under.Position, Yaw: under.frameYaw}
 			s.Position, s.Rotation, s.Time, rider = frame.Place(s.Position), frame.Rotate(s.Rotation), min(s.Time, under.Time), mount
@@ -62,7 +64,9 @@ func (g *Gateway) drawMount(c *Client, mount *entity, all []protocol.Sighting, w
 // draw draws an entity as the client says that it did, from the gateway's own copy of the updates. The
 // time is bounded by the entity's gaps, and the place by how far from the truth a late update could have left it.
 func (g *Gateway) draw(c *Client, e *entity, s *protocol.Sighting) (_ drawing, ok bool) {
-	f, from, to := &g.frame, e.history.Find(s.From), e.history.Find(s.To)
+	f := &g.frame
+	from := e.history.Find(s.From)
+	to := e.history.Find(s.To)
 	if from == nil || to == nil || s.To < s.From || from.Jumps != to.Jumps || pose.FrameOf(from.Jumps) != pose.FrameOf(e.raw.Jumps) {
 		return drawing{}, false
 	}
@@ -70,14 +74,18 @@ func (g *Gateway) draw(c *Client, e *entity, s *protocol.Sighting) (_ drawing, o
 	gap := wire.Tick(3 * max(2, c.details[s.Slot].longestGap(g.tick)))
 	earliest := f.View - pose.At(min(gap, wire.Tick(g.settings.SlowUpdateMaxDelayTicks)))
 	when := max(earliest, min(s.Time, f.View))
-	drawn, truth, fastest := s.Draw(from, to), e.history.At(when), 0.0
+	drawn := s.Draw(from, to)
+	truth := e.history.At(when)
+	fastest := 0.0
 	for u := range e.history.Since(wire.Tick(when/pose.Fine) - gap - wire.Tick(g.settings.TickRate/2)) {
 		fastest = max(fastest, pose.Vector(u.Velocity, e.kind.Step/pose.VelocityScale).Length())
 	}
-	place, off := truth.Place(e.kind.Step), drawn.Place(e.kind.Step).Sub(truth.Place(e.kind.Step))
+	place := truth.Place(e.kind.Step)
+	off := drawn.Place(e.kind.Step).Sub(truth.Place(e.kind.Step))
 	allowed := off.Limit(fastest*float64(gap) + 2*e.kind.Step)
 	if when != s.Time || allowed != off || fastest == 0 {
-		drawn.Yaw, drawn.Rotation = truth.Yaw, truth.Rotation
+		drawn.Yaw = truth.Yaw
+		drawn.Rotation = truth.Rotation
 	}
 	if when != s.Time || allowed != off {
 		g.stats.Faults["sighting cut"]++

@@ -26,7 +26,8 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		g.uncounted = append(g.uncounted, at)
 		g.motions[at] = motion{tick: -1, phase: m.Phase}
 		if c := g.byID[m.Owner]; c != nil {
-			c.gained, c.owns = append(c.gained, at), append(c.owns, at)
+			c.gained = append(c.gained, at)
+			c.owns = append(c.owns, at)
 		}
 		if g.following[m.ID] > 0 {
 			g.mark(at, stirred)
@@ -66,7 +67,9 @@ func (g *Gateway) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 		next = math.MaxUint64
 	}
 	if moved := e.worker != worker || e.sender != 0 || e.generation != m.Generation; moved {
-		e.worker, e.sender, e.generation = worker, 0, m.Generation
+		e.worker = worker
+		e.sender = 0
+		e.generation = m.Generation
 		g.resendInputs(e, next)
 	}
 }
@@ -79,7 +82,8 @@ func (g *Gateway) setRate(at ref, m stream.Rate) {
 	if p.priority != m.Priority {
 		g.mark(at, stirred)
 	}
-	p.priority, p.updateInterval = m.Priority, m.UpdateInterval
+	p.priority = m.Priority
+	p.updateInterval = m.UpdateInterval
 	g.mark(at, rerated)
 }
 
@@ -87,24 +91,28 @@ func (g *Gateway) setRate(at ref, m stream.Rate) {
 func (g *Gateway) locate(at ref, position geom.Vec3) {
 	p := &g.places[at]
 	key := cellKey{p.space, stream.Wide}
-	if p.position = position; g.entities[at].kind.Range <= g.wideBeyond {
+	p.position = position
+	if g.entities[at].kind.Range <= g.wideBeyond {
 		key.cell = stream.CellAt(position)
 	}
 	g.file(at, key)
 }
 
 func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
-	e, m := g.entities[at], &g.motions[at]
+	e := g.entities[at]
+	m := &g.motions[at]
 	first := m.tick < 0
 	if !first && u.Jumps != e.raw.Jumps {
 		g.mark(at, sudden)
 	}
-	if e.raw = u.Pose; e.rides == 0 {
+	e.raw = u.Pose
+	if e.rides == 0 {
 		g.locate(at, pose.Vector(u.Position, e.kind.Step))
 	}
 	for axis, sent := range e.axes {
 		if !sent {
-			u.Position[axis], u.Velocity[axis] = 0, 0
+			u.Position[axis] = 0
+			u.Velocity[axis] = 0
 		}
 	}
 	// A move that is too small to show, or is along an axis that is not sent, says nothing new.
@@ -118,7 +126,8 @@ func (g *Gateway) move(at ref, u *pose.Update, isFinal bool) {
 	// Half a unit comes off, or rounding could push a speed that is exactly at a limit over it.
 	speed := (pose.Vector(u.Velocity, 1).Length() - 0.5) * e.kind.Step / pose.VelocityScale * float64(g.settings.TickRate)
 	m.tick, m.speedCap = u.Tick, uint16(g.settings.Interest.SpeedCap(speed, g.settings.TickRate))
-	if g.mark(at, moved); isFinal {
+	g.mark(at, moved)
+	if isFinal {
 		g.mark(at, final)
 	}
 }

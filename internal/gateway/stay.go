@@ -70,7 +70,8 @@ func (g *Gateway) beginStay(from *source, m *stream.Snapshot, record []byte) {
 
 // due reports whether a stay's turn has come.
 func (g *Gateway) due(id wire.EntityID, s *stay) bool {
-	at, waited := g.index[id], g.now-s.since > stayPatience
+	at := g.index[id]
+	waited := g.now-s.since > stayPatience
 	e := g.entities[at]
 	switch {
 	case e == nil:
@@ -95,12 +96,14 @@ func (g *Gateway) due(id wire.EntityID, s *stay) bool {
 // startStay applies those of an entity's waiting stays whose turn has come, and throws away any that are out of date.
 func (g *Gateway) startStay(id wire.EntityID) {
 	for len(g.stays[id]) > 0 {
-		s, e := g.stays[id][0], g.entities[g.index[id]]
+		s := g.stays[id][0]
+		e := g.entities[g.index[id]]
 		stale := g.view.Gone(s.worker) || e != nil && s.generation < e.generation
 		if !stale && !g.due(id, s) {
 			return
 		}
-		if g.stays[id] = g.stays[id][1:]; stale {
+		g.stays[id] = g.stays[id][1:]
+		if stale {
 			g.bereave(s.owner)
 			continue
 		}
@@ -134,7 +137,8 @@ func (g *Gateway) dropAbandoned() {
 	g.awaited = slices.DeleteFunc(g.awaited, func(a awaited) bool {
 		at := g.index[a.id]
 		e := g.entities[at]
-		waiting, overdue := e != nil && e.sender != 0 && e.generation == a.generation, g.now-a.since > stayPatience
+		waiting := e != nil && e.sender != 0 && e.generation == a.generation
+		overdue := g.now-a.since > stayPatience
 		if waiting && overdue && !g.orphaned(e) {
 			g.mark(at, gone)
 		}

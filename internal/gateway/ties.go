@@ -28,17 +28,20 @@ func (g *Gateway) takeTie(m stream.Tie) {
 // subscribe replaces a client's subscriptions. However many clients have one, the workers hear of it once.
 func (g *Gateway) subscribe(c *Client, ids []wire.EntityID) {
 	for _, id := range ids {
-		if g.following[id]++; g.following[id] == 1 {
+		g.following[id]++
+		if g.following[id] == 1 {
 			g.broadcast(stream.AppendFollow(g.record[:0], id, true))
 		}
 	}
 	for _, id := range c.subscriptions {
-		if g.following[id]--; g.following[id] == 0 {
+		g.following[id]--
+		if g.following[id] == 0 {
 			delete(g.following, id)
 			g.broadcast(stream.AppendFollow(g.record[:0], id, false))
 		}
 	}
-	c.subscriptions, c.nextLook = ids, 0
+	c.subscriptions = ids
+	c.nextLook = 0
 }
 
 func (c *Client) subscribes(id wire.EntityID) bool {
@@ -56,7 +59,9 @@ func (g *Gateway) reown(at ref, owner wire.ClientID) {
 		old.owns, old.gained, old.reowned = slices.DeleteFunc(old.owns, is), slices.DeleteFunc(old.gained, is), append(old.reowned, at)
 	}
 	if c := g.byID[owner]; c != nil {
-		c.owns, c.gained, c.reowned = append(c.owns, at), append(c.gained, at), append(c.reowned, at)
+		c.owns = append(c.owns, at)
+		c.gained = append(c.gained, at)
+		c.reowned = append(c.reowned, at)
 	}
 	e.owner = owner
 	g.mark(at, stirred)

@@ -135,14 +135,18 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 		l.faults["too many entities held"]++
 		return
 	}
-	e, p := l.entities[at], &l.places[at]
-	latest, s := e.history.Latest(), &c.slots[i]
+	e := l.entities[at]
+	p := &l.places[at]
+	latest := e.history.Latest()
+	s := &c.slots[i]
 	*s = slot{entity: at, interval: uint16(decision.Interval), flags: justEntered}
 	c.unconfirmed.set(i)
-	c.older[i], c.refs[i] = latest.Tick, at
+	c.older[i] = latest.Tick
+	c.refs[i] = at
 	c.current.clear(i)
 	if e.owner == c.id {
-		s.flags, c.own = s.flags|owned, append(c.own, i)
+		s.flags = s.flags | owned
+		c.own = append(c.own, i)
 	}
 	if decision.Pace.Engaged() {
 		c.engaged.set(i)
@@ -163,7 +167,8 @@ func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
 	}
 	l.writeAbout(c, i, enterPart, l.message)
 	c.receipts = append(c.receipts, receipt{written: c.conn.Written(), slot: m.Slot})
-	if l.syncStreams(c, i, true); l.news[at]&gone != 0 {
+	l.syncStreams(c, i, true)
+	if l.news[at]&gone != 0 {
 		l.letGo(c, i)
 	}
 }
@@ -177,7 +182,10 @@ func (v *view) takeSlot() int {
 	if len(v.slots) == protocol.MaxSlots {
 		return -1
 	}
-	v.slots, v.refs, v.details, v.older = append(v.slots, slot{}), append(v.refs, 0), append(v.details, detail{}), append(v.older, 0)
+	v.slots = append(v.slots, slot{})
+	v.refs = append(v.refs, 0)
+	v.details = append(v.details, detail{})
+	v.older = append(v.older, 0)
 	v.pending.grow(len(v.slots))
 	v.current.grow(len(v.slots))
 	return len(v.slots) - 1
@@ -191,8 +199,11 @@ func (v *view) makeRoom(wanted, most int) {
 	}
 	slots += slots/4 + 64
 	more := slots - len(v.slots)
-	v.slots, v.details, v.older = slices.Grow(v.slots, more), slices.Grow(v.details, more), slices.Grow(v.older, more)
-	v.refs, v.spare = slices.Grow(v.refs, more), v.spare[:0]
+	v.slots = slices.Grow(v.slots, more)
+	v.details = slices.Grow(v.details, more)
+	v.older = slices.Grow(v.older, more)
+	v.refs = slices.Grow(v.refs, more)
+	v.spare = v.spare[:0]
 	// The sets are read together, so they lie together.
 	sets := [...]*bitset{&v.current, &v.pending, &v.brisk, &v.sluggish, &v.dirty, &v.free, &v.engaged, &v.unconfirmed, &v.sentUnconfirmed}
 	words := cap(v.slots)/64 + 1
@@ -205,7 +216,8 @@ func (v *view) makeRoom(wanted, most int) {
 // letGo has an entity leave at the end of this Step, after its events.
 func (l *lane) letGo(c *Client, i int) {
 	if s := &c.slots[i]; s.flags&leaving == 0 {
-		s.flags, l.leaving = s.flags|leaving, append(l.leaving, i)
+		s.flags = s.flags | leaving
+		l.leaving = append(l.leaving, i)
 	}
 }
 

@@ -41,31 +41,36 @@ func (g *Gateway) updateWatches() {
 func (g *Gateway) rewatch(c *Client, cells []cellKey) {
 	wanting := g.watches.wanting
 	for _, key := range cells {
-		if wanting[key]++; wanting[key] == 1 {
+		wanting[key]++
+		if wanting[key] == 1 {
 			g.broadcast(stream.Watch{Space: key.space.Value(), Cell: key.cell, On: true}.Append(g.record[:0]))
 		}
 	}
 	for _, key := range c.watched {
-		if wanting[key]--; wanting[key] == 0 {
+		wanting[key]--
+		if wanting[key] == 0 {
 			delete(wanting, key)
 			g.broadcast(stream.Watch{Space: key.space.Value(), Cell: key.cell}.Append(g.record[:0]))
 		}
 	}
-	c.watched, c.rewatch = append(slices.Grow(c.watched[:0], cap(cells)), cells...), false
+	c.watched = append(slices.Grow(c.watched[:0], cap(cells)), cells...)
+	c.rewatch = false
 }
 
 func (g *Gateway) reportOnlookers() {
 	w := &g.watches
 	clear(w.bySpace)
 	for i := range w.onlookers {
-		w.onlookers[i].points, w.bySpace[w.onlookers[i].space] = w.onlookers[i].points[:0], i
+		w.onlookers[i].points = w.onlookers[i].points[:0]
+		w.bySpace[w.onlookers[i].space] = i
 	}
 	for _, c := range g.clients {
 		for _, f := range c.foci {
 			i, known := w.bySpace[f.space]
 			if !known {
 				i = len(w.onlookers)
-				w.bySpace[f.space], w.onlookers = i, append(w.onlookers, onlookers{space: f.space})
+				w.bySpace[f.space] = i
+				w.onlookers = append(w.onlookers, onlookers{space: f.space})
 			}
 			w.onlookers[i].points = append(w.onlookers[i].points, f.at)
 		}

@@ -64,7 +64,8 @@ func (g *Gateway) meet(n wire.Node) *source {
 	s := &source{node: n}
 	for _, id := range slices.Sorted(maps.Keys(g.byID)) {
 		c := g.byID[id]
-		if s.out = c.join(false).Append(s.out); c.adoption == nil {
+		s.out = c.join(false).Append(s.out)
+		if c.adoption == nil {
 			s.out = c.memo().Append(s.out)
 		} else {
 			c.adoption.waiting = append(c.adoption.waiting, n)
@@ -129,7 +130,8 @@ func (g *Gateway) pickWorker(by uint64) (n wire.Node) {
 }
 
 func (g *Gateway) announceJoin(c *Client) {
-	c.host, c.greeted = g.anyWorker(c), false
+	c.host = g.anyWorker(c)
+	c.greeted = false
 	for _, s := range g.sources {
 		s.out = c.join(s.node == c.host).Append(s.out)
 	}
@@ -144,14 +146,18 @@ func (g *Gateway) announceLeave(c *Client, why string) {
 // chooseAvatar picks the game's choice, or the oldest of a client's entities that handles input, or else the oldest.
 func (g *Gateway) chooseAvatar(c *Client) {
 	var id wire.EntityID
-	if c.owns = slices.DeleteFunc(c.owns, func(at ref) bool { return g.news[at]&gone != 0 }); len(c.owns) > 0 {
+	c.owns = slices.DeleteFunc(c.owns, func(at ref) bool { return g.news[at]&gone != 0 })
+	if len(c.owns) > 0 {
 		id = g.entities[c.owns[max(0, slices.IndexFunc(c.owns, func(at ref) bool { return g.entities[at].kind.Steered }))]].id
 	}
 	if c.chosen != 0 && slices.Contains(c.owns, g.index[c.chosen]) {
 		id = c.chosen
 	}
 	if id != c.avatar && c.adoption == nil {
-		c.avatar, c.displaced, c.firstKept, c.renumbered = id, true, c.forwarded, true
+		c.avatar = id
+		c.displaced = true
+		c.firstKept = c.forwarded
+		c.renumbered = true
 		g.tell(c.id, notice{message: wire.AppendID([]byte{protocol.MsgAvatar}, id)})
 		g.remember(c)
 	}

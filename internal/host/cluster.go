@@ -59,7 +59,8 @@ func (h *Host) openCluster(ctx context.Context, config *ClusterConfig) (err erro
 	if c.port, err = link.NewPort(config.Secret, h.keeper.opened.World, h.game.Build(), h.log); err != nil {
 		return err
 	}
-	config.Etcd.Costs, config.Etcd.Logger = c.askCosts, h.log
+	config.Etcd.Costs = c.askCosts
+	config.Etcd.Logger = h.log
 	err = h.await(ctx, func() (away bool, err error) {
 		c.directory, err = etcd.Open(config.Etcd)
 		return errors.Is(err, context.DeadlineExceeded), err
@@ -99,7 +100,8 @@ func (c *cluster) watchOver(ctx context.Context, n *node) {
 	var still time.Duration
 	_ = every(ctx, directory.ReportEvery, func() {
 		if now := n.looks.Load(); now != looks {
-			looks, still = now, 0
+			looks = now
+			still = 0
 		} else if still += directory.ReportEvery; still >= c.hungAfter {
 			stacks := make([]byte, 1<<20)
 			c.log.Error("a tick has taken longer than --hung-after, so this process ends", "stacks", string(stacks[:runtime.Stack(stacks, true)]))
@@ -128,7 +130,8 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 		err = serve(ctx, n)
 		done()
 		n.Close()
-		if n.Leave(); !lostPlace(err) {
+		n.Leave()
+		if !lostPlace(err) {
 			return err
 		}
 		c.troubles.warn("place lost", "this process has lost its place in the cluster, and will join again as a new node", "node", n.Node, "reason", err)
@@ -137,7 +140,9 @@ func (c *cluster) holdPlace(ctx context.Context, serve func(context.Context, *no
 }
 
 func (c *cluster) join(ctx context.Context) (*node, error) {
-	n, member, probed := &node{}, c.self, map[wire.Node]bool{}
+	n := &node{}
+	member := c.self
+	probed := map[wire.Node]bool{}
 	checked := map[uint64]bool{c.game.Build().Hash(): true}
 	seat, err := c.directory.Join(ctx, func(live []directory.Member, newest wire.Node) (_ directory.Member, err error) {
 		if len(live) > 0 {

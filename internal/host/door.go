@@ -54,7 +54,8 @@ type refusal struct {
 }
 
 func newDoor(ctx context.Context, game *worker.Definition, config *Config) (d *door, err error) {
-	joins, tokens := game.Settings.JoinsPerSecond, config.Tokens
+	joins := game.Settings.JoinsPerSecond
+	tokens := config.Tokens
 	d = &door{
 		local: config.isLocal() && !config.takesTokens(), publicPages: config.hasPublicPages(), guests: config.Guests, origins: config.Origins,
 		all: rate.NewLimiter(rate.Limit(joins), burstSeconds*joins), sources: map[string]*rate.Limiter{},
@@ -70,7 +71,8 @@ func newDoor(ctx context.Context, game *worker.Definition, config *Config) (d *d
 func (f *front) identify(r *http.Request, request *protocol.JoinRequest) (stream.Identity, *refusal) {
 	f.mu.Lock()
 	ticket, genuine := f.gateway.ReadTicket(request.Resume)
-	session, who := ticket.Client, ticket.Who
+	session := ticket.Client
+	who := ticket.Who
 	why, ended := f.gateway.Ended(session)
 	who.ResumeOnly = genuine && !ended
 	err := f.admits(who.ResumeOnly)
@@ -171,7 +173,8 @@ func (d *door) allow(source string, shared bool) bool {
 	if own.Tokens() < 1 || shared && !d.all.Allow() {
 		return false
 	}
-	if own.Allow(); source != "" {
+	own.Allow()
+	if source != "" {
 		d.sources[source] = own
 	}
 	return true

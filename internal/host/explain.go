@@ -39,7 +39,8 @@ func findClient(reports []report, text string) (found client, _ error) {
 		if id := fmt.Sprint(c.ID); id == text {
 			return c, nil
 		} else if c.Name == text {
-			found, named = c, append(named, id)
+			found = c
+			named = append(named, id)
 		}
 	}
 	switch len(named) {
@@ -90,7 +91,8 @@ func (f *front) probe(ctx context.Context, client wire.ClientID, entity wire.Ent
 	f.mu.Lock()
 	g := f.gateway
 	probe, err := g.Probe(client)
-	if f.mu.Unlock(); err != nil {
+	f.mu.Unlock()
+	if err != nil {
 		return nil, err
 	}
 	select {

@@ -90,7 +90,8 @@ func newFront(ctx context.Context, h *Host, config Config) (f *front, err error)
 }
 
 func (f *front) newGateway(id wire.Node, spent stream.Spent) *gateway.Gateway {
-	lanes, game := runtime.GOMAXPROCS(0), f.game
+	lanes := runtime.GOMAXPROCS(0)
+	game := f.game
 	return gateway.New(gateway.Config{
 		ID: id, Schema: &game.Schema, Build: game.Build(), Settings: game.Settings, Secret: f.ticketKey, Spent: spent,
 		Filter: game.Filter, Report: f.troubles.mistake, Lanes: lanes,
@@ -116,7 +117,8 @@ func (f *front) serve(ctx context.Context, n *node) (err error) {
 	ticker := time.NewTicker(housekeeping)
 	defer ticker.Stop()
 	// A Step waits for every worker's tick, so that their updates share packets, but not for long.
-	stragglers, waiting := time.NewTimer(time.Hour), false
+	stragglers := time.NewTimer(time.Hour)
+	waiting := false
 	defer stragglers.Stop()
 	var deadline time.Time
 	for stop := ctx.Done(); err == nil; {
@@ -125,11 +127,13 @@ func (f *front) serve(ctx context.Context, n *node) (err error) {
 			if f.cluster == nil {
 				return nil
 			}
-			stop, deadline = nil, time.Now().Add(drainPatience)
+			stop = nil
+			deadline = time.Now().Add(drainPatience)
 			f.drain()
 		case <-n.Posted:
 			var stepped bool
-			if stepped, err = f.tick(false); stepped {
+			stepped, err = f.tick(false)
+			if stepped {
 				stragglers.Stop()
 			} else if !waiting {
 				stragglers.Reset(f.game.Settings.Duration(1) / 2)
@@ -140,7 +144,8 @@ func (f *front) serve(ctx context.Context, n *node) (err error) {
 			waiting = false
 		case <-ticker.C:
 			var clients int
-			if clients, err = f.keepHouse(); stop == nil && (clients == 0 || time.Now().After(deadline)) {
+			clients, err = f.keepHouse()
+			if stop == nil && (clients == 0 || time.Now().After(deadline)) {
 				return nil
 			}
 		}
@@ -187,7 +192,8 @@ func (f *front) tick(overdue bool) (stepped bool, _ error) {
 	start := time.Now()
 	news, err := f.apply()
 	f.metrics.observe("apply", time.Since(start))
-	if stepped = overdue || f.gateway.Level(); err == nil && stepped && (news || overdue) {
+	stepped = overdue || f.gateway.Level()
+	if err == nil && stepped && (news || overdue) {
 		f.step()
 		f.noteTick()
 	}
@@ -210,7 +216,8 @@ func (f *front) noteTick() {
 
 // post sends on all that the gateway and netcode have made. The lock must be held.
 func (f *front) post() {
-	if f.out.Flush(); f.node == nil {
+	f.out.Flush()
+	if f.node == nil {
 		return
 	}
 	for _, to := range f.node.View().Workers {
@@ -221,7 +228,8 @@ func (f *front) post() {
 func (f *front) keepHouse() (clients int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.netcode.Update(time.Now()); time.Since(f.stepped) > housekeeping {
+	f.netcode.Update(time.Now())
+	if time.Since(f.stepped) > housekeeping {
 		if _, err = f.apply(); err == nil {
 			f.step()
 		}
@@ -249,7 +257,8 @@ func (f *front) close() {
 	f.step()
 	f.node = nil
 	close(f.over)
-	if f.mu.Unlock(); f.cluster != nil && n.Check() == nil {
+	f.mu.Unlock()
+	if f.cluster != nil && n.Check() == nil {
 		n.flush(0)
 	}
 }

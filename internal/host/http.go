@@ -33,7 +33,8 @@ type connKey struct{}
 func (f *front) serveTCP(ctx context.Context) error {
 	// It is time enough to download a large page.
 	const strangerLife = 10 * time.Minute
-	server, listener := f.newServer(f.routes(f.game.Page)), f.listen
+	server := f.newServer(f.routes(f.game.Page))
+	listener := f.listen
 	server.ReadTimeout = patience // a WebSocket is freed of it
 	server.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
 		f.strangers.add(c, func() { _ = c.Close() }, strangerLife)
@@ -89,7 +90,8 @@ func (f *front) join(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The address that this request reached is one that the client can reach.
-	servers, webSocket := []netip.AddrPort{r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()}, protocol.WebSocketPath
+	servers := []netip.AddrPort{r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr).AddrPort()}
+	webSocket := protocol.WebSocketPath
 	if f.public != nil {
 		// A balancer may have passed the request on, and the token is good only here.
 		servers, webSocket = f.public.udp, f.public.url.JoinPath(webSocket).String()

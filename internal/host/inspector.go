@@ -45,9 +45,11 @@ func (h *history) all() []sample {
 // keepHistory samples this process alone.
 func (h *Host) keepHistory(ctx context.Context) error {
 	here := func() Stats { return sum([]report{h.report(ctx, countsOnly)}, nil) }
-	before, then := here(), time.Now()
+	before := here()
+	then := time.Now()
 	return every(ctx, time.Second, func() {
-		s, now := here(), time.Now()
+		s := here()
+		now := time.Now()
 		// The counts start again when a node does.
 		perTick := 1000 / float64(max(1, min(s.Ticks-before.Ticks, uint64(2*h.game.Settings.TickRate))))
 		next := sample{
@@ -57,7 +59,8 @@ func (h *Host) keepHistory(ctx context.Context) error {
 		for i, w := range s.Workers[:min(len(s.Workers), len(before.Workers))] {
 			next.WorkerMs = max(next.WorkerMs, (w.Busy-before.Workers[i].Busy).Seconds()*perTick)
 		}
-		before, then = s, now
+		before = s
+		then = now
 		h.history.mu.Lock()
 		defer h.history.mu.Unlock()
 		h.history.samples = append(h.history.samples[max(0, len(h.history.samples)+1-historySeconds):], next)
@@ -95,13 +98,18 @@ type workerCells struct {
 // inspect gives the inspector all that it draws, in one answer.
 func (h *Host) inspect(w http.ResponseWriter, r *http.Request) {
 	reports, silent := h.reports(r.Context(), withDetail)
-	workers, samples, traffic, keys := []workerCells{}, []sample{}, []gateway.Traffic{}, h.game.Settings.Keys()
+	workers := []workerCells{}
+	samples := []sample{}
+	traffic := []gateway.Traffic{}
+	keys := h.game.Settings.Keys()
 	for _, r := range reports {
 		for _, w := range r.Workers {
 			workers = append(workers, workerCells{fmt.Sprint(w.ID), append([]worker.CellCensus{}, w.Cells...)})
 		}
-		if samples = mergeHistory(samples, r.History); r.Gateway != nil {
-			traffic, keys = mergeTraffic(traffic, r.Gateway.Traffic), r.Gateway.Settings
+		samples = mergeHistory(samples, r.History)
+		if r.Gateway != nil {
+			traffic = mergeTraffic(traffic, r.Gateway.Traffic)
+			keys = r.Gateway.Settings
 		}
 	}
 	writeJSON(w, http.StatusOK, map[string]any{
@@ -114,7 +122,8 @@ func (h *Host) inspect(w http.ResponseWriter, r *http.Request) {
 func servePage(files fs.FS, policy string) http.Handler {
 	server := http.FileServerFS(files)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("Cache-Control", "no-cache"); policy != "" {
+		w.Header().Set("Cache-Control", "no-cache")
+		if policy != "" {
 			w.Header().Set("Content-Security-Policy", policy)
 		}
 		server.ServeHTTP(w, r)

@@ -136,9 +136,11 @@ func (k *keeper) evict(ctx context.Context) error {
 func (k *keeper) write(ctx context.Context, n *node, requests <-chan *store.Request, replies chan<- store.Reply) error {
 	var request *store.Request
 	for pause := time.Duration(0); ; pause = min(2*pause+50*time.Millisecond, time.Second) {
-		next, again := requests, (<-chan time.Time)(nil)
+		next := requests
+		again := (<-chan time.Time)(nil)
 		if request != nil {
-			next, again = nil, time.After(pause)
+			next = nil
+			again = time.After(pause)
 		}
 		select {
 		case <-ctx.Done():
@@ -156,7 +158,8 @@ func (k *keeper) write(ctx context.Context, n *node, requests <-chan *store.Requ
 		if errors.Is(err, store.ErrFenced) || ctx.Err() != nil {
 			return err
 		}
-		if k.setFailing(err); err == nil {
+		k.setFailing(err)
+		if err == nil {
 			request = nil
 			replies <- reply
 		}

@@ -32,7 +32,8 @@ func listenBoth(address string) (net.Listener, *net.UDPConn, error) {
 			_, _ = socket.SetReadBuffer(socketBuffer), socket.SetWriteBuffer(socketBuffer)
 			return listener, socket, nil
 		}
-		if _ = listener.Close(); port != "0" || tries == 20 {
+		_ = listener.Close()
+		if port != "0" || tries == 20 {
 			return nil, nil, listenError("UDP", address, err)
 		}
 	}

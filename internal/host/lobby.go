@@ -34,8 +34,10 @@ func (l *lobby[K, V]) add(key K, value V, life time.Duration) {
 	if l.byKey[key] == nil {
 		l.byKey[key] = l.order.PushBack(&guest[K, V]{key, value, time.AfterFunc(life, func() { l.turnOut(key, false) })})
 	}
-	oldest, full := l.order.Front().Value.(*guest[K, V]).key, len(l.byKey) > l.size
-	if l.mu.Unlock(); full {
+	oldest := l.order.Front().Value.(*guest[K, V]).key
+	full := len(l.byKey) > l.size
+	l.mu.Unlock()
+	if full {
 		l.turnOut(oldest, true)
 	}
 }

@@ -77,7 +77,8 @@ func (c *cluster) reports(ctx context.Context, d depth) (all []report, silent []
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	members := c.members()
-	answers, errs := make([]report, len(members)), make([]error, len(members))
+	answers := make([]report, len(members))
+	errs := make([]error, len(members))
 	var asking sync.WaitGroup
 	for i, m := range members {
 		asking.Go(func() { errs[i] = c.get(ctx, m, "/report?depth="+string(d), &answers[i]) })
@@ -95,7 +96,8 @@ func (c *cluster) reports(ctx context.Context, d depth) (all []report, silent []
 
 // relay passes on the answer of the gateways that are picked: the first refusal, or else the last.
 func (c *cluster) relay(w http.ResponseWriter, r *http.Request, pick func(wire.Node) bool, body []byte, paths ...string) {
-	status, answer := http.StatusServiceUnavailable, []byte(`{"error": "the cluster has no gateway"}`)
+	status := http.StatusServiceUnavailable
+	answer := []byte(`{"error": "the cluster has no gateway"}`)
 asking:
 	for _, path := range paths {
 		for _, m := range c.members() {
@@ -105,7 +107,8 @@ asking:
 			ctx, cancel := context.WithTimeout(r.Context(), patience)
 			var err error
 			status, answer, err = c.ask(ctx, m, r.Method, path, body)
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				writeError(w, http.StatusBadGateway, err)
 				return
 			}

@@ -45,7 +45,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("throng_"+name, help, nil, labels), sort, value)
 		}
 	}
-	gauge, counter := emit(prometheus.GaugeValue), emit(prometheus.CounterValue)
+	gauge := emit(prometheus.GaugeValue)
+	counter := emit(prometheus.CounterValue)
 	const linkHelp = "The most bytes that any one other node has yet to take."
 	r := m.host.report(context.Background(), countsOnly)
 	for _, w := range r.Workers {
@@ -78,7 +79,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		gauge("client_queue_bytes", "Reliable bytes that clients are not yet known to have.", float64(g.Stats.Queued))
 		gauge("link_queue_bytes", linkHelp, float64(g.Waiting))
 	}
-	if labels = nil; m.host.cluster != nil {
+	labels = nil
+	if m.host.cluster != nil {
 		counter("link_breaks_total", "Connections to other processes that have failed.", float64(m.host.cluster.port.Breaks.Load()))
 	}
 	for reason, n := range sum([]report{r}, nil).Faults {

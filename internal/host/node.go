@@ -27,7 +27,8 @@ type node struct {
 
 // look returns the present view, and an error unless the node may act on it. It belongs to one goroutine.
 func (n *node) look() (*directory.View, error) {
-	view, err := n.View(), n.Check()
+	view := n.View()
+	err := n.Check()
 	n.Follow(view)
 	n.looks.Add(1)
 	if now := time.Now(); err != nil {

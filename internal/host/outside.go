@@ -37,11 +37,13 @@ func (h *Host) Ask(ctx context.Context, target any, key string, message, reply a
 	if err != nil {
 		return err
 	}
-	f, answered := h.front, make(chan error, 1)
+	f := h.front
+	answered := make(chan error, 1)
 	f.mu.Lock()
 	over := f.over
 	cancel, err := f.gateway.Ask(ask, func(a stream.Answer) { answered <- read(a) })
-	if f.mu.Unlock(); err != nil {
+	f.mu.Unlock()
+	if err != nil {
 		return err
 	}
 	defer func() {

@@ -55,7 +55,8 @@ func (p *peer) Close(reason string, resumable bool) {
 	if reason == gateway.Left || reason == shuttingDown {
 		level = slog.LevelDebug
 	}
-	if p.log.Log(context.Background(), level, "a client's connection ended", "reason", reason, "may_resume", resumable); resumable {
+	p.log.Log(context.Background(), level, "a client's connection ended", "reason", reason, "may_resume", resumable)
+	if resumable {
 		reason = ""
 	}
 	p.shut(reason)

@@ -79,7 +79,8 @@ func (h *Host) report(ctx context.Context, d depth) report {
 	for _, l := range h.loops {
 		var told workerReport
 		l.update(func(r *workerReport) { told = *r })
-		if told.SaveLag = time.Since(told.Saved); d != withDetail {
+		told.SaveLag = time.Since(told.Saved)
+		if d != withDetail {
 			told.Cells = nil
 		}
 		if d == withEntities {
@@ -207,18 +208,26 @@ func sum(reports []report, silent []string) Stats {
 	for _, r := range reports {
 		for _, w := range r.Workers {
 			share := WorkerStats{fmt.Sprint(w.ID), r.Admin, worker.Population(w.ID, all), w.CellCount, w.Tick, w.Busy, w.SaveLag, w.Former}
-			s.Workers, s.Entities, s.Asleep = append(s.Workers, share), s.Entities+share.Entities, s.Asleep+w.Stats.Asleep
-			s.Ticks, s.WorkerTime = max(s.Ticks, uint64(w.Tick)), s.WorkerTime+w.Busy
+			s.Workers = append(s.Workers, share)
+			s.Entities = s.Entities + share.Entities
+			s.Asleep = s.Asleep + w.Stats.Asleep
+			s.Ticks = max(s.Ticks, uint64(w.Tick))
+			s.WorkerTime = s.WorkerTime + w.Busy
 			s.Paused = append(s.Paused, w.Stats.Paused...)
 			s.PausedCount += w.Stats.PausedCount
 			addFaults(w.Stats.Faults)
 		}
 		if g := r.Gateway; g != nil {
-			s.Gateways, s.Ticks = append(s.Gateways, GatewayStats{fmt.Sprint(g.ID), r.Admin, g.Stats.Clients}), max(s.Ticks, uint64(g.Tick))
-			s.Clients, s.Held, s.BytesSent, s.GatewayTime = s.Clients+g.Stats.Clients, s.Held+g.Stats.Held, s.BytesSent+g.Stats.Bytes, s.GatewayTime+g.Busy
+			s.Gateways = append(s.Gateways, GatewayStats{fmt.Sprint(g.ID), r.Admin, g.Stats.Clients})
+			s.Ticks = max(s.Ticks, uint64(g.Tick))
+			s.Clients = s.Clients + g.Stats.Clients
+			s.Held = s.Held + g.Stats.Held
+			s.BytesSent = s.BytesSent + g.Stats.Bytes
+			s.GatewayTime = s.GatewayTime + g.Busy
 			addFaults(g.Stats.Faults)
 		}
-		if addFaults(r.Faults); r.StoreError != "" {
+		addFaults(r.Faults)
+		if r.StoreError != "" {
 			s.StoreError = r.StoreError
 		}
 	}

@@ -87,7 +87,8 @@ func (f *front) offerWebTransport(r *http.Request) *protocol.WebTransportOffer {
 	if err != nil {
 		return nil
 	}
-	own, host := f.quic.LocalAddr().(*net.UDPAddr), (&url.URL{Host: r.Host}).Hostname()
+	own := f.quic.LocalAddr().(*net.UDPAddr)
+	host := (&url.URL{Host: r.Host}).Hostname()
 	// A browser may take localhost for the other family of address.
 	if f.public != nil {
 		host = f.public.url.Hostname()

@@ -48,10 +48,12 @@ func (m *troubles) counts() map[string]uint64 {
 func (m *troubles) mistake(reason string, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	topic, quiet := reason, time.Second
+	topic := reason
+	quiet := time.Second
 	// One piece of code that keeps panicking must not hide another.
 	if p, is := errors.AsType[*worker.Panic](err); is {
-		topic, quiet = "panic in "+p.Site, quietWarnings/2
+		topic = "panic in " + p.Site
+		quiet = quietWarnings / 2
 	}
 	// Each of the first unreadable records is named, since it may be the only word of a loss.
 	if reason == "unreadable record" && m.named < 100 {

@@ -43,7 +43,8 @@ func (h *Host) Change(base *settings.Settings, changes ...settings.Change) (warn
 		return warnings, err
 	}
 	var changed []any
-	was, is := before.Map(), next.Map()
+	was := before.Map()
+	is := next.Map()
 	for _, key := range slices.Sorted(maps.Keys(is)) {
 		if is[key] != was[key] {
 			changed = append(changed, key, is[key])

@@ -31,7 +31,8 @@ func (f *front) readUDP(context.Context) error {
 		}
 		// At two datagrams a pause or fewer, there is little to save.
 		busy := time.Duration(count)*gather > 2*now.Sub(last)
-		if last = now; datagram.Batches && busy && count < datagram.BatchSize {
+		last = now
+		if datagram.Batches && busy && count < datagram.BatchSize {
 			time.Sleep(gather)
 		}
 	}

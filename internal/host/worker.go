@@ -91,7 +91,8 @@ func (l *workerLoop) serve(stop context.Context, n *node) error {
 	running, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	l.running, l.finished = running, make(chan *worker.Job)
-	requests, replies := l.requests, l.replies
+	requests := l.requests
+	replies := l.replies
 	go func() { fail(l.keeper.write(running, n, requests, replies)) }()
 
 	for timer := time.NewTimer(0); running.Err() == nil; {
@@ -128,7 +129,8 @@ func (l *workerLoop) update(change func(*workerReport)) {
 func (l *workerLoop) advance() (wait time.Duration, _ error) {
 	const soon = 5 * time.Millisecond
 	view, err := l.node.look()
-	if l.setPaused(errors.Is(err, directory.ErrLapsed)); errors.Is(err, directory.ErrLapsed) {
+	l.setPaused(errors.Is(err, directory.ErrLapsed))
+	if errors.Is(err, directory.ErrLapsed) {
 		return soon, nil
 	}
 	if err != nil || l.pacer == nil && !l.begin(view) {
@@ -174,7 +176,8 @@ func (l *workerLoop) begin(view *directory.View) bool {
 	tick := l.node.opened.Tick
 	for _, pipe := range l.node.others(view) {
 		reached, connected := pipe.Reached()
-		if tick = max(tick, reached); !connected {
+		tick = max(tick, reached)
+		if !connected {
 			return false
 		}
 	}
@@ -194,7 +197,9 @@ func (l *workerLoop) setPaused(paused bool) {
 }
 
 func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
-	n, w, start := l.node, l.worker, time.Now()
+	n := l.node
+	w := l.worker
+	start := time.Now()
 	for m, pipe := range n.others(view) {
 		records, build := pipe.Take()
 		if build != nil {
@@ -204,13 +209,16 @@ func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
 	}
 	select {
 	case reply := <-l.replies:
-		if w.Reply(reply); !l.cut.IsZero() {
+		w.Reply(reply)
+		if !l.cut.IsZero() {
 			l.update(func(r *workerReport) { r.Saved = l.cut })
 		}
 	default:
 	}
 	w.SetView(view)
-	l.tick, l.phaseBegan, l.unsent = beat.Tick, start, beat
+	l.tick = beat.Tick
+	l.phaseBegan = start
+	l.unsent = beat
 	if err := errors.Join(w.Step(beat.Tick, beat.UTC), w.Failure()); err != nil {
 		return err
 	}
@@ -224,9 +232,11 @@ func (l *workerLoop) step(view *directory.View, beat *link.Beat) error {
 
 // finish lets the others and the store have what a tick has made.
 func (l *workerLoop) finish(view *directory.View, beat *link.Beat) {
-	w, now := l.worker, time.Now()
+	w := l.worker
+	now := time.Now()
 	if request := w.Request(); request != nil {
-		if l.cut = (time.Time{}); request.Whole {
+		l.cut = (time.Time{})
+		if request.Whole {
 			l.cut = now
 		}
 		l.requests <- request // there is one at a time, so this never waits
@@ -276,11 +286,14 @@ func (l *workerLoop) publish(view *directory.View, now time.Time) {
 		l.stop(failure)
 	}
 	ready := upgraded && w.Settled() > 0
-	stats, cells := w.Stats().Clone(), w.Census()
+	stats := w.Stats().Clone()
+	cells := w.Census()
 	l.update(func(r *workerReport) {
 		r.Stats, r.Cells, r.CellCount, r.Waiting, r.Ready = stats, cells, len(cells), l.node.Waiting(), ready && l.deadline.IsZero()
 	})
-	if l.reported, l.reportedAfter = now, busy; view.Workers[0] == l.node.Node {
+	l.reported = now
+	l.reportedAfter = busy
+	if view.Workers[0] == l.node.Node {
 		l.keeper.oldest.Store(l.node)
 	}
 	if l.front == nil && ready {
@@ -300,14 +313,16 @@ func (l *workerLoop) countQuiet() {
 func (l *workerLoop) wind() (done bool, _ error) {
 	n, w, view := l.node, l.worker, l.node.View()
 	if entities := w.Stats().Entities; l.deadline.IsZero() || !l.stopping && entities < l.remaining {
-		l.deadline, l.remaining = time.Now().Add(stopPatience), entities
+		l.deadline = time.Now().Add(stopPatience)
+		l.remaining = entities
 	}
 	if l.cluster != nil {
 		n.Drain()
 	}
 	if overdue := time.Now().After(l.deadline); !l.stopping && (l.cluster == nil || len(view.Staying()) == 0 || overdue || w.Stranded()) {
 		// What has not been handed over is saved, and comes back on another worker.
-		l.stopping, l.deadline = true, time.Now().Add(stopPatience)
+		l.stopping = true
+		l.deadline = time.Now().Add(stopPatience)
 		l.quiet.Store(0)
 		w.Stop()
 	} else if err := n.Check(); overdue && err != nil {

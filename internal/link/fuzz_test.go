@@ -33,7 +33,8 @@ func FuzzFrames(f *testing.F) {
 			if r.Err() != nil || size > uint64(r.Len()) || taken < acked || taken > l.sent {
 				break
 			}
-			want, acked = append(want, r.Bytes(int(size))...), taken
+			want = append(want, r.Bytes(int(size))...)
+			acked = taken
 		}
 		if got, _ := p.Take(); !bytes.Equal(got, want) || string(p.out) != sent[acked:] {
 			t.Errorf("got %q with %q unacknowledged, want %q and %q", got, p.out, want, sent[acked:])
@@ -54,7 +55,8 @@ func (*tape) SetDeadline(time.Time) error   { return nil }
 // A greeting that is read can be checked, and is the same when it is passed on.
 func FuzzGreeting(f *testing.F) {
 	port := &Port{world: "w", build: worker.DefinitionOf(smallGame()).Build()}
-	port.build.Kinds, port.build.Fixed = port.build.Kinds[:1], map[string]string{"tick_rate": "60"}
+	port.build.Kinds = port.build.Kinds[:1]
+	port.build.Fixed = map[string]string{"tick_rate": "60"}
 	var sound tape
 	if err := port.greet(&sound, &greeting{From: 2, To: 1, Tick: 9, Received: 5, Back: "back"}); err != nil {
 		f.Fatal(err)
@@ -66,7 +68,8 @@ func FuzzGreeting(f *testing.F) {
 		var g *greeting
 		var err error
 		conn.data.Write(data)
-		if allocs.Limit(t, 256<<10+200*len(data), func() { g, err = readGreeting(&conn) }); err != nil || port.check(g) != nil {
+		allocs.Limit(t, 256<<10+200*len(data), func() { g, err = readGreeting(&conn) })
+		if err != nil || port.check(g) != nil {
 			if bytes.Equal(data, sound.data.Bytes()) {
 				t.Fatal("a sound greeting is refused")
 			}
@@ -80,7 +83,8 @@ func FuzzGreeting(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again.Build = g.Build; *again != *g {
+		again.Build = g.Build
+		if *again != *g {
 			t.Errorf("got %+v, want %+v", again, g)
 		}
 	})

@@ -37,7 +37,8 @@ func NewHub(node wire.Node) *Hub {
 
 // Wire joins two hubs of one process, before either is used.
 func Wire(a, b *Hub) {
-	ab, ba := a.Pipe(b.Node), b.Pipe(a.Node)
+	ab := a.Pipe(b.Node)
+	ba := b.Pipe(a.Node)
 	ab.twin, ba.twin = ba, ab
 }
 
@@ -47,7 +48,8 @@ func (h *Hub) Pipe(to wire.Node) *Pipe {
 	defer h.mu.Unlock()
 	p := h.pipes[to]
 	if p == nil {
-		if p = (&Pipe{posted: h.Posted, broken: time.Now(), closed: h.view.Gone(to) || h.ctx.Err() != nil}); !p.closed {
+		p = (&Pipe{posted: h.Posted, broken: time.Now(), closed: h.view.Gone(to) || h.ctx.Err() != nil})
+		if !p.closed {
 			h.pipes[to] = p
 		}
 	}
@@ -89,7 +91,8 @@ func (h *Hub) Awaited() bool {
 	for _, p := range h.pipes {
 		p.mu.Lock()
 		full := len(p.in) >= Limit
-		if p.mu.Unlock(); full {
+		p.mu.Unlock()
+		if full {
 			return true
 		}
 	}
@@ -119,7 +122,8 @@ func (h *Hub) Parted(since time.Time) (from wire.Node) {
 	for n, p := range h.pipes {
 		p.mu.Lock()
 		if broken := min(time.Since(p.broken), time.Since(since)); p.twin == nil && p.line == nil && broken > isolatedAfter {
-			if lost = append(lost, n); n < h.Node && broken > partedAfter {
+			lost = append(lost, n)
+			if n < h.Node && broken > partedAfter {
 				from = n
 			}
 		}

@@ -46,7 +46,8 @@ func (p *Pipe) unplug() (received uint64) {
 	defer p.mu.Unlock()
 	if p.line != nil {
 		p.line.cut()
-		p.line, p.broken = nil, time.Now()
+		p.line = nil
+		p.broken = time.Now()
 	}
 	return p.taken + uint64(len(p.in))
 }
@@ -71,7 +72,8 @@ func (p *Pipe) carry(conn *tls.Conn, ours, theirs *greeting) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.line == l {
-		p.line, p.broken = nil, time.Now()
+		p.line = nil
+		p.broken = time.Now()
 	}
 	return err
 }
@@ -88,7 +90,8 @@ func (p *Pipe) write(l *line, done chan struct{}) {
 			return
 		}
 		records := p.out[l.sent-p.acked:]
-		frame, l.sent = appendFrame(frame[:0], records, p.taken, &p.said), l.sent+uint64(len(records))
+		frame = appendFrame(frame[:0], records, p.taken, &p.said)
+		l.sent = l.sent + uint64(len(records))
 		p.mu.Unlock()
 		if _, err := l.conn.Write(frame); err != nil {
 			return
@@ -119,7 +122,8 @@ func (p *Pipe) read(l *line, from io.Reader) error {
 			return err
 		}
 		r := wire.NewReader(header[:])
-		size, acked := r.Uint64(), r.Uint64()
+		size := r.Uint64()
+		acked := r.Uint64()
 		beat := Beat{Tick: wire.Tick(r.Uint64()), UTC: time.Unix(0, int64(r.Uint64())), Due: time.Now().Add(-time.Duration(r.Uint64()))}
 		// A sender holds back at Limit, which its last tick may have passed by any amount that it could make.
 		if size > 16*Limit {
@@ -141,7 +145,8 @@ func (p *Pipe) accept(l *line, records []byte, acked uint64, beat *Beat) bool {
 		return false
 	}
 	if acked > p.acked {
-		p.out, p.acked = p.out[:copy(p.out, p.out[acked-p.acked:])], acked
+		p.out = p.out[:copy(p.out, p.out[acked-p.acked:])]
+		p.acked = acked
 	}
 	p.receive(records, beat)
 	return true

@@ -55,7 +55,8 @@ func pair(t *testing.T) (hubs [2]*link.Hub, between *proxy.Proxy, port *link.Por
 func TestStreamsLoseNothingThroughBreaksAndAreBounded(t *testing.T) {
 	t.Parallel()
 	hubs, between, port := pair(t)
-	pipes, random := [2]*link.Pipe{hubs[0].Pipe(2), hubs[1].Pipe(1)}, rand.NewChaCha8([32]byte{})
+	pipes := [2]*link.Pipe{hubs[0].Pipe(2), hubs[1].Pipe(1)}
+	random := rand.NewChaCha8([32]byte{})
 	var sent, got [2][]byte
 	const batch = 5000
 	for round := 0; port.Breaks.Load() < 10 || len(got[0]) < len(sent[1]) || len(got[1]) < len(sent[0]); round++ {
@@ -66,18 +67,21 @@ func TestStreamsLoseNothingThroughBreaksAndAreBounded(t *testing.T) {
 				sent[i] = append(sent[i], records...)
 			}
 			records, _ := p.Take()
-			if got[i] = append(got[i], records...); len(records)%batch != 0 {
+			got[i] = append(got[i], records...)
+			if len(records)%batch != 0 {
 				t.Fatalf("%d bytes are not whole batches", len(records))
 			}
 		}
-		if <-time.After(time.Millisecond); round%150 == 149 && port.Breaks.Load() < 10 {
+		<-time.After(time.Millisecond)
+		if round%150 == 149 && port.Breaks.Load() < 10 {
 			between.Cut(false)
 		}
 	}
 	if !bytes.Equal(got[0], sent[1]) || !bytes.Equal(got[1], sent[0]) {
 		t.Fatal("what came is not what was sent")
 	}
-	if pipes[0].Post(make([]byte, link.Limit), nil); !hubs[0].Congested() {
+	pipes[0].Post(make([]byte, link.Limit), nil)
+	if !hubs[0].Congested() {
 		t.Error("a full stream does not hold its sender back")
 	}
 	for !hubs[1].Awaited() {

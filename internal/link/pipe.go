@@ -64,7 +64,8 @@ func (p *Pipe) Post(records []byte, beat *Beat) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.out = append(p.out, records...); beat != nil {
+	p.out = append(p.out, records...)
+	if beat != nil {
 		p.said = *beat
 	}
 	if p.line != nil {
@@ -79,7 +80,8 @@ func (p *Pipe) deliver(records []byte, beat *Beat) {
 }
 
 func (p *Pipe) receive(records []byte, beat *Beat) {
-	if p.in = append(p.in, records...); beat != nil && beat.Tick > p.heard.Tick {
+	p.in = append(p.in, records...)
+	if beat != nil && beat.Tick > p.heard.Tick {
 		p.heard = Beat{beat.Tick, beat.UTC, beat.Due, time.Now()}
 	}
 	if len(records) > 0 {
@@ -93,7 +95,8 @@ func (p *Pipe) Take() (records []byte, met *build.Build) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.in, p.spare, p.taken = p.spare[:0], p.in, p.taken+uint64(len(p.in))
-	met, p.theirs = p.theirs, nil
+	met = p.theirs
+	p.theirs = nil
 	return p.spare, met
 }
 
@@ -126,7 +129,8 @@ func (p *Pipe) Waiting() int {
 func (p *Pipe) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed = true; p.line != nil {
+	p.closed = true
+	if p.line != nil {
 		p.line.cut()
 	}
 }

@@ -71,7 +71,8 @@ func NewPort(secret Secret, world string, b *build.Build, log *slog.Logger) (*Po
 	}
 	p := &Port{world: world, build: b, log: log, serving: config.Clone(), dialer: tls.Dialer{Config: config.Clone()}}
 	p.Client = &http.Client{Transport: &http.Transport{TLSClientConfig: config, IdleConnTimeout: 30 * time.Second}}
-	p.serving.NextProtos, p.dialer.Config.NextProtos = []string{protocol, "http/1.1"}, []string{protocol}
+	p.serving.NextProtos = []string{protocol, "http/1.1"}
+	p.dialer.Config.NextProtos = []string{protocol}
 	return p, nil
 }
 
@@ -147,9 +148,11 @@ func (p *Port) check(g *greeting) error {
 }
 
 func (p *Port) greet(conn net.Conn, g *greeting) error {
-	g.World, g.Build = p.world, p.build
+	g.World = p.world
+	g.Build = p.build
 	text, err := json.Marshal(g)
-	if _ = conn.SetDeadline(time.Now().Add(greetingTime)); err == nil {
+	_ = conn.SetDeadline(time.Now().Add(greetingTime))
+	if err == nil {
 		_, err = conn.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text...))
 	}
 	return err
@@ -178,7 +181,8 @@ func (p *Port) answer(conn *tls.Conn) {
 	if err != nil {
 		return
 	}
-	h, ours := p.hub.Load(), &greeting{}
+	h := p.hub.Load()
+	ours := &greeting{}
 	if err := p.check(theirs); err != nil {
 		p.log.Warn("a process is refused", "address", conn.RemoteAddr(), "reason", err)
 		h = nil
@@ -194,7 +198,8 @@ func (p *Port) answer(conn *tls.Conn) {
 		return
 	}
 	pipe := h.Pipe(theirs.From)
-	if ours = (&greeting{From: h.Node, To: theirs.From, Tick: wire.Tick(h.Tick.Load()), Received: pipe.unplug()}); p.greet(conn, ours) == nil {
+	ours = (&greeting{From: h.Node, To: theirs.From, Tick: wire.Tick(h.Tick.Load()), Received: pipe.unplug()})
+	if p.greet(conn, ours) == nil {
 		p.carry(pipe, conn, ours, theirs)
 	}
 }

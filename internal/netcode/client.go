@@ -83,12 +83,15 @@ func (c *Client) fail(err error) {
 		return
 	}
 	c.server++
-	c.state, c.heard, c.sent = requesting, c.now, time.Time{}
+	c.state = requesting
+	c.heard = c.now
+	c.sent = time.Time{}
 }
 
 // Receive takes a datagram, and returns its payload if it has one. That is valid until the next call.
 func (c *Client) Receive(now time.Time, from netip.AddrPort, packet []byte) []byte {
-	if c.now = now; c.err != nil || from != c.token.servers[c.server] {
+	c.now = now
+	if c.err != nil || from != c.token.servers[c.server] {
 		return nil
 	}
 	switch kind, data, ok := c.in.open(packet, responsePacket); {
@@ -96,10 +99,14 @@ func (c *Client) Receive(now time.Time, from netip.AddrPort, packet []byte) []by
 	case kind == deniedPacket && c.state != connected:
 		c.fail(ErrDenied)
 	case kind == challengePacket && c.state == requesting:
-		c.state, c.echo, c.heard = responding, bytes.Clone(data), now
+		c.state = responding
+		c.echo = bytes.Clone(data)
+		c.heard = now
 		c.send(responsePacket, c.echo)
 	case kind == keepAlivePacket && c.state != requesting:
-		c.state, c.echo, c.heard = connected, append(c.echo[:0], data...), now
+		c.state = connected
+		c.echo = append(c.echo[:0], data...)
+		c.heard = now
 	case kind == payloadPacket && c.state == connected:
 		c.heard = now
 		return data
@@ -126,5 +133,6 @@ func (c *Client) Disconnect() {
 
 func (c *Client) send(kind byte, data []byte) {
 	c.write(c.token.servers[c.server], c.out.seal(kind, c.sequence, data))
-	c.sequence, c.sent = c.sequence+1, c.now
+	c.sequence = c.sequence + 1
+	c.sent = c.now
 }

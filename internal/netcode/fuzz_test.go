@@ -83,10 +83,12 @@ func FuzzDatagrams(f *testing.F) {
 		last := map[bool][]byte{true: r.up[0]}
 		for range stage % 5 {
 			if len(r.up) > 0 {
-				last[true], r.up = r.up[0], r.up[1:]
+				last[true] = r.up[0]
+				r.up = r.up[1:]
 				r.arrive(t, here, last[true])
 			} else {
-				last[false], r.down = r.down[0], r.down[1:]
+				last[false] = r.down[0]
+				r.down = r.down[1:]
 				r.client.Receive(r.now, serverAddress, last[false])
 			}
 		}
@@ -112,7 +114,8 @@ func FuzzDatagrams(f *testing.F) {
 		}
 		// The standard gives a token to the first address that shows it.
 		stolen := stage%5 == 0 && elsewhere && bytes.Equal(data, last[true])
-		if r.run(here, time.Second); source%sources != sealed && !stolen {
+		r.run(here, time.Second)
+		if source%sources != sealed && !stolen {
 			r.client.Send([]byte("a"))
 			r.run(here, time.Second)
 			r.expect(t, nil, "[connected 7 9 up a]")

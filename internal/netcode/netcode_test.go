@@ -94,10 +94,12 @@ func TestAConnectionsLife(t *testing.T) {
 
 	r.client.Send([]byte("a"))
 	r.peer.Send([]byte("b"))
-	replayedUp, replayedDown := r.up[0], r.down[0]
+	replayedUp := r.up[0]
+	replayedDown := r.down[0]
 	r.client.Send([]byte("altered"))
 	r.up[1][5] ^= 1
-	r.up, r.down = append(r.up, replayedUp), append(r.down, replayedDown)
+	r.up = append(r.up, replayedUp)
+	r.down = append(r.down, replayedDown)
 	r.run(here, time.Second)
 	r.expect(t, nil, "[up a down b]")
 
@@ -149,7 +151,8 @@ func TestTokensThatAreIgnored(t *testing.T) {
 			if len(r.down[0]) >= len(r.up[0]) {
 				t.Errorf("a request of %d bytes got %d", len(r.up[0]), len(r.down[0]))
 			}
-			r.up, r.down = nil, nil
+			r.up = nil
+			r.down = nil
 			return token
 		},
 	} {

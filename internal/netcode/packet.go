@@ -73,13 +73,15 @@ func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool
 	if len(packet) < 2+macBytes || len(packet) > MaxPacket {
 		return 0, nil, false
 	}
-	kind, width := packet[0]&15, int(packet[0]>>4)
+	kind = packet[0] & 15
+	width := int(packet[0] >> 4)
 	if kind == requestPacket || kind > disconnectPacket || kind == ignored || width < 1 || width > 8 || len(packet) < 1+width+macBytes {
 		return 0, nil, false
 	}
 	var padded [8]byte
 	copy(padded[:], packet[1:1+width])
-	sequence, guarded := le.Uint64(padded[:]), kind >= keepAlivePacket
+	sequence := le.Uint64(padded[:])
+	guarded := kind >= keepAlivePacket
 	if guarded && b.stale(sequence) {
 		return 0, nil, false
 	}
@@ -89,7 +91,8 @@ func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool
 		return 0, nil, false
 	}
 	if guarded {
-		b.newest, b.seen[sequence%replayWindow] = max(b.newest, sequence), sequence+1
+		b.newest = max(b.newest, sequence)
+		b.seen[sequence%replayWindow] = sequence + 1
 	}
 	return kind, data, fits(kind, len(data))
 }

@@ -102,7 +102,9 @@ func (s *Server) Receive(now time.Time, from netip.AddrPort, packet []byte) {
 			s.readResponse(p, data)
 		}
 	case kind == payloadPacket || kind == keepAlivePacket:
-		if p.heard, p.confirmed = now, true; kind == payloadPacket {
+		p.heard = now
+		p.confirmed = true
+		if kind == payloadPacket {
 			s.config.Handler.Payload(p, data)
 		}
 	case kind == disconnectPacket:
@@ -205,10 +207,15 @@ func (s *Server) readResponse(p *Peer, data []byte) {
 	if err != nil || le.Uint64(plain) != p.ClientID || s.connected[p.ClientID] || s.denies(p) {
 		return
 	}
-	if p.slot = slices.Index(s.slots, nil); p.slot < 0 {
-		p.slot, s.slots = len(s.slots), append(s.slots, nil)
+	p.slot = slices.Index(s.slots, nil)
+	if p.slot < 0 {
+		p.slot = len(s.slots)
+		s.slots = append(s.slots, nil)
 	}
-	s.slots[p.slot], s.connected[p.ClientID], p.token.spent, p.heard = p, true, true, s.now
+	s.slots[p.slot] = p
+	s.connected[p.ClientID] = true
+	p.token.spent = true
+	p.heard = s.now
 	p.keepAlive()
 	s.config.Handler.Connected(p)
 }
@@ -234,7 +241,8 @@ func (s *Server) Update(now time.Time) {
 func (s *Server) remove(p *Peer) {
 	delete(s.peers, p.address)
 	delete(s.connected, p.ClientID)
-	s.slots[p.slot], p.slot = nil, -1
+	s.slots[p.slot] = nil
+	p.slot = -1
 }
 
 // Address returns the client's address.
@@ -268,5 +276,6 @@ func (p *Peer) keepAlive() {
 
 func (p *Peer) send(kind byte, data []byte) {
 	p.server.config.Send(p.address, p.out.seal(kind, p.sequence, data))
-	p.sequence, p.sent = p.sequence+1, p.server.now
+	p.sequence = p.sequence + 1
+	p.sent = p.server.now
 }

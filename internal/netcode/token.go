@@ -95,7 +95,8 @@ func ParseToken(data []byte) (*Token, error) {
 	t := &Token{}
 	t.protocol, t.created, t.expires = r.Uint64(), r.Uint64(), r.Uint64()
 	t.nonce, t.private = r.Bytes(chacha20poly1305.NonceSizeX), r.Bytes(privateBytes)
-	if t.read(&r); len(data) != TokenBytes || !known || r.Err() != nil || t.created > t.expires {
+	t.read(&r)
+	if len(data) != TokenBytes || !known || r.Err() != nil || t.created > t.expires {
 		return nil, ErrInvalidToken
 	}
 	return t, nil
@@ -117,7 +118,8 @@ func (r *request) open(key Key) (g Grant, t terms, err error) {
 	g.ClientID = reader.Uint64()
 	t.read(&reader)
 	copy(g.UserData[:], reader.Bytes(UserDataBytes))
-	g.Timeout, g.Servers = t.timeout, t.servers
+	g.Timeout = t.timeout
+	g.Servers = t.servers
 	return g, t, reader.Err()
 }
 

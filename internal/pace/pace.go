@@ -51,7 +51,8 @@ func (p *Pacer) due(tick wire.Tick) time.Duration {
 // Due returns when a tick falls, and how much time the world has let go for being late.
 func (p *Pacer) Due(now time.Duration, tick wire.Tick, others []Beat) (due, slipped time.Duration) {
 	// A tick that another has run cannot be put off, so lateness is that of the furthest.
-	before, furthest := p.origin, tick
+	before := p.origin
+	furthest := tick
 	for _, b := range others {
 		furthest = max(furthest, b.Tick)
 	}
@@ -82,11 +83,13 @@ func (p *Pacer) Waits(now time.Duration, tick wire.Tick, others []Beat) bool {
 func (p *Pacer) UTC(zero time.Time, due time.Duration, oldest *Beat) time.Time {
 	wrong, step := -p.offset, time.Duration(slew*float64(p.settings.Duration(1)))
 	if oldest != nil {
-		if wrong = 0; oldest.Heard > 0 {
+		wrong = 0
+		if oldest.Heard > 0 {
 			wrong = oldest.UTC.Sub(zero.Add(oldest.Due)) - p.offset
 		}
 		if oldest.Heard > 0 && (!p.followed || wrong.Abs() > jump) {
-			step, p.followed = wrong.Abs(), true
+			step = wrong.Abs()
+			p.followed = true
 		}
 	}
 	p.offset += max(-step, min(step, wrong))

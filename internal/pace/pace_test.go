@@ -30,7 +30,8 @@ type world struct {
 func newWorld(machines ...*machine) *world {
 	s := settings.Default()
 	for i, m := range machines {
-		m.pacer, m.beats = pace.New(&s, 0, time.Duration(i)*5*time.Millisecond), make([]pace.Beat, len(machines))
+		m.pacer = pace.New(&s, 0, time.Duration(i)*5*time.Millisecond)
+		m.beats = make([]pace.Beat, len(machines))
 	}
 	return &world{machines: machines}
 }
@@ -55,7 +56,9 @@ func (w *world) run(span time.Duration) (apart wire.Tick) {
 			}
 			utc := m.pacer.UTC(time.Unix(1e9, 0).Add(m.skew), due, oldest)
 			m.wentBackwards = m.wentBackwards || m.tick > 2 && !utc.After(m.utc)
-			m.tick, m.utc, m.busyUntil = m.tick+1, utc, w.now+m.cost
+			m.tick = m.tick + 1
+			m.utc = utc
+			m.busyUntil = w.now + m.cost
 			for _, other := range w.machines {
 				if heard := other.clock(w.now + 300*time.Microsecond); other != m {
 					other.beats[i] = pace.Beat{Tick: m.tick, UTC: utc, Due: heard - min(now-due, 50*time.Millisecond), Heard: heard}
@@ -83,26 +86,33 @@ func TestMachinesWhoseClocksDifferAndDriftKeepOneCountAndOneCalendar(t *testing.
 }
 
 func TestTheWorldWaitsForASlowWorkerAndNotForAStoppedOne(t *testing.T) {
-	a, b := &machine{rate: 1}, &machine{rate: 1}
+	a := &machine{rate: 1}
+	b := &machine{rate: 1}
 	w := newWorld(a, b)
 	w.run(time.Second)
 	b.stopped = true
-	if w.run(2 * time.Second); a.tick < 178 {
+	w.run(2 * time.Second)
+	if a.tick < 178 {
 		t.Errorf("beside a stopped one it reached %d", a.tick)
 	}
 	b.stopped = false
-	if w.run(time.Second); a.tick-b.tick > 1 || a.tick < 235 {
+	w.run(time.Second)
+	if a.tick-b.tick > 1 || a.tick < 235 {
 		t.Errorf("after catching up they are at %d and %d", a.tick, b.tick)
 	}
 	b.cost = 33 * time.Millisecond
 	if apart := w.run(time.Minute); apart > 16 {
 		t.Errorf("a slow one fell %d behind", apart)
 	}
-	a.stopped, b.stopped, b.cost = true, true, 0
+	a.stopped = true
+	b.stopped = true
+	b.cost = 0
 	w.run(30 * time.Second)
 	before := a.tick
-	a.stopped, b.stopped = false, false
-	if w.run(time.Second); a.tick-before < 55 || a.tick-before > 80 {
+	a.stopped = false
+	b.stopped = false
+	w.run(time.Second)
+	if a.tick-before < 55 || a.tick-before > 80 {
 		t.Errorf("the second after a pause of all had %d ticks", a.tick-before)
 	}
 }

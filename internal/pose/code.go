@@ -99,7 +99,8 @@ func positionOrder(age int, parts uint64) uint {
 // Write writes the code. The age itself is the caller's to convey.
 func (c *Code) Write(w *wire.BitWriter, age int) {
 	parts := c.parts()
-	if w.PutBool(parts == 0); parts != 0 {
+	w.PutBool(parts == 0)
+	if parts != 0 {
 		w.Put(parts, partBits)
 	}
 	order := positionOrder(age, parts)
@@ -156,7 +157,8 @@ func ReadCode(r *wire.BitReader, age int) (c Code) {
 // AppendWhole appends p's code against no baseline, padded to whole bytes, as a blob.
 func AppendWhole(b []byte, p *Pose) []byte {
 	var buf [MaxCodeBytes + 8]byte
-	w, c := wire.NewBitWriter(buf[:]), Diff(p, &Pose{}, 0)
+	w := wire.NewBitWriter(buf[:])
+	c := Diff(p, &Pose{}, 0)
 	c.Write(&w, 0)
 	return wire.AppendBlob(b, w.Bytes())
 }

@@ -15,7 +15,8 @@ func FrameOf(jumps uint8) uint8 { return jumps >> frameShift }
 // Jump notes a teleport, and perhaps a change of frame with it.
 func (p *Pose) Jump(reframed bool) {
 	const teleports = 1<<frameShift - 1
-	if p.Jumps = p.Jumps&^teleports | (p.Jumps+1)&teleports; reframed {
+	p.Jumps = p.Jumps&^teleports | (p.Jumps+1)&teleports
+	if reframed {
 		p.Jumps += 1 << frameShift
 	}
 }

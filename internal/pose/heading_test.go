@@ -16,7 +16,8 @@ func TestAFrameTurnsSmoothlyThroughAnyLoop(t *testing.T) {
 	// The lean is how far the nose misses the vertical by.
 	for lean := -20.0; lean <= 20; lean += 0.5 {
 		for roll := 0.0; roll < 360; roll += 15 {
-			trim, before := int32(0), 1.0
+			trim := int32(0)
+			before := 1.0
 			for pitch := 0.0; pitch <= 360; pitch++ {
 				rotation := geom.FromYaw(1).Mul(about(geom.Vec3{Z: 1}, lean)).Mul(about(geom.Vec3{X: 1}, -pitch)).Mul(about(geom.Vec3{Z: 1}, roll))
 				trim = pose.Retrim(rotation, trim)

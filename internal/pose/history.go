@@ -25,13 +25,16 @@ func (h *History) back(n int) *Update { return &h.ring[(h.newest-n)&(len(h.ring)
 func (h *History) Add(u *Update, ticks wire.Tick, limit int) {
 	switch n := len(h.ring); {
 	case n == 0:
-		h.ring, h.count = make([]Update, 1), 1
+		h.ring = make([]Update, 1)
+		h.count = 1
 	case h.Latest().Tick == u.Tick:
 	case h.count == n && n < limit && (n == 1 || u.Tick-h.back(n-2).Tick < ticks):
 		h.ring = slices.Concat(h.ring[h.newest+1:], h.ring[:h.newest+1], make([]Update, n))
-		h.newest, h.count = n, n+1
+		h.newest = n
+		h.count = n + 1
 	default:
-		h.newest, h.count = (h.newest+1)&(n-1), min(h.count+1, n)
+		h.newest = (h.newest + 1) & (n - 1)
+		h.count = min(h.count+1, n)
 	}
 	h.ring[h.newest] = *u
 }

@@ -85,10 +85,14 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 	if found {
 		return false
 	}
-	before, slide := t.Drawn(), max(t.pacing.Slide, min(t.gap(), t.promised))
+	before := t.Drawn()
+	slide := max(t.pacing.Slide, min(t.gap(), t.promised))
 	if last := t.Latest(); i == len(t.updates) && FrameOf(u.Jumps) == t.frame {
 		if t.stale {
-			t.from, t.frozen, t.stale, slide = u.Tick, 0, t.promised == 0, t.pacing.Slide
+			t.from = u.Tick
+			t.frozen = 0
+			t.stale = t.promised == 0
+			slide = t.pacing.Slide
 		} else if !last.Still() && FrameOf(last.Jumps) == t.frame {
 			// A longer gap is an outage, which says nothing of the next.
 			longest := max(2*t.promised, t.pacing.Delay+t.pacing.MaxExtra)
@@ -107,14 +111,17 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 func (t *Track) Restart(u Update) {
 	t.frame = FrameOf(u.Jumps)
 	t.Add(u, t.updates[0].Tick)
-	t.from, t.offset, t.blend = u.Tick, [4]int64{}, 0
+	t.from = u.Tick
+	t.offset = [4]int64{}
+	t.blend = 0
 }
 
 // SetGap takes the server's word on the longest gap to expect; 0 means that the entity is quiet.
 func (t *Track) SetGap(gap int) {
 	before := t.Drawn()
 	if gap == 0 && !t.stale {
-		t.frozen, t.stale = max(0, min(t.time()-At(t.Latest().Tick), t.carryLimit())), true
+		t.frozen = max(0, min(t.time()-At(t.Latest().Tick), t.carryLimit()))
+		t.stale = true
 	}
 	t.promised = gap
 	t.blendFrom(before, t.pacing.Slide)
@@ -129,7 +136,8 @@ func (t *Track) Advance(clock Time) {
 	}
 	// Changing the delay by a quarter of the time passed reads as a change of pace, not as a hitch.
 	t.extra += max(-passed/4, min(passed/4, t.wantedExtra()-t.extra))
-	if t.clock = clock; t.blend == 0 {
+	t.clock = clock
+	if t.blend == 0 {
 		return
 	}
 	left := max(0, t.blend-passed)
@@ -178,7 +186,8 @@ func (t *Track) path() Drawn {
 }
 
 func (t *Track) locate() (s Sight, from, to *Update) {
-	now, i := t.time(), t.newest()
+	now := t.time()
+	i := t.newest()
 	for i > 0 && At(t.updates[i].Tick) > now && t.updates[i-1].Tick >= t.from {
 		i--
 	}
@@ -199,7 +208,8 @@ func (t *Track) blendFrom(before Drawn, ticks int) {
 	}
 	switch {
 	case after.Jumps != before.Jumps:
-		t.offset, t.blend = [4]int64{}, 0
+		t.offset = [4]int64{}
+		t.blend = 0
 	case offset != t.offset:
 		t.offset, t.blend = offset, Fine*Time(ticks)
 	}

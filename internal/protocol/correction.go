@@ -22,7 +22,8 @@ type Body struct {
 // Check is a digest of an avatar after an input. fields are the values of those that the client predicts.
 // It is FNV-1a, folded to 16 bits, and has the input's number in it so that a collision does not last.
 func Check(kind *schema.Kind, number uint16, body *Body, fields []byte) uint16 {
-	p, q := &body.Position, &body.Rotation
+	p := &body.Position
+	q := &body.Rotation
 	numbers := append(make([]float64, 0, 7), p.X, p.Y, p.Z)
 	switch kind.Rotation {
 	case "yaw":
@@ -58,7 +59,8 @@ type Correction struct {
 // Append writes the message.
 func (m *Correction) Append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint16(wire.AppendID(append(b, MsgCorrection), m.ID), m.Number)
-	p, q := m.Body.Position, m.Body.Rotation
+	p := m.Body.Position
+	q := m.Body.Rotation
 	b = wire.AppendFloats(b, p.X, p.Y, p.Z, m.Body.Yaw, q.X, q.Y, q.Z, q.W)
 	return append(binary.AppendUvarint(append(b, m.Jumps), m.Mask), m.Fields...)
 }

@@ -40,8 +40,12 @@ func AppendMount(b []byte, mount wire.EntityID) []byte {
 
 // Read reads the start of the message, after its first byte, for a game with the given number of kinds.
 func (m *Enter) Read(r *wire.Reader, now wire.Tick, kinds int) {
-	slot, id, kind, flags := ReadSlot(r), r.EntityID(), r.Below(kinds), r.Below(isOwned+hasMount+1)
-	if *m = (Enter{slot, id, kind, flags&isOwned != 0, r.Text(), ReadGap(r), ReadUpdate(r, now), 0}); flags&hasMount != 0 {
+	slot := ReadSlot(r)
+	id := r.EntityID()
+	kind := r.Below(kinds)
+	flags := r.Below(isOwned + hasMount + 1)
+	*m = (Enter{slot, id, kind, flags&isOwned != 0, r.Text(), ReadGap(r), ReadUpdate(r, now), 0})
+	if flags&hasMount != 0 {
 		m.Mount = r.EntityID()
 	}
 }

@@ -70,7 +70,8 @@ func AppendInputs(b []byte, first InputNumber, inputs []Input) []byte {
 		in := &inputs[i]
 		flags := flagIf(in.HasView, hasView) | flagIf(!bytes.Equal(in.Message, last.Message), newMessage) |
 			flagIf(len(in.Action) > 0, hasAction) | flagIf(in.Predicted, predicted) | flagIf(in.Mask != last.Mask, newMask)
-		if b = append(b, flags); in.HasView && last.HasView {
+		b = append(b, flags)
+		if in.HasView && last.HasView {
 			b = wire.AppendVarints(b, in.View-last.View-pose.Fine)
 		} else if in.HasView {
 			b = append(b, byte(in.View), byte(in.View>>8), byte(in.View>>16))
@@ -87,7 +88,8 @@ func AppendInputs(b []byte, first InputNumber, inputs []Input) []byte {
 		if in.Predicted {
 			b = binary.LittleEndian.AppendUint16(b, in.Check)
 		}
-		if last = in; flags&newMask != 0 {
+		last = in
+		if flags&newMask != 0 {
 			b = binary.AppendUvarint(b, in.Mask)
 		}
 	}
@@ -96,14 +98,16 @@ func AppendInputs(b []byte, first InputNumber, inputs []Input) []byte {
 
 // ReadInputs reads a payload into a reused slice, given the number of a recent input and the present tick.
 func ReadInputs(inputs []Input, payload []byte, recent InputNumber, now wire.Tick) (first InputNumber, _ []Input, _ error) {
-	if inputs = inputs[:0]; len(payload) == 0 {
+	inputs = inputs[:0]
+	if len(payload) == 0 {
 		return recent, inputs, nil
 	}
 	r := wire.NewReader(payload)
 	first = InputNumber(wire.Nearest(uint64(r.Uint16()), 16, int64(recent)))
 	for last := (Input{}); r.Len() > 0; last = inputs[len(inputs)-1] {
 		inputs = slices.Grow(inputs, 1)[:len(inputs)+1]
-		in, flags := &inputs[len(inputs)-1], r.Below(allInputFlags+1)
+		in := &inputs[len(inputs)-1]
+		flags := r.Below(allInputFlags + 1)
 		*in = Input{Message: last.Message, Mask: last.Mask, HasView: flags&hasView != 0, Predicted: flags&predicted != 0, Sightings: in.Sightings[:0]}
 		if in.HasView && last.HasView {
 			in.View = last.View + pose.Fine + readSmall[pose.Time](&r)

@@ -71,7 +71,8 @@ func NewUpdateWriter(buf []byte, usual uint32, spacing int) UpdateWriter {
 // Begin writes all of an update but its code, which the caller writes next.
 func (w *UpdateWriter) Begin(slot Slot, t Timing) {
 	skip := uint32(slot - w.Next)
-	switch w.Next = slot + 1; {
+	w.Next = slot + 1
+	switch {
 	case t != Timing{Age: w.Usual}:
 		w.Put(0b00, 2)
 		w.PutUnsigned(skip, w.order)
@@ -98,7 +99,8 @@ func ReadUpdates(updates []Update, data []byte) ([]Update, error) {
 		return updates, nil
 	}
 	r := wire.NewBitReader(data)
-	order, usual := uint(r.Get(orderBits)), r.Unsigned(2)
+	order := uint(r.Get(orderBits))
+	usual := r.Unsigned(2)
 	for next := Slot(0); r.More(); {
 		u := Update{Slot: next, Timing: Timing{Age: usual}}
 		switch {
@@ -110,7 +112,8 @@ func ReadUpdates(updates []Update, data []byte) ([]Update, error) {
 			u.Lag, u.Age = r.Unsigned(0), r.Unsigned(ageOrder)
 		}
 		u.Code = pose.ReadCode(&r, int(u.Age))
-		updates, next = append(updates, u), u.Slot+1
+		updates = append(updates, u)
+		next = u.Slot + 1
 	}
 	return updates, r.Err()
 }

@@ -173,7 +173,8 @@ func ParseEntity(data []byte) (e Entity, _ error) {
 func (e *Entity) readTimers(r *wire.Reader) {
 	e.LastTimer = uint32(r.Uvarint())
 	for range r.Items() {
-		dueIn, number := r.Varint(), r.Varint()
+		dueIn := r.Varint()
+		number := r.Varint()
 		e.Timers = append(e.Timers, Timer{dueIn, uint32(max(number, -number)), number < 0, ReadValue(r)})
 	}
 }

@@ -45,7 +45,8 @@ func Create(dir, source string) (name string, err error) {
 
 // read returns the starter's files, with Throng's own requirements, so that the game builds with no `go mod tidy`.
 func read(source string) (fstest.MapFS, error) {
-	files, root := fstest.MapFS{}, os.DirFS(source)
+	files := fstest.MapFS{}
+	root := os.DirFS(source)
 	add := func(path string) error {
 		data, err := fs.ReadFile(root, path)
 		files[strings.TrimPrefix(path, starter+"/")] = &fstest.MapFile{Data: data}
@@ -80,7 +81,8 @@ func adapt(files fstest.MapFS, name, source string) {
 // pathTo is relative if the two lie close together, so that they can be moved or checked out together.
 func pathTo(source, from string) string {
 	relative, err := filepath.Rel(from, source)
-	if relative = filepath.ToSlash(relative); err != nil || !strings.HasPrefix(relative, "..") || strings.HasPrefix(relative, "../../../") {
+	relative = filepath.ToSlash(relative)
+	if err != nil || !strings.HasPrefix(relative, "..") || strings.HasPrefix(relative, "../../../") {
 		return filepath.ToSlash(source)
 	}
 	return relative

@@ -95,10 +95,12 @@ func (s *Scene) Explain(in *settings.Settings, game []relevance.Class) []relevan
 			ID: *e.ID, Distance: e.Position.point().Distance(s.Viewer.Position.point()), Range: cmp.Or(e.Range, in.Interest.Range),
 			Party: e.Party, Guild: e.Guild, Class: classOf[i], InCombat: e.InCombat, Held: e.Held, BeyondFor: math.MaxInt64,
 		}
-		if c.Priority, _ = e.priority(); e.Hidden {
+		c.Priority, _ = e.priority()
+		if e.Hidden {
 			c.Verdict = relevance.Hide
 		} else if e.Pinned {
-			c.Verdict, c.OwnRange = relevance.Pin, c.Range
+			c.Verdict = relevance.Pin
+			c.OwnRange = c.Range
 		}
 		if classes[c.Class].Character && in.Observer.Thins() {
 			others := 0

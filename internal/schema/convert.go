@@ -181,7 +181,8 @@ func (c *Conversion) appendStruct(b []byte, r *wire.Reader, whole bool) []byte {
 			}
 			continue
 		}
-		value, earlier := field.append(nil, r, whole), values[field.at]
+		value := field.append(nil, r, whole)
+		earlier := values[field.at]
 		switch {
 		case earlier == nil || field.to.IsZero(earlier):
 			values[field.at] = value

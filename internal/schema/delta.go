@@ -35,7 +35,8 @@ func (t *Type) compareKeys(a, b []byte) int {
 	if a == nil || b == nil {
 		return len(b) - len(a)
 	}
-	ra, rb := wire.NewReader(a), wire.NewReader(b)
+	ra := wire.NewReader(a)
+	rb := wire.NewReader(b)
 	switch t.Key.Sort {
 	case Int:
 		return cmp.Compare(ra.Varint(), rb.Varint())
@@ -64,12 +65,15 @@ func (t *Type) cursor(r *wire.Reader, delta bool) cursor {
 
 func (c *cursor) next() {
 	last := c.key
-	if c.key, c.value = nil, nil; c.left == 0 || c.r.Err() != nil {
+	c.key = nil
+	c.value = nil
+	if c.left == 0 || c.r.Err() != nil {
 		return
 	}
 	c.left--
 	c.key = c.t.Key.Take(c.r)
-	if c.present = !c.delta || c.r.Bool(); c.present {
+	c.present = !c.delta || c.r.Bool()
+	if c.present {
 		c.value = c.t.Elem.Take(c.r)
 	}
 	if last != nil && c.t.compareKeys(last, c.key) >= 0 {
@@ -103,7 +107,8 @@ func (t *Type) merge(a, b cursor, each func(a, b *cursor)) {
 func (t *Type) Diff(before, after []byte) []byte {
 	var rows []byte
 	var n uint64
-	ra, rb := wire.NewReader(before), wire.NewReader(after)
+	ra := wire.NewReader(before)
+	rb := wire.NewReader(after)
 	t.merge(t.cursor(&ra, false), t.cursor(&rb, false), func(was, is *cursor) {
 		switch {
 		case is == nil:

@@ -141,7 +141,8 @@ func members(t reflect.Type, path string, depth int, entity bool) ([]Member, err
 			if seen[m.Name] {
 				errs = append(errs, fmt.Errorf("%s.%s: two fields have this name; rename one", path, m.Name))
 			}
-			seen[m.Name], found = true, append(found, m)
+			seen[m.Name] = true
+			found = append(found, m)
 		}
 	}
 	errs = append(errs, checkFormerNames(found, path))

@@ -36,7 +36,8 @@ func (c *Codec) appendMap(b []byte, v reflect.Value) []byte {
 	if content.IsNil() {
 		return append(b, 0)
 	}
-	keys, values := content.Elem().Field(keysField), content.Elem().Field(valuesField)
+	keys := content.Elem().Field(keysField)
+	values := content.Elem().Field(valuesField)
 	b = binary.AppendUvarint(b, uint64(keys.Len()))
 	for i := range keys.Len() {
 		b = c.elem.Append(c.key.Append(b, keys.Index(i)), values.Index(i))
@@ -52,7 +53,8 @@ func (c *Codec) readMap(r *wire.Reader, v reflect.Value) {
 	}
 	pointer := v.Field(0)
 	content := reflect.New(pointer.Type().Elem())
-	keys, values := content.Elem().Field(keysField), content.Elem().Field(valuesField)
+	keys := content.Elem().Field(keysField)
+	values := content.Elem().Field(valuesField)
 	for _, column := range []reflect.Value{keys, values} {
 		column.Grow(n)
 		column.SetLen(n)

@@ -112,7 +112,8 @@ func (s *Schema) Validate() error {
 	}
 	for _, messages := range [][]Message{s.Inputs, s.Commands, s.Events} {
 		for _, m := range messages {
-			if errs = append(errs, m.Type.validate(0)); m.Reply != nil {
+			errs = append(errs, m.Type.validate(0))
+			if m.Reply != nil {
 				errs = append(errs, m.Reply.validate(0))
 			}
 		}

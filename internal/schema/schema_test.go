@@ -31,7 +31,8 @@ func TestPatchUndoesDiff(t *testing.T) {
 		return c.Append(nil, reflect.ValueOf(m))
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		before, after := encoded.Draw(t, "before"), encoded.Draw(t, "after")
+		before := encoded.Draw(t, "before")
+		after := encoded.Draw(t, "after")
 		delta := wire.NewReader(c.Type.Diff(before, after))
 		if got := c.Type.Patch(before, &delta); !bytes.Equal(got, after) || delta.End() != nil {
 			t.Fatalf("got %v, with error %v", got, delta.Err())
@@ -50,7 +51,8 @@ type sample struct {
 
 // Whatever Check lets through must decode, and encode again to something that it lets through.
 func FuzzCheckedBytesDecode(f *testing.F) {
-	c, seed := codecFor[sample](f), sample{true, -3, 1.5, time.Unix(1e9, 5), [2]uint16{1, 300}, throng.Map[string, [][]byte]{}}
+	c := codecFor[sample](f)
+	seed := sample{true, -3, 1.5, time.Unix(1e9, 5), [2]uint16{1, 300}, throng.Map[string, [][]byte]{}}
 	seed.Rows.Set("a", [][]byte{{1}, nil})
 	seed.Rows.Set("b", nil)
 	whole := c.Append(nil, reflect.ValueOf(seed))

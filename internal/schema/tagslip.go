@@ -35,7 +35,8 @@ func tagSlip(tag reflect.StructTag) string {
 	_, hasNet := tag.Lookup("net")
 	netKeys := 0
 	for _, match := range pair.FindAllStringSubmatch(read, -1) {
-		key, value := match[1], match[2]
+		key := match[1]
+		value := match[2]
 		switch {
 		case key == "net":
 			netKeys++

@@ -46,7 +46,8 @@ func (p *pipe) send(link *Link, now time.Duration, data []byte) {
 	if p.chance(link.Loss) {
 		return
 	}
-	if p.put(link, now, data); p.chance(link.Duplicate) {
+	p.put(link, now, data)
+	if p.chance(link.Duplicate) {
 		p.put(link, now, data)
 	}
 }
@@ -66,7 +67,8 @@ func (p *pipe) put(link *Link, now time.Duration, data []byte) {
 	}
 	var buf []byte
 	if last := len(p.spare) - 1; last >= 0 {
-		buf, p.spare = p.spare[last], p.spare[:last]
+		buf = p.spare[last]
+		p.spare = p.spare[:last]
 	}
 	at := len(p.queue)
 	for at > 0 && p.queue[at-1].due > due {
@@ -76,7 +78,8 @@ func (p *pipe) put(link *Link, now time.Duration, data []byte) {
 		buf = make([]byte, 0, 2*len(data)+16)
 	}
 	if p.spare == nil {
-		p.queue, p.spare = make([]packet, 0, 16), make([][]byte, 0, 16)
+		p.queue = make([]packet, 0, 16)
+		p.spare = make([][]byte, 0, 16)
 	}
 	p.queue = slices.Insert(p.queue, at, packet{due, append(buf[:0], data...)})
 }
@@ -87,6 +90,7 @@ func (p *pipe) receive(now time.Duration) (packet, bool) {
 		return packet{}, false
 	}
 	first := p.queue[0]
-	p.queue, p.spare = slices.Delete(p.queue, 0, 1), append(p.spare, first.data)
+	p.queue = slices.Delete(p.queue, 0, 1)
+	p.spare = append(p.spare, first.data)
 	return first, true
 }

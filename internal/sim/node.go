@@ -90,7 +90,8 @@ func (l *line) due(now time.Duration) (marks, end int) {
 
 func (l *line) cut(now time.Duration) {
 	marks, end := l.due(now)
-	l.marks, l.data = l.marks[:marks], l.data[:end]
+	l.marks = l.marks[:marks]
+	l.data = l.data[:end]
 }
 
 func (l *line) deliver(now time.Duration, to func(wire.Node, []byte)) {
@@ -182,7 +183,8 @@ func (w *World) stepWorker(n *Node, do []func(*worker.Worker)) {
 		n.step = func() { w.tickWorker(n) }
 	}
 	for ; n.ticks < w.ticks && !n.retired; n.hooks = n.hooks[:0] {
-		if n.ticks++; w.config.Measure != nil {
+		n.ticks++
+		if w.config.Measure != nil {
 			w.config.Measure(n, n.step)
 		} else {
 			n.step()
@@ -210,7 +212,9 @@ func (w *World) retire(n *Node) {
 		n.empty = 0
 	}
 	if !n.retired && n.empty >= w.Settings.TickRate/2 && (n.Worker == nil || n.Worker.Idle()) {
-		if n.retired, n.empty = true, 0; n.Worker != nil {
+		n.retired = true
+		n.empty = 0
+		if n.Worker != nil {
 			n.Worker.Retire()
 			w.send(n)
 		}
@@ -236,7 +240,8 @@ func (w *World) tickWorker(n *Node) {
 // write moves a worker's request to the store along, and repeats it until it is answered.
 func (w *World) write(n *Node) {
 	if n.request == nil {
-		if n.request = n.Worker.Request(); n.request == nil {
+		n.request = n.Worker.Request()
+		if n.request == nil {
 			return
 		}
 	}
@@ -245,15 +250,19 @@ func (w *World) write(n *Node) {
 			return
 		}
 		var delay time.Duration
-		if n.applied, n.answered = true, true; w.config.Faults != nil {
+		n.applied = true
+		n.answered = true
+		if w.config.Faults != nil {
 			delay, n.applied, n.answered = w.config.Faults.Write(n, n.request)
 		}
-		n.writing, n.writeEnds = true, w.now+delay
+		n.writing = true
+		n.writeEnds = w.now + delay
 	}
 	if w.now < n.writeEnds {
 		return
 	}
-	if n.writing = false; w.StoreDown || w.isolated(n) {
+	n.writing = false
+	if w.StoreDown || w.isolated(n) {
 		return
 	}
 	var reply store.Reply

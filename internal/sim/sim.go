@@ -180,14 +180,16 @@ func (w *World) Crash(n *Node) {
 
 func (w *World) remove(n *Node) {
 	is := func(other *Node) bool { return other == n }
-	if w.Workers, w.Gateways = slices.DeleteFunc(slices.Clone(w.Workers), is), slices.DeleteFunc(slices.Clone(w.Gateways), is); n.Worker != nil {
+	w.Workers, w.Gateways = slices.DeleteFunc(slices.Clone(w.Workers), is), slices.DeleteFunc(slices.Clone(w.Gateways), is)
+	if n.Worker != nil {
 		w.dead = append(w.dead, n)
 	}
 }
 
 // Drain has a node pass its cells or its clients to others, and then leave.
 func (w *World) Drain(n *Node) {
-	if n.seat.Drain(); n.Gateway != nil {
+	n.seat.Drain()
+	if n.Gateway != nil {
 		n.Gateway.Drain()
 	}
 	n.draining = true

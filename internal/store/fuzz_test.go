@@ -40,7 +40,8 @@ func (s *spy) Update(work func(store.Tx) error) error {
 }
 
 func (s *spy) Put(bucket, key string, value []byte) {
-	if s.Tx.Put(bucket, key, value); !slices.Contains(s.buckets, bucket) {
+	s.Tx.Put(bucket, key, value)
+	if !slices.Contains(s.buckets, bucket) {
 		s.buckets = append(s.buckets, bucket)
 	}
 }
@@ -87,8 +88,10 @@ func FuzzRows(f *testing.F) {
 		f.Add(uint8(i), []byte("{}"), false)
 	}
 	f.Fuzz(func(t *testing.T, which uint8, value []byte, mendSum bool) {
-		db, target := &store.Memory{}, rows[int(which)%len(rows)]
-		if value = append([]byte{}, value...); mendSum && target.bucket == "log" && len(value) >= 4 {
+		db := &store.Memory{}
+		target := rows[int(which)%len(rows)]
+		value = append([]byte{}, value...)
+		if mendSum && target.bucket == "log" && len(value) >= 4 {
 			binary.LittleEndian.PutUint32(value, crc32.ChecksumIEEE(value[4:]))
 		}
 		_, err := store.Copy(db, func(each func(string, store.Row)) error {
@@ -101,7 +104,8 @@ func FuzzRows(f *testing.F) {
 		must(t, err)
 		var reply store.Reply
 		// gob asks for up to 10 MiB at a time on a length's word.
-		if allocs.Limit(t, 32<<20+1000*len(value), func() { reply, err = resume(t, db) }); err != nil {
+		allocs.Limit(t, 32<<20+1000*len(value), func() { reply, err = resume(t, db) })
+		if err != nil {
 			if bytes.Equal(value, target.Value) || target.bucket == "log" {
 				t.Fatal(err)
 			}

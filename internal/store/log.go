@@ -54,7 +54,8 @@ func (t *txn) appendLog(records []byte) {
 			size -= r.Len()
 		}
 		blob := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+size), crc32.ChecksumIEEE(records[:size]))
-		t.world.Blob, t.world.LogBytes = t.world.Blob+1, t.world.LogBytes+size
+		t.world.Blob = t.world.Blob + 1
+		t.world.LogBytes = t.world.LogBytes + size
 		t.Put(logBucket, number(t.world.Blob), append(blob, records[:size]...))
 		records = records[size:]
 	}

@@ -110,7 +110,8 @@ func (t *txn) fetch(r *Request, id wire.EntityID, peek bool) (f Found) {
 
 // forget frees the name of an entity that has ended.
 func (t *txn) forget(id wire.EntityID, n Name) {
-	if t.Delete(shelvesBucket, number(uint64(id))); n != (Name{}) && t.named(n) == id {
+	t.Delete(shelvesBucket, number(uint64(id)))
+	if n != (Name{}) && t.named(n) == id {
 		t.Delete(n.bucket(), n.Text)
 	}
 }

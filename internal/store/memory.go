@@ -59,7 +59,8 @@ func (m *memoryTx) Delete(bucket, key string) { m.Put(bucket, key, nil) }
 
 func (m *memoryTx) set(bucket, key string, value []byte) {
 	if value == nil {
-		if delete(m.buckets[bucket], key); len(m.buckets[bucket]) == 0 {
+		delete(m.buckets[bucket], key)
+		if len(m.buckets[bucket]) == 0 {
 			delete(m.buckets, bucket)
 		}
 		return

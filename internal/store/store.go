@@ -166,7 +166,9 @@ func (s *Store) Reopen() (Opened, error) {
 		for _, row := range t.Scan(workersBucket) {
 			opened.NewestWorker = wire.Node(parseNumber(row.Key))
 		}
-		opened.World, opened.Resumed, opened.Tick = t.world.ID, t.world.Started, t.world.Tick
+		opened.World = t.world.ID
+		opened.Resumed = t.world.Started
+		opened.Tick = t.world.Tick
 		opened.Spent = t.tokens()
 		return nil
 	})

@@ -21,10 +21,12 @@ func (s *Store) update(work func(*txn) error) error {
 		// A later format may have changed everything else about this row.
 		var version struct{ Format int }
 		row := t.Get(worldBucket, "")
-		if t.decode(worldBucket, row, &version); version.Format > Format {
+		t.decode(worldBucket, row, &version)
+		if version.Format > Format {
 			return fmt.Errorf("it has format version %d, and this build reads up to %d; run a newer build", version.Format, Format)
 		}
-		if t.decode(worldBucket, row, &t.world); t.err != nil {
+		t.decode(worldBucket, row, &t.world)
+		if t.err != nil {
 			return t.err
 		}
 		if row != nil && t.world.Format < 1 {

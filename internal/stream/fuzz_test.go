@@ -61,8 +61,10 @@ var rewriters = map[stream.Op]func(*wire.Reader) []byte{
 
 func seeds() [][]byte {
 	const id, client = 1<<wire.CountBits | 7, 2<<wire.CountBits | 1
-	data, points := []byte("data"), []geom.Vec3{{X: 1, Z: -2}, {Y: 3}}
-	flat, whole := pose.Pose{Position: [3]int32{5, 0, -9}, Yaw: 300}, pose.Pose{Velocity: [3]int32{1, 2, 3}, Rotation: [4]int32{0, 0, 0, 2048}, Jumps: 1}
+	data := []byte("data")
+	points := []geom.Vec3{{X: 1, Z: -2}, {Y: 3}}
+	flat := pose.Pose{Position: [3]int32{5, 0, -9}, Yaw: 300}
+	whole := pose.Pose{Velocity: [3]int32{1, 2, 3}, Rotation: [4]int32{0, 0, 0, 2048}, Jumps: 1}
 	rate := stream.Rate{ID: id, Priority: 2, UpdateInterval: 6}
 	all := [][]byte{
 		stream.AppendMove(nil, id, true, &flat, &pose.Pose{}), stream.AppendMove(nil, id, false, &whole, &pose.Pose{}),
@@ -100,7 +102,8 @@ func rewrite(record []byte) []byte {
 // Reading a record costs in proportion to its size, and what is read survives being written and read again.
 func FuzzRecords(f *testing.F) {
 	for _, seed := range seeds() {
-		if f.Add(seed); !bytes.Equal(rewrite(seed), seed) {
+		f.Add(seed)
+		if !bytes.Equal(rewrite(seed), seed) {
 			f.Errorf("%x is written again as %x", seed, rewrite(seed))
 		}
 	}
@@ -108,7 +111,8 @@ func FuzzRecords(f *testing.F) {
 	f.Add(wire.AppendBlob([]byte{byte(stream.OpOnlookers), 0}, make([]byte, 10_000)))
 	f.Fuzz(func(t *testing.T, record []byte) {
 		var once []byte
-		if allocs.Limit(t, 64<<10+40*len(record), func() { once = rewrite(record) }); once != nil && !bytes.Equal(rewrite(once), once) {
+		allocs.Limit(t, 64<<10+40*len(record), func() { once = rewrite(record) })
+		if once != nil && !bytes.Equal(rewrite(once), once) {
 			t.Errorf("%x is written again as %x", once, rewrite(once))
 		}
 	})

@@ -31,14 +31,17 @@ func CellAt(p geom.Vec3) Cell {
 
 // Holds reports whether c is the cell at a point.
 func (c Cell) Holds(p geom.Vec3) bool {
-	x, z := float64(c.X)*CellSize, float64(c.Z)*CellSize
+	x := float64(c.X) * CellSize
+	z := float64(c.Z) * CellSize
 	return p.X >= x && p.X < x+CellSize && p.Z >= z && p.Z < z+CellSize
 }
 
 // DistanceSquared returns the square of the distance, on the plane, from p to the nearest point of c.
 func (c Cell) DistanceSquared(p geom.Vec3) float64 {
-	x, z := p.X-float64(c.X)*CellSize, p.Z-float64(c.Z)*CellSize
-	dx, dz := outside(x), outside(z)
+	x := p.X - float64(c.X)*CellSize
+	z := p.Z - float64(c.Z)*CellSize
+	dx := outside(x)
+	dz := outside(z)
 	return dx*dx + dz*dz
 }
 
@@ -53,7 +56,8 @@ func outside(offset float64) float64 {
 // AppendCells appends the cells that come within radius of p, row by row.
 func AppendCells(cells []Cell, p geom.Vec3, radius float64) []Cell {
 	reach := geom.Vec3{X: radius, Z: radius}
-	low, high := nearestCell(p.Sub(reach)), nearestCell(p.Add(reach))
+	low := nearestCell(p.Sub(reach))
+	high := nearestCell(p.Add(reach))
 	for z := low.Z; z <= high.Z; z++ {
 		for x := low.X; x <= high.X; x++ {
 			if c := (Cell{x, z}); c.DistanceSquared(p) <= radius*radius {

@@ -110,7 +110,8 @@ func AppendMove(b []byte, id wire.EntityID, final bool, p, previous *pose.Pose) 
 	const size = 28
 	b = slices.Grow(b, size)[:len(b)+size]
 	record := (*[size]byte)(b[len(b)-size:])
-	if record[0], record[9] = byte(OpFlatMove), 0; final {
+	record[0], record[9] = byte(OpFlatMove), 0
+	if final {
 		record[9] = 1
 	}
 	le.PutUint64(record[1:], uint64(id))
@@ -124,11 +125,14 @@ func AppendMove(b []byte, id wire.EntityID, final bool, p, previous *pose.Pose) 
 
 // Read reads the rest of the record, after ReadID. m.Pose must hold the previous pose.
 func (m *Move) Read(r *wire.Reader, op Op) {
-	if m.Final = r.Byte() != 0; op == OpMove {
+	m.Final = r.Byte() != 0
+	if op == OpMove {
 		m.Pose = pose.ReadWhole(r)
 		return
 	}
-	position, velocity, p := r.Uint64(), r.Uint64(), &m.Pose
+	position := r.Uint64()
+	velocity := r.Uint64()
+	p := &m.Pose
 	p.Position[pose.X], p.Position[pose.Z] = int32(position), int32(position>>32)
 	p.Velocity[pose.X], p.Velocity[pose.Z] = int32(velocity), int32(velocity>>32)
 	p.Yaw = int32(r.Uint16())

@@ -68,7 +68,8 @@ func checkSecure(address string) error {
 func (p *provider) verify(ctx context.Context, text string) error {
 	p.mu.Lock()
 	if time.Since(p.since) > keyLife {
-		p.keys, p.since = oidc.NewRemoteKeySet(oidc.ClientContext(context.Background(), &http.Client{Transport: &p.fetcher}), p.keysURL), time.Now()
+		p.keys = oidc.NewRemoteKeySet(oidc.ClientContext(context.Background(), &http.Client{Transport: &p.fetcher}), p.keysURL)
+		p.since = time.Now()
 	}
 	keys := p.keys
 	p.mu.Unlock()

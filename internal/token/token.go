@@ -120,7 +120,8 @@ func (c *Checker) Check(ctx context.Context, text string) (p Proof, err error) {
 	if len(text) > MaxBytes {
 		return p, fmt.Errorf("the token takes %d bytes, and the limit is %d", len(text), MaxBytes)
 	}
-	claims, issuer := jwt.MapClaims{}, cmp.Or(c.config.Issuer, DefaultIssuer)
+	claims := jwt.MapClaims{}
+	issuer := cmp.Or(c.config.Issuer, DefaultIssuer)
 	parser := jwt.NewParser(jwt.WithStrictDecoding(), jwt.WithoutClaimsValidation(), jwt.WithJSONNumber())
 	t, _, err := parser.ParseUnverified(text, claims)
 	if errors.Is(err, jwt.ErrTokenMalformed) {
@@ -148,7 +149,9 @@ func (c *Checker) Check(ctx context.Context, text string) (p Proof, err error) {
 		return Proof{}, err
 	}
 	expires, _ := claims.GetExpirationTime()
-	p.Account, p.Claims, p.Expires = claims["sub"].(string), claims, expires.Time
+	p.Account = claims["sub"].(string)
+	p.Claims = claims
+	p.Expires = expires.Time
 	return p, nil
 }
 

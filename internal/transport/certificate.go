@@ -40,7 +40,9 @@ func (c *Certificates) Get(now time.Time) (_ *tls.Certificate, hashes [][]byte, 
 		if err != nil || nextErr != nil {
 			return nil, nil, errors.Join(err, nextErr)
 		}
-		c.present, c.next, c.since = present, next, now
+		c.present = present
+		c.next = next
+		c.since = now
 	}
 	for _, certificate := range []*tls.Certificate{c.present, c.next} {
 		hashes = append(hashes, new(sha256.Sum256(certificate.Certificate[0]))[:])

@@ -68,7 +68,8 @@ func (l *Later) Receive() ([]byte, error) {
 // Close ends the connection, or the attempt.
 func (l *Later) Close() error {
 	l.cancel()
-	if <-l.done; l.err == nil {
+	<-l.done
+	if l.err == nil {
 		return l.inner.Close()
 	}
 	return nil

@@ -71,7 +71,8 @@ func (u *UDP) read(connected func()) {
 			u.traffic.BytesIn += uint64(len(payload))
 		}
 		u.traffic.WireIn += uint64(max(n, 0))
-		if u.client.Update(now); u.client.Connected() {
+		u.client.Update(now)
+		if u.client.Connected() {
 			connected()
 		}
 		err = u.client.Err()

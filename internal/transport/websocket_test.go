@@ -16,7 +16,8 @@ func TestSendingToAPeerThatNeverReadsNeverWaits(t *testing.T) {
 		conn, err := websocket.Accept(w, r, nil)
 		if err == nil {
 			// This is far more than any socket's buffers hold.
-			socket, packet := transport.NewWebSocket(conn), make([]byte, 1000)
+			socket := transport.NewWebSocket(conn)
+			packet := make([]byte, 1000)
 			for range 100_000 {
 				_ = socket.Send(packet)
 			}

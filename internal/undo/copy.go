@@ -132,7 +132,8 @@ func (p *Plan) Restore(live unsafe.Pointer, c Copy) {
 // restore follows the putting back of a value's own bytes.
 func (s *shape) restore(in unsafe.Pointer, contents []content) {
 	for i := range s.refs {
-		r, c := &s.refs[i], &contents[i]
+		r := &s.refs[i]
+		c := &contents[i]
 		if r.isMap() {
 			if table := r.table(in); table != nil {
 				table.Undo(c.written)
@@ -154,7 +155,8 @@ func (p *Plan) Differs(live unsafe.Pointer, c Copy) bool {
 
 func (s *shape) differs(in unsafe.Pointer, contents []content) bool {
 	for i := range s.refs {
-		r, c := &s.refs[i], &contents[i]
+		r := &s.refs[i]
+		c := &contents[i]
 		if r.isMap() {
 			if table := r.table(in); table != nil && table.Written() != c.written {
 				return true
@@ -184,7 +186,8 @@ func (p *Plan) Read(to unsafe.Pointer, c Copy) {
 func (s *shape) read(in unsafe.Pointer, contents []content) {
 	s.zeroLocals(in)
 	for i := range s.refs {
-		r, c := &s.refs[i], &contents[i]
+		r := &s.refs[i]
+		c := &contents[i]
 		if r.isMap() {
 			r.readMap(in, c)
 			continue

@@ -49,7 +49,8 @@ func (r *ref) keepsMemory(live, before unsafe.Pointer) bool {
 	if r.isMap() {
 		return *r.rows(live) != nil && *r.rows(live) == *r.rows(before) && r.table(live).Owned()
 	}
-	is, was := r.slice(live), r.slice(before)
+	is := r.slice(live)
+	was := r.slice(before)
 	return is.len > 0 && uintptr(is.data)-uintptr(was.data) < uintptr(was.cap)*r.elem.size
 }
 
@@ -144,7 +145,8 @@ func (r *ref) same(a, b unsafe.Pointer) bool {
 	if r.isMap() {
 		return *r.rows(a) == nil && *r.rows(b) == nil
 	}
-	first, second := r.slice(a), r.slice(b)
+	first := r.slice(a)
+	second := r.slice(b)
 	if len(r.elem.refs) == 0 || first.len != second.len {
 		return r.sameItems(first, second)
 	}

@@ -90,7 +90,9 @@ func (r *BitReader) BytesRead() int { return int(r.at+7) / 8 }
 func (r *BitReader) left() uint { return uint(len(r.buf))*8 - r.at }
 
 func (r *BitReader) fail(err error) {
-	if r.buf, r.at = nil, 0; r.err == nil {
+	r.buf = nil
+	r.at = 0
+	if r.err == nil {
 		r.err = err
 	}
 }

@@ -34,7 +34,8 @@ func (r *Reader) End() error {
 
 // Fail stops the reader.
 func (r *Reader) Fail(err error) {
-	if r.b = nil; r.err == nil {
+	r.b = nil
+	if r.err == nil {
 		r.err = err
 	}
 }

@@ -188,9 +188,11 @@ func (w *Worker) enterAccount(s *session, records []store.Record, release func()
 
 // greet tells the game of a session, and then calls a function, which may be nil.
 func (w *Worker) greet(s *session, returning bool, then func()) {
-	logic, hook := "OnJoin", w.game.Join
+	logic := "OnJoin"
+	hook := w.game.Join
 	if returning {
-		logic, hook = "OnReturn", w.game.Return
+		logic = "OnReturn"
+		hook = w.game.Return
 	}
 	w.runWorld(run{logic: logic}, func() {
 		if w.stillWanted(s) && hook != nil {

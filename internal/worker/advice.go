@@ -45,7 +45,8 @@ func (w *Worker) correct(e *Entity, x *expectation) {
 			}
 		}
 	}
-	if w.value = m.Fields; w.tick >= x.correctedAt+correctEvery && protocol.Check(&e.kind.Kind, x.number, &m.Body, m.Fields) != x.check {
+	w.value = m.Fields
+	if w.tick >= x.correctedAt+correctEvery && protocol.Check(&e.kind.Kind, x.number, &m.Body, m.Fields) != x.check {
 		m.Body.Rotation = e.Rotation()
 		x.correctedAt, w.fields = w.tick, m.Append(w.fields[:0])
 		w.advise(e.owner, w.fields)
@@ -54,7 +55,8 @@ func (w *Worker) correct(e *Entity, x *expectation) {
 
 // pace asks a client to slow down if its queue has stayed long for a whole second, as it does when its clock is fast.
 func (w *Worker) pace(e *Entity, q *inputQueue) {
-	if q.shortest = min(q.shortest, len(q.waiting)); w.tick%wire.Tick(w.settings.TickRate) == 0 {
+	q.shortest = min(q.shortest, len(q.waiting))
+	if w.tick%wire.Tick(w.settings.TickRate) == 0 {
 		if surplus := q.shortest - w.settings.InputQueueTicks; surplus > 0 {
 			w.advise(e.owner, binary.AppendUvarint([]byte{protocol.MsgPace}, uint64(surplus)))
 		}

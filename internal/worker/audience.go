@@ -75,7 +75,8 @@ func (w *Worker) tellDifference(e *Entity, before []*link, afresh bool) {
 
 // part has a gateway lose sight of an entity at the end of this tick, after its events.
 func (w *Worker) part(e *Entity, l *link) {
-	if e.more().parting = append(e.more().parting, l); len(e.rare.parting) == 1 {
+	e.more().parting = append(e.more().parting, l)
+	if len(e.rare.parting) == 1 {
 		w.parting = append(w.parting, e)
 	}
 }

@@ -96,7 +96,8 @@ func (w *Worker) take(list *[]*call) []*call {
 // takeBack puts the calls that a worker has not taken at the front of their channel again.
 func (w *Worker) takeBack(ch *channel, taken int) {
 	delete(w.calls.byNumber, ch.number)
-	done, left := ch.sent[:taken], ch.sent[taken:]
+	done := ch.sent[:taken]
+	left := ch.sent[taken:]
 	w.take(&done)
 	for _, c := range left {
 		w.moveCall(c, 0, 0, nil)
@@ -113,7 +114,8 @@ func (w *Worker) routeCalls() {
 		return
 	}
 	w.calls.queued = slices.DeleteFunc(w.calls.queued, func(c *call) bool {
-		target, sender := w.entities[c.to], w.entities[c.from]
+		target := w.entities[c.to]
+		sender := w.entities[c.from]
 		elsewhere := target == nil || target.handoverCandidate || sender != nil && sender.handoverCandidate || w.calls.byPair[c.pair()] != nil
 		elsewhere = elsewhere || w.calls.recalls.concerns(c.from)
 		if elsewhere {
@@ -183,7 +185,8 @@ func (w *Worker) flush(ch *channel, send bool) {
 			c.to = ch.to
 		}
 	}
-	at, gone := wire.Node(0), true
+	at := wire.Node(0)
+	gone := true
 	if !ch.doomed && ch.to != 0 {
 		at, gone = w.locate(ch.to)
 	}
@@ -228,9 +231,11 @@ func (w *Worker) sendBatch(ch *channel, to *link) {
 	case 0:
 		return
 	case -1:
-		ch.sent, ch.queued = ch.queued, nil
+		ch.sent = ch.queued
+		ch.queued = nil
 	default:
-		ch.sent, ch.queued = ch.queued[:count:count], ch.queued[count:]
+		ch.sent = ch.queued[:count:count]
+		ch.queued = ch.queued[count:]
 	}
 	var g *group
 	for _, c := range ch.sent {
@@ -282,7 +287,9 @@ func (w *Worker) runBatch(b *batch) {
 }
 
 func (w *Worker) readAnswer(r *wire.Reader) {
-	number, taken, there := r.Uvarint(), r.Uvarint(), r.Bool()
+	number := r.Uvarint()
+	taken := r.Uvarint()
+	there := r.Bool()
 	ch := w.calls.byNumber[number]
 	if ch == nil {
 		return

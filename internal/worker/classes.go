@@ -54,7 +54,8 @@ func (d *Definition) class(name string) int {
 	name = strings.ToLower(name)
 	i := slices.IndexFunc(d.Schema.Classes, func(c relevance.Class) bool { return c.Name == name })
 	if i < 0 {
-		i, d.Schema.Classes = len(d.Schema.Classes), append(d.Schema.Classes, relevance.Class{Name: name})
+		i = len(d.Schema.Classes)
+		d.Schema.Classes = append(d.Schema.Classes, relevance.Class{Name: name})
 	}
 	return i
 }
@@ -65,7 +66,8 @@ func (d *Definition) SetBudget(class string, budget int) {
 		d.Fail(fmt.Errorf("the class %s cannot have a budget of %d; use a count, or 0 for no limit", class, budget))
 	}
 	i := d.class(class)
-	d.Schema.Classes[i].Budget, d.Schema.Classes[i].Budgeted = budget, true
+	d.Schema.Classes[i].Budget = budget
+	d.Schema.Classes[i].Budgeted = true
 }
 
 // relate is done after each registration, since kinds, handlers and the filter may come in any order.
@@ -74,7 +76,8 @@ func (d *Definition) relate() {
 		standing, _ := d.Standing.find(k) // checkClasses reports these
 		traits, _ := d.traits.find(k)
 		k.published = slices.Concat(k.published[:len(k.Fields)], standing, traits)
-		k.HasStanding, k.HasTraits = len(standing) > 0, len(traits) > 0
+		k.HasStanding = len(standing) > 0
+		k.HasTraits = len(traits) > 0
 		k.Steered = slices.ContainsFunc(d.tables[Input].list, func(m *message) bool { return m.handlers[k.Type] != nil })
 		k.Open = nil
 		for _, m := range d.tables[Command].list {
@@ -88,7 +91,8 @@ func (d *Definition) checkClasses() (errs []error) {
 	for _, k := range d.kinds {
 		_, standing := d.Standing.find(k)
 		_, traits := d.traits.find(k)
-		if errs = append(errs, standing, traits); k.Character != d.Schema.Classes[k.Class].Character {
+		errs = append(errs, standing, traits)
+		if k.Character != d.Schema.Classes[k.Class].Character {
 			errs = append(errs, fmt.Errorf("%s is not a character, and another kind of the class %s is; make them agree, or give them classes of their own", k.Name, k.ClassName))
 		}
 	}

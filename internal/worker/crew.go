@@ -53,7 +53,9 @@ func (w *Worker) carry() {
 		w.enlist(e, mount.rare.crew)
 		r.absorb(e.bearing())
 		if frame := mount.frame(); frame != r.frame || mount.teleported || e.bearing() != r.placed {
-			r.frame, e.space, e.teleported = frame, mount.space, e.teleported || mount.teleported
+			r.frame = frame
+			e.space = mount.space
+			e.teleported = e.teleported || mount.teleported
 			e.place()
 			w.touch(e)
 		}
@@ -66,7 +68,8 @@ func (w *Worker) depth(e *Entity) (n int) {
 		return -1
 	}
 	for m := w.Find(e.Mount()); m != nil; m = w.Find(m.Mount()) {
-		if n++; n > pose.MaxDepth {
+		n++
+		if n > pose.MaxDepth {
 			return -1
 		}
 	}
@@ -86,7 +89,8 @@ func (w *Worker) newCrew() *crew {
 }
 
 func (w *Worker) enlist(e *Entity, c *crew) {
-	if e.rare.crew, c.members = c, append(c.members, e); !e.crewed {
+	e.rare.crew, c.members = c, append(c.members, e)
+	if !e.crewed {
 		w.markCrewed(e, w.ownAudience(e, 0))
 	}
 }

@@ -200,19 +200,24 @@ func (d *Definition) AddKind(k *Kind) {
 	}
 	d.mostFields = max(d.mostFields, len(members))
 	d.hasStreams = d.hasStreams || len(k.streams) > 0
-	if k.Class = d.class(k.ClassName); k.Character {
+	k.Class = d.class(k.ClassName)
+	if k.Character {
 		d.Schema.Classes[k.Class].Character = true
 	}
-	k.index, k.perStep = len(d.kinds), 1/k.Step
+	k.index = len(d.kinds)
+	k.perStep = 1 / k.Step
 	d.addKindForm(k, saved)
-	k.wholeRotation, k.yawRotation = k.Rotation == "whole", k.Rotation == "yaw"
+	k.wholeRotation = k.Rotation == "whole"
+	k.yawRotation = k.Rotation == "yaw"
 	if k.Shape != nil {
 		d.shaped = append(d.shaped, k)
 	}
 	if d.kindOf == nil {
 		d.kindOf = map[reflect.Type]*Kind{}
 	}
-	d.kinds, d.kindOf[k.Type], d.Schema.Kinds = append(d.kinds, k), k, append(d.Schema.Kinds, k.Kind)
+	d.kinds = append(d.kinds, k)
+	d.kindOf[k.Type] = k
+	d.Schema.Kinds = append(d.Schema.Kinds, k.Kind)
 	d.relate()
 }
 

@@ -109,6 +109,7 @@ func (w *Worker) retire(c *cell) {
 	if c.loading == loaded {
 		w.changeKey(store.Release, c.key(), store.Record{})
 	}
-	c.loading, c.unwatchedAt = unloaded, w.tick
+	c.loading = unloaded
+	c.unwatchedAt = w.tick
 	w.prune(c)
 }

@@ -80,7 +80,8 @@ func (w *Worker) publishNotices() {
 		}
 		audience := w.gateways
 		if e := n.entity; e != nil {
-			if audience = w.audience(e, 0); e.rare != nil && len(e.rare.parting) > 0 {
+			audience = w.audience(e, 0)
+			if e.rare != nil && len(e.rare.parting) > 0 {
 				audience = slices.Concat(audience, e.rare.parting)
 			}
 		}

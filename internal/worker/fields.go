@@ -39,7 +39,8 @@ func (w *Worker) encodeFields(e *Entity, changed []bool) (err error) {
 	old := wire.NewReader(e.published)
 	encode := func(all []byte, fields []field) []byte {
 		for i := range fields {
-			f, value := &fields[i], old.Blob()
+			f := &fields[i]
+			value := old.Blob()
 			if f.mayDiffer(changed) {
 				w.value = f.encode(w.value[:0], state.FieldByIndex(f.index))
 				value = w.value
@@ -55,7 +56,8 @@ func (w *Worker) encodeFields(e *Entity, changed []bool) (err error) {
 	}
 	w.fields = encode(all, k.published[len(k.Fields):])
 
-	before, after := wire.NewReader(e.published), wire.NewReader(w.fields)
+	before := wire.NewReader(e.published)
+	after := wire.NewReader(w.fields)
 	for i := 0; e.cell != nil && i < len(k.published); i++ {
 		if was, is := before.Blob(), after.Blob(); !bytes.Equal(was, is) {
 			w.record = stream.Field{ID: e.id, Index: i, Value: is}.Append(w.record)

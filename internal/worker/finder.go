@@ -70,7 +70,8 @@ func (w *Worker) locate(id wire.EntityID) (at wire.Node, gone bool) {
 		return 0, false
 	}
 	if t, found := w.finder.found[id]; found && t.until >= w.tick {
-		if at = t.at; at == 0 {
+		at = t.at
+		if at == 0 {
 			return 0, true
 		}
 	} else if g := w.ghosts[id]; g != nil {
@@ -129,8 +130,11 @@ func (w *Worker) readFound(l *link, r *wire.Reader) {
 	if t.generation > s.best.generation {
 		s.best = t
 	}
-	s.first, s.last, s.unsettled = min(s.first, tick), max(s.last, tick), s.unsettled || settled != w.view.Membership
-	if s.waiting--; s.waiting > 0 && t.at != l.node {
+	s.first = min(s.first, tick)
+	s.last = max(s.last, tick)
+	s.unsettled = s.unsettled || settled != w.view.Membership
+	s.waiting--
+	if s.waiting > 0 && t.at != l.node {
 		return
 	}
 	delete(w.finder.searches, id)
@@ -153,7 +157,9 @@ func (w *Worker) isParking(id wire.EntityID) bool {
 }
 
 func (w *Worker) readAccepted(l *link, r *wire.Reader) {
-	id, generation, tick := r.EntityID(), r.Generation(), r.Tick()
+	id := r.EntityID()
+	generation := r.Generation()
+	tick := r.Tick()
 	l.unaccepted--
 	if t := w.finder.trails[id]; t.generation == generation {
 		t.until = max(tick, w.tick) + trailTicks

@@ -78,7 +78,8 @@ func must(t testing.TB, err error) {
 func play(t testing.TB, w *sim.World, ticks int) (world, player error) {
 	var c *client.Client
 	for ; ticks > 0 && world == nil && player == nil; ticks-- {
-		if world = w.Step(); c == nil && w.Ready() {
+		world = w.Step()
+		if c == nil && w.Ready() {
 			end, err := w.Connect(stream.Identity{Name: "Ada"}, sim.Link{})
 			must(t, err)
 			c = client.New(end)
@@ -86,7 +87,8 @@ func play(t testing.TB, w *sim.World, ticks int) (world, player error) {
 		if c == nil {
 			continue
 		}
-		if player = c.Update(w.Now()); player == nil && c.Avatar() != nil {
+		player = c.Update(w.Now())
+		if player == nil && c.Avatar() != nil {
 			player = errors.Join(c.SetInput(Steer{1}), c.Command(c.Avatar().ID(), Roar{}, nil))
 		}
 	}

@@ -57,7 +57,8 @@ func (w *Worker) updateGhosts(e *Entity, to []*link, changed bool) {
 		}
 		if flags != 0 && !encoded {
 			w.saved = e.kind.appendCarried(w.saved[:0], e.value())
-			fields, encoded = w.saved, true
+			fields = w.saved
+			encoded = true
 		}
 		// A worker of another build may know fields that this one only carries.
 		if flags != 0 && p.other != nil && rare.carry != nil {
@@ -162,7 +163,8 @@ func (e *Entity) appendGhost(b []byte, flags byte, fields []byte) []byte {
 
 // readGhost keeps to the newest generation, since the old worker's records and the new one's come in either order.
 func (w *Worker) readGhost(l *link, r *wire.Reader) {
-	id, flags := wire.EntityID(r.Uint64()), r.Byte()
+	id := wire.EntityID(r.Uint64())
+	flags := r.Byte()
 	position, yaw := geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float()
 	velocity := [3]int32{int32(r.Varint()), int32(r.Varint()), int32(r.Varint())}
 	var rotation geom.Quat
@@ -207,7 +209,11 @@ func (w *Worker) readGhost(l *link, r *wire.Reader) {
 
 // readWholeGhost returns a new ghost, or nil if this worker knows better.
 func (w *Worker) readWholeGhost(l *link, r *wire.Reader, id wire.EntityID) *Entity {
-	generation, kind, owner, space, mount := r.Generation(), w.readKind(l, r), r.ClientID(), r.Text(), r.EntityID()
+	generation := r.Generation()
+	kind := w.readKind(l, r)
+	owner := r.ClientID()
+	space := r.Text()
+	mount := r.EntityID()
 	old := w.ghosts[id]
 	if r.Err() != nil || kind == nil || w.entities[id] != nil || old != nil && old.generation > generation || w.sight.dropped[id].generation > generation {
 		return nil
@@ -254,7 +260,10 @@ func (w *Worker) leaveGhost(e *Entity, to wire.Node) {
 }
 
 func (w *Worker) readUnghost(r *wire.Reader) {
-	id, generation, to, despawned := r.EntityID(), r.Generation(), r.Node(), r.Bool()
+	id := r.EntityID()
+	generation := r.Generation()
+	to := r.Node()
+	despawned := r.Bool()
 	g := w.ghosts[id]
 	switch {
 	case g != nil && g.generation > generation || w.sight.dropped[id].generation > generation:

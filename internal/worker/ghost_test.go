@@ -36,7 +36,8 @@ func TestALateGhostOfAnEntityThatWentToALostWorkerIsNotKept(t *testing.T) {
 	w, err := sim.New(worker.DefinitionOf(game), sim.Config{Workers: 4, Churn: true, Faults: line})
 	must(t, err)
 	must(t, w.Advance(time.Second))
-	line.from, line.to = w.Workers[0], w.Workers[3]
+	line.from = w.Workers[0]
+	line.to = w.Workers[3]
 	w.Crash(w.Workers[2])
 	for range w.Settings.Ticks(sim.Lease + time.Second) {
 		must(t, w.Step(func(core *worker.Worker) {

@@ -160,7 +160,8 @@ func (w *Worker) installArrivals() (installed []arrival, err error) {
 
 // arrive takes an entity from another worker.
 func (w *Worker) arrive(a *arrival, r *wire.Reader) {
-	id, generation := r.EntityID(), r.Generation()
+	id := r.EntityID()
+	generation := r.Generation()
 	if w.Find(id) != nil {
 		r.Fail(fmt.Errorf("entity %d has been handed to a worker that has it already", id))
 		return

@@ -44,11 +44,13 @@ func (w *Worker) Rewind() Rewind {
 	if f == nil || !f.Compensated {
 		return Rewind{}
 	}
-	lag, longest := max(0, pose.At(w.tick)-f.View), w.longestLag()
+	lag := max(0, pose.At(w.tick)-f.View)
+	longest := w.longestLag()
 	r := Rewind{Lag: min(lag, longest), Compensated: true, Clamped: lag > longest, sightings: f.Sightings}
 	for _, s := range f.Sightings {
 		if own := pose.At(w.tick) - s.Time; own > lag {
-			r.Lags, r.Clamped = append(r.Lags, Lag{s.ID, min(own, longest)}), r.Clamped || own > longest
+			r.Lags = append(r.Lags, Lag{s.ID, min(own, longest)})
+			r.Clamped = r.Clamped || own > longest
 		}
 	}
 	if r.Clamped && !w.past.clampCounted {

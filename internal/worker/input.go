@@ -63,7 +63,8 @@ func (q *inputQueue) push(input []byte) {
 
 // pop drops the oldest input, and keeps its buffer.
 func (q *inputQueue) pop() {
-	input, last := q.waiting[0], len(q.waiting)-1
+	input := q.waiting[0]
+	last := len(q.waiting) - 1
 	copy(q.waiting, q.waiting[1:])
 	q.waiting[last] = input
 	q.waiting = q.waiting[:last]
@@ -107,7 +108,8 @@ func (w *Worker) runInputs() {
 	w.steered = slices.DeleteFunc(w.steered, func(e *Entity) bool { return e.life > alive })
 	for _, e := range w.steered {
 		q := e.rare.inputs
-		if q.credit = min(q.credit+1, maxCredit); len(q.waiting) > 0 {
+		q.credit = min(q.credit+1, maxCredit)
+		if len(q.waiting) > 0 {
 			w.runInput(e, q)
 		}
 		if len(q.waiting) > w.settings.InputQueueTicks && q.credit > 0 {
@@ -124,7 +126,8 @@ func (w *Worker) runInputs() {
 
 // runInput leaves the input in its queue if it is postponed.
 func (w *Worker) runInput(e *Entity, q *inputQueue) {
-	f, r := &w.frame, wire.NewReader(q.waiting[0])
+	f := &w.frame
+	r := wire.NewReader(q.waiting[0])
 	f.Read(&r, len(w.game.kinds))
 	w.touch(e)
 	w.past.clampCounted = false
@@ -157,7 +160,8 @@ func (w *Worker) runPartOfInput(e *Entity, f *stream.Frame, message []byte) (don
 // runCommand answers that a command has missed if its target is not here, or if it is postponed. The gateway then sends it again.
 func (w *Worker) runCommand(l *link, m stream.Command) {
 	result := stream.Result{Client: m.Client, Number: m.Number, Outcome: stream.Missed}
-	e, s := w.Find(m.Target), w.sessions[m.Client]
+	e := w.Find(m.Target)
+	s := w.sessions[m.Client]
 	w.missing = w.missing && !m.First || e == nil && m.Target != 0
 	switch {
 	case s != nil && s.link != l || s == nil && m.Target == 0:

@@ -40,7 +40,8 @@ func (d *Definition) AddJob(t, result reflect.Type, run func(ctx context.Context
 // Start starts a job, if the run is kept. Its timer is all that the entity keeps of it: the result cancels that, and
 // without one it fires as a failure. So there is one outcome, wherever the entity has gone and whatever has crashed.
 func (e *Entity) Start(job any, timeout time.Duration) (uint32, error) {
-	w, calls := e.worker, e.worker.game.tables[Call].of
+	w := e.worker
+	calls := e.worker.game.tables[Call].of
 	m := calls[reflect.TypeOf(job)]
 	if m == nil || m.work == nil {
 		return 0, w.refuse("unregistered message", fmt.Errorf("%T is not a job; pass its function to throng.OnJob", job))
@@ -87,7 +88,8 @@ func (w *Worker) startJob(t *timer) {
 
 // Jobs returns those that have been started since the last call.
 func (w *Worker) Jobs() (jobs []*Job) {
-	jobs, w.jobs = w.jobs, nil
+	jobs = w.jobs
+	w.jobs = nil
 	return jobs
 }
 

@@ -79,7 +79,8 @@ func readLinks(links []*link, read func(*link, *wire.Reader) bool) (err error) {
 		r := &l.reader
 		for *r = wire.NewReader(l.in); r.Len() > 0 && read(l, r); {
 		}
-		if l.in = l.in[:copy(l.in, r.Peek())]; r.Err() != nil {
+		l.in = l.in[:copy(l.in, r.Peek())]
+		if r.Err() != nil {
 			err = errors.Join(err, fmt.Errorf("the stream from node %d: %w", l.node, r.Err()))
 		}
 	}
@@ -126,7 +127,8 @@ func (w *Worker) readGateway(l *link, r *wire.Reader) bool {
 		w.onlookers.Read(r)
 		s := w.space(w.onlookers.Space)
 		s.onlookers[l] = append(s.onlookers[l][:0], w.onlookers.Points...)
-		if s.looked++; len(w.onlookers.Points) == 0 {
+		s.looked++
+		if len(w.onlookers.Points) == 0 {
 			delete(s.onlookers, l)
 		}
 	default:
@@ -143,9 +145,11 @@ func (w *Worker) watch(l *link, m stream.Watch) {
 	case m.On == slices.Contains(c.watchers, l):
 		return
 	case m.On:
-		c.watchers, w.demandChanged = append(c.watchers, l), w.demandChanged || c.space.OnDemand
+		c.watchers = append(c.watchers, l)
+		w.demandChanged = w.demandChanged || c.space.OnDemand
 	default:
-		c.watchers, c.unwatchedAt = slices.DeleteFunc(c.watchers, func(other *link) bool { return other == l }), w.tick
+		c.watchers = slices.DeleteFunc(c.watchers, func(other *link) bool { return other == l })
+		c.unwatchedAt = w.tick
 	}
 	homes := []*cell{c}
 	if m.Cell == stream.Wide {

@@ -24,7 +24,8 @@ func (x *tamperer) Carry(_, to *sim.Node, records []byte) (time.Duration, []byte
 	if to.Gateway != nil {
 		x.toGateway = append(x.toGateway, len(x.batches))
 	}
-	if x.batches = append(x.batches, bytes.Clone(records)); len(x.batches)-1 == x.which {
+	x.batches = append(x.batches, bytes.Clone(records))
+	if len(x.batches)-1 == x.which {
 		return 0, x.replacement
 	}
 	return 0, records
@@ -45,7 +46,8 @@ func (x *tamperer) run(t testing.TB, game *worker.Definition) (world, player err
 
 // Damaged records between nodes may end the world with an error, but must not crash it, hang it or fill its memory.
 func FuzzDamagedLinks(f *testing.F) {
-	game, sound := newGame(), &tamperer{which: -1}
+	game := newGame()
+	sound := &tamperer{which: -1}
 	if world, player := sound.run(f, game); world != nil || player != nil {
 		f.Fatal(world, player)
 	}
@@ -54,7 +56,8 @@ func FuzzDamagedLinks(f *testing.F) {
 			f.Add(uint8(i), batch)
 		}
 	}
-	late, snapshot := uint8(sound.toGateway[len(sound.toGateway)*2/3]), stream.Snapshot{Rate: stream.Rate{ID: 99, UpdateInterval: 1}}
+	late := uint8(sound.toGateway[len(sound.toGateway)*2/3])
+	snapshot := stream.Snapshot{Rate: stream.Rate{ID: 99, UpdateInterval: 1}}
 	f.Add(late, stream.Event{ID: 99, Traits: []byte{1}}.Append(snapshot.Append(nil))) // the game has no traits
 	snapshot.Update.Tick = -5
 	f.Add(late, snapshot.Append(nil))

@@ -86,7 +86,8 @@ func (w *Worker) linkAll(entities []*Entity, g *group) *group {
 
 // dependOn is linkEntity, unless the group is durable already.
 func (w *Worker) dependOn(e *Entity, g *group) {
-	if g = w.linking.groups.Join(g, nil); g != nil {
+	g = w.linking.groups.Join(g, nil)
+	if g != nil {
 		w.linkEntity(e, g)
 	}
 }
@@ -151,7 +152,8 @@ func (w *Worker) seal(g *group) {
 // mayShip reports whether what depends on a group may go to another worker in this tick. If not, it hurries a checkpoint.
 func (w *Worker) mayShip(to *link, g *group) bool {
 	l := &w.linking
-	if g = l.groups.Join(g, nil); g == nil || w.config.Ephemeral {
+	g = l.groups.Join(g, nil)
+	if g == nil || w.config.Ephemeral {
 		return true
 	}
 	if l.groups.Bytes() <= maxUnsaved {

@@ -53,7 +53,8 @@ func (w *Worker) applyView() {
 	}
 	// News of a recovery can outrun the view that it is for.
 	if w.recovered <= w.view.Membership && w.settled != w.recovered {
-		w.settled, w.demandChanged = w.recovered, true
+		w.settled = w.recovered
+		w.demandChanged = true
 	}
 }
 
@@ -70,7 +71,8 @@ func (w *Worker) relink() {
 	}
 	maps.DeleteFunc(w.links, func(n wire.Node, _ *link) bool { return w.view.Gone(n) })
 	maps.DeleteFunc(w.builds.met, func(n wire.Node, _ *otherBuild) bool { return w.view.Gone(n) })
-	w.gateways, w.peers = nil, nil
+	w.gateways = nil
+	w.peers = nil
 	for _, l := range w.links {
 		l.since = cmp.Or(l.since, w.tick) // it was made before the first tick
 	}
@@ -225,11 +227,14 @@ func (w *Worker) Costs(busy time.Duration) (costs []directory.Cost) {
 		for _, c := range s.sortedCells() {
 			entities := c.population()
 			now := (float64(c.runs-c.costedRuns)/float64(ticks) + runsPerEntity*float64(entities)) * nanosPerRun
-			if c.costedRuns = c.runs; c.cost == 0 || entities == 0 {
+			c.costedRuns = c.runs
+			if c.cost == 0 || entities == 0 {
 				c.cost = now
 			}
-			if c.cost += (now - c.cost) / 4; c.cost > 0 {
-				costs, total = append(costs, directory.Cost{Place: c.place, Nanos: c.cost}), total+c.cost
+			c.cost += (now - c.cost) / 4
+			if c.cost > 0 {
+				costs = append(costs, directory.Cost{Place: c.place, Nanos: c.cost})
+				total = total + c.cost
 			}
 		}
 	}

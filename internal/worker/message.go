@@ -70,7 +70,8 @@ func (d *Definition) AddMessage(sort Sort, t, reply, kind reflect.Type, handler 
 	case m.handlers[kind] != nil:
 		d.Fail(fmt.Errorf("%s has two handlers for %s; remove one", kind.Name(), t.Name()))
 	case handler != nil:
-		m.handlers[kind], m.handled = handler, append(m.handled, kind)
+		m.handlers[kind] = handler
+		m.handled = append(m.handled, kind)
 		d.relate()
 	}
 }
@@ -102,7 +103,8 @@ func (d *Definition) newMessage(sort Sort, t, reply reflect.Type) (m *message, e
 	if table.of == nil {
 		table.of = map[reflect.Type]*message{}
 	}
-	table.list, table.of[t] = append(table.list, m), m
+	table.list = append(table.list, m)
+	table.of[t] = m
 	d.messages++
 	return m, nil
 }
@@ -141,7 +143,8 @@ func (e *Entity) encodeOwn(message any) ([]byte, error) {
 
 // decode undoes encode. The value is a pointer, valid until the next message of its type.
 func (w *Worker) decode(sort Sort, data []byte) (*message, any, error) {
-	r, list := wire.NewReader(data), w.game.tables[sort].list
+	r := wire.NewReader(data)
+	list := w.game.tables[sort].list
 	number := r.Below(len(list))
 	if r.Err() != nil {
 		return nil, nil, r.Err()

@@ -170,7 +170,8 @@ func (w *Worker) resolve(ch *channel) wire.EntityID {
 func (w *Worker) candidate(k *Kind, key string) *Entity {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(k.Name + key))
-	e, seed := k.New(), hash.Sum64()^w.config.Seed
+	e := k.New()
+	seed := hash.Sum64() ^ w.config.Seed
 	w.lastID++
 	e.worker, e.id, e.space, e.observedAt = w, w.lastID, w.space(Nowhere), w.tick
 	w.takeDefaults(e)

@@ -35,7 +35,8 @@ func (c *cell) findNear() {
 		}
 	}
 	reach := math.Sqrt(nearest) + halfDiagonal
-	c.near, c.looked = c.near[:0], c.space.looked
+	c.near = c.near[:0]
+	c.looked = c.space.looked
 	for _, points := range c.space.onlookers {
 		for _, p := range points {
 			if c.at.DistanceSquared(p) <= reach*reach {

@@ -88,7 +88,8 @@ func (w *Worker) readQuestion(l *link, data []byte) (message []byte, reply uint6
 		}
 		return bytes.Clone(data), m.replyForm.Hash(), nil
 	}
-	r, forms := wire.NewReader(data), l.other.Forms
+	r := wire.NewReader(data)
+	forms := l.other.Forms
 	number := r.Below(len(l.other.Calls))
 	if r.Err() != nil || forms.Replies[l.other.Calls[number].Name] == nil {
 		return nil, 0, errNotAsked

@@ -36,7 +36,8 @@ func (e *Entity) SetOwner(client wire.ClientID) error {
 
 // pass carries out a change of owner. The store hears of it together with the entity's state.
 func (w *Worker) pass(e *Entity) {
-	rare, account := e.rare, e.rare.nextAccount
+	rare := e.rare
+	account := e.rare.nextAccount
 	rare.passing = false
 	if rare.account != "" {
 		w.changeKey(store.Unbind, store.AccountKey(rare.account), store.Record{ID: e.id})
@@ -72,7 +73,8 @@ func (w *Worker) disown(e *Entity) {
 	if e.owner == 0 {
 		return
 	}
-	if w.owned[e.owner] = slices.DeleteFunc(w.owned[e.owner], func(other *Entity) bool { return other == e }); len(w.owned[e.owner]) == 0 {
+	w.owned[e.owner] = slices.DeleteFunc(w.owned[e.owner], func(other *Entity) bool { return other == e })
+	if len(w.owned[e.owner]) == 0 {
 		delete(w.owned, e.owner)
 	}
 }
@@ -132,7 +134,8 @@ func (w *Worker) Tie(op stream.Op, client wire.ClientID, id wire.EntityID) error
 func (w *Worker) follow(l *link, id wire.EntityID, on bool) {
 	e := w.entities[id]
 	w.retell(e, false, func() {
-		if w.followers[id] = slices.DeleteFunc(w.followers[id], func(other *link) bool { return other == l }); on {
+		w.followers[id] = slices.DeleteFunc(w.followers[id], func(other *link) bool { return other == l })
+		if on {
 			w.followers[id] = append(w.followers[id], l)
 		} else if len(w.followers[id]) == 0 {
 			delete(w.followers, id)

@@ -64,7 +64,8 @@ func (w *Worker) recordPose(e *Entity, u *pose.Update) {
 func (w *Worker) forgetPast() {
 	p, span := &w.past, w.rewindTicks()+2
 	if w.tick >= p.spanEnds {
-		p.fastest, p.spanEnds = [2]float64{0, p.fastest[0]}, w.tick+span
+		p.fastest = [2]float64{0, p.fastest[0]}
+		p.spanEnds = w.tick + span
 	}
 	p.leapers = slices.DeleteFunc(p.leapers, func(l leaper) bool { return w.tick-l.tick > span })
 }

@@ -91,7 +91,8 @@ func (w *Worker) releaseMovers() {
 
 // needTrueView follows the viewing of a ghost whose fields this build cannot read. If it can, it has the run repeated on the ghost's build.
 func (w *Worker) needTrueView(g *Entity) {
-	c, holder := &w.current, w.links[g.holder]
+	c := &w.current
+	holder := w.links[g.holder]
 	// A lifecycle hook has to run before its entity can go anywhere.
 	movable := c.active && c.entity != nil && (c.logic == "Tick" || c.call != nil || c.sender != 0 || c.input != nil)
 	if movable && holder != nil && w.moveForBuild(c.entity, holder.other.is) {

@@ -85,7 +85,8 @@ func (e *Entity) Yaw() float64 { return e.yaw }
 // SetYaw turns the entity to a heading, upright.
 func (e *Entity) SetYaw(yaw float64) {
 	if !(math.Abs(yaw) <= math.Pi) {
-		if yaw = math.Remainder(yaw, 2*math.Pi); math.IsNaN(yaw) {
+		yaw = math.Remainder(yaw, 2*math.Pi)
+		if math.IsNaN(yaw) {
 			_ = e.worker.refuse("bad pose", fmt.Errorf("a yaw that is NaN or infinite is refused"))
 			return
 		}
@@ -131,7 +132,8 @@ func (e *Entity) SetRotation(q geom.Quat) {
 // send, and whether that is final: one that every holder must get.
 func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 	p := &e.update.Pose
-	moved, ran := e.turned || e.position != e.sampled, e.ranFor > 0
+	moved := e.turned || e.position != e.sampled
+	ran := e.ranFor > 0
 	paced := ran || e.steered || e.interval == 1
 	switch {
 	case e.cell == nil:
@@ -140,12 +142,14 @@ func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 		p.Jump(e.reframed())
 		final = true
 	case e.sleep != awake:
-		if final = true; !moved && !e.moving {
+		final = true
+		if !moved && !e.moving {
 			return false, false
 		}
 	case moved && paced:
 		span := max(1, w.tick-e.sampledAt)
-		if e.movedByInput = e.steered && !ran; !e.moving {
+		e.movedByInput = e.steered && !ran
+		if !e.moving {
 			span = max(1, wire.Tick(e.ranFor))
 		}
 		scale := e.kind.perStep * pose.VelocityScale
@@ -172,7 +176,9 @@ func (w *Worker) samplePose(e *Entity) (changed, final bool) {
 	} else if e.kind.wholeRotation {
 		p.Rotation = pose.RoundRotation(e.Rotation(), p.Rotation)
 	}
-	e.sampled, e.moving, e.turned = e.position, !final, false
+	e.sampled = e.position
+	e.moving = !final
+	e.turned = false
 	return true, final
 }
 

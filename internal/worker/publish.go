@@ -87,7 +87,8 @@ func (w *Worker) publish(e *Entity, changed []bool) {
 		w.publishFields(e, changed)
 	}
 	if e.rateChanged {
-		w.record, e.rateChanged = e.rate().Append(w.record), false
+		w.record = e.rate().Append(w.record)
+		e.rateChanged = false
 	}
 	previous := e.update.Pose
 	var moved, final bool
@@ -133,8 +134,10 @@ func (w *Worker) publish(e *Entity, changed []bool) {
 // relocate moves an entity to the cell that it is now in. A gateway that loses sight of it is told where to only
 // if the game's filter must judge that.
 func (w *Worker) relocate(e *Entity, final bool, previous *pose.Pose) {
-	sudden, sameSpace := e.cell == nil || e.teleported, e.cell != nil && e.cell.space == e.space
-	before, sameFrame := w.audience(e, 0), sameSpace && !e.reframed()
+	sudden := e.cell == nil || e.teleported
+	sameSpace := e.cell != nil && e.cell.space == e.space
+	before := w.audience(e, 0)
+	sameFrame := sameSpace && !e.reframed()
 	e.teleported = false
 	if e.reframed() {
 		e.rare.reframed = false

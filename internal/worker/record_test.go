@@ -40,7 +40,8 @@ func savedBeasts(f *testing.F, game *worker.Definition) (records []store.Record)
 
 // restore starts a world from some records, has a client play in it, and returns it with what it reported.
 func restore(t *testing.T, game *worker.Definition, layouts map[uint64][]byte, records ...store.Record) (*worker.Worker, map[string]error) {
-	db, reported := &store.Memory{}, map[string]error{}
+	db := &store.Memory{}
+	reported := map[string]error{}
 	s, _, err := store.Open(db, game.Schema.Game)
 	must(t, err)
 	request := store.Request{Number: 1}
@@ -92,7 +93,8 @@ func FuzzStoredEntity(f *testing.F) {
 		suspect := saved[1]
 		suspect.Data = data
 		w, reported := restore(t, game, nil, saved[0], suspect)
-		if checkRestored(t, w, reported, suspect.ID, saved[0].ID); bytes.Equal(data, sound) && w.Find(suspect.ID) == nil {
+		checkRestored(t, w, reported, suspect.ID, saved[0].ID)
+		if bytes.Equal(data, sound) && w.Find(suspect.ID) == nil {
 			t.Errorf("a sound record is refused: %v", reported)
 		}
 	})
@@ -113,13 +115,15 @@ func FuzzLayout(f *testing.F) {
 	f.Fuzz(func(t *testing.T, layout []byte, damaged bool) {
 		sum := fnv.New64a()
 		_, _ = sum.Write(layout)
-		hash, suspect := sum.Sum64(), saved[1]
+		hash := sum.Sum64()
+		suspect := saved[1]
 		if damaged {
 			hash++
 		}
 		suspect.Data = append(binary.LittleEndian.AppendUint64(nil, hash), suspect.Data[8:]...)
 		w, reported := restore(t, game, map[uint64][]byte{hash: layout}, saved[0], suspect)
-		if checkRestored(t, w, reported, suspect.ID, saved[0].ID); damaged && w.Find(suspect.ID) != nil {
+		checkRestored(t, w, reported, suspect.ID, saved[0].ID)
+		if damaged && w.Find(suspect.ID) != nil {
 			t.Error("it is read by a layout that does not match its hash")
 		}
 	})

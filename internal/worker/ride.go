@@ -30,7 +30,8 @@ type bearing struct {
 }
 
 func (b bearing) in(f pose.Frame) bearing {
-	if b.position, b.yaw = f.Place(b.position), f.Heading(b.yaw); b.rotation != (geom.Quat{}) {
+	b.position, b.yaw = f.Place(b.position), f.Heading(b.yaw)
+	if b.rotation != (geom.Quat{}) {
 		b.rotation = f.Rotate(b.rotation)
 	}
 	return b
@@ -158,13 +159,15 @@ func (r *ride) absorb(now bearing) {
 		r.local.position = local.position
 	}
 	if now.yaw != r.placed.yaw || now.rotation != r.placed.rotation {
-		r.local.yaw, r.local.rotation = local.yaw, local.rotation
+		r.local.yaw = local.yaw
+		r.local.rotation = local.rotation
 	}
 }
 
 func (e *Entity) place() {
 	r := e.rare.ride
-	if r.placed = r.local.in(r.frame); !e.kind.reaches(r.placed.position) {
+	r.placed = r.local.in(r.frame)
+	if !e.kind.reaches(r.placed.position) {
 		r.placed.position = e.sampled
 	}
 	e.setBearing(r.placed)
@@ -172,13 +175,16 @@ func (e *Entity) place() {
 
 // sampleRider is samplePose on the mount. The entity may cross cells and have a past without itself moving at all.
 func (w *Worker) sampleRider(e *Entity) (changed, final bool) {
-	r, was := e.rare.ride, e.sampled
+	r := e.rare.ride
+	was := e.sampled
 	e.Aboard(func() {
 		e.sampled = r.sampled
 		changed, final = w.samplePose(e)
-		r.sampled, e.sampled = e.sampled, was
+		r.sampled = e.sampled
+		e.sampled = was
 	})
-	if e.sampled = e.position; e.cell != nil && !e.teleported && !e.cell.holds(&e.position) {
+	e.sampled = e.position
+	if e.cell != nil && !e.teleported && !e.cell.holds(&e.position) {
 		w.leaveCell(e)
 		w.enterCell(e)
 	}
@@ -188,7 +194,8 @@ func (w *Worker) sampleRider(e *Entity) (changed, final bool) {
 // recordRider keeps a rider's history in the world's terms, so that rewinding it needs nothing of its mount.
 func (w *Worker) recordRider(e *Entity) {
 	u := pose.Update{Tick: w.tick, Pose: pose.Pose{Jumps: e.update.Jumps}}
-	if pose.Round(&u.Position, e.position, e.kind.perStep); e.kind.yawRotation {
+	pose.Round(&u.Position, e.position, e.kind.perStep)
+	if e.kind.yawRotation {
 		u.Yaw = pose.RoundYaw(e.yaw)
 	} else if e.kind.wholeRotation {
 		u.Rotation = pose.RoundRotation(e.Rotation(), [4]int32{})

@@ -72,7 +72,8 @@ type snapshot struct {
 
 // edit returns an entity's rare part, for the running code to change.
 func (e *Entity) edit() *rare {
-	rare, c := e.more(), &e.worker.current
+	rare := e.more()
+	c := &e.worker.current
 	if !c.active || slices.ContainsFunc(e.worker.journal.edits, func(edit edit) bool { return edit.entity == e }) {
 		return rare
 	}
@@ -286,7 +287,8 @@ func (w *Worker) wait(e *Entity) {
 
 // resume goes on with what was postponed in the last tick. Calls, commands and inputs come again by themselves.
 func (w *Worker) resume() {
-	waiting, hooks := w.waiting, w.postponedHooks
+	waiting := w.waiting
+	hooks := w.postponedHooks
 	w.waiting = nil
 	w.postponedHooks = nil
 	for _, e := range waiting {

@@ -120,7 +120,8 @@ func (w *Worker) calm() bool {
 }
 
 func (w *Worker) unsaved() bool {
-	s, groups := &w.saver, &w.linking.groups
+	s := &w.saver
+	groups := &w.linking.groups
 	return s.wantNow || len(s.dirty)+len(s.handovers)+len(s.log)+groups.Bytes() > 0 || groups.AnyOpen()
 }
 
@@ -277,8 +278,10 @@ func (w *Worker) takeQuestions() {
 
 func (w *Worker) askQuestions() {
 	s := &w.saver
-	s.asked.onDurable, s.next.onDurable = s.next.onDurable, nil
-	s.asked.spends, s.next.spends = s.next.spends, nil
+	s.asked.onDurable = s.next.onDurable
+	s.next.onDurable = nil
+	s.asked.spends = s.next.spends
+	s.next.spends = nil
 	for _, c := range s.asked.claims {
 		s.out.Claims = append(s.out.Claims, c.key)
 	}
@@ -303,7 +306,9 @@ func (w *Worker) cutWhole() {
 		e.listed = false
 	}
 	s.dirty = slices.Delete(s.dirty, 0, len(s.dirty))
-	s.out.Log, s.log, s.spare = s.log, s.spare, nil
+	s.out.Log = s.log
+	s.log = s.spare
+	s.spare = nil
 	s.cutAt = w.tick + w.ticks(w.settings.CheckpointInterval)
 	if w.config.Ephemeral {
 		s.cutAt += w.ticks(time.Minute) // it only lets the store forget tombstones
@@ -315,7 +320,9 @@ func (w *Worker) takeReply() {
 	if s.reply == nil {
 		return
 	}
-	request, reply, asked := s.out, s.reply, s.asked
+	request := s.out
+	reply := s.reply
+	asked := s.asked
 	s.out = nil
 	s.reply = nil
 	s.asked = questions{}

@@ -65,7 +65,8 @@ func (w *Worker) Kick(client wire.ClientID, reason string) error {
 func (w *Worker) kick(s *session, reason string) {
 	s.link.out = stream.Kick{Client: s.Client, Reason: reason}.Append(s.link.out)
 	if s.link == &w.nowhere {
-		s.until, s.kickedFor = w.tick, reason
+		s.until = w.tick
+		s.kickedFor = reason
 		for _, p := range w.peers {
 			w.sendOrphan(p, s)
 		}

@@ -144,7 +144,8 @@ func (w *Worker) Look(id wire.EntityID) *Entity {
 		return g
 	}
 	// Asking for one that has a ghost already keeps that from going when it walks off.
-	added, met := false, true
+	added := false
+	met := true
 	if !w.seesAll() {
 		added, met = w.want(wants.Subject{ID: id})
 	}
@@ -238,7 +239,8 @@ func (w *Worker) loseWants(p *link) {
 }
 
 func (w *Worker) readWant(l *link, r *wire.Reader) {
-	subject, on := wants.ReadSubject(r), r.Bool()
+	subject := wants.ReadSubject(r)
+	on := r.Bool()
 	if r.Err() != nil || subject.Cell == stream.Wide {
 		return
 	}

@@ -29,7 +29,8 @@ func (e *Entity) Sleep(wakeWhenWatched bool) error {
 	if e.owner != 0 {
 		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
 	}
-	if e.sleep = untilWoken; wakeWhenWatched {
+	e.sleep = untilWoken
+	if wakeWhenWatched {
 		e.sleep = untilWatched
 	}
 	return nil
@@ -93,7 +94,8 @@ func (w *Worker) runSleepHook(r run) (done bool) {
 
 // noteSleep follows the hook for a change of sleep. The hook may have changed it again.
 func (w *Worker) noteSleep(e *Entity, next sleep, behind wire.Tick) {
-	now, was := w.tick-behind, e.settledSleep
+	now := w.tick - behind
+	was := e.settledSleep
 	e.countSleeper(-1)
 	e.settledSleep = next
 	e.countSleeper(1)

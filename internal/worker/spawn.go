@@ -49,7 +49,8 @@ func (w *Worker) nextPhase() uint32 {
 
 // Spawn brings to life an entity from its kind's New. It is seen from the end of this tick.
 func (w *Worker) Spawn(e *Entity, spaceName string, at geom.Vec3) (wire.EntityID, error) {
-	j, k := w.write(), e.kind
+	j := w.write()
+	k := e.kind
 	s, err := w.openSpace(spaceName)
 	switch {
 	case err != nil:

@@ -35,7 +35,8 @@ func (f *feed) due(now wire.Tick) bool { return f.stale && now >= min(f.keyAt, f
 // addStream adds a member to a kind's streams.
 func (k *Kind) addStream(m *schema.Member) error {
 	t := reflect.PointerTo(k.Type.FieldByIndex(m.Index).Type)
-	k.Streams, k.streams = append(k.Streams, schema.Stream{Name: m.Name, Owner: m.Owner, Delivery: m.Delivery}), append(k.streams, m.Index)
+	k.Streams = append(k.Streams, schema.Stream{Name: m.Name, Owner: m.Owner, Delivery: m.Delivery})
+	k.streams = append(k.streams, m.Index)
 	if !t.Implements(reflect.TypeFor[keyframer]()) || m.Delivery != schema.WholeState && !t.Implements(reflect.TypeFor[changer]()) {
 		return fmt.Errorf("%s.%s is tagged as a stream; give %v the methods of throng.Stream", k.Name, m.Name, t)
 	}
@@ -107,10 +108,12 @@ func (w *Worker) runStream(e *Entity, i int, method func(field any) []byte) (ok 
 
 func (w *Worker) publishChange(e *Entity, i int) {
 	f := &e.rare.feeds[i]
-	if f.settleAt = w.tick + wire.Tick(w.settings.SettleTicks); !f.stale {
+	f.settleAt = w.tick + wire.Tick(w.settings.SettleTicks)
+	if !f.stale {
 		f.keyAt = w.tick - 1 + wire.Tick(w.settings.KeyframeTicks)
 	}
-	if f.stale, f.lost = true, f.lost || !w.fitsStream(e, i); !f.lost {
+	f.stale, f.lost = true, f.lost || !w.fitsStream(e, i)
+	if !f.lost {
 		f.number++
 		start := len(f.log)
 		f.log = stream.Chunk{ID: e.id, Index: i, Number: f.number, Data: w.value}.Append(f.log)
@@ -124,11 +127,15 @@ func (w *Worker) publishKeyframe(e *Entity, i int, news bool) {
 	ok := w.runStream(e, i, func(field any) []byte { return field.(keyframer).AppendKeyframe(w.value[:0]) })
 	if !ok || !w.fitsStream(e, i) {
 		again := w.tick + wire.Tick(w.settings.KeyframeTicks)
-		f.stale, f.lost, f.keyAt, f.settleAt = true, true, again, again
+		f.stale = true
+		f.lost = true
+		f.keyAt = again
+		f.settleAt = again
 		return
 	}
 	m := stream.Chunk{ID: e.id, Index: i, Number: f.number, Keyframe: true, Data: w.value}
-	if w.fields = m.Append(w.fields[:0]); news && !bytes.Equal(w.fields, f.log) {
+	w.fields = m.Append(w.fields[:0])
+	if news && !bytes.Equal(w.fields, f.log) {
 		m.Number++
 	} else if news && !f.lost {
 		return
@@ -151,7 +158,8 @@ func (w *Worker) touchStreams() {
 		e.rare.streaming = false
 		for _, f := range e.rare.feeds {
 			if f.stale && e.life == alive {
-				if e.rare.streaming = true; f.due(w.tick) {
+				e.rare.streaming = true
+				if f.due(w.tick) {
 					w.touch(e)
 				}
 			}

@@ -55,7 +55,8 @@ func (ts *timers) Less(i, j int) bool { return (*ts)[i].before((*ts)[j]) }
 func (ts *timers) Swap(i, j int) {
 	s := *ts
 	s[i], s[j] = s[j], s[i]
-	s[i].index, s[j].index = i, j
+	s[i].index = i
+	s[j].index = j
 }
 
 func (ts *timers) Push(t any) {

@@ -33,7 +33,8 @@ func (wh *wheel) place(e *Entity, interval uint8) {
 	if e.onWheel != 0 {
 		swapOut(wh.slot(e, e.onWheel), e.wheelIndex).wheelIndex = e.wheelIndex
 	}
-	if e.onWheel = interval; interval != 0 {
+	e.onWheel = interval
+	if interval != 0 {
 		slot := wh.slot(e, interval)
 		e.wheelIndex, *slot = int32(len(*slot)), append(*slot, e)
 	}

@@ -69,7 +69,9 @@ func TestStopWithATradeWaiting(t *testing.T) {
 func TestBusyOfflinePlayerIsNotGone(t *testing.T) {
 	g, c := chests()
 	var hero throng.ID
-	on, sent, failed := false, 0, map[string]int{}
+	on := false
+	sent := 0
+	failed := map[string]int{}
 	throng.OnTick(g, func(x *Chest, t *throng.Tick) {
 		if on {
 			sent++
@@ -207,7 +209,8 @@ func TestOrderFromAStoredSender(t *testing.T) {
 			})
 			g.OnJoin(func(w *throng.World, s throng.Session) { ids[s.Account] = throng.SpawnFor(w, s.Client, spot, Penpal{}) })
 			w := throngtest.NewWith(t, g, throngtest.Options{Workers: 4})
-			ada, bob := w.LogIn("ada", throngtest.Link{}), w.LogIn("bob", throngtest.Link{})
+			ada := w.LogIn("ada", throngtest.Link{})
+			bob := w.LogIn("bob", throngtest.Link{})
 			w.Run(time.Second)
 			_, _ = ada.Close(), bob.Close()
 			w.Run(7 * time.Second)

@@ -40,7 +40,8 @@ func (c census) take(w *throngtest.World, ids ...throng.ID) (total int) {
 }
 
 func chests() (*throng.Game, census) {
-	g, c := throng.NewGame("chests"), census{}
+	g := throng.NewGame("chests")
+	c := census{}
 	g.Settings().RetireAfter = time.Second
 	throng.Register[Hero](g, throng.Kind{})
 	throng.Register[Chest](g, throng.Kind{})

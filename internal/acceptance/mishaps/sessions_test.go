@@ -99,7 +99,8 @@ func (c *Camper) OnAbandoned(*throng.Tick) time.Duration { c.Abandoned++; return
 func TestAbandonedOnce(t *testing.T) {
 	for _, how := range []string{"lingering", "called offline"} {
 		for offset := range 8 {
-			g, c := throng.NewGame("camp"), census{}
+			g := throng.NewGame("camp")
+			c := census{}
 			var id throng.ID
 			throng.Register[Camper](g, throng.Kind{})
 			throng.OnCall(g, func(x *Camper, _ *throng.Tick, _ Count) { c[x.ID()] = x.Abandoned })
@@ -162,7 +163,8 @@ func TestOnlineList(t *testing.T) {
 	for seed := range 24 {
 		g, _ := chests()
 		throng.Register[Roll](g, throng.Kind{Create: throng.Placeless})
-		roll, online := throng.Key[Roll]("all"), false
+		roll := throng.Key[Roll]("all")
+		online := false
 		throng.OnCall(g, func(x *Roll, _ *throng.Tick, m Here) { x.Online.Set(m.Account, m.On); online = x.Online.Get("ada") })
 		g.OnStart(func(w *throng.World) {
 			for _, at := range places() {

@@ -23,7 +23,8 @@ func BenchmarkAChangeToAnInventory(b *testing.B) {
 				throng.OnTick(old, func(h *holder[[]item], _ *throng.Tick) {
 					h.V = append(h.V[1:], item{h.V[0].ID, h.V[0].Count + 1})
 				})
-				plainBag, charmedBag := make([]item, size), make([]charmed, size)
+				plainBag := make([]item, size)
+				charmedBag := make([]charmed, size)
 				for i := range size {
 					plainBag[i] = item{ID: i}
 					charmedBag[i] = charmed{ID: i, Charm: i}

@@ -36,7 +36,12 @@ func TestCarriedFieldsFollowASwapOfMapRows(t *testing.T) {
 	var m throng.Map[int, New]
 	m.Set(0, New{100, 9})
 	m.Set(1, New{200, 0})
-	got := throughRollback(t, m, func(m *throng.Map[int, Old]) { a, b := m.Get(0), m.Get(1); m.Set(0, b); m.Set(1, a) })
+	got := throughRollback(t, m, func(m *throng.Map[int, Old]) {
+		a := m.Get(0)
+		b := m.Get(1)
+		m.Set(0, b)
+		m.Set(1, a)
+	})
 	same(t, "slots", []New{got.Get(0), got.Get(1)}, "[{200 0} {100 9}]")
 }
 
@@ -133,7 +138,8 @@ func TestAMigrationDoesNotRunAgainWhenItsFieldIsLaterWidened(t *testing.T) {
 		Gold int64
 	}
 	bothWays(t, func(t *testing.T, ship shipper) {
-		v2, v3 := build[V2](), build[V3]()
+		v2 := build[V2]()
+		v3 := build[V3]()
 		throng.Migrate(v2, func(old struct{ Gold float64 }, h *V2) { h.Gold = int32(old.Gold * 100) })
 		throng.Migrate(v3, func(old struct{ Gold float64 }, h *V3) { h.Gold = int64(old.Gold * 100) })
 		w, _ := start(t, build[V1](), 1)
@@ -156,8 +162,12 @@ func TestAWayBackForOneMigrationDoesNotHideAnother(t *testing.T) {
 		First, Last string
 		Cents       int
 	}
-	v2, back := build[V2](), build[V1]()
-	throng.Migrate(v2, func(old struct{ Name string }, h *V2) { h.First, h.Last = old.Name[:3], old.Name[3:] })
+	v2 := build[V2]()
+	back := build[V1]()
+	throng.Migrate(v2, func(old struct{ Name string }, h *V2) {
+		h.First = old.Name[:3]
+		h.Last = old.Name[3:]
+	})
 	throng.Migrate(v2, func(old struct{ Coins int }, h *V2) { h.Cents = old.Coins * 100 })
 	throng.MigrateBack(back, []string{"Name"}, func(old struct{ First, Last string }, h *V1) { h.Name = old.First + old.Last })
 	w, mistakes := start(t, build[V1](), 1)
@@ -200,7 +210,8 @@ func TestAWayBackRoundTripsTwice(t *testing.T) {
 		Gems  int
 	}
 	bothWays(t, func(t *testing.T, ship shipper) {
-		v2, back := build[V2](), build[V1]()
+		v2 := build[V2]()
+		back := build[V1]()
 		throng.Migrate(v2, func(old struct{ Coins int32 }, h *V2) { h.Coins = int64(old.Coins) * 100 })
 		throng.Migrate(back, func(old struct{ Coins int64 }, h *V1) { h.Coins = int32(old.Coins / 100) })
 		w, _ := start(t, build[V1](), 2)
@@ -423,7 +434,8 @@ func TestAnUnrelatedMigrationDoesNotHideAMovedField(t *testing.T) {
 		Coins  int
 		Played time.Duration `throng:"version=2"`
 	}
-	v2, hotfix := build[V2](), build[Hotfix]()
+	v2 := build[V2]()
+	hotfix := build[Hotfix]()
 	throng.Migrate(v2, func(old struct{ Coins int }, h *V2) { h.Cents = old.Coins * 100 })
 	throng.Migrate(hotfix, func(old struct{ Played int }, h *Hotfix) { h.Played = time.Duration(old.Played) * time.Second })
 	w, _ := start(t, build[V1](), 1)

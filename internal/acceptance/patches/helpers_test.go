@@ -23,7 +23,8 @@ func build[T any, P throng.Embeds[T]]() *throng.Game {
 func start(t *testing.T, g *throng.Game, workers int) (*throngtest.World, *int) {
 	n := new(int)
 	return throngtest.NewWith(t, g, throngtest.Options{Workers: workers, OnMistake: func(err error) {
-		if *n++; *n < 4 {
+		*n++
+		if *n < 4 {
 			t.Logf("mistake: %.250v", err)
 		}
 	}}), n

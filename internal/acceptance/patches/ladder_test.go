@@ -267,7 +267,9 @@ func ladder() []rung {
 			Played int32 `throng:"version=2"`
 		}
 	)
-	back, fourth, fifth := withLevelledPets(laterBuild[thirdHero]()), withLevelledPets(laterBuild[fourthHero]()), laterBuild[fifthHero]()
+	back := withLevelledPets(laterBuild[thirdHero]())
+	fourth := withLevelledPets(laterBuild[fourthHero]())
+	fifth := laterBuild[fifthHero]()
 	throng.Migrate(back, func(old milliseconds, h *thirdHero) { h.Played += old.Played / millis })
 	throng.Migrate(fourth, func(old seconds, h *fourthHero) { h.Played += old.Played * millis })
 	throng.Migrate(fifth, func(old seconds, h *fifthHero) { h.Played += old.Played * millis })

@@ -17,7 +17,9 @@ func withOptions(tickRate int, options throng.Kind) *throng.Game {
 
 func TestAStoredEntityFollowsItsKindUnlessItHasChosen(t *testing.T) {
 	w := throngtest.New(t, withOptions(60, throng.Kind{UpdateInterval: 6, Priority: throng.Low, SleepWhenUnobserved: time.Second}))
-	follower, chooser, paced := spawn(w, Hero{}), spawn(w, Hero{}), spawn(w, Hero{})
+	follower := spawn(w, Hero{})
+	chooser := spawn(w, Hero{})
+	paced := spawn(w, Hero{})
 	// It chooses just what its kind has.
 	throngtest.With(w, chooser, func(h *Hero, _ *throng.Tick) {
 		h.SetUpdateInterval(6)

@@ -162,7 +162,8 @@ func TestEachValueIsKeptOrDroppedByDeclarationOverRandomBuilds(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			builds := ladder()
-			second, fourth := builds[1], builds[4]
+			second := builds[1]
+			fourth := builds[4]
 			h := newHistory(t, seed, second)
 			for range 12 {
 				h.probeSome()

@@ -178,7 +178,8 @@ func tryCrash(w *throngtest.World, id throng.ID) (crashed bool) {
 
 func TestAValueThatDoesNotFitSurvivesARollback(t *testing.T) {
 	w, _ := start(t, build[holder[int64]](), 1)
-	big, small := spawn(w, holder[int64]{}), spawn(w, holder[int64]{V: 3})
+	big := spawn(w, holder[int64]{})
+	small := spawn(w, holder[int64]{V: 3})
 	w.Run(2 * time.Second)
 	// The value is not in the store yet, so nothing refuses the build.
 	w.FailStore(true)
@@ -216,7 +217,8 @@ func TestCommandsRunOnceAndInOrderThroughRolls(t *testing.T) {
 			w, _ := start(t, mk(false), 3)
 			ada := w.LogIn("ada", throngtest.Link{Delay: 30 * time.Millisecond})
 			w.Run(time.Second)
-			id, n := ada.Avatar().ID(), 0
+			id := ada.Avatar().ID()
+			n := 0
 			var ran, failed []string
 			burst := func() {
 				for range 6 {
@@ -298,7 +300,8 @@ func TestAnOlderClientsMessagesAndStructs(t *testing.T) {
 }
 
 func TestACommandWhoseFieldChangedItsMeaningIsNotMisread(t *testing.T) {
-	v1, v2 := plain(), plain()
+	v1 := plain()
+	v2 := plain()
 	{
 		type Bid struct {
 			Amount int `throng:"version=2"` // in cents
@@ -401,7 +404,8 @@ func TestADroppedKindFreesItsKeyAndAccount(t *testing.T) {
 
 func TestAStepSpawnsIntoAnOnDemandSpace(t *testing.T) {
 	bothWays(t, func(t *testing.T, ship shipper) {
-		old, patch := plain(), pets()
+		old := plain()
+		patch := pets()
 		old.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand("") })
 		var id throng.ID
 		patch.OnUpgrade("pet", func(w *throng.World) { id = throng.Spawn(w, origin, Pet{N: 7}) })
@@ -462,7 +466,8 @@ func TestARideLastsThroughAMigratingRoll(t *testing.T) {
 	throng.Register[Pet](patch, throng.Kind{})
 	throng.Migrate(patch, func(old struct{ N int }, h *V2) { h.Cents = old.N * 100 })
 	w, _ := start(t, riding(pets(), true), 2)
-	hero, pet := spawn(w, Hero{N: 2}), spawn(w, Pet{})
+	hero := spawn(w, Hero{N: 2})
+	pet := spawn(w, Pet{})
 	w.Do(func(w *throng.World) { _ = w.Transact(Mount{hero, pet}, hero, pet) })
 	w.Run(time.Second)
 	must(t, w.Deploy(patch))
@@ -474,7 +479,8 @@ func TestARideLastsThroughAMigratingRoll(t *testing.T) {
 func TestARideOnANewKindReturnsOrEndsWhereItWas(t *testing.T) {
 	bothWays(t, func(t *testing.T, ship shipper) {
 		w, _ := start(t, riding(pets(), true), 2)
-		hero, pet := spawn(w, Hero{N: 2}), spawn(w, Pet{})
+		hero := spawn(w, Hero{N: 2})
+		pet := spawn(w, Pet{})
 		w.Do(func(w *throng.World) { _ = w.Transact(Mount{hero, pet}, hero, pet) })
 		w.Run(time.Second)
 		throngtest.With(w, pet, func(p *Pet, _ *throng.Tick) { p.Teleport(throng.Vec3{X: 500}) })

@@ -115,7 +115,8 @@ func TestARiderAndAMountOfWhichOneIsANewKind(t *testing.T) {
 				w, _ := start(t, riding(pets(), heroRides), 2)
 				ada := w.LogIn("ada", throngtest.Link{})
 				w.Run(time.Second)
-				hero, pet := ada.Avatar().ID(), spawn(w, Pet{N: 7})
+				hero := ada.Avatar().ID()
+				pet := spawn(w, Pet{N: 7})
 				m := Mount{pet, hero}
 				if heroRides {
 					m = Mount{hero, pet}
@@ -201,7 +202,8 @@ func TestANewKindInASpaceThatTheOldBuildCloses(t *testing.T) {
 func TestAKindThatIsTransientForOneBuild(t *testing.T) {
 	w, _ := start(t, pets(), 1)
 	ada := w.LogIn("ada", throngtest.Link{})
-	owned, wild := petFor(w, ada), spawn(w, Pet{N: 8})
+	owned := petFor(w, ada)
+	wild := spawn(w, Pet{N: 8})
 	restart(w, withPets(throng.Kind{Transient: true}))
 	w.LogIn("ada", throngtest.Link{})
 	w.Run(2 * time.Second)
@@ -243,7 +245,8 @@ func TestTimersJobsAndSavesOfANewMessageRunOnce(t *testing.T) {
 }
 
 func TestATimerWaitsUntilAFieldThatItsMessageHasLostIsDropped(t *testing.T) {
-	v1, v2 := plain(), plain()
+	v1 := plain()
+	v2 := plain()
 	{
 		type Regrow struct{ N int }
 		throng.OnCall(v2, func(h *Hero, _ *throng.Tick, m Regrow) { h.N += m.N })
@@ -262,7 +265,8 @@ func TestATimerWaitsUntilAFieldThatItsMessageHasLostIsDropped(t *testing.T) {
 }
 
 func TestAMigratedTimerFiresOnceAcrossARollback(t *testing.T) {
-	v1, v2 := plain(), plain()
+	v1 := plain()
+	v2 := plain()
 	{
 		type Pay struct{ Cents int }
 		throng.OnCall(v2, func(h *Hero, _ *throng.Tick, m Pay) { h.N += m.Cents / 100 })
@@ -289,7 +293,8 @@ func TestAnAnswerIsGivenAgainAcrossBuilds(t *testing.T) {
 		Sum  int64 `throng:"was=Total"`
 		Note string
 	}
-	v1, v2 := plain(), plain()
+	v1 := plain()
+	v2 := plain()
 	var second any
 	{
 		type Gift struct {
@@ -329,7 +334,8 @@ func TestACallOnANewKindIsUnreadableAndNotGone(t *testing.T) {
 			h.Log = append(h.Log, fmt.Sprint(errors.Is(f.Err, throng.ErrUnreadable)))
 		})
 		w, _ := start(t, pets(), 2)
-		hero, pet := spawn(w, Hero{}), spawn(w, Pet{N: 7})
+		hero := spawn(w, Hero{})
+		pet := spawn(w, Pet{N: 7})
 		ship(w, old)
 		for range 2 {
 			throngtest.With(w, hero, func(_ *Hero, t *throng.Tick) { _ = t.Call(pet, Poke{}); _ = t.Transact(Mount{}, hero, pet) })
@@ -346,7 +352,8 @@ func TestAnUpgradeStepRunsOnceWhateverCrashes(t *testing.T) {
 		for _, ticks := range []int{0, 2, 40} {
 			t.Run(fmt.Sprint(how, ticks), func(t *testing.T) {
 				var pet, hero throng.ID
-				old, patch := plain(), pets()
+				old := plain()
+				patch := pets()
 				for _, g := range []*throng.Game{old, patch} {
 					throng.OnCall(g, func(h *Hero, _ *throng.Tick, _ Poke) { h.N++ })
 				}

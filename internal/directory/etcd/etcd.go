@@ -71,7 +71,9 @@ func Open(config Config) (*Directory, error) {
 		}
 		u, _ := url.Parse(text)
 		if password, _ := u.User.Password(); u.User != nil {
-			c.Username, c.Password, c.DialTimeout = u.User.Username(), password, 10*time.Second
+			c.Username = u.User.Username()
+			c.Password = password
+			c.DialTimeout = 10 * time.Second
 		}
 		c.Endpoints = append(c.Endpoints, u.Scheme+"://"+u.Host)
 	}
@@ -118,7 +120,9 @@ func (d *Directory) read(ctx context.Context) (*state, error) {
 func (d *Directory) take(s *state, key string, value []byte, revision int64) (err error) {
 	switch {
 	case key == d.viewKey():
-		if s.view, s.viewRevision = (&directory.View{}), 0; len(value) > 0 {
+		s.view = (&directory.View{})
+		s.viewRevision = 0
+		if len(value) > 0 {
 			s.viewRevision, err = revision, json.Unmarshal(value, s.view)
 		}
 	case len(key) != len(d.nodeKey(0)) || key[:len(d.nodeKeys())] != d.nodeKeys():
@@ -150,7 +154,8 @@ func (d *Directory) Join(ctx context.Context, enter Enter) (*Seat, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot reach etcd at %v: %w", d.client.Endpoints(), err)
 		}
-		live, newest := s.members(), s.view.Newest
+		live := s.members()
+		newest := s.view.Newest
 		if len(live) > 0 {
 			newest = max(newest, live[len(live)-1].Node)
 		}

@@ -21,7 +21,9 @@ func (s *Seat) place(ctx context.Context) {
 	var asked time.Time
 	for start := time.Now(); pause(ctx, directory.ReportEvery, s.changed); {
 		s.mu.Lock()
-		now, self, steady := s.state, s.member.Node, s.steady
+		now := s.state
+		self := s.member.Node
+		steady := s.steady
 		s.mu.Unlock()
 		live := now.members()
 		// With no worker, the oldest gateway will do.

@@ -132,7 +132,8 @@ func (s *Seat) renew(ctx context.Context) error {
 	s.mu.Unlock()
 	kept, err := s.client.KeepAliveOnce(ctx, lease)
 	if err == nil {
-		if s.renewed(lease, asked, kept.TTL); stale {
+		s.renewed(lease, asked, kept.TTL)
+		if stale {
 			_, err = s.client.Do(ctx, s.put(lease))
 		}
 	}

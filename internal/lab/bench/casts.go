@@ -70,13 +70,15 @@ func Casts() (r CastsResult, err error) {
 		if seen[0].ServerTick == serverTick && seen[0].SpawnTick == spawnTick {
 			break
 		}
-		if d.first += wire.Tick(serverTick - seen[0].ServerTick); seen[0].ServerTick-seen[0].SpawnTick < serverTick-spawnTick {
+		d.first += wire.Tick(serverTick - seen[0].ServerTick)
+		if seen[0].ServerTick-seen[0].SpawnTick < serverTick-spawnTick {
 			d.delay += time.Millisecond
 		}
 	}
 	bytes := func(mode ability.Mode, casts int, learn bool) float64 {
 		total, seen, failure := duel{mode, casts, learn, d.first, d.delay}.run()
-		if err = errors.Join(err, failure); len(seen) != casts {
+		err = errors.Join(err, failure)
+		if len(seen) != casts {
 			err = errors.Join(err, fmt.Errorf("the observer saw %d of %d casts", len(seen), casts))
 		} else if casts > 0 {
 			const count = 1<<wire.CountBits - 1
@@ -133,7 +135,8 @@ func (d duel) run() (bytes uint64, seen []ability.Cast, err error) {
 	s.run(20)
 	watcher := s.join(sim.Link{})
 	eyes := ability.Observe(watcher)
-	eyes.OnCast, eyes.OnError = func(e ability.Effect) { seen = append(seen, e.Cast) }, s.fail
+	eyes.OnCast = func(e ability.Effect) { seen = append(seen, e.Cast) }
+	eyes.OnError = s.fail
 	withMage(func(m *Mage) error {
 		m.Abilities.Seed = castSeed
 		return errors.Join(rules.Learn(m, abilityID+1, 1), d.learnFirst(rules, m))
@@ -181,7 +184,8 @@ func maxAngleError() (worst float64) {
 		return m.(ability.Cast)
 	}
 	for range 500_000 {
-		d, q := throng.Vec3{X: between(), Y: between(), Z: between()}.Unit(), throng.Quat{X: between(), Y: between(), Z: between(), W: between()}.Unit()
+		d := throng.Vec3{X: between(), Y: between(), Z: between()}.Unit()
+		q := throng.Quat{X: between(), Y: between(), Z: between(), W: between()}.Unit()
 		off := q.Inverse().Mul(through(ability.Cast{Rotation: q}).Rotation)
 		worst = max(worst, math.Asin(d.Cross(through(ability.Cast{Mode: ability.Camera, Direction: d}).Direction).Length()),
 			2*math.Asin(throng.Vec3{X: off.X, Y: off.Y, Z: off.Z}.Length()))

@@ -109,22 +109,26 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	}
 	s.start()
 	rate := game.Settings().TickRate
-	c, visible := s.join(usualLink()), len(s.tracked)+len(swarms)
+	c := s.join(usualLink())
+	visible := len(s.tracked) + len(swarms)
 	// Other settings may rightly leave some out.
 	if in := game.Settings(); in.Interest.Range < crowdRadius+roamRadius || len(in.Observer.VisibilityBudgets) > 0 {
 		visible = 0
 	}
 	for range warmUp * rate {
-		if s.run(1); r.JoinKbytes == 0 && visible > 0 && c.Len() == visible {
+		s.run(1)
+		if r.JoinKbytes == 0 && visible > 0 && c.Len() == visible {
 			r.JoinKbytes = figure.Round(float64(s.Gateway.Stats().Bytes) / 1000)
 		}
 	}
 	before := s.Gateway.Stats()
 	s.run(options.Seconds * rate)
-	after, seconds := s.Gateway.Stats(), float64(options.Seconds)
+	after := s.Gateway.Stats()
+	seconds := float64(options.Seconds)
 
 	r.KbitPerClient, r.UpdatesPerSecond = kbit(after.Bytes-before.Bytes, seconds), figure.Round(float64(after.Updates-before.Updates)/seconds)
-	if r.Held = c.Len(); r.Held < visible {
+	r.Held = c.Len()
+	if r.Held < visible {
 		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, visible))
 	}
 	s.checkSwarms(c, swarms)

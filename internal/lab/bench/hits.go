@@ -74,7 +74,8 @@ type aimed struct {
 // Hits shoots at drawn poses over links of every length.
 func Hits(options HitsOptions) (HitsResult, error) {
 	var all shooting
-	rates, trips := []int{30, 60}, []time.Duration{0, 100, 200, 300, 400, 500}
+	rates := []int{30, 60}
+	trips := []time.Duration{0, 100, 200, 300, 400, 500}
 	for _, rate := range rates {
 		for _, trip := range trips {
 			link := sim.Link{Delay: trip * time.Millisecond / 2, Jitter: 20 * time.Millisecond, Loss: 0.05}
@@ -84,7 +85,8 @@ func Hits(options HitsOptions) (HitsResult, error) {
 		}
 	}
 	r := all.HitsResult
-	if r.Shots = len(all.aimed); len(all.errors) != r.Shots || r.AcrossSeam == 0 || r.Throttled == 0 {
+	r.Shots = len(all.aimed)
+	if len(all.errors) != r.Shots || r.AcrossSeam == 0 || r.Throttled == 0 {
 		return r, fmt.Errorf("of %d shots, %d were tested, %d across a seam and %d after a gap", r.Shots, len(all.errors), r.AcrossSeam, r.Throttled)
 	}
 	slices.Sort(all.errors)
@@ -96,7 +98,9 @@ func Hits(options HitsOptions) (HitsResult, error) {
 func (all *shooting) game(rate int) *throng.Game {
 	game := throng.NewGame("hits")
 	s := game.Settings()
-	s.TickRate, s.MaxRewind, s.Observer.EngagedFullRateBudget = rate, 900*time.Millisecond, quarries/2
+	s.TickRate = rate
+	s.MaxRewind = 900 * time.Millisecond
+	s.Observer.EngagedFullRateBudget = quarries / 2
 	throng.Register[Quarry](game, throng.Kind{Character: true, Shape: geom.Sphere(0.3)})
 	throng.Register[Marksman](game, throng.Kind{})
 	throng.OnAction(game, all.judge)
@@ -132,8 +136,10 @@ func (all *shooting) run(rate int, link sim.Link, shots int) error {
 		return err
 	}
 	s.start()
-	c, random := s.join(link), throng.Rand(link.Delay)
-	gaps, last := map[throng.ID]int64{}, map[throng.ID]int64{}
+	c := s.join(link)
+	random := throng.Rand(link.Delay)
+	gaps := map[throng.ID]int64{}
+	last := map[throng.ID]int64{}
 	c.OnMove = func(e *client.Entity) {
 		_, tick := e.Latest()
 		gaps[e.ID()], last[e.ID()] = tick-last[e.ID()], tick
@@ -141,11 +147,13 @@ func (all *shooting) run(rate int, link sim.Link, shots int) error {
 	s.run(5 * rate)
 	for next := s.Tick(); shots > 0 && s.err == nil; {
 		s.fail(s.Advance(frame))
-		if s.observe(); s.Tick() < next {
+		s.observe()
+		if s.Tick() < next {
 			continue
 		}
 		targets := slices.DeleteFunc(slices.Collect(c.Entities()), (*client.Entity).Owned)
-		target, from := targets[random.IntN(len(targets))], c.Avatar().Pose().Position
+		target := targets[random.IntN(len(targets))]
+		from := c.Avatar().Pose().Position
 		drawn := target.Pose().Position
 		s.fail(c.Act(Fire{len(all.aimed), drawn.Sub(from)}, geom.Ray(from, drawn.Sub(from), shotLength)))
 		all.aimed, shots, next = append(all.aimed, aimed{target.ID(), drawn}), shots-1, s.Tick()+2

@@ -59,7 +59,9 @@ func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 		if r, err = plazaOnce(options.Players); err != nil {
 			return r, err
 		}
-		millis, nanos, floorNanos = append(millis, r.CPUMillisPerTick), append(nanos, r.NanosPerPair), append(floorNanos, least.NanosPerPair)
+		millis = append(millis, r.CPUMillisPerTick)
+		nanos = append(nanos, r.NanosPerPair)
+		floorNanos = append(floorNanos, least.NanosPerPair)
 	}
 	r.CPUMillisPerTick, r.NanosPerPair, r.Repeats = figure.Round(figure.Median(millis)), figure.Round(figure.Median(nanos)), len(nanos)
 	r.FloorNanosPerPair, r.FloorKbitPerClient = figure.Round(figure.Median(floorNanos)), figure.Round(least.KbitPerClient)
@@ -77,9 +79,14 @@ const (
 func plazaGame(spawned func(throng.ID)) *throng.Game {
 	game := throng.NewGame("plaza")
 	settings := game.Settings()
-	settings.TickRate, settings.MaxClients = plazaRate, 1_000_000
+	settings.TickRate = plazaRate
+	settings.MaxClients = 1_000_000
 	interest := &settings.Interest
-	interest.Range, interest.ExitMargin, interest.Linger, interest.MidDivisor, interest.FarDivisor = 100, 0, 0, 1, 1
+	interest.Range = 100
+	interest.ExitMargin = 0
+	interest.Linger = 0
+	interest.MidDivisor = 1
+	interest.FarDivisor = 1
 	// There is no budget in this scene, of bytes or of anything else.
 	settings.ClientBandwidth = 10_000
 	throng.Register[Runner](game, throng.Kind{Axes: throng.X | throng.Z})

@@ -28,7 +28,8 @@ type Follower struct {
 // Tick goes straight between samples, and despawns after the last.
 func (f *Follower) Tick(t *throng.Tick) {
 	const rounding = 1e-6
-	if f.frame += t.Delta * f.frameRate; f.frame > f.track[len(f.track)-1].Frame+rounding {
+	f.frame += t.Delta * f.frameRate
+	if f.frame > f.track[len(f.track)-1].Frame+rounding {
 		f.Despawn()
 		return
 	}
@@ -52,7 +53,8 @@ func (e *TooLongError) Error() string {
 
 // Replay plays tracks, in the order in which they start, to one client that holds them all at full rate.
 func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
-	first, last := all[0][0].Frame, math.Inf(-1)
+	first := all[0][0].Frame
+	last := math.Inf(-1)
 	for _, track := range all {
 		last = max(last, track[len(track)-1].Frame)
 	}
@@ -61,7 +63,10 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	}
 	game := throng.NewGame("replay")
 	settings := game.Settings()
-	settings.TickRate, settings.ClientBandwidth, settings.Interest.MidDivisor, settings.Interest.FarDivisor = replayRate, 100_000, 1, 1
+	settings.TickRate = replayRate
+	settings.ClientBandwidth = 100_000
+	settings.Interest.MidDivisor = 1
+	settings.Interest.FarDivisor = 1
 	throng.Register[Follower](game, throng.Kind{Axes: throng.X | throng.Z, Range: throng.Everywhere})
 	s, err := newScene(game)
 	if err != nil {
@@ -72,7 +77,8 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	c.OnLeave = func(e *client.Entity) { delete(s.tracked, e.ID()) }
 	s.run(replayRate / 2)
 
-	waiting, world := all, s.Worker.Context.(*throng.Tick)
+	waiting := all
+	world := s.Worker.Context.(*throng.Tick)
 	var ticks, entityTicks int
 	for ; s.err == nil && (len(waiting) > 0 || s.Worker.Stats().Entities > 0); ticks++ {
 		frame := first + float64(ticks)*frameRate/replayRate
@@ -87,7 +93,8 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 		entityTicks += s.Worker.Stats().Entities
 	}
 	bytes := s.Gateway.Stats().Bytes
-	if s.run(replayRate); c.Len() > 0 {
+	s.run(replayRate)
+	if c.Len() > 0 {
 		s.fail(fmt.Errorf("the client still holds %d entities at the end", c.Len()))
 	}
 	r = ReplayResult{Tracks: len(all), BytesPerEntityTick: figure.Round(float64(bytes) / float64(entityTicks)), KbitPerClient: kbit(bytes, float64(ticks)/replayRate)}

@@ -51,7 +51,8 @@ func newSceneWith(game *throng.Game, config sim.Config) (*scene, error) {
 	var err error
 	config.Seed, config.Report = 1, func(_ string, err error) { s.fail(err) }
 	if s.World, err = sim.New(worker.DefinitionOf(game), config); err == nil {
-		s.Worker, s.Gateway = s.Workers[0].Worker, s.Gateways[0].Gateway
+		s.Worker = s.Workers[0].Worker
+		s.Gateway = s.Gateways[0].Gateway
 	}
 	return s, err
 }
@@ -69,7 +70,8 @@ func (s *scene) join(link sim.Link) *client.Client {
 	end, err := s.Connect(stream.Identity{}, link)
 	s.fail(err)
 	c := client.New(end)
-	c.OnEnter, c.OnMove = s.check, s.check
+	c.OnEnter = s.check
+	c.OnMove = s.check
 	s.clients = append(s.clients, c)
 	return c
 }
@@ -93,7 +95,8 @@ func (s *scene) check(e *client.Entity) {
 }
 
 func (s *scene) compare(decoded, truth throng.Vec3) {
-	s.maxError, s.checks = max(s.maxError, decoded.Distance(truth)), s.checks+1
+	s.maxError = max(s.maxError, decoded.Distance(truth))
+	s.checks = s.checks + 1
 }
 
 // observe notes the truth of the last tick, and updates the clients.

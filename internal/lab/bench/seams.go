@@ -81,13 +81,15 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		}
 		r.Cases, r.Handovers = append(r.Cases, c), r.Handovers+s.Handovers()
 	}
-	r.CPU16Over1, r.BusiestShare16 = figure.Ratio(cases[3].millis, cases[0].millis), r.Cases[3].BusiestShare
+	r.CPU16Over1 = figure.Ratio(cases[3].millis, cases[0].millis)
+	r.BusiestShare16 = r.Cases[3].BusiestShare
 	return r, nil
 }
 
 func (s *seamed) populate(walkers, workers int) (err error) {
 	clients := walkers / 200
-	across, joined := int(math.Ceil(math.Sqrt(float64(clients)))), 0
+	across := int(math.Ceil(math.Sqrt(float64(clients))))
+	joined := 0
 	game := throng.NewGame("seams")
 	game.Settings().GhostBand = 16
 	throng.Register[Walker](game, throng.Kind{Axes: throng.X | throng.Z})
@@ -181,7 +183,9 @@ func (s *seamed) timeBatch() {
 	s.play(seamsBatch)
 	var total, busiest time.Duration
 	for _, m := range s.meters {
-		total, busiest = total+m.cpu, max(busiest, m.cpu)
+		total = total + m.cpu
+		busiest = max(busiest, m.cpu)
 	}
-	s.millis, s.shares = append(s.millis, total.Seconds()*1000/seamsBatch), append(s.shares, float64(busiest)/float64(total))
+	s.millis = append(s.millis, total.Seconds()*1000/seamsBatch)
+	s.shares = append(s.shares, float64(busiest)/float64(total))
 }

@@ -115,7 +115,8 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 }
 
 func (r *SmoothResult) judge(step, heading throng.Vec3, trueStep float64) {
-	switch r.Frames++; {
+	r.Frames++
+	switch {
 	case step.Dot(heading) < 0:
 		r.BackwardFrames++
 	case step.Length() < trueStep/4:

@@ -65,7 +65,8 @@ type SquareResult struct {
 // Square puts players, in parties of five, in one square.
 func Square(options SquareOptions) (r SquareResult, err error) {
 	var s *scene
-	game, joined := throng.NewGame("square"), uint64(0)
+	game := throng.NewGame("square")
+	joined := uint64(0)
 	throng.Register[Fighter](game, throng.Kind{Axes: throng.X | throng.Z, Class: "player", Character: true})
 	game.OnJoin(func(w *throng.World, session throng.Session) {
 		fighter := Fighter{Goal: inSquare(w.Rand()), Standing: throng.Standing{Party: joined/5 + 1, InCombat: joined%20 == 0}}
@@ -91,13 +92,17 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 
 	var cost meter
 	var busiest uint64
-	ticks, held, first := options.Seconds*rate, 0, s.Gateway.Stats()
+	ticks := options.Seconds * rate
+	held := 0
+	first := s.Gateway.Stats()
 	last := first
 	for range ticks {
 		cost.measure(func() { s.fail(s.Step()) })
 		s.observe()
 		now := s.Gateway.Stats()
-		busiest, held, last = max(busiest, now.Ranked-last.Ranked), held+now.Held, now
+		busiest = max(busiest, now.Ranked-last.Ranked)
+		held = held + now.Held
+		last = now
 	}
 	if last.Clients != options.Players {
 		s.fail(fmt.Errorf("%d of %d clients are left", last.Clients, options.Players))
@@ -120,14 +125,16 @@ func (r *SquareResult) timeRanking(game *throng.Game, players int) {
 	const turns, viewers = 9, 32
 	d := relevance.NewDecider(game.Settings().Interest, game.Settings().Observer, []relevance.Class{{Name: "player", Character: true}})
 	// Each viewer has its own candidates, or the processor would learn the branches.
-	random, all := throng.Rand(1), make([]relevance.Candidate, 8*players*viewers)
+	random := throng.Rand(1)
+	all := make([]relevance.Candidate, 8*players*viewers)
 	for i := range all {
 		all[i] = relevance.Candidate{
 			ID: uint64(i + 1), Distance: inSquare(&random).Length(), Range: game.Settings().Interest.Range, InCombat: random.IntN(20) == 0,
 		}
 	}
 	var allocs uint64
-	viewer, scratch := &relevance.Viewer{}, make([]relevance.Candidate, 8*players)
+	viewer := &relevance.Viewer{}
+	scratch := make([]relevance.Candidate, 8*players)
 	nanos := func(size int, work func([]relevance.Candidate)) float64 {
 		var m meter
 		m.measure(func() {

@@ -57,7 +57,8 @@ const firstCase = 1650
 // Worker times six populations and the bare loop by turns, and gives the medians.
 func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	start := time.Now()
-	busy, asleep := group{150, Plan{Interval: 6}}, Plan{Interval: 60, Asleep: true}
+	busy := group{150, Plan{Interval: 6}}
+	asleep := Plan{Interval: 60, Asleep: true}
 	cases := []*population{
 		{name: "1650 at interval 1", groups: []group{{firstCase, Plan{Interval: 1}}}, batch: 120},
 		{name: "150 at 6, 1500 at 60", groups: []group{busy, {1500, Plan{Interval: 60}}}, batch: 600},
@@ -85,7 +86,8 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 			m := p.runBatch()
 			p.millis = append(p.millis, m.cpu.Seconds()*1000/float64(p.batch))
 			if !p.saved {
-				allocs, ticks = allocs+float64(m.allocs), ticks+float64(p.batch)
+				allocs = allocs + float64(m.allocs)
+				ticks = ticks + float64(p.batch)
 			}
 		}
 		// The checks come after all the timing, so that their garbage is not collected during it.
@@ -148,13 +150,15 @@ func (p *population) populate() (err error) {
 }
 
 func (p *population) runBatch() (m meter) {
-	p.Gateways[0].Waiting, p.meter = true, meter{}
+	p.Gateways[0].Waiting = true
+	p.meter = meter{}
 	m.measure(func() {
 		for range p.batch {
 			p.fail(p.Step())
 		}
 	})
-	p.Gateways[0].Waiting, m.cpu = false, p.meter.cpu
+	p.Gateways[0].Waiting = false
+	m.cpu = p.meter.cpu
 	return m
 }
 
@@ -177,7 +181,8 @@ type bareWalker struct {
 }
 
 func newBareLoop() bareLoop {
-	loop, random := make(bareLoop, firstCase), throng.Rand(1)
+	loop := make(bareLoop, firstCase)
+	random := throng.Rand(1)
 	for i := range loop {
 		home := random.InDisc(crowdRadius)
 		loop[i] = bareWalker{position: home, home: home, target: home, random: throng.Rand(random.Uint64())}

@@ -71,7 +71,8 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 		if b.client == nil {
 			continue
 		}
-		if r.Connected++; b.err != nil || b.lost {
+		r.Connected++
+		if b.err != nil || b.lost {
 			r.Disconnects++
 		}
 		r.Reconnects += b.client.Stats().Reconnects
@@ -79,11 +80,13 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 			r.DecodeErrors++
 		}
 		r.LongestSilenceMs = max(r.LongestSilenceMs, b.silence.Milliseconds())
-		held, frames = held+float64(b.held), frames+float64(b.frames)
+		held = held + float64(b.held)
+		frames = frames + float64(b.frames)
 		bytes, seconds = bytes+float64(b.client.Stats().BytesIn), seconds+b.played.Seconds()
 	}
 	if frames > 0 {
-		r.MeanInView, r.KbitPerClient = math.Round(held/frames*10)/10, math.Round(bytes*8/seconds/10)/100
+		r.MeanInView = math.Round(held/frames*10) / 10
+		r.KbitPerClient = math.Round(bytes*8/seconds/10) / 100
 	}
 	return r, err
 }
@@ -102,7 +105,8 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 	dialing, cancel := context.WithTimeout(ctx, joinTimeout)
 	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Account: options.Account, Transport: options.Transport})
 	cancel()
-	if <-turns; b.err != nil {
+	<-turns
+	if b.err != nil {
 		if options.Refused != nil {
 			options.Refused(b.err)
 		}
@@ -111,7 +115,9 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		}
 		return
 	}
-	session, player, watch := b.client.ID(), newPlayer(b.client, number), func() {}
+	session := b.client.ID()
+	player := newPlayer(b.client, number)
+	watch := func() {}
 	defer func() {
 		b.lost = b.client.Reconnecting() || b.client.ID() != session
 		_ = b.client.Close()
@@ -130,7 +136,9 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		player.play()
 		watch()
 		b.err = b.client.Update(time.Now())
-		b.held, b.frames, b.played = b.held+b.client.Len(), b.frames+1, time.Since(start)
+		b.held = b.held + b.client.Len()
+		b.frames = b.frames + 1
+		b.played = time.Since(start)
 		b.silence = max(b.silence, b.client.Stats().Silence)
 	}
 }

@@ -64,12 +64,14 @@ func (p *player) play() {
 }
 
 func (p *player) fight(avatar *client.Entity, here throng.Vec3) {
-	now, second := p.client.Tick(), int64(p.client.TickRate())
+	now := p.client.Tick()
+	second := int64(p.client.TickRate())
 	if now < p.beamEnds {
 		p.abilities.Hold(town.Beam, ability.AimAt(here, p.foe.Pose().Position))
 		return
 	}
-	if p.abilities.Release(); now < p.nextAttack {
+	p.abilities.Release()
+	if now < p.nextAttack {
 		return
 	}
 	p.nextAttack = now + 2*second + int64(p.random.IntN(int(2*second)))
@@ -80,7 +82,9 @@ func (p *player) fight(avatar *client.Entity, here throng.Vec3) {
 	_ = p.client.Command(avatar.ID(), town.Select{Target: foe.ID()}, nil)
 	switch roll := p.random.IntN(4); {
 	case roll == 0 && distance < beamRadius:
-		p.foe, p.beamEnds, p.nextAttack = foe, now+second, now+6*second
+		p.foe = foe
+		p.beamEnds = now + second
+		p.nextAttack = now + 6*second
 	case roll == 1:
 		_ = p.abilities.Cast(town.Fireball, ability.AimAt(here, foe.Pose().Position))
 	default:
@@ -94,7 +98,8 @@ func (p *player) nearestFoe(avatar *client.Entity, here throng.Vec3) (foe *clien
 		// People are left in peace to look around.
 		if name, _ := e.Field("Name").(string); e.Kind() == "Monster" || strings.HasPrefix(name, namePrefix) && e.Field("Party") != avatar.Field("Party") {
 			if distance := e.Pose().Position.Distance(here); distance < nearest && e.Field("Dead") == false {
-				foe, nearest = e, distance
+				foe = e
+				nearest = distance
 			}
 		}
 	}

@@ -103,10 +103,15 @@ type (
 func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *throng.Game {
 	game := throng.NewGame("fair")
 	s := game.Settings()
-	s.TickRate, s.Observer.RescheduleTicks, s.ClientBandwidth, s.RetireAfter = tickRate, 5, kbitLimit, 2*time.Second
+	s.TickRate = tickRate
+	s.Observer.RescheduleTicks = 5
+	s.ClientBandwidth = kbitLimit
+	s.RetireAfter = 2 * time.Second
 	// A guest that vanishes must be gone before the end.
-	s.ClientTimeout, s.ResumeWindow = 3*time.Second, 2*time.Second
-	s.Interest.Range, s.Interest.SubscribeMargin = 60, 8
+	s.ClientTimeout = 3 * time.Second
+	s.ResumeWindow = 2 * time.Second
+	s.Interest.Range = 60
+	s.Interest.SubscribeMargin = 8
 	start := add(game)
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)
@@ -116,7 +121,8 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 	r.addStones(game)
 	r.addRoll(game)
 	game.SetBudget("Trader", 6)
-	s.Observer.EngagedFullRateBudget, s.Observer.FullRateCap = 2, 3
+	s.Observer.EngagedFullRateBudget = 2
+	s.Observer.FullRateCap = 3
 	throng.OnFilter(game, unveiled)
 	throng.RegisterEvent[Murmur](game)
 	throng.Register[Coins](game, throng.Kind{})
@@ -170,7 +176,8 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 	random := x.Rand()
 	x.After(time.Duration(random.Between(50, 600))*time.Millisecond, Act{})
 	x.Resting = r.still()
-	if r.mingle(x, t); x.Resting {
+	r.mingle(x, t)
+	if x.Resting {
 		return
 	}
 	if unlucky(x, t, 23) {
@@ -197,14 +204,17 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 			_ = x.TeleportTo(space, random.InDisc(fairRadius))
 		}
 	case roll == 11 && x.Owner() == 0:
-		if x.SetUpdateInterval(1 + random.IntN(6)); x.Asleep() || random.IntN(2) == 0 {
+		x.SetUpdateInterval(1 + random.IntN(6))
+		if x.Asleep() || random.IntN(2) == 0 {
 			x.Wake()
 		} else {
 			_ = x.Sleep()
 		}
 	case roll == 12:
 		x.Standing.Party, x.Standing.InCombat = uint64(random.IntN(6)), random.IntN(3) == 0
-		if x.Veil.Drawn, x.Words = x.Owner() == 0 && mayVeil(x.ID()) && random.IntN(2) == 0, ""; x.Veil.Drawn {
+		x.Veil.Drawn = x.Owner() == 0 && mayVeil(x.ID()) && random.IntN(2) == 0
+		x.Words = ""
+		if x.Veil.Drawn {
 			x.Words = veiledWords
 		}
 	case roll == 13:
@@ -245,7 +255,8 @@ func (r *run) trade(t *throng.Transaction, m Trade) error {
 		return err
 	}
 	// It checks last, so that a failure has something to undo.
-	if from.Gold, to.Gold = from.Gold-m.Amount-m.Drop, to.Gold+m.Amount; m.Drop > 0 {
+	from.Gold, to.Gold = from.Gold-m.Amount-m.Drop, to.Gold+m.Amount
+	if m.Drop > 0 {
 		throng.Spawn(t, from.Rand().InDisc(fairRadius), Coins{Gold: m.Drop})
 	}
 	if from.Gold < 0 {

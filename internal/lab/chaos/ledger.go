@@ -41,7 +41,8 @@ func (r *run) ran(token int) {
 	if last, some := r.lastRan[m.pair]; m.ran || m.refused || some && last > token {
 		r.violate(Once, "message %d ran twice, after it was refused, or after the later %d: %+v", token, last, *m)
 	}
-	m.ran, r.lastRan[m.pair] = true, token
+	m.ran = true
+	r.lastRan[m.pair] = token
 }
 
 // census is every entity that some worker has.
@@ -52,7 +53,9 @@ type census struct {
 }
 
 func (r *run) census() (c census) {
-	byID, stats, view := map[wire.EntityID]*worker.Entity{}, map[wire.Node]worker.Stats{}, r.world.Directory.View()
+	byID := map[wire.EntityID]*worker.Entity{}
+	stats := map[wire.Node]worker.Stats{}
+	view := r.world.Directory.View()
 	c.whole = len(r.world.Workers) > 0 && len(view.Workers) == len(r.world.Workers)
 	for _, n := range r.world.Workers {
 		for e := range n.Worker.Entities() {
@@ -78,7 +81,10 @@ func (r *run) checkTick() {
 	r.checkUnspoilt(&c)
 	r.checkCarried(&c)
 	var purse purse
-	unowned, accounts, deer, writers := 0, map[string]bool{}, map[throng.Vec3]bool{}, map[throng.ID]*Trader{}
+	unowned := 0
+	accounts := map[string]bool{}
+	deer := map[throng.Vec3]bool{}
+	writers := map[throng.ID]*Trader{}
 	for _, e := range c.entities {
 		switch state := e.State().(type) {
 		case *Coins:

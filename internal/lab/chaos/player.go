@@ -40,9 +40,14 @@ func (p *player) connect() {
 	if err != nil {
 		return // it is not ready
 	}
-	c, held := client.New(end), map[throng.ID]shout{}
-	p.client, p.end, p.held, p.bids = c, end, held, 0
-	p.tales, c.OnChunk = map[throng.ID]int{}, p.hear
+	c := client.New(end)
+	held := map[throng.ID]shout{}
+	p.client = c
+	p.end = end
+	p.held = held
+	p.bids = 0
+	p.tales = map[throng.ID]int{}
+	c.OnChunk = p.hear
 	expect := func(e *client.Entity, want bool, what string) {
 		if _, is := held[e.ID()]; is != want {
 			p.violate(Order, "%s of entity %d came while held was %v", what, e.ID(), is)
@@ -82,10 +87,13 @@ func (p *player) connect() {
 
 func (p *player) newTap() func([]byte) bool {
 	const bytesPerTick = kbitLimit * 1000 / 8 / tickRate
-	allowed, then := 3*connection.MaxPacket, p.tick
+	allowed := 3 * connection.MaxPacket
+	then := p.tick
 	return func(packet []byte) bool {
 		_, _ = p.digest.Write(packet)
-		if allowed, then = min(3*connection.MaxPacket, allowed+int(p.tick-then)*bytesPerTick)-len(packet), p.tick; allowed < 0 || len(packet) > connection.MaxPacket {
+		allowed = min(3*connection.MaxPacket, allowed+int(p.tick-then)*bytesPerTick) - len(packet)
+		then = p.tick
+		if allowed < 0 || len(packet) > connection.MaxPacket {
 			p.violate(Bounds, "a packet of %d bytes leaves the budget at %d", len(packet), allowed)
 		}
 		for _, other := range p.players {
@@ -109,7 +117,8 @@ func (p *player) play() {
 		p.client.Reconnect()
 	}
 	if p.client == nil {
-		if p.connect(); p.client == nil {
+		p.connect()
+		if p.client == nil {
 			return
 		}
 	}
@@ -146,7 +155,8 @@ func (p *player) bid(avatar throng.ID) {
 	p.bids++
 	done := func(_ client.Payload, err error) {
 		m := &p.messages[token]
-		if _, m.refused = errors.AsType[*client.RefusedError](err); err == nil && !m.ran || m.refused && m.ran {
+		_, m.refused = errors.AsType[*client.RefusedError](err)
+		if err == nil && !m.ran || m.refused && m.ran {
 			p.violate(Once, "command %d has the result %v, and ran is %v", token, err, m.ran)
 		}
 		if c == p.client {
@@ -167,7 +177,9 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 	if p.bids != 0 {
 		p.violate(Once, "%d of %q's commands have no result", p.bids, p.account)
 	}
-	me, held, own := all[wire.EntityID(p.client.Avatar().ID())], 0, 0
+	me := all[wire.EntityID(p.client.Avatar().ID())]
+	held := 0
+	own := 0
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		server, e := all[id], p.client.Entity(throng.ID(id))
 		if server.Owner() == me.Owner() {
@@ -178,7 +190,8 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 			p.compare(e, server)
 		}
 	}
-	if p.checkHeld(all, me); held != p.client.Len() || own != 1 {
+	p.checkHeld(all, me)
+	if held != p.client.Len() || own != 1 {
 		p.violate(Convergence, "%q holds %d entities that are gone, and owns %d", p.account, p.client.Len()-held, own)
 	}
 }
@@ -202,7 +215,8 @@ func (p *player) compare(e *client.Entity, server *worker.Entity) {
 		return fmt.Sprint(x.Gold, x.Age, x.Mood, x.Tale.Length, maps.Collect(x.Marks.All()))
 	}
 	err := e.Decode(&got)
-	if got.Tale.Length = p.tales[e.ID()]; err != nil || show(&got) != show(&want) {
+	got.Tale.Length = p.tales[e.ID()]
+	if err != nil || show(&got) != show(&want) {
 		p.violate(Convergence, "%q has entity %d as %s, not %s", p.account, e.ID(), show(&got), show(&want))
 	}
 }

@@ -118,13 +118,15 @@ func (r *run) give(token int, g *gift, through *sim.Node) {
 		case g.to != 0 && (err != nil || reply != token):
 			r.violate(Once, "gift %d to entity %d was answered with %d, %v", token, g.to, reply, err)
 		case !g.answered:
-			g.answered, r.outsideCalls = true, r.outsideCalls+1
+			g.answered = true
+			r.outsideCalls = r.outsideCalls + 1
 		}
 	})
 }
 
 func (r *run) checkRest(c *census) {
-	named, had := map[[2]string]wire.EntityID{}, map[throng.ID][]int{}
+	named := map[[2]string]wire.EntityID{}
+	had := map[throng.ID][]int{}
 	for _, e := range c.entities {
 		if name := [2]string{e.Kind().Name, e.Key()}; e.Key() != "" {
 			if other := named[name]; other != 0 {
@@ -136,7 +138,8 @@ func (r *run) checkRest(c *census) {
 			r.violate(Together, "entity %d is run apart from its mount, %d", e.ID(), e.Mount())
 		}
 		if x, is := e.State().(*Trader); is {
-			if had[throng.ID(e.ID())] = x.Gifts; len(slices.Compact(slices.Sorted(slices.Values(x.Gifts)))) != len(x.Gifts) {
+			had[throng.ID(e.ID())] = x.Gifts
+			if len(slices.Compact(slices.Sorted(slices.Values(x.Gifts)))) != len(x.Gifts) {
 				r.violate(Once, "entity %d has had a gift twice: %v", e.ID(), x.Gifts)
 			}
 		}

@@ -38,7 +38,8 @@ type Tale struct{ Length, Told int }
 // AppendChange gives what has been added.
 func (t *Tale) AppendChange(b []byte) []byte {
 	if t.Told != t.Length {
-		b, t.Told = binary.AppendVarint(b, int64(t.Length-t.Told)), t.Length
+		b = binary.AppendVarint(b, int64(t.Length-t.Told))
+		t.Told = t.Length
 	}
 	return b
 }
@@ -73,7 +74,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	var x Trader
 	crewed := map[wire.EntityID]bool{} // these are held for each other's sake too
 	for _, id := range slices.Sorted(maps.Keys(all)) {
-		e, s := all[id], &p.game.Settings
+		e := all[id]
+		s := &p.game.Settings
 		if e.Kind().Unseen {
 			continue
 		}
@@ -86,7 +88,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 		}
 		if e.Kind() == me.Kind() {
 			e.CopyState(&x)
-			c.Party, c.InCombat = x.Standing.Party, x.Standing.InCombat
+			c.Party = x.Standing.Party
+			c.InCombat = x.Standing.InCombat
 			c.Verdict = unveiled(throng.Subject[Veil]{}, throng.Subject[Veil]{Traits: x.Veil})
 		}
 		var lodge Lodge
@@ -94,7 +97,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 			e.CopyState(&lodge)
 		}
 		if lodge.First {
-			c.Verdict, c.OwnRange = relevance.Pin, math.Inf(1)
+			c.Verdict = relevance.Pin
+			c.OwnRange = math.Inf(1)
 		}
 		if e.SeenMount() != 0 {
 			crewed[id], crewed[e.SeenMount()] = true, true

@@ -90,8 +90,13 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	cores.Wait()
 	digest := fnv.New64a()
 	for _, o := range outcomes {
-		r.Hits, r.Rides, r.OutsideCalls = r.Hits+o.hits, r.Rides+o.rides, r.OutsideCalls+o.outsideCalls
-		r.Handovers, r.Crashes, r.Trades, violations = r.Handovers+o.handovers, r.Crashes+o.crashes, r.Trades+o.trades, append(violations, o.violations...)
+		r.Hits = r.Hits + o.hits
+		r.Rides = r.Rides + o.rides
+		r.OutsideCalls = r.OutsideCalls + o.outsideCalls
+		r.Handovers = r.Handovers + o.handovers
+		r.Crashes = r.Crashes + o.crashes
+		r.Trades = r.Trades + o.trades
+		violations = append(violations, o.violations...)
 		r.Deploys += o.deploys
 		r.Wishes += o.wishes
 		r.Panics += o.panics
@@ -209,7 +214,8 @@ func (r *run) boot() {
 }
 
 func (r *run) count() {
-	r.handovers, r.crashes = r.handovers+r.world.Handovers(), r.crashes+r.world.Crashes
+	r.handovers = r.handovers + r.world.Handovers()
+	r.crashes = r.crashes + r.world.Crashes
 	for _, n := range r.world.Workers {
 		stats := n.Worker.Stats()
 		r.panics += int(stats.Faults["panic"])

@@ -163,7 +163,8 @@ func TestEachCheckCanFail(t *testing.T) {
 			}
 		}}},
 		{chaos.Bounds, "packets are padded past the budget", chaos.Sabotage{Game: func(game *worker.Definition) {
-			game.Settings.ClientBandwidth, game.Schema.Game = 10_000, string(make([]byte, 5000))
+			game.Settings.ClientBandwidth = 10_000
+			game.Schema.Game = string(make([]byte, 5000))
 		}}},
 	} {
 		t.Run(c.fault, func(t *testing.T) {

@@ -56,7 +56,8 @@ func (r *run) addStones(game *throng.Game) {
 func (r *run) raiseStones(w *throng.World) {
 	r.landmarks = nil
 	for n := range stones {
-		at, carving := w.Rand().InDisc(stonesRadius), newCarving(n)
+		at := w.Rand().InDisc(stonesRadius)
+		carving := newCarving(n)
 		r.landmarks = append(r.landmarks, landmark{throng.Spawn(w, at, Stone{Carving: carving}), at, carving.String()})
 	}
 }
@@ -64,7 +65,8 @@ func (r *run) raiseStones(w *throng.World) {
 // survey asks about some far stones, and raises an alarm if the answer is not what one worker would give.
 func (r *run) survey(x *Trader, t *throng.Tick) {
 	random := x.Rand()
-	centre, radius := random.InDisc(stonesRadius), random.Between(0, 256)
+	centre := random.InDisc(stonesRadius)
+	radius := random.Between(0, 256)
 	var got, want []throng.ID
 	for stone := range throng.Near[Stone](t.In(throng.Overworld), centre, radius) {
 		got = append(got, stone.ID())

@@ -37,7 +37,9 @@ func New(t transport.Packets) *Client {
 // Input queues one tick's input, already encoded.
 func (c *Client) Input(message []byte) {
 	view := pose.At(c.tick - wire.Tick(c.Welcome.InterpolationTicks))
-	c.unacked, c.next, c.inputDue = append(c.unacked, protocol.Input{Message: message, View: view, HasView: true}), c.next+1, true
+	c.unacked = append(c.unacked, protocol.Input{Message: message, View: view, HasView: true})
+	c.next = c.next + 1
+	c.inputDue = true
 	c.keepNewest(protocol.MaxInputs)
 }
 
@@ -73,7 +75,8 @@ func (c *Client) read(now time.Duration, data []byte) error {
 	}
 	c.conn.Accept(packet)
 	for message := data; message != nil && err == nil; {
-		if message, err = c.conn.Read(); len(message) > 0 && message[0] == protocol.MsgWelcome {
+		message, err = c.conn.Read()
+		if len(message) > 0 && message[0] == protocol.MsgWelcome {
 			r := wire.NewReader(message[1:])
 			err = c.Welcome.Read(&r)
 			c.tick = c.Welcome.Tick
@@ -81,7 +84,8 @@ func (c *Client) read(now time.Duration, data []byte) error {
 	}
 	r := wire.NewReader(packet.Payload)
 	header := protocol.ReadHeader(&r, c.tick)
-	if c.tick = max(c.tick, header.Tick); header.HasInputAck {
+	c.tick = max(c.tick, header.Tick)
+	if header.HasInputAck {
 		c.keepNewest(int(uint8(c.next) - header.InputAck))
 	}
 	return err
@@ -89,11 +93,13 @@ func (c *Client) read(now time.Duration, data []byte) error {
 
 func (c *Client) send(now time.Duration) error {
 	c.conn.Update(now)
-	if c.conn.Verdicts(); !c.conn.AckDue() && !c.conn.ReliableDue() && !c.inputDue {
+	c.conn.Verdicts()
+	if !c.conn.AckDue() && !c.conn.ReliableDue() && !c.inputDue {
 		return nil
 	}
 	packet, _ := c.conn.Begin(c.packet[:0], connection.MaxPacket/2, false)
-	packet, c.inputDue = protocol.AppendInputs(packet, c.next-protocol.InputNumber(len(c.unacked)), c.unacked), false
+	packet = protocol.AppendInputs(packet, c.next-protocol.InputNumber(len(c.unacked)), c.unacked)
+	c.inputDue = false
 	c.conn.Finish(now, packet)
 	return c.transport.Send(packet)
 }

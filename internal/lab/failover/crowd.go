@@ -38,7 +38,8 @@ func (c *crowd) watch(number int, bot *client.Client) func() {
 	bot.OnLost = func(error) { note(func() { c.reconnects++ }) }
 	done := func(_ client.Payload, err error) {
 		note(func() {
-			if c.commands++; err != nil {
+			c.commands++
+			if err != nil {
 				c.commandsLost++
 				return
 			}
@@ -79,6 +80,7 @@ func (c *crowd) playing(since time.Time) (n int) {
 func (c *crowd) take() (t tally) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t, c.tally = c.tally, tally{}
+	t = c.tally
+	c.tally = tally{}
 	return t
 }

@@ -91,7 +91,8 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 	}
 	defer func() { _ = os.RemoveAll(data) }()
 	config := cluster.Config{Binary: r.Binary, WorkerArgs: []string{fmt.Sprint("--walkers=", r.Walkers)}, Workers: workers, Gateways: gateways, Data: data, Log: r.Log}
-	if r.Result.Store = "sqlite"; options.Store != "" {
+	r.Result.Store = "sqlite"
+	if options.Store != "" {
 		if config.Store, err = r.openPostgres(); err != nil {
 			return r.Result, err
 		}
@@ -142,7 +143,8 @@ func (r *run) openPostgres() (through string, _ error) {
 	if r.between, err = proxy.New(u.Host); err != nil {
 		return "", errors.Join(err, r.db.Close())
 	}
-	u.Host, r.Result.Store = r.between.Address(), "postgres"
+	u.Host = r.between.Address()
+	r.Result.Store = "postgres"
 	return u.String(), nil
 }
 
@@ -173,14 +175,17 @@ func (r *run) breakThings() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", fault.name, err)
 		}
-		t, now := r.crowd.take(), r.census()
+		t := r.crowd.take()
+		now := r.census()
 		f := Fault{fault.name, took.Milliseconds(), t.longestWait.Milliseconds(), 0, r.doubled, t.reconnects, t.sessionsLost, t.commands, t.commandsLost}
 		for id := range r.ids {
 			if now[id] == 0 {
 				f.Lost++
 			}
 		}
-		r.Faults, r.ids, r.doubled = append(r.Faults, f), now, 0
+		r.Faults = append(r.Faults, f)
+		r.ids = now
+		r.doubled = 0
 	}
 	if len(r.ids) != r.Entities {
 		return fmt.Errorf("the world ends with %d entities, and began with %d", len(r.ids), r.Entities)
@@ -216,7 +221,8 @@ func (r *run) census() map[wire.EntityID]int {
 			}
 		}
 		for id, n := range counts {
-			if fewest[id] = min(n, max(fewest[id], 1)); look == 0 {
+			fewest[id] = min(n, max(fewest[id], 1))
+			if look == 0 {
 				fewest[id] = n
 			}
 		}
@@ -247,7 +253,8 @@ func (r *run) whole(s host.Stats, count int) bool {
 func (r *run) settle() error {
 	since := time.Now()
 	_, err := r.until(since, "each worker has entities and each bot plays", func() bool {
-		s, fewest := r.stats(), math.MaxInt
+		s := r.stats()
+		fewest := math.MaxInt
 		for _, w := range s.Workers {
 			fewest = min(fewest, w.Entities)
 		}

@@ -66,7 +66,8 @@ func (r *run) freezeWorker() (time.Duration, error) {
 }
 
 func (r *run) killGateway() (time.Duration, error) {
-	victim, killed := r.cluster.Live(cluster.Gateway)[0], time.Now()
+	victim := r.cluster.Live(cluster.Gateway)[0]
+	killed := time.Now()
 	victim.Kill()
 	// Results that were on their way do not count.
 	since := time.Now().Add(2 * commandEvery)
@@ -106,7 +107,8 @@ func (r *run) loseStore() (_ time.Duration, err error) {
 			return nil
 		})
 	}
-	back, tick := time.Now(), wire.Tick(r.stats().Ticks)
+	back := time.Now()
+	tick := wire.Tick(r.stats().Ticks)
 	took, failure := r.until(back, "the saves have caught up", func() bool {
 		s := r.stats()
 		if !r.whole(s, workers) || slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool { return w.SaveLag > time.Since(back) }) {

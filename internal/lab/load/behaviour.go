@@ -73,7 +73,8 @@ func standing(frame time.Duration, packets int) behaviour {
 		if err != nil {
 			return err
 		}
-		c, start := deaf.New(t), time.Now()
+		c := deaf.New(t)
+		start := time.Now()
 		defer func() { _ = c.Close() }()
 		return repeat(ctx, frame, func() (err error) {
 			for n := 0; n < packets && err == nil; n++ {
@@ -125,7 +126,9 @@ func litter(ctx context.Context, address string, number int) error {
 	if err != nil {
 		return err
 	}
-	c, start, garbage := deaf.New(t), time.Now(), make([]byte, 1078)
+	c := deaf.New(t)
+	start := time.Now()
+	garbage := make([]byte, 1078)
 	defer func() { _ = c.Close() }()
 	return repeat(ctx, 10*time.Millisecond, func() error {
 		_, _ = rand.Read(garbage)

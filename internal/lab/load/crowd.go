@@ -23,7 +23,8 @@ type crowd struct {
 // begin returns once all have joined. The crowd must be ended, even after an error.
 func begin(ctx context.Context, server *cluster.Process, peers int, play play) (*crowd, error) {
 	ctx, stop := context.WithCancel(ctx)
-	c, joins := &crowd{server: server, tallies: make([]tally, peers), stop: stop, done: make(chan struct{})}, make(chan error, peers)
+	c := &crowd{server: server, tallies: make([]tally, peers), stop: stop, done: make(chan struct{})}
+	joins := make(chan error, peers)
 	go func() {
 		defer close(c.done)
 		c.err = play(ctx, server.Listen, c.tallies, func(err error) { joins <- err })
@@ -39,7 +40,8 @@ func begin(ctx context.Context, server *cluster.Process, peers int, play play) (
 // measure waits, calls started, and measures for a time.
 func (c *crowd) measure(ctx context.Context, wait, d time.Duration, started func()) (s span, _ error) {
 	first, err := sampleAfter(ctx, wait, c.server.Admin, c.tallies)
-	if started(); err != nil {
+	started()
+	if err != nil {
 		return s, err
 	}
 	last, err := sampleAfter(ctx, d, c.server.Admin, c.tallies)

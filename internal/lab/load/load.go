@@ -72,7 +72,8 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 			return r, err
 		}
 		micros, bareMicros, p99 = append(micros, town.micros()), append(bareMicros, bare.micros()), append(p99, town.server.quantile(wholeTick, 0.99)*1000)
-		if r.Repeats++; r.Repeats == 1 || town.slowest < r.MinPacketsPerSecond {
+		r.Repeats++
+		if r.Repeats == 1 || town.slowest < r.MinPacketsPerSecond {
 			r.MinPacketsPerSecond = figure.Round(town.slowest)
 		}
 		r.Disconnects, r.WireKbitPerClient = r.Disconnects+town.lost, figure.Round(town.kbit)

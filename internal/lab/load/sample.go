@@ -72,13 +72,20 @@ func (s *sample) since(first *sample) span {
 	for i, now := range s.peers {
 		then := first.peers[i]
 		rate := float64(now.packets-then.packets) / r.seconds
-		if r.slowest, r.mean = min(r.slowest, rate), r.mean+rate/float64(r.clients); now.wire != then.wire {
-			seeing, packets, sent = seeing+1, packets+now.packets-then.packets, sent+now.wire.PacketsOut-then.wire.PacketsOut
-			in, wireIn, out = in+now.wire.BytesIn-then.wire.BytesIn, wireIn+now.wire.WireIn-then.wire.WireIn, out+now.wire.BytesOut-then.wire.BytesOut
+		r.slowest = min(r.slowest, rate)
+		r.mean = r.mean + rate/float64(r.clients)
+		if now.wire != then.wire {
+			seeing = seeing + 1
+			packets = packets + now.packets - then.packets
+			sent = sent + now.wire.PacketsOut - then.wire.PacketsOut
+			in = in + now.wire.BytesIn - then.wire.BytesIn
+			wireIn = wireIn + now.wire.WireIn - then.wire.WireIn
+			out = out + now.wire.BytesOut - then.wire.BytesOut
 		}
 	}
 	r.kbit = float64(wireIn) * 8 / 1000 / r.seconds / float64(max(1, seeing))
-	r.downSize, r.upSize = max(1, int(in/max(1, packets))), max(1, int(out/max(1, sent)))
+	r.downSize = max(1, int(in/max(1, packets)))
+	r.upSize = max(1, int(out/max(1, sent)))
 	return r
 }
 
@@ -98,7 +105,8 @@ func scrape(ctx context.Context, admin, path string) (metrics, error) {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	m, lines := metrics{}, bufio.NewScanner(response.Body)
+	m := metrics{}
+	lines := bufio.NewScanner(response.Body)
 	for lines.Scan() {
 		if line, space := lines.Text(), strings.LastIndexByte(lines.Text(), ' '); space > 0 && line[0] != '#' {
 			m[line[:space]], _ = strconv.ParseFloat(line[space+1:], 64)

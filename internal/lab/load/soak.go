@@ -61,17 +61,21 @@ func Soak(ctx context.Context, options Options) (r SoakResult, err error) {
 	for _, d := range []time.Duration{options.Span / 10, options.Span} {
 		stop := behave(ctx, server.Listen, options.Clients, behaviours)
 		err := sleep(ctx, d)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return r, err
 		}
 		rest, err := restOf(ctx, server)
-		if rest.After, rest.Visits = d.String(), visits.Load(); err != nil {
+		rest.After, rest.Visits = d.String(), visits.Load()
+		if err != nil {
 			return r, err
 		}
 		r.Rests = append(r.Rests, rest)
 	}
-	warm, last := r.Rests[0], r.Rests[1]
-	r.HeapOverWarm, r.MoreGoroutines = figure.Round(last.HeapMB/warm.HeapMB), last.Goroutines-warm.Goroutines
+	warm := r.Rests[0]
+	last := r.Rests[1]
+	r.HeapOverWarm = figure.Round(last.HeapMB / warm.HeapMB)
+	r.MoreGoroutines = last.Goroutines - warm.Goroutines
 	return r, nil
 }
 
@@ -115,6 +119,7 @@ func vanish(ctx context.Context, address string, number int) error {
 	if err != nil {
 		return err
 	}
-	c, start := deaf.New(t), time.Now()
+	c := deaf.New(t)
+	start := time.Now()
 	return errors.Join(repeat(ctx, time.Second/tickRate, func() error { return c.Update(time.Since(start)) }), t.Close())
 }

@@ -49,7 +49,8 @@ func runPeers(ctx context.Context, address string, tallies []tally, joined func(
 			turns <- struct{}{}
 			t, err := dial(ctx, address, i)
 			<-turns
-			if joined(err); err != nil {
+			joined(err)
+			if err != nil {
 				return
 			}
 			// Real clients' frames fall anywhere in a tick.
@@ -78,13 +79,16 @@ func dial(ctx context.Context, address string, number int) (*transport.UDP, erro
 
 // newRunner runs between random points round where it began, by dead reckoning.
 func newRunner(number int, t *transport.UDP) (frame, leave func() error) {
-	c, start, random := deaf.New(t), time.Now(), throng.Rand(number)
+	c := deaf.New(t)
+	start := time.Now()
+	random := throng.Rand(number)
 	var here throng.Vec3
 	var steer []byte
 	var framesLeft int
 	return func() error {
 		if game := c.Welcome.Schema; game != nil {
-			if framesLeft--; framesLeft <= 0 {
+			framesLeft--
+			if framesLeft <= 0 {
 				way := random.InDisc(town.SquareRadius).Sub(here)
 				here, framesLeft, way = here.Add(way), int(way.Length()/town.RunSpeed*tickRate), way.Unit()
 				steer = encodeInput(game, town.Steer{X: float32(way.X), Z: float32(way.Z)})

@@ -62,7 +62,8 @@ func (t *table) row(line string) (id string, s Sample, err error) {
 			return "", s, err
 		}
 	}
-	if id = canonicalID(cells[columns[1]]); id == "" {
+	id = canonicalID(cells[columns[1]])
+	if id == "" {
 		return "", s, errors.New("the id is empty")
 	}
 	return id, Sample{Frame: frame, Position: geom.Vec3{X: x, Z: z}}, nil
@@ -91,7 +92,8 @@ func (t *table) heading(cells []string) bool {
 	}
 	columns := []int{slices.Index(names, "frame"), slices.Index(names, "id"), slices.Index(names, "x"), slices.Index(names, ground)}
 	if slices.Min(columns) >= 0 {
-		t.columns, t.width = columns, len(cells)
+		t.columns = columns
+		t.width = len(cells)
 	}
 	return numbers < 2
 }
@@ -106,7 +108,9 @@ func split(line string) []string {
 			continue
 		}
 		reader := csv.NewReader(strings.NewReader(line))
-		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
+		reader.Comma = separator
+		reader.LazyQuotes = true
+		reader.TrimLeadingSpace = separator != '\t'
 		if record, err := reader.Read(); err == nil {
 			cells = record
 			break

@@ -30,7 +30,8 @@ func (t Track) At(frame float64) geom.Vec3 {
 	if next == 0 || next == len(t) {
 		return t[max(next-1, 0)].Position
 	}
-	a, b := t[next-1], t[next]
+	a := t[next-1]
+	b := t[next]
 	return a.Position.Add(b.Position.Sub(a.Position).Scale((frame - a.Frame) / (b.Frame - a.Frame)))
 }
 
@@ -43,7 +44,8 @@ func Parse(file string, data []byte) ([]Track, error) {
 		if err != nil {
 			return nil, &textfile.Error{File: file, Line: n + 1, Err: err}
 		}
-		if sample.line = n + 1; id != "" {
+		sample.line = n + 1
+		if id != "" {
 			byID[id] = append(byID[id], sample)
 		}
 	}

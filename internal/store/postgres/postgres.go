@@ -49,7 +49,8 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	if err != nil {
 		return nil, ErrURL
 	}
-	if config.MaxConns = 3; config.ConnConfig.ConnectTimeout == 0 {
+	config.MaxConns = 3
+	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
 	d := &Database{}
@@ -143,7 +144,8 @@ func (d *Database) Update(work func(store.Tx) error) error {
 	defer conn.Release() // which closes one that is still in a transaction
 	t := &tx{ctx: d.ctx, conn: conn, batch: &pgx.Batch{}}
 	// One that is not yet a node cannot be evicted, and has nothing long to think about.
-	node, idle := d.node.Load(), "60s"
+	node := d.node.Load()
+	idle := "60s"
 	if node == 0 {
 		idle = "3s"
 	}
@@ -180,7 +182,8 @@ func (t *tx) flush() {
 		defer cancel()
 		t.err = t.conn.SendBatch(ctx, t.batch).Close()
 	}
-	t.batch, t.bytes = &pgx.Batch{}, 0
+	t.batch = &pgx.Batch{}
+	t.bytes = 0
 }
 
 // blob is never nil, which would be NULL.
@@ -188,7 +191,8 @@ func blob(s string) []byte { return append([]byte{}, s...) }
 
 func (t *tx) Put(bucket, key string, value []byte) {
 	t.batch.Queue(`INSERT INTO throng VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value`, blob(bucket), blob(key), value)
-	if t.bytes += len(bucket) + len(key) + len(value) + 256; t.bytes > batchBytes {
+	t.bytes += len(bucket) + len(key) + len(value) + 256
+	if t.bytes > batchBytes {
 		t.flush()
 	}
 }
@@ -217,7 +221,8 @@ func (t *tx) query(query string, args ...any) (all []store.Row) {
 		})
 		return err
 	})
-	if t.flush(); t.err != nil {
+	t.flush()
+	if t.err != nil {
 		return nil
 	}
 	return all

@@ -59,7 +59,8 @@ func TestProcessesThatStartTogetherMigrateOnceAndTakeTurns(t *testing.T) {
 
 func TestANodeThatFrozeInATransactionIsEvicted(t *testing.T) {
 	url := pgtest.New(t)
-	frozen, other := open(t, url), open(t, url)
+	frozen := open(t, url)
+	other := open(t, url)
 	frozen.Become(7)
 	for _, live := range [][]wire.Node{{7, 8}, {8}} {
 		want := 0

@@ -54,7 +54,8 @@ type Groups[M Member] struct {
 
 // Mark returns the place in the chain that a group depends on. An open one depends on all of it.
 func (gs *Groups[M]) Mark(g *Group[M]) Mark {
-	switch g = g.root(); {
+	g = g.root()
+	switch {
 	case g == nil:
 		return 0
 	case g.sealed:
