@@ -108,6 +108,9 @@ func (o *Observer) BandInterval(distance float64) Interval {
 	return o.clamp(nearest.Interval)
 }
 
+// OverflowInterval returns the interval of the engaged characters that are beyond EngagedFullRateBudget.
+func (o *Observer) OverflowInterval() Interval { return o.clamp(o.EngagedOverflowInterval) }
+
 func (o *Observer) clamp(interval int) Interval {
 	return Interval(max(1, min(interval, o.MaxSendInterval)))
 }

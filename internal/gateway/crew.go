@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/relevance"
 )
@@ -141,7 +142,7 @@ func (l *lane) enterWithCrew(c *Client, at ref) {
 	if c.held.has(int(at)) || l.news[at]&gone != 0 {
 		return
 	}
-	if decision := l.eligible(c, at); decision.Holding != relevance.Hidden {
+	if decision := l.eligible(c, at); decision.Holding != ranking.Hidden {
 		l.enter(c, at, &decision)
 		if !decision.Holding.Holds() && c.held.has(int(at)) {
 			c.slots[c.slotOf(at)].flags |= unwanted

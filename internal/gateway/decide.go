@@ -6,14 +6,15 @@ import (
 	"runtime/debug"
 
 	"github.com/throng/throng/internal/filter"
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
 )
 
 // desk is a lane's room for deciding on one client.
 type desk struct {
-	decider *relevance.Decider
-	viewer  relevance.Viewer
+	decider *ranking.Decider
+	viewer  ranking.Viewer
 	avatar  ref
 	// radius is how far the client could hold an entity of a kind that is not seen from afar.
 	radius float64
@@ -21,7 +22,7 @@ type desk struct {
 	seer, seen filter.Subject
 
 	// candidates are those that await ranking, and pairs says which entity each is.
-	candidates []relevance.Candidate
+	candidates []ranking.Candidate
 	pairs      []pair
 	// weighed are those that a glance has dealt with, and listed the same by ref.
 	weighed []ref
@@ -43,7 +44,7 @@ type known struct {
 // entrant is an entity that is waiting to enter.
 type entrant struct {
 	known
-	relevance.Decision
+	ranking.Decision
 	distance float64
 }
 
@@ -55,9 +56,9 @@ func (c *Client) pair(at ref) pair {
 }
 
 // describe fills in a candidate as the client stands to it.
-func (l *lane) describe(c *Client, who pair, distance float64, candidate *relevance.Candidate) {
+func (l *lane) describe(c *Client, who pair, distance float64, candidate *ranking.Candidate) {
 	p := &l.places[who.at]
-	*candidate = relevance.Candidate{
+	*candidate = ranking.Candidate{
 		ID: uint64(p.id), Distance: distance, Range: p.sight, Class: int(p.class), Priority: p.priority, Held: who.slot >= 0,
 	}
 	if s := p.standing; s != nil {
@@ -120,11 +121,11 @@ func (l *lane) weigh(c *Client, who pair) {
 	if who.slot < 0 && distance > l.radius && distance > p.sight && (l.config.Filter == nil || distance > l.entities[who.at].kind.Range) && !c.subscribes(p.id) {
 		return
 	}
-	candidate := &relevance.Candidate{}
+	candidate := &ranking.Candidate{}
 	l.describe(c, who, distance, candidate)
 	l.decider.Admit(&l.viewer, candidate)
 	switch {
-	case candidate.Own, l.news[who.at]&(gone|sudden) == gone && candidate.Holding != relevance.Hidden:
+	case candidate.Own, l.news[who.at]&(gone|sudden) == gone && candidate.Holding != ranking.Hidden:
 	case candidate.Holding.Holds() && l.decider.Ranks(candidate.Class):
 		l.candidates = append(l.candidates, *candidate)
 		l.pairs = append(l.pairs, who)
@@ -152,17 +153,17 @@ func (l *lane) rank(c *Client) (cut bool) {
 	return cut
 }
 
-func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
+func (l *lane) carryOut(c *Client, who pair, candidate *ranking.Candidate) {
 	holds := candidate.Holding.Holds()
 	switch {
 	case who.slot >= 0 && holds:
 		l.keep(c, who.slot, &candidate.Decision)
-	case who.slot >= 0 && candidate.Holding != relevance.Hidden && l.crewed.has(int(who.at)):
+	case who.slot >= 0 && candidate.Holding != ranking.Hidden && l.crewed.has(int(who.at)):
 		l.keep(c, who.slot, &candidate.Decision)
 		c.slots[who.slot].flags |= unwanted
 	case who.slot >= 0:
 		l.letGo(c, who.slot)
-		if candidate.Holding == relevance.Hidden {
+		if candidate.Holding == ranking.Hidden {
 			c.slots[who.slot].flags |= hidden
 		}
 	case holds:
@@ -172,7 +173,7 @@ func (l *lane) carryOut(c *Client, who pair, candidate *relevance.Candidate) {
 }
 
 // keep gives a held entity its interval, and runs its linger.
-func (l *lane) keep(c *Client, i int, d *relevance.Decision) {
+func (l *lane) keep(c *Client, i int, d *ranking.Decision) {
 	s := &c.slots[i]
 	s.flags &^= unwanted
 	if !d.Beyond {

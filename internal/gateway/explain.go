@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
 )
@@ -85,20 +86,20 @@ func (g *Gateway) Explain(p *Probe, also wire.EntityID) ([]Explanation, error) {
 		return nil, ErrNoClient
 	}
 	l.face(c)
-	var candidates []relevance.Candidate
+	var candidates []ranking.Candidate
 	var pairs []pair
 	for at := range g.places {
 		place, who := &g.places[at], c.pair(ref(at))
 		if distance := c.distance(place); place.id != 0 && (who.slot >= 0 || place.id == also || distance <= max(l.radius, g.entities[at].kind.Range)) {
-			candidates = append(candidates, relevance.Candidate{})
+			candidates = append(candidates, ranking.Candidate{})
 			pairs = append(pairs, who)
 			l.describe(c, who, distance, &candidates[len(candidates)-1])
 		}
 	}
 	var all []Explanation
-	for i, decided := range l.decider.Explain(&l.viewer, candidates, func(i int) relevance.Motion {
+	for i, decided := range l.decider.Explain(&l.viewer, candidates, func(i int) ranking.Motion {
 		at := pairs[i].at
-		return relevance.Motion{
+		return ranking.Motion{
 			SpeedCap: relevance.Interval(g.motions[at].speedCap), UpdateInterval: int(g.places[at].updateInterval),
 			TickRate: g.settings.TickRate, SendRate: g.sendRate(),
 		}

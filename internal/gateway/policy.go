@@ -1,9 +1,9 @@
 package gateway
 
 import (
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
 
@@ -50,7 +50,7 @@ func (g *Gateway) adoptPolicy() {
 		}
 	}
 	for _, l := range g.lanes {
-		l.decider = relevance.NewDecider(g.settings.Interest, g.settings.Observer, g.config.Schema.Classes)
+		l.decider = ranking.NewDecider(g.settings.Interest, g.settings.Observer, g.config.Schema.Classes)
 	}
 	g.ranks = g.lanes[0].decider.Ranks
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/filter"
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
@@ -89,7 +90,10 @@ func (l *lane) face(c *Client) {
 		}
 	}
 	l.avatar = avatar
-	l.viewer = c.standing.Viewer()
+	l.viewer = ranking.Viewer{
+		Party: c.standing.Party, Guild: c.standing.Guild, Target: c.standing.Target,
+		Attackers: c.standing.AttackerIDs(), AbilityRange: c.standing.AbilityRange,
+	}
 	l.radius = l.reach
 	if v := &l.viewer; v.Party != 0 || v.Target != 0 || len(v.Attackers) > 0 {
 		l.radius = max(l.reach, l.settings.Observer.EngagementRangeCeiling)
@@ -192,7 +196,7 @@ func (l *lane) look(c *Client) {
 	c.reserve = math.MaxInt
 	c.bars = c.bars[:0]
 	if l.rank(c) {
-		c.reserve = relevance.RunnersUp
+		c.reserve = ranking.RunnersUp
 	}
 	for class := range l.config.Schema.Classes {
 		c.bars = append(c.bars, l.decider.Bar(class))

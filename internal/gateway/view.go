@@ -3,6 +3,7 @@ package gateway
 import (
 	"slices"
 
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
@@ -74,7 +75,7 @@ type receipt struct {
 func (l *lane) admitOwn(c *Client) {
 	// One whose mount has yet to come waits for it.
 	c.gained = slices.DeleteFunc(c.gained, func(at ref) bool {
-		l.enter(c, at, &relevance.Decision{Interval: relevance.EveryUpdate})
+		l.enter(c, at, &ranking.Decision{Interval: relevance.EveryUpdate})
 		return c.held.has(int(at)) || !l.entities[at].stranded || l.news[at]&gone != 0
 	})
 }
@@ -100,8 +101,8 @@ func (l *lane) admit(c *Client) {
 }
 
 // eligible decides on an entity that is not held as things stand now, but for its rank.
-func (l *lane) eligible(c *Client, at ref) relevance.Decision {
-	var candidate relevance.Candidate
+func (l *lane) eligible(c *Client, at ref) ranking.Decision {
+	var candidate ranking.Candidate
 	if l.news[at]&(gone|sudden) != gone {
 		l.describe(c, pair{at, -1}, c.distance(&l.places[at]), &candidate)
 		l.decider.Admit(&l.viewer, &candidate)
@@ -126,7 +127,7 @@ func (l *lane) admitNow(c *Client, at ref) {
 	}
 }
 
-func (l *lane) enter(c *Client, at ref, decision *relevance.Decision) {
+func (l *lane) enter(c *Client, at ref, decision *ranking.Decision) {
 	if c.held.has(int(at)) || !l.enterMount(c, at) {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
@@ -89,9 +90,9 @@ func (s *Scene) Classes(game []relevance.Class) (classes []relevance.Class, of [
 // Explain returns what the viewer would come to hold if nothing moved, in the order of the entities.
 func (s *Scene) Explain(in *settings.Settings, game []relevance.Class) []relevance.Explanation {
 	classes, classOf := s.Classes(game)
-	candidates := make([]relevance.Candidate, len(s.Entities))
+	candidates := make([]ranking.Candidate, len(s.Entities))
 	for i, e := range s.Entities {
-		c := relevance.Candidate{
+		c := ranking.Candidate{
 			ID: *e.ID, Distance: e.Position.point().Distance(s.Viewer.Position.point()), Range: cmp.Or(e.Range, in.Interest.Range),
 			Party: e.Party, Guild: e.Guild, Class: classOf[i], InCombat: e.InCombat, Held: e.Held, BeyondFor: math.MaxInt64,
 		}
@@ -114,11 +115,11 @@ func (s *Scene) Explain(in *settings.Settings, game []relevance.Class) []relevan
 		candidates[i] = c
 	}
 	v := s.Viewer
-	viewer := relevance.Viewer{
+	viewer := ranking.Viewer{
 		Party: v.Party, Guild: v.Guild, Target: v.Target, AbilityRange: v.AbilityRange, Attackers: v.Attackers[max(0, len(v.Attackers)-relevance.MaxAttackers):],
 	}
-	return relevance.NewDecider(in.Interest, in.Observer, classes).Explain(&viewer, candidates, func(i int) relevance.Motion {
-		return relevance.Motion{
+	return ranking.NewDecider(in.Interest, in.Observer, classes).Explain(&viewer, candidates, func(i int) ranking.Motion {
+		return ranking.Motion{
 			SpeedCap: in.Interest.SpeedCap(s.Entities[i].Speed, in.TickRate), UpdateInterval: s.Entities[i].UpdateInterval,
 			TickRate: in.TickRate, SendRate: cmp.Or(in.SendRate, in.TickRate),
 		}

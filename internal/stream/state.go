@@ -56,7 +56,7 @@ type Standing struct {
 // Append writes the value.
 func (m *Standing) Append(b []byte) []byte {
 	b = wire.AppendUvarints(wire.AppendBool(b, m.InCombat), m.Party, m.Guild, m.Target, math.Float64bits(m.AbilityRange))
-	return wire.AppendUvarints(b, m.Viewer().Attackers...)
+	return wire.AppendUvarints(b, m.AttackerIDs()...)
 }
 
 // Read reads the value, which is all that r has.
@@ -67,11 +67,10 @@ func (m *Standing) Read(r *wire.Reader) {
 	}
 }
 
-// Viewer returns the client whose avatar has this standing. It shares the attackers.
-func (m *Standing) Viewer() relevance.Viewer {
-	attackers := m.Attackers[:]
-	if end := slices.Index(attackers, 0); end >= 0 {
-		attackers = attackers[:end]
+// AttackerIDs returns the part of Attackers that is in use.
+func (m *Standing) AttackerIDs() []uint64 {
+	if end := slices.Index(m.Attackers[:], 0); end >= 0 {
+		return m.Attackers[:end]
 	}
-	return relevance.Viewer{Party: m.Party, Guild: m.Guild, Target: m.Target, Attackers: attackers, AbilityRange: m.AbilityRange}
+	return m.Attackers[:]
 }

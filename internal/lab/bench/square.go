@@ -10,6 +10,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/lab/figure"
 	"github.com/throng/throng/relevance"
 )
@@ -123,19 +124,19 @@ func (r *SquareResult) fill(first, last *gateway.Stats, options SquareOptions, t
 
 func (r *SquareResult) timeRanking(game *throng.Game, players int) {
 	const turns, viewers = 9, 32
-	d := relevance.NewDecider(game.Settings().Interest, game.Settings().Observer, []relevance.Class{{Name: "player", Character: true}})
+	d := ranking.NewDecider(game.Settings().Interest, game.Settings().Observer, []relevance.Class{{Name: "player", Character: true}})
 	// Each viewer has its own candidates, or the processor would learn the branches.
 	random := throng.Rand(1)
-	all := make([]relevance.Candidate, 8*players*viewers)
+	all := make([]ranking.Candidate, 8*players*viewers)
 	for i := range all {
-		all[i] = relevance.Candidate{
+		all[i] = ranking.Candidate{
 			ID: uint64(i + 1), Distance: inSquare(&random).Length(), Range: game.Settings().Interest.Range, InCombat: random.IntN(20) == 0,
 		}
 	}
 	var allocs uint64
-	viewer := &relevance.Viewer{}
-	scratch := make([]relevance.Candidate, 8*players)
-	nanos := func(size int, work func([]relevance.Candidate)) float64 {
+	viewer := &ranking.Viewer{}
+	scratch := make([]ranking.Candidate, 8*players)
+	nanos := func(size int, work func([]ranking.Candidate)) float64 {
 		var m meter
 		m.measure(func() {
 			for start := 0; start < len(all); start += size {
@@ -146,9 +147,9 @@ func (r *SquareResult) timeRanking(game *throng.Game, players int) {
 		allocs += m.allocs
 		return float64(m.cpu/time.Nanosecond) / float64(len(all))
 	}
-	decide := func(candidates []relevance.Candidate) { d.Decide(viewer, candidates) }
-	sort := func(candidates []relevance.Candidate) {
-		slices.SortFunc(candidates, func(a, b relevance.Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	decide := func(candidates []ranking.Candidate) { d.Decide(viewer, candidates) }
+	sort := func(candidates []ranking.Candidate) {
+		slices.SortFunc(candidates, func(a, b ranking.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	}
 	d.Decide(viewer, all) // which grows its buffers, and gives the sort its scores
 	runtime.GC()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -70,7 +71,7 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 		pose.Round(&steps, e.Position(), 1/e.Kind().Step)
 		return pose.Vector(steps, e.Kind().Step)
 	}
-	var candidates []relevance.Candidate
+	var candidates []ranking.Candidate
 	var x Trader
 	crewed := map[wire.EntityID]bool{} // these are held for each other's sake too
 	for _, id := range slices.Sorted(maps.Keys(all)) {
@@ -79,7 +80,7 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 		if e.Kind().Unseen {
 			continue
 		}
-		c := relevance.Candidate{
+		c := ranking.Candidate{
 			ID: uint64(id), Distance: sent(e).Distance(sent(me)), Range: s.Interest.Range, Class: e.Kind().Class,
 			Own: e.Owner() == me.Owner(), Held: p.client.Entity(throng.ID(id)) != nil, BeyondFor: math.MaxInt64,
 		}
@@ -106,13 +107,13 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 		candidates = append(candidates, c)
 	}
 	me.CopyState(&x)
-	viewer := &relevance.Viewer{Party: x.Standing.Party}
+	viewer := &ranking.Viewer{Party: x.Standing.Party}
 	for _, id := range x.Standing.Attackers {
 		viewer.Attackers = append(viewer.Attackers, uint64(id))
 	}
-	relevance.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
+	ranking.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
 	for _, c := range candidates {
-		if c.Held != c.Holding.Holds() && (!crewed[wire.EntityID(c.ID)] || c.Held && c.Holding == relevance.Hidden) {
+		if c.Held != c.Holding.Holds() && (!crewed[wire.EntityID(c.ID)] || c.Held && c.Holding == ranking.Hidden) {
 			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m and rank %d", p.account, c.ID, c.Held, c.Distance, c.Rank)
 		}
 	}

@@ -1,35 +1,22 @@
-package relevance
+package ranking
 
 import (
 	"fmt"
 	"math"
-)
 
-// Explanation is a decision as an operator reads it.
-type Explanation struct {
-	ID     uint64  `json:"id"`
-	Held   bool    `json:"held"`
-	Pinned bool    `json:"pinned"`
-	Score  float64 `json:"score"`
-	// Rank is [Unranked] for an entity that is hidden, out of range or the client's own.
-	Rank  int     `json:"rank"`
-	Range float64 `json:"range"`
-	// Interval is after the speed cap. It is 0 for an entity that is quiet or not held.
-	Interval         Interval `json:"interval"`
-	UpdatesPerSecond float64  `json:"updates_per_second"`
-	Reason           string   `json:"reason"`
-}
+	"github.com/throng/throng/relevance"
+)
 
 // Motion is what turns an entity's interval into updates a second.
 type Motion struct {
-	SpeedCap Interval
+	SpeedCap relevance.Interval
 	// UpdateInterval is the ticks between the worker's updates of it.
 	UpdateInterval     int
 	TickRate, SendRate int
 }
 
 // Explain is [Decider.Decide], with every rank worked out and every decision put into words.
-func (d *Decider) Explain(v *Viewer, candidates []Candidate, motion func(i int) Motion) []Explanation {
+func (d *Decider) Explain(v *Viewer, candidates []Candidate, motion func(i int) Motion) []relevance.Explanation {
 	d.Decide(v, candidates)
 	all := make([]leaders, len(d.pools))
 	for i := range candidates {
@@ -44,17 +31,17 @@ func (d *Decider) Explain(v *Viewer, candidates []Candidate, motion func(i int) 
 			candidates[first.at].Rank = rank
 		}
 	}
-	explanations := make([]Explanation, len(candidates))
+	explanations := make([]relevance.Explanation, len(candidates))
 	for i := range candidates {
 		c, m := &candidates[i], motion(i)
-		e := Explanation{
+		e := relevance.Explanation{
 			ID: c.ID, Held: c.Holding.Holds(), Pinned: c.Holding.Pinned(), Score: hundredths(c.Score), Rank: c.Rank,
 			Range: hundredths(c.Range), Reason: d.whyHeld(c),
 		}
 		if e.Held {
 			e.Interval, e.Reason = c.Interval.Capped(m.SpeedCap), e.Reason+"; "+d.whyPaced(v, c)
 		}
-		if e.Interval != Quiet {
+		if e.Interval != relevance.Quiet {
 			e.UpdatesPerSecond = hundredths(min(float64(m.SendRate), float64(m.TickRate)/float64(max(int(e.Interval), m.UpdateInterval))))
 		}
 		if e.Held && e.Interval != c.Interval {

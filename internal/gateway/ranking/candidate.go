@@ -1,39 +1,19 @@
-package relevance
+package ranking
 
-import "time"
+import (
+	"time"
 
-// MaxAttackers is how many of a client's latest attackers are pinned.
-const MaxAttackers = 16
-
-// Class is a group of kinds, as the game declares it.
-type Class struct {
-	// Name is in lower case.
-	Name string
-	// Character marks things that fight.
-	Character bool
-	// Budget is how many of the class a client holds, if Budgeted; 0 is no limit.
-	Budget   int
-	Budgeted bool
-}
+	"github.com/throng/throng/relevance"
+)
 
 // Viewer is a client. 0 is no party, guild or target.
 type Viewer struct {
 	Party, Guild, Target uint64
-	// Attackers are its latest, up to [MaxAttackers].
+	// Attackers are its latest, up to [relevance.MaxAttackers].
 	Attackers []uint64
 	// AbilityRange is that of its longest usable ability.
 	AbilityRange float64
 }
-
-// Verdict is what the game's filter says of an entity, for one client.
-type Verdict uint8
-
-// The verdicts.
-const (
-	Allow Verdict = iota // the other rules decide
-	Hide                 // the client does not hold it, whatever else pins it
-	Pin                  // the client holds it, whatever its rank, anywhere within the world's range or its own
-)
 
 // Candidate is an entity as one client stands to it, and what has been decided about it.
 type Candidate struct {
@@ -45,9 +25,9 @@ type Candidate struct {
 	Party, Guild uint64
 	// Class is an index into the decider's classes.
 	Class    int
-	Priority Priority
+	Priority relevance.Priority
 	InCombat bool
-	Verdict  Verdict
+	Verdict  relevance.Verdict
 	// Own says that it belongs to the client, and Held that the client holds it already.
 	Own, Held bool
 	// BeyondFor is how long it has been held while Beyond.
@@ -59,18 +39,15 @@ type Candidate struct {
 // Decision says whether a client holds an entity, and how often it hears of it.
 type Decision struct {
 	Score float64
-	// Rank counts from 0 among those that share a budget. It is [Unranked] where it was not needed.
+	// Rank counts from 0 among those that share a budget. It is [relevance.Unranked] where it was not needed.
 	Rank int
 	// Interval is before the speed cap.
-	Interval Interval
+	Interval relevance.Interval
 	Holding  Holding
 	Pace     Pace
 	// Beyond says that it is far enough past its range for its Linger to run.
 	Beyond bool
 }
-
-// Unranked is the Rank of an entity that has none, or that is far down the order.
-const Unranked = -1
 
 // Holding is the rule that decided whether an entity is held.
 type Holding uint8

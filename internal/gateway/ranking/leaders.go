@@ -1,4 +1,4 @@
-package relevance
+package ranking
 
 // leaders keeps the first few candidates, in order.
 type leaders struct {

@@ -1,6 +1,10 @@
-package relevance
+package ranking
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/throng/throng/relevance"
+)
 
 // RunnersUp is how many more than can be held are given a Rank, so that a caller knows who is next in line.
 const RunnersUp = 8
@@ -8,9 +12,9 @@ const RunnersUp = 8
 // Decider applies a policy to the entities round one client after another. It keeps nothing between calls
 // but buffers, so that it need not allocate, and is for one goroutine.
 type Decider struct {
-	interest Interest
-	observer Observer
-	tiers    [Background + 1]Tiers
+	interest relevance.Interest
+	observer relevance.Observer
+	tiers    [relevance.Background + 1]relevance.Tiers
 	classes  []class
 	pools    []pool
 
@@ -30,10 +34,10 @@ type pool struct {
 }
 
 // NewDecider returns the decider for a game's classes under a policy.
-func NewDecider(interest Interest, observer Observer, classes []Class) *Decider {
+func NewDecider(interest relevance.Interest, observer relevance.Observer, classes []relevance.Class) *Decider {
 	d := &Decider{interest: interest, observer: observer}
 	for priority := range d.tiers {
-		d.tiers[priority] = interest.Tiers(Priority(priority))
+		d.tiers[priority] = interest.Tiers(relevance.Priority(priority))
 	}
 	for _, c := range classes {
 		p := pool{name: "the class " + c.Name, budget: c.Budget}
@@ -65,17 +69,19 @@ func (d *Decider) Decide(v *Viewer, candidates []Candidate) {
 func (d *Decider) Ranks(class int) bool { return d.classes[class].ranked }
 
 // Tier returns the interval of an entity that is paced by its priority's tiers.
-func (d *Decider) Tier(p Priority, distance float64) Interval { return d.tiers[p].At(distance) }
+func (d *Decider) Tier(p relevance.Priority, distance float64) relevance.Interval {
+	return d.tiers[p].At(distance)
+}
 
 // Admit decides all that depends on this entity alone: range, the filter's verdict, pins, tiers and its score.
 func (d *Decider) Admit(v *Viewer, c *Candidate) {
-	c.Decision = Decision{Rank: Unranked, Interval: d.Tier(c.Priority, c.Distance)}
+	c.Decision = Decision{Rank: relevance.Unranked, Interval: d.Tier(c.Priority, c.Distance)}
 	switch {
 	case c.Own:
 		c.Holding = Own
 		c.Pace = ByOwner
-		c.Interval = EveryUpdate
-	case c.Verdict == Hide:
+		c.Interval = relevance.EveryUpdate
+	case c.Verdict == relevance.Hide:
 		c.Holding = Hidden
 	default:
 		if c.Distance <= d.observer.EngagementRangeCeiling {
@@ -102,7 +108,7 @@ func (v *Viewer) pin(c *Candidate) Holding {
 
 func (d *Decider) reach(c *Candidate) {
 	sight := c.Range
-	if c.Verdict == Pin {
+	if c.Verdict == relevance.Pin {
 		sight = max(sight, c.OwnRange, d.interest.Range)
 	}
 	c.Beyond = c.Distance > sight+d.interest.ExitMargin
@@ -111,7 +117,7 @@ func (d *Decider) reach(c *Candidate) {
 	} else if c.Held && (!c.Beyond || c.BeyondFor < d.interest.Linger) {
 		c.Holding = Lingering
 	}
-	if c.Verdict == Pin && c.Holding.Holds() {
+	if c.Verdict == relevance.Pin && c.Holding.Holds() {
 		c.Holding = PinnedByGame
 	}
 }
@@ -167,12 +173,12 @@ func (d *Decider) Rank(v *Viewer, candidates []Candidate) {
 	}
 	for _, first := range d.engaged.list {
 		candidates[first.at].Pace = Engaged
-		candidates[first.at].Interval = EveryUpdate
+		candidates[first.at].Interval = relevance.EveryUpdate
 	}
 	for _, first := range d.fullRate.list {
 		if c := &candidates[first.at]; c.Pace == ByBands {
 			c.Pace = ByFullRateCap
-			c.Interval = EveryUpdate
+			c.Interval = relevance.EveryUpdate
 		}
 	}
 }
@@ -190,7 +196,7 @@ func (d *Decider) pool(c *Candidate) *pool { return &d.pools[d.classes[c.Class].
 func (p *pool) limit(c *Candidate) {
 	switch {
 	case p.budget == 0 || c.Holding != InRange && c.Holding != Lingering:
-	case c.Rank == Unranked || c.Rank >= p.stay || c.Rank >= p.budget && !c.Held:
+	case c.Rank == relevance.Unranked || c.Rank >= p.stay || c.Rank >= p.budget && !c.Held:
 		c.Holding = OverBudget
 	case c.Rank >= p.budget:
 		c.Holding = WithinHysteresis
@@ -201,9 +207,10 @@ func (p *pool) limit(c *Candidate) {
 func (d *Decider) pace(candidates []Candidate, i int, radius float64) {
 	d.fullRate.offer(candidates, i)
 	if c, o := &candidates[i], &d.observer; c.Distance <= radius {
-		c.Pace, c.Interval = EngagedOverflow, o.clamp(o.EngagedOverflowInterval)
+		c.Pace = EngagedOverflow
+		c.Interval = o.OverflowInterval()
 		d.engaged.offer(candidates, i)
-	} else if c.Priority == Normal || c.Priority == High {
+	} else if c.Priority == relevance.Normal || c.Priority == relevance.High {
 		c.Pace, c.Interval = ByBands, o.BandInterval(c.Distance)
 	}
 }
