@@ -36,7 +36,7 @@ func TestOneResultHoweverItIsWritten(t *testing.T) {
 	want.Observer.VisibilityBudgets = map[string]int{"player": 40, "monster": 30}
 	want.Observer.LODBands = append([]relevance.Band{{Distance: 60, Interval: 1}}, want.Observer.LODBands...)
 	for _, text := range []string{
-		plain, "\uFEFF" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), wide("\xff\xfe", 0, 8), wide("\xfe\xff", 8, 0), wide("", 0, 8),
+		plain, "\uFEFF" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), wide("\xff\xfe", 0, 8), wide("\xfe\xff", 8, 0),
 		strings.ToUpper(plain), strings.ReplaceAll(plain, "=", " \t= "), strings.ReplaceAll(plain, "\n", " # why = not\n\n; a\n// b\n"),
 		strings.NewReplacer("=", `="`, "\n", "\"\n").Replace(plain), strings.NewReplacer("=", "=“", "\n", "”\n").Replace(plain),
 		"TickRate = 3_0.0\n[Interest]\nlinger = 0.5\n[observer] # who\nlod_bands = [\n [inf, 2], # far\n [60, 1],\n]\nvisibility_budgets = {Player = 40, monster = '30'}",
@@ -79,6 +79,7 @@ func TestBadInputIsRefusedWholeByItsLine(t *testing.T) {
 		"send_rate = 61":                              "beyond tick_rate",
 		"tick_rate: 30":                               "is not key = value",
 		"tick_rate = \"30":                            "the value of tick_rate",
+		"a\x00=\x001\x00":                             "UTF-16 with a byte order mark",
 		"[observer":                                   "is not key = value",
 	} {
 		s := settings.Default()

@@ -25,9 +25,14 @@ func FromEnvironment(environment []string) (changes []Change) {
 	return changes
 }
 
-// Parse returns the changes in a file of TOML, key=value lines or JSON, in UTF-8 or UTF-16. name is for messages.
+// Parse returns the changes in a file of TOML, key=value lines or JSON. The file is UTF-8, or UTF-16 with a byte order mark.
+// name is for messages.
 func Parse(name string, data []byte) ([]Change, error) {
-	f := &file{name: name, text: textfile.Decode(data)}
+	text, err := textfile.Read(name, data)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{name: name, text: text}
 	read := f.readLines
 	if strings.HasPrefix(strings.TrimSpace(f.text), "{") {
 		read = f.readJSON

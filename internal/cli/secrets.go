@@ -34,16 +34,28 @@ func SecretFlag(cmd *cobra.Command, name, variable, what string) func() (string,
 		if *file == "" {
 			return strings.TrimSpace(os.Getenv(variable)), nil
 		}
-		data, err := os.ReadFile(*file)
-		text := strings.TrimSpace(textfile.Decode(data))
-		if err == nil && text == "" {
-			err = fmt.Errorf("%s is empty", *file)
-		}
+		text, err := readSecret(*file)
 		if err != nil {
 			return "", fmt.Errorf("--%s: %w", name, err)
 		}
 		return text, nil
 	}
+}
+
+func readSecret(file string) (string, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	text, err := textfile.Read(file, data)
+	if err != nil {
+		return "", err
+	}
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return "", fmt.Errorf("%s is empty", file)
+	}
+	return text, nil
 }
 
 // StoreFlag adds --store, and returns what reads it.

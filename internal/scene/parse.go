@@ -30,7 +30,11 @@ type parser struct {
 
 // Parse reads a scene. name is for messages. A key that it does not know gets a warning.
 func Parse(name string, data []byte) (_ *Scene, warnings []string, err error) {
-	p := &parser{name: name, text: textfile.Decode(data), lines: map[uint64]int{}}
+	text, err := textfile.Read(name, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &parser{name: name, text: text, lines: map[uint64]int{}}
 	p.Decoder = json.NewDecoder(strings.NewReader(p.text))
 	if err = json.Unmarshal([]byte(p.text), new(json.RawMessage)); err == nil {
 		err = p.readScene()

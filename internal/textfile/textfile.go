@@ -1,12 +1,13 @@
-// Package textfile reads a text file however an ordinary editor or spreadsheet saved it.
+// Package textfile turns the bytes of a text file into text, and names the line of a fault. It never guesses an encoding.
 package textfile
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -26,19 +27,26 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Decode returns a file's text as UTF-8, with no byte order mark and with \n after each line.
-// The file may be UTF-8, or UTF-16 with or without a mark. Bytes that are neither become U+FFFD.
+// tidy turns every line ending into \n. It drops the end-of-file mark of DOS, and the byte order marks that joining two files leaves inside.
+var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\uFEFF", "")
+
+// Decode returns a file's text as UTF-8, with no byte order mark and with \n between its lines.
+// The file is UTF-8, unless its byte order mark says UTF-16. Malformed bytes become U+FFFD.
 func Decode(data []byte) string {
-	fallback := unicode.UTF8
-	if zero := bytes.IndexByte(data[:min(len(data), 2)], 0); zero == 0 {
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	} else if zero == 1 {
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	decoder := transform.Chain(unicode.BOMOverride(unicode.UTF8.NewDecoder()), runes.ReplaceIllFormed())
+	text, _, _ := transform.Bytes(decoder, data) // This decoder replaces bad bytes, and never fails.
+	return tidy.Replace(string(text))
+}
+
+var errNotText = errors.New("there is a zero byte, which text never has; save the file as UTF-8, or as UTF-16 with a byte order mark")
+
+// Read is [Decode] for a reader of files. It returns an [*Error] if the data is not text. name is for that error's message.
+func Read(name string, data []byte) (string, error) {
+	text := Decode(data)
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		return "", &Error{File: name, Line: LineAt(text, int64(at)+1), Err: errNotText}
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data) // these decoders replace, and never fail
-	// After a UTF-8 mark, nothing has been checked.
-	valid := strings.ToValidUTF8(string(text), "\uFFFD")
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\uFEFF", "").Replace(valid)
+	return text, nil
 }
 
 // LineAt returns the number of the line that holds the last of the first n bytes of a text.

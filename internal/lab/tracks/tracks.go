@@ -37,9 +37,13 @@ func (t Track) At(frame float64) geom.Vec3 {
 
 // Parse returns a file's tracks, in the order in which they start. Its errors are *textfile.Error.
 func Parse(file string, data []byte) ([]Track, error) {
+	text, err := textfile.Read(file, data)
+	if err != nil {
+		return nil, err
+	}
 	byID := map[string]Track{}
 	var table table
-	for n, line := range strings.Split(textfile.Decode(data), "\n") {
+	for n, line := range strings.Split(text, "\n") {
 		id, sample, err := table.row(line)
 		if err != nil {
 			return nil, &textfile.Error{File: file, Line: n + 1, Err: err}
