@@ -56,7 +56,7 @@ func (t *Tick) Hit(probe geom.Probe) (first Hit, met bool) {
 
 // HitsWith is [Tick.Hits] with a rewind that was kept.
 func (t *Tick) HitsWith(r Rewind, probe geom.Probe) []Hit {
-	fine := func(d time.Duration) pose.Time { return pose.Time(t.core.Settings().FineTicks(max(0, d))) }
+	fine := func(d time.Duration) pose.Time { return pose.Span(max(0, d), t.core.Settings().TickRate) }
 	past := worker.Rewind{Lag: fine(r.Lag)}
 	for _, slower := range r.Slower {
 		past.Lags = append(past.Lags, worker.Lag{ID: wire.EntityID(slower.ID), Lag: fine(slower.Lag)})

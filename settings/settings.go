@@ -1,5 +1,5 @@
-// Package settings holds the numbers that tune a world, with their keys, defaults and limits, and reads them
-// from files, the environment and flags. docs/settings.md lists the keys.
+// Package settings holds the numbers that tune a world, with their defaults and their keys. docs/settings.md lists
+// the keys, and says how a server reads them from files, the environment and flags.
 package settings
 
 import (
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/tuning/keys"
 	"github.com/throng/throng/relevance"
 )
 
@@ -100,8 +102,8 @@ func (s *Settings) Clone() Settings {
 	c := *s
 	c.Observer.VisibilityBudgets = maps.Clone(s.Observer.VisibilityBudgets)
 	c.Observer.LODBands = slices.Clone(s.Observer.LODBands)
-	for _, table := range tierTables {
-		if own := table.of(&c); *own != nil {
+	for _, table := range keys.TierTables {
+		if own := table.Field(&c.Interest); *own != nil {
 			*own = new(**own)
 		}
 	}
@@ -124,14 +126,9 @@ func (s *Settings) Duration(ticks int64) time.Duration {
 // InterpolationTicks returns InterpolationDelay as clients apply it: in whole ticks, and at least 2.
 func (s *Settings) InterpolationTicks() int { return max(2, int(s.Ticks(s.InterpolationDelay))) }
 
-// FineTicks returns the number of 256ths of a tick that is nearest to d.
-func (s *Settings) FineTicks(d time.Duration) int64 {
-	return int64(math.Round(d.Seconds() * float64(s.TickRate) * 256))
-}
-
 // EstimateClaim returns how old a client's view should be when its input arrives, in whole ticks and 256ths:
 // its round trip and the interpolation delay.
 func (s *Settings) EstimateClaim(roundTrip time.Duration) (ticks int, fraction uint8) {
-	fine := s.FineTicks(max(0, roundTrip))
+	fine := pose.Span(max(0, roundTrip), s.TickRate)
 	return int(fine>>8) + s.InterpolationTicks(), uint8(fine)
 }

@@ -10,9 +10,8 @@ import (
 func Example() {
 	s := settings.Default()
 	s.TickRate = 30
-	s.SendRate = 60
-	fmt.Println(s.InterpolationTicks(), s.Validate())
-	// Output: 2 send_rate is 60, beyond tick_rate, which is 30
+	fmt.Println(s.InterpolationTicks(), s.Ticks(s.ClientTimeout), s.Map()["client_timeout"])
+	// Output: 2 300 10
 }
 
 func TestTicksSurviveATripThroughDuration(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
@@ -22,7 +23,7 @@ func (w *World) Set(pairs ...string) {
 	}
 	for _, n := range w.sim.Gateways {
 		s := n.Gateway.Settings()
-		warnings, err := s.Apply(changes...)
+		warnings, err := tuning.Apply(&s, changes...)
 		if err == nil {
 			err = n.Gateway.SetSettings(&s)
 		}

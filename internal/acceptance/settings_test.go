@@ -10,6 +10,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/settings"
 	"github.com/throng/throng/throngtest"
 )
@@ -18,9 +19,9 @@ import (
 type scene func(t *testing.T, pairs ...string) string
 
 func configured(t *testing.T, game *throng.Game, pairs []string) *throng.Game {
-	changes, err := settings.Parse("test", []byte(strings.Join(pairs, "\n")))
+	changes, err := tuning.Parse("test", []byte(strings.Join(pairs, "\n")))
 	must(t, err)
-	warnings, err := game.Settings().Apply(changes...)
+	warnings, err := tuning.Apply(game.Settings(), changes...)
 	must(t, err)
 	same(t, "warnings", warnings, "[]")
 	return game

@@ -13,6 +13,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
@@ -39,13 +40,13 @@ func (s *Sources) read() (changes []settings.Change, _ error) {
 		if err != nil {
 			return nil, BadInput{err}
 		}
-		more, err := settings.Parse(name, data)
+		more, err := tuning.Parse(name, data)
 		if err != nil {
 			return nil, BadInput{err}
 		}
 		changes = append(changes, more...)
 	}
-	changes = slices.Concat(changes, settings.FromEnvironment(slices.DeleteFunc(os.Environ(), isSecret)))
+	changes = slices.Concat(changes, tuning.FromEnvironment(slices.DeleteFunc(os.Environ(), isSecret)))
 	for _, pair := range s.sets {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
@@ -62,7 +63,7 @@ func (s *Sources) Apply(game *throng.Game, also ...relevance.Class) error {
 	if err != nil {
 		return err
 	}
-	warnings, err := game.Settings().Apply(changes...)
+	warnings, err := tuning.Apply(game.Settings(), changes...)
 	Warn(s.cmd, warnings)
 	if err == nil {
 		err = game.Check()

@@ -3,6 +3,7 @@ package gateway
 import (
 	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/settings"
 )
@@ -13,7 +14,7 @@ func (g *Gateway) Settings() settings.Settings { return g.policy.Clone() }
 // SetSettings takes valid settings, unless they differ in a key that cannot change while the world runs.
 // Each client is decided on by them at its next reschedule.
 func (g *Gateway) SetSettings(s *settings.Settings) error {
-	if err := g.policy.CheckLive(s); err != nil {
+	if err := tuning.CheckLive(g.policy, s); err != nil {
 		return err
 	}
 	*g.policy = s.Clone()

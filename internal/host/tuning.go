@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/settings"
 )
@@ -31,8 +32,8 @@ func (h *Host) Change(base *settings.Settings, changes ...settings.Change) (warn
 	if base != nil {
 		next = base.Clone()
 	}
-	if warnings, err = next.Apply(changes...); err == nil {
-		err = before.CheckLive(&next)
+	if warnings, err = tuning.Apply(&next, changes...); err == nil {
+		err = tuning.CheckLive(&before, &next)
 	}
 	if err == nil && h.front != nil { // workers have no use for what can change
 		h.front.mu.Lock()
@@ -94,14 +95,14 @@ func (h *Host) changeHere(w http.ResponseWriter, r *http.Request) {
 	var changes []settings.Change
 	var warnings []string
 	if err == nil {
-		changes, err = settings.Parse("the request", body)
+		changes, err = tuning.Parse("the request", body)
 	}
 	if err == nil && len(changes) == 0 {
 		err = errors.New("the request has no setting in it; curl sends a file's lines only with --data-binary")
 	}
 	if before, next := h.Settings(), h.Settings(); err == nil && r.URL.Query().Has("check") {
-		if _, err = next.Apply(changes...); err == nil {
-			err = before.CheckLive(&next)
+		if _, err = tuning.Apply(&next, changes...); err == nil {
+			err = tuning.CheckLive(&before, &next)
 		}
 	} else if err == nil {
 		warnings, err = h.Change(nil, changes...)

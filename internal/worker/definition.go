@@ -15,6 +15,7 @@ import (
 	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
@@ -80,7 +81,7 @@ func (d *Definition) Fail(err error) { d.errs = append(d.errs, err) }
 
 // Check returns every mistake in the game.
 func (d *Definition) Check() error {
-	errs := append(slices.Concat(d.errs, d.checkClasses(), d.checkForms()), d.Settings.Validate())
+	errs := append(slices.Concat(d.errs, d.checkClasses(), d.checkForms()), tuning.Validate(&d.Settings))
 	for _, table := range d.tables {
 		for _, m := range table.list {
 			for _, t := range m.handled {

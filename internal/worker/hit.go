@@ -60,7 +60,7 @@ func (w *Worker) Rewind() Rewind {
 	return r
 }
 
-func (w *Worker) longestLag() pose.Time { return pose.Time(w.settings.FineTicks(w.settings.MaxRewind)) }
+func (w *Worker) longestLag() pose.Time { return pose.Span(w.settings.MaxRewind, w.settings.TickRate) }
 
 // sighting returns how the client drew an entity, if it said so.
 func (r *Rewind) sighting(id wire.EntityID) *stream.Sighting {

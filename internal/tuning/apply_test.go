@@ -1,4 +1,4 @@
-package settings_test
+package tuning_test
 
 import (
 	"fmt"
@@ -9,16 +9,17 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
 
 func load(s *settings.Settings, text string) ([]string, error) {
-	changes, err := settings.Parse("f", []byte(text))
+	changes, err := tuning.Parse("f", []byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return s.Apply(changes...)
+	return tuning.Apply(s, changes...)
 }
 
 func TestOneResultHoweverItIsWritten(t *testing.T) {
@@ -138,7 +139,7 @@ func TestEveryFieldHasAKeyThatReadsWhatItPrints(t *testing.T) {
 	for _, k := range s.Keys() {
 		for _, text := range []string{k.Text, fmt.Sprint(k.Value)} {
 			again := settings.Default()
-			if warnings, err := again.Apply(settings.Change{Key: k.Name, Value: text}); err != nil || warnings != nil || !reflect.DeepEqual(again.Map(), s.Map()) {
+			if warnings, err := tuning.Apply(&again, settings.Change{Key: k.Name, Value: text}); err != nil || warnings != nil || !reflect.DeepEqual(again.Map(), s.Map()) {
 				t.Errorf("%s=%s: got %v and %v", k.Name, text, warnings, err)
 			}
 		}
@@ -146,7 +147,7 @@ func TestEveryFieldHasAKeyThatReadsWhatItPrints(t *testing.T) {
 }
 
 func TestTheManualListsEveryKey(t *testing.T) {
-	page, err := os.ReadFile("../docs/settings.md")
+	page, err := os.ReadFile("../../docs/settings.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -167,8 +168,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := settings.Default()
 		_, _ = load(&s, text)
-		if s.Validate() != nil {
-			t.Errorf("it left %v", s.Validate())
+		if tuning.Validate(&s) != nil {
+			t.Errorf("it left %v", tuning.Validate(&s))
 		}
 	})
 }
@@ -176,5 +177,14 @@ func FuzzParse(f *testing.F) {
 func TestNestedJSONIsNamedByItsOwnLine(t *testing.T) {
 	if _, err := load(new(settings.Default()), "{\"interest\": {\n\"linger\": 1,\n\"range\": -1}}"); !strings.HasPrefix(fmt.Sprint(err), "f:3: interest.range") {
 		t.Error(err)
+	}
+}
+
+func TestValidateNamesAConflictThatTheGamesCodeMade(t *testing.T) {
+	s := settings.Default()
+	s.TickRate = 30
+	s.SendRate = 60
+	if got := fmt.Sprint(tuning.Validate(&s)); got != "send_rate is 60, beyond tick_rate, which is 30" {
+		t.Error(got)
 	}
 }

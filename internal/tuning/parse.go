@@ -1,4 +1,4 @@
-package settings
+package tuning
 
 import (
 	"cmp"
@@ -13,13 +13,15 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/throng/throng/internal/textfile"
+	"github.com/throng/throng/settings"
 )
 
 // FromEnvironment returns the changes that the THRONG_ variables among some NAME=value pairs make.
-func FromEnvironment(environment []string) (changes []Change) {
+func FromEnvironment(environment []string) (changes []settings.Change) {
 	for _, pair := range slices.Sorted(slices.Values(environment)) {
-		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(strings.ToUpper(name), "THRONG_") {
-			changes = append(changes, Change{name, strings.Trim(value, ` "'`), "the environment"})
+		name, value, _ := strings.Cut(pair, "=")
+		if strings.HasPrefix(strings.ToUpper(name), "THRONG_") {
+			changes = append(changes, settings.Change{Key: name, Value: strings.Trim(value, ` "'`), Source: "the environment"})
 		}
 	}
 	return changes
@@ -27,7 +29,7 @@ func FromEnvironment(environment []string) (changes []Change) {
 
 // Parse returns the changes in a file of TOML, key=value lines or JSON. The file is UTF-8, or UTF-16 with a byte order mark.
 // name is for messages.
-func Parse(name string, data []byte) ([]Change, error) {
+func Parse(name string, data []byte) ([]settings.Change, error) {
 	text, err := textfile.Read(name, data)
 	if err != nil {
 		return nil, err
@@ -43,10 +45,11 @@ func Parse(name string, data []byte) ([]Change, error) {
 	return f.changes, nil
 }
 
+// file is a settings file that is being read.
 type file struct {
 	name, text string
 	line       int
-	changes    []Change
+	changes    []settings.Change
 }
 
 var (
@@ -68,8 +71,11 @@ func (f *file) readLines() error {
 		f.line = i + 1
 		bare := strings.TrimSpace(comment.ReplaceAllString(lines[i], ""))
 		key, value, found := strings.Cut(bare, "=")
-		key, value = strings.TrimPrefix(strings.TrimSpace(unquote.Replace(key)), "export "), strings.TrimSpace(value)
-		switch named := heading.FindStringSubmatch(bare); {
+		key = strings.TrimSpace(unquote.Replace(key))
+		key = strings.TrimPrefix(key, "export ")
+		value = strings.TrimSpace(value)
+		named := heading.FindStringSubmatch(bare)
+		switch {
 		case bare == "":
 		case named != nil:
 			table = strings.TrimSpace(unquote.Replace(named[1])) + "."
@@ -124,12 +130,15 @@ func (f *file) readObject(d *json.Decoder, table string) error {
 		f.add(strings.TrimSuffix(table, "."), nil)
 	}
 	for err == nil && d.More() {
-		var key, value any
-		key, _ = d.Token() // the whole text is JSON
+		key, _ := d.Token() // the whole text is JSON
 		f.line = textfile.LineAt(f.text, d.InputOffset())
 		if strings.HasPrefix(strings.TrimLeft(f.text[d.InputOffset():], ": \t\n"), "{") {
 			err = f.readObject(d, fmt.Sprint(table, key, "."))
-		} else if err = d.Decode(&value); err == nil {
+			continue
+		}
+		var value any
+		err = d.Decode(&value)
+		if err == nil {
 			f.add(fmt.Sprint(table, key), value)
 		}
 	}
@@ -141,7 +150,7 @@ func (f *file) readObject(d *json.Decoder, table string) error {
 func (f *file) add(key string, value any) {
 	table, isTable := value.(map[string]any)
 	if len(table) == 0 || !isTable {
-		f.changes = append(f.changes, Change{key, textOf(value, ","), fmt.Sprint(f.name, ":", f.line)})
+		f.changes = append(f.changes, settings.Change{Key: key, Value: textOf(value, ","), Source: fmt.Sprint(f.name, ":", f.line)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		f.add(key+"."+name, table[name])
