@@ -21,6 +21,9 @@ const (
 	// Window is the most packets that can await their verdict.
 	Window = 256
 
+	// ackBits is how many packets before the newest an acknowledgement covers.
+	ackBits = 32
+
 	// minPacket is the least room that is worth a header.
 	minPacket = 48
 	// ackRepeats is how many packets repeat an acknowledgement, in case the first is lost.
@@ -34,8 +37,8 @@ const (
 	hasChunks
 	closes
 	// The upper half is one less than the number of chunks.
-	countShift = iota
-	mostChunks = 1 << (8 - countShift)
+	countShift    = iota
+	maxChunkCount = 1 << (8 - countShift)
 )
 
 // Seq numbers the packets that one end sends, from 0.
@@ -68,9 +71,9 @@ type Conn struct {
 	flights flights
 	pacer   pacer
 
-	newest  Seq    // the highest packet accepted; -1 before the first
-	earlier uint32 // bit i stands for packet newest−1−i
-	acksDue int
+	newest         Seq    // the highest packet accepted; -1 before the first
+	acceptedBefore uint32 // bit i stands for packet newest−1−i
+	acksDue        int    // how many more packets will carry the acknowledgement
 
 	lastSent, lastHeard time.Duration
 }
@@ -78,18 +81,19 @@ type Conn struct {
 // New returns one end of a connection that begins now.
 func New(config Config, now time.Duration) *Conn {
 	return &Conn{
-		in:       inbox{maxMessage: config.MaxMessage},
-		flights:  newFlights(),
-		pacer:    newPacer(config, now),
-		newest:   -1,
-		lastSent: now - KeepAlive, lastHeard: now,
+		in:        inbox{maxMessage: config.MaxMessage},
+		flights:   newFlights(),
+		pacer:     newPacer(config, now),
+		newest:    -1,
+		lastSent:  now - KeepAlive,
+		lastHeard: now,
 	}
 }
 
 // Update moves time on: it gives up on overdue packets and earns the right to send.
 func (c *Conn) Update(now time.Duration) {
 	for f := c.flights.overdue(now); f != nil; f = c.flights.overdue(now) {
-		c.settle(f, false)
+		c.noteVerdict(f, false)
 	}
 	c.pacer.update(now)
 }
@@ -117,23 +121,25 @@ func (c *Conn) RoundTrip() time.Duration { return c.flights.roundTrip }
 // Rate returns the bytes a second that may be sent at present.
 func (c *Conn) Rate() int { return int(c.pacer.rate) }
 
-// Verdicts returns those reached since the last call. The slice is valid until the next Update or Open.
+// Verdicts returns the verdicts reached since the last call. The slice is valid until the next Update or Open.
 func (c *Conn) Verdicts() []Verdict {
 	verdicts := c.flights.verdicts
 	c.flights.verdicts = verdicts[:0]
 	return verdicts
 }
 
-// Begin starts a packet in buf: the header, and about reliable bytes of the channel at most. The caller
+// Begin starts a packet in buf: the header, and at most about as many bytes of the channel as reliable says. The caller
 // appends its payload and calls Finish. A packet with no chunk is acknowledged only if wantAck is set.
 func (c *Conn) Begin(buf []byte, reliable int, wantAck bool) ([]byte, Seq) {
 	seq := c.flights.next
 	flags := byte(0)
-	b := binary.LittleEndian.AppendUint16(append(buf[:0], 0), uint16(seq))
+	b := append(buf[:0], 0) // the flags, which are set last
+	b = binary.LittleEndian.AppendUint16(b, uint16(seq))
 	if c.acksDue > 0 {
 		flags |= hasAck
 		c.acksDue--
-		b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint16(b, uint16(c.newest)), c.earlier)
+		b = binary.LittleEndian.AppendUint16(b, uint16(c.newest))
+		b = binary.LittleEndian.AppendUint32(b, c.acceptedBefore)
 	}
 	if c.out.due() {
 		var count int
@@ -156,26 +162,27 @@ func (c *Conn) Finish(now time.Duration, packet []byte) {
 
 // Packet is an arrived packet, less what the connection took from it.
 type Packet struct {
-	Seq     Seq
-	Payload []byte
-	wanted  bool
+	Seq      Seq
+	Payload  []byte
+	wantsAck bool
 }
 
-// Open reads a packet's header and chunks. fresh is false for one that was accepted before, or is too
+// Open reads a packet's header and chunks. fresh is false for a packet that was accepted before, or is too
 // old to tell. After any error, such as a *ClosedError, the connection is over.
 func (c *Conn) Open(now time.Duration, data []byte) (p Packet, fresh bool, err error) {
 	r := wire.NewReader(data)
 	flags := r.Byte()
 	switch {
 	case flags == closes:
-		return p, false, &ClosedError{strings.ToValidUTF8(string(r.Rest()), "\uFFFD")}
-	case flags&closes != 0 || flags&hasChunks == 0 && flags>>countShift != 0:
+		return p, false, &ClosedError{Reason: strings.ToValidUTF8(string(r.Rest()), "\uFFFD")}
+	case flags&closes != 0, flags&hasChunks == 0 && flags>>countShift != 0:
 		return p, false, fmt.Errorf("unknown packet flags %#x", flags)
 	case len(data) > MaxPacket:
 		return p, false, fmt.Errorf("a packet has %d bytes, and the limit is %d", len(data), MaxPacket)
 	}
-	p = Packet{Seq: Seq(wire.Nearest(uint64(r.Uint16()), 16, int64(c.newest))), wanted: flags&wantsAck != 0}
-	if age := c.newest - p.Seq; r.Err() != nil || p.Seq < 0 || age == 0 || age > 32 || age > 0 && c.earlier>>(age-1)&1 != 0 {
+	p.Seq = Seq(wire.Nearest(uint64(r.Uint16()), 16, int64(c.newest)))
+	p.wantsAck = flags&wantsAck != 0
+	if r.Err() != nil || !c.isFresh(p.Seq) {
 		return p, false, r.Err()
 	}
 	if flags&hasAck != 0 {
@@ -184,22 +191,35 @@ func (c *Conn) Open(now time.Duration, data []byte) (p Packet, fresh bool, err e
 	if flags&hasChunks != 0 {
 		c.in.readChunks(&r, int(flags>>countShift)+1)
 	}
-	c.lastHeard, p.Payload = now, r.Rest()
+	c.lastHeard = now
+	p.Payload = r.Rest()
 	return p, r.Err() == nil, r.Err()
 }
 
-// Accept acknowledges a fresh packet. One whose payload could not be used is left to count as lost.
+// isFresh reports whether a packet is known not to have been accepted.
+func (c *Conn) isFresh(seq Seq) bool {
+	age := c.newest - seq
+	switch {
+	case seq < 0, age == 0, age > ackBits:
+		return false
+	case age < 0:
+		return true
+	}
+	return c.acceptedBefore>>(age-1)&1 == 0
+}
+
+// Accept acknowledges a fresh packet. A packet whose payload could not be used is not accepted, and so counts as lost.
 func (c *Conn) Accept(p Packet) {
 	if ahead := p.Seq - c.newest; ahead < 0 {
-		c.earlier |= 1 << (-ahead - 1)
+		c.acceptedBefore |= 1 << (-ahead - 1)
 	} else {
-		c.earlier <<= ahead
+		c.acceptedBefore <<= ahead
 		if c.newest >= 0 {
-			c.earlier |= 1 << (ahead - 1)
+			c.acceptedBefore |= 1 << (ahead - 1)
 		}
 		c.newest = p.Seq
 	}
-	if p.wanted {
+	if p.wantsAck {
 		c.acksDue = ackRepeats
 	}
 }
@@ -216,20 +236,21 @@ func (c *Conn) readAcks(now time.Duration, r *wire.Reader) {
 	if sample, ok := c.flights.measure(now, newest); ok {
 		c.pacer.sawRoundTrip(sample)
 	}
-	for seq := max(newest-32, c.flights.oldest); seq <= newest; seq++ {
+	for seq := max(newest-ackBits, c.flights.oldest); seq <= newest; seq++ {
 		if f := c.flights.at(seq); f.waiting && bits>>(newest-seq)&1 != 0 {
-			c.settle(f, true)
+			c.noteVerdict(f, true)
 		}
 	}
 }
 
-func (c *Conn) settle(f *flight, arrived bool) {
-	c.flights.settle(f, arrived)
-	c.out.settle(f.seq, arrived)
-	c.pacer.settle(f.size, arrived)
+func (c *Conn) noteVerdict(f *flight, arrived bool) {
+	c.flights.noteVerdict(f, arrived)
+	c.out.noteVerdict(f.seq, arrived)
+	c.pacer.noteVerdict(f.size, arrived)
 }
 
 // AppendClose appends the packet that ends a connection. It is not acknowledged, so send it a few times.
 func AppendClose(b []byte, reason string) []byte {
-	return append(append(b, closes), wire.CutText(reason, MaxPacket-1)...)
+	b = append(b, closes)
+	return append(b, wire.CutText(reason, MaxPacket-1)...)
 }

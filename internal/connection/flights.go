@@ -7,15 +7,15 @@ type flight struct {
 	seq     Seq
 	sent    time.Duration
 	size    int
-	asked   bool // it asked for an acknowledgement
-	waiting bool // and has no verdict yet
+	asked   bool // the packet asked for an acknowledgement
+	waiting bool // the packet asked, and has no verdict yet
 }
 
 // flights follows the sent packets, and from them the round trip.
 type flights struct {
 	ring         [Window]flight
 	oldest, next Seq // every packet before oldest has its verdict
-	acked        Seq // the highest acknowledged
+	acked        Seq // the highest packet that has been acknowledged
 	verdicts     []Verdict
 
 	roundTrip, deviation time.Duration
@@ -31,14 +31,14 @@ func (fs *flights) at(seq Seq) *flight { return &fs.ring[seq%Window] }
 func (fs *flights) full() bool { return fs.next-fs.oldest >= Window }
 
 func (fs *flights) add(now time.Duration, size int, asked bool) {
-	*fs.at(fs.next) = flight{fs.next, now, size, asked, asked}
+	*fs.at(fs.next) = flight{seq: fs.next, sent: now, size: size, asked: asked, waiting: asked}
 	fs.next++
 	fs.trim()
 }
 
-func (fs *flights) settle(f *flight, arrived bool) {
+func (fs *flights) noteVerdict(f *flight, arrived bool) {
 	f.waiting = false
-	fs.verdicts = append(fs.verdicts, Verdict{f.seq, arrived})
+	fs.verdicts = append(fs.verdicts, Verdict{Seq: f.seq, Arrived: arrived})
 	fs.trim()
 }
 
@@ -70,10 +70,13 @@ func (fs *flights) measure(now time.Duration, seq Seq) (sample time.Duration, ok
 	return sample, true
 }
 
-// overdue returns the oldest packet that should be taken as lost, or nil. That comes soon once a later
-// one has arrived. With none, the other end may only be slow to answer.
+// overdue returns the oldest packet that should be taken as lost, or nil. A packet is given up soon once a later
+// packet has arrived. If none has, the other end may only be slow to answer, so the wait is longer.
 func (fs *flights) overdue(now time.Duration) *flight {
-	const slowAnswer, longest = 100 * time.Millisecond, 3 * time.Second
+	const (
+		slowAnswer  = 100 * time.Millisecond
+		longestWait = 3 * time.Second
+	)
 	if fs.oldest == fs.next {
 		return nil
 	}
@@ -82,7 +85,7 @@ func (fs *flights) overdue(now time.Duration) *flight {
 	if f.seq > fs.acked {
 		patience += slowAnswer
 	}
-	if now-f.sent <= min(patience, longest) {
+	if now-f.sent <= min(patience, longestWait) {
 		return nil
 	}
 	return f

@@ -15,8 +15,8 @@ import (
 const (
 	// chunkWindow is the most chunks between the first that is undelivered and the last that is sent.
 	chunkWindow = 256
-	// maxChunks is the most bytes of chunks in a packet, which leaves room for a short payload.
-	maxChunks = 1000
+	// maxChunkBytes is the most bytes of chunks in a packet, which leaves room for a short payload.
+	maxChunkBytes = 1000
 	// chunkHeader is the most bytes that a chunk's number and length take.
 	chunkHeader = 4
 )
@@ -25,7 +25,8 @@ const (
 func (c *Conn) Write(message []byte) {
 	o := &c.out
 	if o.skip > len(o.buf)/2 {
-		o.buf = o.buf[:copy(o.buf, o.buf[o.skip:])]
+		kept := copy(o.buf, o.buf[o.skip:])
+		o.buf = o.buf[:kept]
 		o.skip = 0
 	}
 	o.buf = wire.AppendBlob(o.buf, message)
@@ -64,24 +65,29 @@ func (c *Conn) Read() ([]byte, error) {
 type chunkState uint8
 
 const (
-	inFlight chunkState = iota
-	lostChunk
-	arrivedChunk
+	chunkInFlight chunkState = iota
+	chunkLost
+	chunkArrived
 )
 
+// chunk is a part of the stream that has been sent, and is not yet delivered.
 type chunk struct {
-	start, end int64 // in the stream
-	packet     Seq   // the last that carried it
+	start, end int64 // places in the stream
+	packet     Seq   // the last packet that carried the chunk
 	state      chunkState
 }
 
+func (c *chunk) size() int { return int(c.end - c.start) }
+
+// outbox is the sending half of the channel.
 type outbox struct {
-	buf            []byte // buf[skip:] is the stream from delivered on
-	skip           int
-	delivered, cut int64
-	chunks         []chunk
-	first          uint16 // the number of chunks[0]
-	lost           int
+	buf       []byte // buf[skip:] is the stream from delivered on
+	skip      int
+	delivered int64 // the other end has all of the stream before this place
+	cut       int64 // all of the stream before this place has been cut into chunks
+	chunks    []chunk
+	first     uint16 // the number of chunks[0]
+	lost      int    // how many chunks wait to be sent again
 }
 
 func (o *outbox) written() int64 { return o.delivered + int64(len(o.buf)-o.skip) }
@@ -90,73 +96,86 @@ func (o *outbox) canCut() bool { return o.cut < o.written() && len(o.chunks) < c
 
 func (o *outbox) due() bool { return o.lost > 0 || o.canCut() }
 
-// appendChunks appends a count and that many chunks: the lost ones, then a new one. The first is sent
-// whatever the room, or a large one that was lost might never fit again.
+// appendChunks appends the lost chunks and then a new one, and returns how many it appended. The first chunk is sent
+// whatever the room, or a large chunk that was lost might never fit again.
 func (o *outbox) appendChunks(b []byte, packet Seq, room int) (_ []byte, count int) {
-	end := len(b) + min(room, maxChunks)
-	put := func(i int) {
+	end := len(b) + min(room, maxChunkBytes)
+	for i := 0; o.lost > 0 && i < len(o.chunks); i++ {
 		c := &o.chunks[i]
-		c.packet = packet
-		c.state = inFlight
-		at := o.skip + int(c.start-o.delivered)
-		b = wire.AppendBlob(binary.LittleEndian.AppendUint16(b, o.first+uint16(i)), o.buf[at:at+int(c.end-c.start)])
+		if c.state != chunkLost {
+			continue
+		}
+		fits := count == 0 || len(b)+chunkHeader+c.size() <= end
+		if !fits || count == maxChunkCount {
+			return b, count
+		}
+		o.lost--
+		b = o.appendChunk(b, i, packet)
 		count++
 	}
-	for i := 0; o.lost > 0 && i < len(o.chunks); i++ {
-		if c := &o.chunks[i]; c.state == lostChunk {
-			if count == mostChunks || count > 0 && len(b)+chunkHeader+int(c.end-c.start) > end {
-				return b, count
-			}
-			o.lost--
-			put(i)
-		}
-	}
-	if size := end - len(b) - chunkHeader; o.canCut() && count < mostChunks && (size > 0 || count == 0) {
+	size := end - len(b) - chunkHeader
+	fits := count == 0 || size > 0
+	if fits && count < maxChunkCount && o.canCut() {
 		start := o.cut
 		o.cut = min(o.written(), start+int64(max(size, 1)))
 		o.chunks = append(o.chunks, chunk{start: start, end: o.cut})
-		put(len(o.chunks) - 1)
+		b = o.appendChunk(b, len(o.chunks)-1, packet)
+		count++
 	}
 	return b, count
 }
 
-func (o *outbox) settle(packet Seq, arrived bool) {
+// appendChunk appends chunks[i], and notes which packet carries it.
+func (o *outbox) appendChunk(b []byte, i int, packet Seq) []byte {
+	c := &o.chunks[i]
+	c.packet = packet
+	c.state = chunkInFlight
+	at := o.skip + int(c.start-o.delivered)
+	b = binary.LittleEndian.AppendUint16(b, o.first+uint16(i))
+	return wire.AppendBlob(b, o.buf[at:at+c.size()])
+}
+
+func (o *outbox) noteVerdict(packet Seq, arrived bool) {
 	for i := range o.chunks {
-		switch c := &o.chunks[i]; {
+		c := &o.chunks[i]
+		switch {
 		case c.packet != packet:
 		case arrived:
-			c.state = arrivedChunk
+			c.state = chunkArrived
 		default:
-			c.state = lostChunk
+			c.state = chunkLost
 			o.lost++
 		}
 	}
 	done := 0
-	for ; done < len(o.chunks) && o.chunks[done].state == arrivedChunk; done++ {
+	for ; done < len(o.chunks) && o.chunks[done].state == chunkArrived; done++ {
 		o.skip += int(o.chunks[done].end - o.delivered)
 		o.delivered = o.chunks[done].end
 	}
 	o.chunks = slices.Delete(o.chunks, 0, done)
-	o.first = o.first + uint16(done)
+	o.first += uint16(done)
 }
 
+// inbox is the receiving half of the channel.
 type inbox struct {
 	maxMessage int
 	stream     []byte // in order; stream[read:] is unread
 	read       int
-	next       uint16
-	early      map[uint16][]byte
+	next       uint16            // the number of the chunk that the stream needs next
+	early      map[uint16][]byte // the chunks that have overtaken that chunk
 }
 
 func (in *inbox) readChunks(r *wire.Reader, count int) {
 	if in.read > 0 {
-		in.stream = in.stream[:copy(in.stream, in.stream[in.read:])]
+		kept := copy(in.stream, in.stream[in.read:])
+		in.stream = in.stream[:kept]
 		in.read = 0
 	}
 	for range count {
 		number := r.Uint16()
 		data := r.Blob()
-		switch ahead := int16(number - in.next); {
+		ahead := int16(number - in.next)
+		switch {
 		case r.Err() != nil:
 			return
 		case ahead >= chunkWindow:
@@ -167,11 +186,17 @@ func (in *inbox) readChunks(r *wire.Reader, count int) {
 			}
 			in.early[number] = bytes.Clone(data)
 		case ahead == 0:
-			for more := true; more; data, more = in.early[in.next] {
-				delete(in.early, in.next)
-				in.stream = append(in.stream, data...)
-				in.next++
-			}
+			in.extend(data)
 		}
+	}
+}
+
+// extend adds the next chunk to the stream, and then the early chunks that follow it.
+func (in *inbox) extend(data []byte) {
+	for more := true; more; {
+		delete(in.early, in.next)
+		in.stream = append(in.stream, data...)
+		in.next++
+		data, more = in.early[in.next]
 	}
 }

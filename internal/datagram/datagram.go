@@ -1,5 +1,5 @@
 // Package datagram reads and writes UDP datagrams in batches. On Linux a batch is one system call, and allocates nothing;
-// elsewhere each datagram is a call of its own. It is the only package that uses unsafe.
+// elsewhere each datagram is a call of its own. It does not open sockets, and knows nothing of what a datagram holds.
 package datagram
 
 import (
@@ -29,13 +29,13 @@ type Reader struct{ batch *batch }
 // NewReader returns a reader.
 func NewReader(socket *net.UDPConn) Reader { return Reader{newBatch(socket)} }
 
-// Read waits for a datagram, and takes those that have come with it. It fails only once the socket is closed.
+// Read waits for a datagram, and takes any others that have come with it. It fails only once the socket is closed.
 func (r Reader) Read() (count int, err error) {
 	err = r.batch.read()
 	return r.batch.count, err
 }
 
-// At returns one of those that were last read. An IPv4 address has one form, though it came through an IPv6 socket.
+// At returns one of the datagrams that were last read. An IPv4 address has one form, even if it came through an IPv6 socket.
 func (r Reader) At(i int) (from netip.AddrPort, data []byte) {
 	from = r.batch.addresses[i]
 	return netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), r.batch.data[i][:r.batch.lengths[i]]
@@ -52,23 +52,25 @@ type Writer struct {
 // NewWriter returns a writer.
 func NewWriter(socket *net.UDPConn) *Writer { return &Writer{socket: socket, open: newBatch(socket)} }
 
-// Write copies a datagram into the batch, and sends that if it is then full.
+// Write copies a datagram into the open batch, and sends the batch if it is then full.
 func (w *Writer) Write(to netip.AddrPort, data []byte) {
 	w.mu.Lock()
 	b := w.open
-	b.addresses[b.count], b.lengths[b.count] = to, copy(b.data[b.count][:], data)
+	b.addresses[b.count] = to
+	b.lengths[b.count] = copy(b.data[b.count][:], data)
 	b.count++
-	w.sendIf(b.count == BatchSize)
+	w.unlockAndSendIf(b.count == BatchSize)
 }
 
 // Flush sends what has been written.
 func (w *Writer) Flush() {
 	w.mu.Lock()
-	w.sendIf(w.open.count > 0)
+	w.unlockAndSendIf(w.open.count > 0)
 }
 
-// sendIf unlocks first, so that the system's work is shared among the goroutines.
-func (w *Writer) sendIf(due bool) {
+// unlockAndSendIf releases the lock, which the caller holds, and sends the open batch if it is due.
+// It sends without the lock, so that the system's work is shared among the goroutines.
+func (w *Writer) unlockAndSendIf(due bool) {
 	if !due {
 		w.mu.Unlock()
 		return
@@ -84,5 +86,6 @@ func (w *Writer) sendIf(due bool) {
 	b.write()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	b.count, w.spare = 0, append(w.spare, b)
+	b.count = 0
+	w.spare = append(w.spare, b)
 }

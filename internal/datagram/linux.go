@@ -22,14 +22,14 @@ type header struct {
 	length uint32
 }
 
-// name has room for a sockaddr_in or a sockaddr_in6, of ip(7) and ipv6(7).
-type name [unix.SizeofSockaddrInet6]byte
+// sockaddr has room for a sockaddr_in or a sockaddr_in6, of ip(7) and ipv6(7).
+type sockaddr [unix.SizeofSockaddrInet6]byte
 
 type system struct {
 	socket  syscall.RawConn
 	headers [BatchSize]header
 	vectors [BatchSize]unix.Iovec
-	names   [BatchSize]name
+	names   [BatchSize]sockaddr
 	// receive and send are made once, since a closure would be allocated at each call.
 	receive func(fd uintptr) bool
 	send    func(fd uintptr)
@@ -39,9 +39,11 @@ func newBatch(socket *net.UDPConn) *batch {
 	b := &batch{}
 	b.socket, _ = socket.SyscallConn() // only a nil socket fails
 	for i := range b.headers {
-		b.vectors[i].Base, b.headers[i].Name, b.headers[i].Iov = &b.data[i][0], &b.names[i][0], &b.vectors[i]
+		b.vectors[i].Base = &b.data[i][0]
+		b.headers[i].Name = &b.names[i][0]
+		b.headers[i].Iov = &b.vectors[i]
 		b.headers[i].SetIovlen(1)
-		b.expect(i)
+		b.prepareToRead(i)
 	}
 	b.receive = func(fd uintptr) bool {
 		n, errno := b.call(unix.SYS_RECVMMSG, fd, 0, BatchSize)
@@ -63,7 +65,7 @@ func (b *batch) call(number, fd uintptr, from, to int) (int, syscall.Errno) {
 	return max(0, int(n)), errno
 }
 
-func (b *batch) expect(i int) {
+func (b *batch) prepareToRead(i int) {
 	b.headers[i].Namelen = unix.SizeofSockaddrInet6
 	b.vectors[i].SetLen(Size)
 }
@@ -72,8 +74,9 @@ func (b *batch) read() error {
 	b.count = 0
 	err := b.socket.Read(b.receive)
 	for i := range b.count {
-		b.addresses[i], b.lengths[i] = b.names[i].address(), int(b.headers[i].length)
-		b.expect(i)
+		b.addresses[i] = b.names[i].address()
+		b.lengths[i] = int(b.headers[i].length)
+		b.prepareToRead(i)
 	}
 	return err
 }
@@ -87,7 +90,7 @@ func (b *batch) write() {
 	_ = b.socket.Control(b.send)
 }
 
-func (n *name) address() netip.AddrPort {
+func (n *sockaddr) address() netip.AddrPort {
 	ip := netip.AddrFrom4([4]byte(n[4:]))
 	if binary.NativeEndian.Uint16(n[:]) == unix.AF_INET6 {
 		ip = netip.AddrFrom16([16]byte(n[8:]))
@@ -98,19 +101,21 @@ func (n *name) address() netip.AddrPort {
 	return netip.AddrPortFrom(ip, binary.BigEndian.Uint16(n[2:]))
 }
 
-// set returns the length. An IPv6 socket that also has IPv4 takes either family.
-func (n *name) set(to netip.AddrPort) uint32 {
-	*n = name{}
+// set stores an address, and returns its length. An IPv6 socket that also has IPv4 takes either family.
+func (n *sockaddr) set(to netip.AddrPort) uint32 {
+	*n = sockaddr{}
 	binary.BigEndian.PutUint16(n[2:], to.Port())
-	if ip := to.Addr(); ip.Is4() {
+	ip := to.Addr()
+	if ip.Is4() {
 		binary.NativeEndian.PutUint16(n[:], unix.AF_INET)
 		*(*[4]byte)(n[4:]) = ip.As4()
 		return unix.SizeofSockaddrInet4
-	} else if ip.Zone() != "" {
+	}
+	if ip.Zone() != "" {
 		scope, _ := strconv.Atoi(ip.Zone())
 		binary.NativeEndian.PutUint32(n[24:], uint32(scope))
 	}
 	binary.NativeEndian.PutUint16(n[:], unix.AF_INET6)
-	*(*[16]byte)(n[8:]) = to.Addr().As16()
+	*(*[16]byte)(n[8:]) = ip.As16()
 	return unix.SizeofSockaddrInet6
 }

@@ -13,9 +13,10 @@ func newBatch(socket *net.UDPConn) *batch { return &batch{system: system{socket}
 
 func (b *batch) read() (err error) {
 	b.count = 0
-	// Any other error is about one datagram: Windows so reports a long one, or an unreachable client.
+	// Any other error is about one datagram: that is how Windows reports a long datagram, or an unreachable client.
 	for b.count == 0 && !errors.Is(err, net.ErrClosed) {
-		if b.lengths[0], b.addresses[0], err = b.socket.ReadFromUDPAddrPort(b.data[0][:]); err == nil {
+		b.lengths[0], b.addresses[0], err = b.socket.ReadFromUDPAddrPort(b.data[0][:])
+		if err == nil {
 			b.count = 1
 		}
 	}

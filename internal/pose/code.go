@@ -23,7 +23,7 @@ const (
 )
 
 // Code is a pose as the error of a prediction from an older pose, its baseline. It can be read without
-// knowing the entity or the baseline, so one that cannot be used does not hide those behind it.
+// knowing the entity or the baseline, so a code that cannot be used does not hide the codes behind it.
 type Code Pose
 
 // travel returns how far a velocity goes in age ticks.

@@ -38,18 +38,18 @@ func Between(a, b *Update, at Time) Drawn {
 	if a.Still() {
 		ticks = min(ticks, travelTicks(&a.Pose, &b.Pose))
 	}
-	gone := max(0, int64(at-At(b.Tick))+ticks*Fine)
+	elapsed := max(0, int64(at-At(b.Tick))+ticks*Fine)
 	d := a.Carried(0)
-	if gone == 0 {
+	if elapsed == 0 {
 		return d
 	}
 	for i := range d.Position {
-		d.Position[i] += (int64(b.Position[i]) - int64(a.Position[i])) * gone / ticks
+		d.Position[i] += (int64(b.Position[i]) - int64(a.Position[i])) * elapsed / ticks
 	}
 	for i, v := range aligned(b.Rotation, a.Rotation) {
-		d.Rotation[i] += (int64(v) - int64(a.Rotation[i])) * gone / ticks
+		d.Rotation[i] += (int64(v) - int64(a.Rotation[i])) * elapsed / ticks
 	}
-	d.Yaw += int64(shortArc(b.Yaw-a.Yaw, Turn)) * gone / ticks
+	d.Yaw += int64(shortArc(b.Yaw-a.Yaw, Turn)) * elapsed / ticks
 	if !b.Still() {
 		d.Velocity = b.Velocity
 	}

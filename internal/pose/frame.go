@@ -6,7 +6,7 @@ import (
 	"github.com/throng/throng/geom"
 )
 
-// The upper bits of Jumps count an entity's changes of mount, and so say which frame a pose is in. The rest count its teleports.
+// The upper bits of Jumps count an entity's changes of mount, and so say which frame a pose is in. The lower bits count its teleports.
 const frameShift = 5
 
 // FrameOf returns the number of the frame, given a pose's Jumps.
@@ -36,20 +36,26 @@ func (f Frame) Turn(v geom.Vec3) geom.Vec3 {
 	return geom.Vec3{X: v.X*cos + v.Z*sin, Y: v.Y, Z: v.Z*cos - v.X*sin}
 }
 
-// Heading returns a yaw of the frame's as the world has it, from −π to π.
+// Heading turns a yaw within the frame into the world's yaw, from −π to π.
 func (f Frame) Heading(yaw float64) float64 { return math.Remainder(f.Yaw+yaw, 2*math.Pi) }
 
-// Rotate returns a rotation of the frame's as the world has it.
+// Rotate turns a rotation within the frame into the world's rotation.
 func (f Frame) Rotate(q geom.Quat) geom.Quat { return geom.FromYaw(f.Yaw).Mul(q) }
 
 // Inverse returns the world, as a frame within this one.
-func (f Frame) Inverse() Frame { return Frame{Frame{Yaw: -f.Yaw}.Turn(f.Position.Scale(-1)), -f.Yaw} }
+func (f Frame) Inverse() Frame {
+	inverse := Frame{Yaw: -f.Yaw}
+	inverse.Position = inverse.Turn(f.Position.Scale(-1))
+	return inverse
+}
 
-// Carry returns a frame that lies within this one, as the world has it.
-func (f Frame) Carry(inner Frame) Frame { return Frame{f.Place(inner.Position), f.Heading(inner.Yaw)} }
+// Carry turns a frame that lies within this one into the world's terms.
+func (f Frame) Carry(inner Frame) Frame {
+	return Frame{Position: f.Place(inner.Position), Yaw: f.Heading(inner.Yaw)}
+}
 
 // Frame returns the frame that a drawn pose gives its riders.
-func (d *Drawn) Frame(step float64) Frame { return Frame{d.Place(step), d.FrameYaw()} }
+func (d *Drawn) Frame(step float64) Frame { return Frame{Position: d.Place(step), Yaw: d.FrameYaw()} }
 
 // MaxDepth is the most mounts that can be under one rider.
 const MaxDepth = 4

@@ -9,8 +9,9 @@ import (
 
 // History is an entity's newest updates. It is a ring that grows only as far as the entity's rate calls for.
 type History struct {
-	ring          []Update // its length is a power of two
-	newest, count int
+	ring   []Update // its length is a power of two
+	newest int      // an index into ring
+	count  int
 }
 
 // Len returns the number of updates.
@@ -19,29 +20,34 @@ func (h *History) Len() int { return h.count }
 // Latest returns the newest update. There must be one.
 func (h *History) Latest() *Update { return &h.ring[h.newest] }
 
+// back returns the update that is n places older than the newest.
 func (h *History) back(n int) *Update { return &h.ring[(h.newest-n)&(len(h.ring)-1)] }
 
-// Add takes an update that is no older than the last. It keeps enough to reach back some ticks, up to a limit.
+// Add takes an update that is no older than the last. The history keeps enough updates to reach back some ticks, up to a limit.
 func (h *History) Add(u *Update, ticks wire.Tick, limit int) {
-	switch n := len(h.ring); {
-	case n == 0:
+	size := len(h.ring)
+	mayGrow := h.count == size && size < limit
+	switch {
+	case size == 0:
 		h.ring = make([]Update, 1)
 		h.count = 1
 	case h.Latest().Tick == u.Tick:
-	case h.count == n && n < limit && (n == 1 || u.Tick-h.back(n-2).Tick < ticks):
-		h.ring = slices.Concat(h.ring[h.newest+1:], h.ring[:h.newest+1], make([]Update, n))
-		h.newest = n
-		h.count = n + 1
+	// The update replaces the newest.
+	case mayGrow && (size == 1 || u.Tick-h.back(size-2).Tick < ticks):
+		// The oldest update is still needed, so the ring doubles.
+		h.ring = slices.Concat(h.ring[h.newest+1:], h.ring[:h.newest+1], make([]Update, size))
+		h.newest = size
+		h.count = size + 1
 	default:
-		h.newest = (h.newest + 1) & (n - 1)
-		h.count = min(h.count+1, n)
+		h.newest = (h.newest + 1) & (size - 1)
+		h.count = min(h.count+1, size)
 	}
 	h.ring[h.newest] = *u
 }
 
 // Find returns the update made on a tick, or nil.
 func (h *History) Find(tick wire.Tick) *Update {
-	// One that moves on every tick needs no search.
+	// An entity that moves on every tick needs no search.
 	if h.count > 0 {
 		if n := h.Latest().Tick - tick; n >= 0 && n < wire.Tick(h.count) && h.back(int(n)).Tick == tick {
 			return h.back(int(n))
@@ -58,12 +64,15 @@ func (h *History) Find(tick wire.Tick) *Update {
 // Since yields, oldest first, the updates that the path from a tick on is made of.
 func (h *History) Since(tick wire.Tick) iter.Seq[*Update] {
 	return func(yield func(*Update) bool) {
-		for n := h.before(At(tick)); n >= 0 && yield(h.back(n)); n-- {
+		for n := h.before(At(tick)); n >= 0; n-- {
+			if !yield(h.back(n)) {
+				return
+			}
 		}
 	}
 }
 
-// before returns how far back the newest update at or before a time is, or else the oldest.
+// before returns how many places back the newest update at or before a time is. If there is none, it gives the oldest update's place.
 func (h *History) before(t Time) (n int) {
 	for n < h.count-1 && At(h.back(n).Tick) > t {
 		n++

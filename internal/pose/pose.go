@@ -51,7 +51,9 @@ func (p *Pose) Still() bool { return p.Velocity == [3]int32{} }
 // Round sets the whole numbers that are nearest to v times scale. Returning them would be slower: the processor
 // stalls on a copy of what has only just been written in parts.
 func Round(to *[3]int32, v geom.Vec3, scale float64) {
-	to[X], to[Y], to[Z] = round(v.X*scale), round(v.Y*scale), round(v.Z*scale)
+	to[X] = round(v.X * scale)
+	to[Y] = round(v.Y * scale)
+	to[Z] = round(v.Z * scale)
 }
 
 func round(v float64) int32 {
@@ -61,7 +63,7 @@ func round(v float64) int32 {
 	case v < -MaxSteps:
 		return -MaxSteps
 	}
-	// Above zero, to cut is to round down, and is quicker.
+	// The number is first lifted above zero, where truncation rounds down and is quicker than math.Floor.
 	return int32(int64(v + (1<<32 + 0.5)))
 }
 
@@ -75,6 +77,7 @@ func RoundRotation(q geom.Quat, previous [4]int32) [4]int32 {
 	return aligned(r, previous)
 }
 
+// aligned returns whichever of r and −r, which are the same rotation, is nearer to another rotation.
 func aligned(r, with [4]int32) [4]int32 {
 	var dot int64
 	for i := range r {
@@ -91,5 +94,5 @@ func Vector[T int32 | int64](v [3]T, scale float64) geom.Vec3 {
 	return geom.Vec3{X: float64(v[X]) * scale, Y: float64(v[Y]) * scale, Z: float64(v[Z]) * scale}
 }
 
-// shortArc returns the angle, in units of which turn make a circle, as the shorter way round.
+// shortArc returns an angle as the shorter way round. turn is the number of units in a circle.
 func shortArc[T int32 | int64](angle, turn T) T { return (angle+turn/2)&(turn-1) - turn/2 }

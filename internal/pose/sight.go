@@ -12,7 +12,7 @@ import (
 type Sight struct {
 	// Time is the server time that is shown.
 	Time Time
-	// The pose lies between the updates of From and To. If those are one, it is carried on from that for Span.
+	// The pose lies between the updates of From and To. If those ticks are the same, the pose is carried on from that update for Span.
 	From, To wire.Tick
 	Span     Time
 	// Offset is the error in position and yaw that is being blended away.

@@ -25,25 +25,31 @@ type Track struct {
 	pacing  *Pacing
 	updates []Update  // oldest first
 	from    wire.Tick // older updates are not drawn
-	frame   uint8     // nor are those of any other frame, until Restart says what they are relative to
+	frame   uint8     // updates in any other frame are not drawn, until Restart says what they are relative to
 
-	gaps     [2]int // between its last three updates
-	promised int    // the longest gap that the server says to expect; 0 when quiet
-	stale    bool   // it has been quiet, and has had no update since
-	frozen   Time   // how far it had been carried when it went quiet
+	gaps        [2]int // the ticks between the entity's last three updates
+	promisedGap int    // the longest gap that the server says to expect; 0 when the entity is quiet
+	stale       bool   // the entity has been quiet, and has had no update since
+	frozenSpan  Time   // how far the entity had been carried when it went quiet
 
-	clock Time // the client's, at the last Advance
+	clock Time // the client's clock at the last Advance
 	extra Time // how far behind that clock this entity is drawn
 
-	offset [4]int64 // the error in position and yaw that is left to blend away
-	blend  Time     // and the time left to do it in
+	offset    [4]int64 // the error in position and yaw that is left to blend away
+	blendLeft Time     // the time that is left to blend the offset away
 }
 
 // NewTrack starts a track from the update with which an entity entered.
 func NewTrack(pacing *Pacing, first Update, gap int, clock Time) Track {
 	t := Track{
-		pacing: pacing, updates: []Update{first}, from: first.Tick, frame: FrameOf(first.Jumps), clock: clock,
-		gaps: [2]int{gap, gap}, promised: gap, stale: gap == 0,
+		pacing:      pacing,
+		updates:     []Update{first},
+		from:        first.Tick,
+		frame:       FrameOf(first.Jumps),
+		gaps:        [2]int{gap, gap},
+		promisedGap: gap,
+		stale:       gap == 0,
+		clock:       clock,
 	}
 	t.extra = t.wantedExtra()
 	return t
@@ -61,7 +67,7 @@ func (t *Track) newest() int {
 }
 
 // Gap returns the longest gap that the server says to expect, or 0 for a quiet entity.
-func (t *Track) Gap() int { return t.promised }
+func (t *Track) Gap() int { return t.promisedGap }
 
 // Extra returns how much later than the client's clock the entity is drawn.
 func (t *Track) Extra() Time { return t.extra }
@@ -86,17 +92,19 @@ func (t *Track) Add(u Update, baseline wire.Tick) bool {
 		return false
 	}
 	before := t.Drawn()
-	slide := max(t.pacing.Slide, min(t.gap(), t.promised))
-	if last := t.Latest(); i == len(t.updates) && FrameOf(u.Jumps) == t.frame {
+	slide := max(t.pacing.Slide, min(t.recentGap(), t.promisedGap))
+	last := t.Latest()
+	if i == len(t.updates) && FrameOf(u.Jumps) == t.frame {
 		if t.stale {
 			t.from = u.Tick
-			t.frozen = 0
-			t.stale = t.promised == 0
+			t.frozenSpan = 0
+			t.stale = t.promisedGap == 0
 			slide = t.pacing.Slide
 		} else if !last.Still() && FrameOf(last.Jumps) == t.frame {
 			// A longer gap is an outage, which says nothing of the next.
-			longest := max(2*t.promised, t.pacing.Delay+t.pacing.MaxExtra)
-			t.gaps = [2]int{int(min(u.Tick-last.Tick, wire.Tick(longest))), t.gaps[0]}
+			longest := max(2*t.promisedGap, t.pacing.Delay+t.pacing.MaxExtra)
+			t.gaps[1] = t.gaps[0]
+			t.gaps[0] = int(min(u.Tick-last.Tick, wire.Tick(longest)))
 		}
 	}
 	t.updates = slices.Insert(t.updates, i, u)
@@ -113,17 +121,17 @@ func (t *Track) Restart(u Update) {
 	t.Add(u, t.updates[0].Tick)
 	t.from = u.Tick
 	t.offset = [4]int64{}
-	t.blend = 0
+	t.blendLeft = 0
 }
 
 // SetGap takes the server's word on the longest gap to expect; 0 means that the entity is quiet.
 func (t *Track) SetGap(gap int) {
 	before := t.Drawn()
 	if gap == 0 && !t.stale {
-		t.frozen = max(0, min(t.time()-At(t.Latest().Tick), t.carryLimit()))
+		t.frozenSpan = max(0, min(t.drawnTime()-At(t.Latest().Tick), t.carryLimit()))
 		t.stale = true
 	}
-	t.promised = gap
+	t.promisedGap = gap
 	t.blendFrom(before, t.pacing.Slide)
 }
 
@@ -131,23 +139,23 @@ func (t *Track) SetGap(gap int) {
 func (t *Track) Advance(clock Time) {
 	passed := max(0, clock-t.clock)
 	jumps := uint8(0)
-	if t.blend > 0 {
+	if t.blendLeft > 0 {
 		jumps = t.path().Jumps
 	}
 	// Changing the delay by a quarter of the time passed reads as a change of pace, not as a hitch.
 	t.extra += max(-passed/4, min(passed/4, t.wantedExtra()-t.extra))
 	t.clock = clock
-	if t.blend == 0 {
+	if t.blendLeft == 0 {
 		return
 	}
-	left := max(0, t.blend-passed)
+	left := max(0, t.blendLeft-passed)
 	if t.path().Jumps != jumps {
 		left = 0
 	}
 	for i := range t.offset {
-		t.offset[i] = t.offset[i] * int64(left) / int64(t.blend)
+		t.offset[i] = t.offset[i] * int64(left) / int64(t.blendLeft)
 	}
-	t.blend = left
+	t.blendLeft = left
 }
 
 // Drawn returns the pose to show now.
@@ -164,19 +172,20 @@ func (t *Track) Sight() Sight {
 	return s
 }
 
-func (t *Track) time() Time { return t.clock - t.extra }
+func (t *Track) drawnTime() Time { return t.clock - t.extra }
 
-func (t *Track) gap() int { return max(t.gaps[0], t.gaps[1]) }
+func (t *Track) recentGap() int { return max(t.gaps[0], t.gaps[1]) }
 
 func (t *Track) wantedExtra() Time {
-	return Fine * Time(max(0, min(t.gap()-t.pacing.Delay+1, t.pacing.MaxExtra)))
+	return Fine * Time(max(0, min(t.recentGap()-t.pacing.Delay+1, t.pacing.MaxExtra)))
 }
 
+// carryLimit returns how far past its last update the entity may be carried along its velocity.
 func (t *Track) carryLimit() Time {
 	if t.stale {
-		return t.frozen
+		return t.frozenSpan
 	}
-	return Fine * 2 * Time(max(t.gap(), t.promised))
+	return Fine * 2 * Time(max(t.recentGap(), t.promisedGap))
 }
 
 // path is the pose that the updates alone give.
@@ -185,8 +194,9 @@ func (t *Track) path() Drawn {
 	return s.Draw(from, to)
 }
 
+// locate returns the sight of the present moment, without its offset, and the two updates that the sight names.
 func (t *Track) locate() (s Sight, from, to *Update) {
-	now := t.time()
+	now := t.drawnTime()
 	i := t.newest()
 	for i > 0 && At(t.updates[i].Tick) > now && t.updates[i-1].Tick >= t.from {
 		i--
@@ -196,7 +206,8 @@ func (t *Track) locate() (s Sight, from, to *Update) {
 	if since > 0 && i+1 < len(t.updates) && t.updates[i+1].Jumps == a.Jumps {
 		return Sight{Time: now, From: a.Tick, To: t.updates[i+1].Tick}, a, &t.updates[i+1]
 	}
-	return Sight{Time: now, From: a.Tick, To: a.Tick, Span: max(-drawnTicks*Fine, min(since, t.carryLimit()))}, a, a
+	span := max(-drawnTicks*Fine, min(since, t.carryLimit()))
+	return Sight{Time: now, From: a.Tick, To: a.Tick, Span: span}, a, a
 }
 
 // blendFrom keeps the entity where it was drawn, after its path has changed under it.
@@ -209,8 +220,9 @@ func (t *Track) blendFrom(before Drawn, ticks int) {
 	switch {
 	case after.Jumps != before.Jumps:
 		t.offset = [4]int64{}
-		t.blend = 0
+		t.blendLeft = 0
 	case offset != t.offset:
-		t.offset, t.blend = offset, Fine*Time(ticks)
+		t.offset = offset
+		t.blendLeft = Fine * Time(ticks)
 	}
 }

@@ -4,7 +4,7 @@ package prefetch
 
 import "unsafe"
 
-// Block starts to fetch 512 bytes, which is eight cache lines. It is only a hint, so they need not all exist.
+// Block starts to fetch 512 bytes, which is eight cache lines. The fetch is only a hint, so the bytes need not all exist.
 //
 //go:noescape
 func Block(start unsafe.Pointer)

@@ -19,8 +19,8 @@ type Body struct {
 	Rotation geom.Quat
 }
 
-// Check is a digest of an avatar after an input. fields are the values of those that the client predicts.
-// It is FNV-1a, folded to 16 bits, and has the input's number in it so that a collision does not last.
+// Check is a digest of an avatar after an input. fields holds the values of the fields that the client predicts.
+// The digest is FNV-1a, folded to 16 bits. It has the input's number in it so that a collision does not last.
 func Check(kind *schema.Kind, number uint16, body *Body, fields []byte) uint16 {
 	p := &body.Position
 	q := &body.Rotation
@@ -49,25 +49,33 @@ type Correction struct {
 	ID     wire.EntityID
 	Number uint16
 	Body   Body
-	// Jumps counts its teleports, as in a pose.
+	// Jumps counts the avatar's teleports, as in a pose.
 	Jumps uint8
-	// Fields holds the values of those in Mask.
+	// Mask has a bit for each field that is corrected, and Fields holds those fields' values.
 	Mask   uint64
 	Fields []byte
 }
 
 // Append writes the message.
 func (m *Correction) Append(b []byte) []byte {
-	b = binary.LittleEndian.AppendUint16(wire.AppendID(append(b, MsgCorrection), m.ID), m.Number)
+	b = append(b, MsgCorrection)
+	b = wire.AppendID(b, m.ID)
+	b = binary.LittleEndian.AppendUint16(b, m.Number)
 	p := m.Body.Position
 	q := m.Body.Rotation
 	b = wire.AppendFloats(b, p.X, p.Y, p.Z, m.Body.Yaw, q.X, q.Y, q.Z, q.W)
-	return append(binary.AppendUvarint(append(b, m.Jumps), m.Mask), m.Fields...)
+	b = append(b, m.Jumps)
+	b = binary.AppendUvarint(b, m.Mask)
+	return append(b, m.Fields...)
 }
 
 // Read reads the rest of the message, after its entity's id.
 func (m *Correction) Read(r *wire.Reader) {
 	m.Number = r.Uint16()
-	m.Body = Body{geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}, r.Float(), geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}}
-	m.Jumps, m.Mask, m.Fields = r.Byte(), r.Uvarint(), r.Rest()
+	m.Body.Position = geom.Vec3{X: r.Float(), Y: r.Float(), Z: r.Float()}
+	m.Body.Yaw = r.Float()
+	m.Body.Rotation = geom.Quat{X: r.Float(), Y: r.Float(), Z: r.Float(), W: r.Float()}
+	m.Jumps = r.Byte()
+	m.Mask = r.Uvarint()
+	m.Fields = r.Rest()
 }

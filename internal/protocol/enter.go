@@ -21,13 +21,23 @@ type Enter struct {
 	Mount wire.EntityID
 }
 
-const isOwned, hasMount = 1, 2
+// The flags of a MsgEnter.
+const (
+	isOwned = 1 << iota
+	hasMount
+	allEnterFlags = 1<<iota - 1
+)
 
 // Append starts the message.
 func (m *Enter) Append(b []byte, now wire.Tick) []byte {
-	b = binary.AppendUvarint(wire.AppendID(Begin(b, MsgEnter, m.Slot), m.ID), uint64(m.Kind))
-	b = wire.AppendBlob(append(b, flagIf(m.Owned, isOwned)|flagIf(m.Mount != 0, hasMount)), m.Space)
-	return AppendMount(AppendUpdate(binary.AppendUvarint(b, uint64(m.Gap)), &m.Update, now), m.Mount)
+	b = Begin(b, MsgEnter, m.Slot)
+	b = wire.AppendID(b, m.ID)
+	b = binary.AppendUvarint(b, uint64(m.Kind))
+	b = append(b, flagIf(m.Owned, isOwned)|flagIf(m.Mount != 0, hasMount))
+	b = wire.AppendBlob(b, m.Space)
+	b = binary.AppendUvarint(b, uint64(m.Gap))
+	b = AppendUpdate(b, &m.Update, now)
+	return AppendMount(b, m.Mount)
 }
 
 // AppendMount writes a mount, unless there is none.
@@ -40,11 +50,15 @@ func AppendMount(b []byte, mount wire.EntityID) []byte {
 
 // Read reads the start of the message, after its first byte, for a game with the given number of kinds.
 func (m *Enter) Read(r *wire.Reader, now wire.Tick, kinds int) {
-	slot := ReadSlot(r)
-	id := r.EntityID()
-	kind := r.Below(kinds)
-	flags := r.Below(isOwned + hasMount + 1)
-	*m = (Enter{slot, id, kind, flags&isOwned != 0, r.Text(), ReadGap(r), ReadUpdate(r, now), 0})
+	*m = Enter{}
+	m.Slot = ReadSlot(r)
+	m.ID = r.EntityID()
+	m.Kind = r.Below(kinds)
+	flags := r.Below(allEnterFlags + 1)
+	m.Owned = flags&isOwned != 0
+	m.Space = r.Text()
+	m.Gap = ReadGap(r)
+	m.Update = ReadUpdate(r, now)
 	if flags&hasMount != 0 {
 		m.Mount = r.EntityID()
 	}
@@ -52,12 +66,14 @@ func (m *Enter) Read(r *wire.Reader, now wire.Tick, kinds int) {
 
 // AppendUpdate writes a whole pose and its age, for a reliable message of the given tick.
 func AppendUpdate(b []byte, u *pose.Update, now wire.Tick) []byte {
-	return pose.AppendWhole(binary.AppendUvarint(b, uint64(now-u.Tick)), &u.Pose)
+	b = binary.AppendUvarint(b, uint64(now-u.Tick))
+	return pose.AppendWhole(b, &u.Pose)
 }
 
 // ReadUpdate reads what AppendUpdate wrote.
 func ReadUpdate(r *wire.Reader, now wire.Tick) pose.Update {
-	return pose.Update{Tick: now - wire.Tick(r.Uvarint()&(1<<48-1)), Pose: pose.ReadWhole(r)}
+	age := wire.Tick(r.Uvarint() & (1<<48 - 1))
+	return pose.Update{Tick: now - age, Pose: pose.ReadWhole(r)}
 }
 
 // ReadGap reads a gap.

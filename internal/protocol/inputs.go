@@ -23,7 +23,7 @@ const (
 
 // Input is what a client does on one tick.
 type Input struct {
-	// Action is a message that is run once, and Message the one that stands. Either may be empty.
+	// Action is a message that is run once, and Message is the message that stands until another replaces it. Either may be empty.
 	Action, Message []byte
 	// View is the server time that the client was drawing, if HasView.
 	View    pose.Time
@@ -42,7 +42,8 @@ type Sighting struct {
 	pose.Sight
 }
 
-// The flags of an input. What it lacks of a new message, mask or whole view, it has from the one before in its packet.
+// The flags of an input. An input with no new message or mask has those of the input before it in its packet,
+// and its view is coded as a step from that input's view.
 const (
 	hasView = 1 << iota
 	newMessage
@@ -65,33 +66,41 @@ func AppendInputs(b []byte, first InputNumber, inputs []Input) []byte {
 		return b
 	}
 	b = binary.LittleEndian.AppendUint16(b, uint16(first))
-	last := &Input{}
+	previous := &Input{}
 	for i := range inputs {
-		in := &inputs[i]
-		flags := flagIf(in.HasView, hasView) | flagIf(!bytes.Equal(in.Message, last.Message), newMessage) |
-			flagIf(len(in.Action) > 0, hasAction) | flagIf(in.Predicted, predicted) | flagIf(in.Mask != last.Mask, newMask)
-		b = append(b, flags)
-		if in.HasView && last.HasView {
-			b = wire.AppendVarints(b, in.View-last.View-pose.Fine)
-		} else if in.HasView {
-			b = append(b, byte(in.View), byte(in.View>>8), byte(in.View>>16))
+		b = inputs[i].append(b, previous)
+		previous = &inputs[i]
+	}
+	return b
+}
+
+func (in *Input) append(b []byte, previous *Input) []byte {
+	flags := flagIf(in.HasView, hasView)
+	flags |= flagIf(!bytes.Equal(in.Message, previous.Message), newMessage)
+	flags |= flagIf(len(in.Action) > 0, hasAction)
+	flags |= flagIf(in.Predicted, predicted)
+	flags |= flagIf(in.Mask != previous.Mask, newMask)
+	b = append(b, flags)
+	if in.HasView && previous.HasView {
+		b = wire.AppendVarints(b, in.View-previous.View-pose.Fine)
+	} else if in.HasView {
+		b = append(b, byte(in.View), byte(in.View>>8), byte(in.View>>16))
+	}
+	if flags&newMessage != 0 {
+		b = wire.AppendBlob(b, in.Message)
+	}
+	if flags&hasAction != 0 {
+		b = wire.AppendBlob(b, in.Action)
+		b = append(b, byte(len(in.Sightings)))
+		for i := range in.Sightings {
+			b = in.Sightings[i].append(b, in.View)
 		}
-		if flags&newMessage != 0 {
-			b = wire.AppendBlob(b, in.Message)
-		}
-		if flags&hasAction != 0 {
-			b = append(wire.AppendBlob(b, in.Action), byte(len(in.Sightings)))
-			for j := range in.Sightings {
-				b = in.Sightings[j].append(b, in.View)
-			}
-		}
-		if in.Predicted {
-			b = binary.LittleEndian.AppendUint16(b, in.Check)
-		}
-		last = in
-		if flags&newMask != 0 {
-			b = binary.AppendUvarint(b, in.Mask)
-		}
+	}
+	if in.Predicted {
+		b = binary.LittleEndian.AppendUint16(b, in.Check)
+	}
+	if flags&newMask != 0 {
+		b = binary.AppendUvarint(b, in.Mask)
 	}
 	return b
 }
@@ -104,49 +113,71 @@ func ReadInputs(inputs []Input, payload []byte, recent InputNumber, now wire.Tic
 	}
 	r := wire.NewReader(payload)
 	first = InputNumber(wire.Nearest(uint64(r.Uint16()), 16, int64(recent)))
-	for last := (Input{}); r.Len() > 0; last = inputs[len(inputs)-1] {
+	previous := &Input{}
+	for r.Len() > 0 {
+		// The input that was in this place before is not cleared, so that its list of sightings is reused.
 		inputs = slices.Grow(inputs, 1)[:len(inputs)+1]
 		in := &inputs[len(inputs)-1]
-		flags := r.Below(allInputFlags + 1)
-		*in = Input{Message: last.Message, Mask: last.Mask, HasView: flags&hasView != 0, Predicted: flags&predicted != 0, Sightings: in.Sightings[:0]}
-		if in.HasView && last.HasView {
-			in.View = last.View + pose.Fine + readSmall[pose.Time](&r)
-		} else if in.HasView {
-			in.View = pose.Time(wire.Nearest(uint64(r.Uint16())|uint64(r.Byte())<<16, viewBits, int64(pose.At(now))))
-		}
-		if flags&newMessage != 0 {
-			in.Message = r.Blob()
-		}
-		if flags&hasAction != 0 {
-			in.Action = r.Blob()
-			for range r.Below(MaxSightings + 1) {
-				in.Sightings = append(in.Sightings, readSighting(&r, in.View))
-			}
-		}
-		if in.Predicted {
-			in.Check = r.Uint16()
-		}
-		if flags&newMask != 0 {
-			in.Mask = r.Uvarint()
-		}
+		in.read(&r, previous, now)
 		if len(inputs) > MaxInputs || max(len(in.Message), len(in.Action)) > MaxInput {
 			r.Fail(fmt.Errorf("a packet may hold %d inputs of %d bytes", MaxInputs, MaxInput))
 		}
+		previous = in
 	}
 	return first, inputs, r.Err()
+}
+
+func (in *Input) read(r *wire.Reader, previous *Input, now wire.Tick) {
+	flags := r.Below(allInputFlags + 1)
+	*in = Input{
+		Message:   previous.Message,
+		Mask:      previous.Mask,
+		HasView:   flags&hasView != 0,
+		Predicted: flags&predicted != 0,
+		Sightings: in.Sightings[:0],
+	}
+	if in.HasView && previous.HasView {
+		in.View = previous.View + pose.Fine + readSmall[pose.Time](r)
+	} else if in.HasView {
+		low := uint64(r.Uint16())
+		low |= uint64(r.Byte()) << 16
+		in.View = pose.Time(wire.Nearest(low, viewBits, int64(pose.At(now))))
+	}
+	if flags&newMessage != 0 {
+		in.Message = r.Blob()
+	}
+	if flags&hasAction != 0 {
+		in.Action = r.Blob()
+		for range r.Below(MaxSightings + 1) {
+			in.Sightings = append(in.Sightings, readSighting(r, in.View))
+		}
+	}
+	if in.Predicted {
+		in.Check = r.Uint16()
+	}
+	if flags&newMask != 0 {
+		in.Mask = r.Uvarint()
+	}
 }
 
 // readSmall saturates at 32 bits, so that no sum of a stranger's numbers overflows.
 func readSmall[T ~int64](r *wire.Reader) T { return T(max(-1<<31, min(r.Varint(), 1<<31))) }
 
 func (s *Sighting) append(b []byte, view pose.Time) []byte {
-	b = wire.AppendVarints(binary.AppendUvarint(b, uint64(s.Slot)), int64(view-s.Time), int64(view>>8)-int64(s.From), int64(s.To-s.From), int64(s.Span))
+	b = binary.AppendUvarint(b, uint64(s.Slot))
+	b = binary.AppendVarint(b, int64(view-s.Time))
+	b = binary.AppendVarint(b, int64(view>>8)-int64(s.From))
+	b = binary.AppendVarint(b, int64(s.To-s.From))
+	b = binary.AppendVarint(b, int64(s.Span))
 	return wire.AppendVarints(b, s.Offset[:]...)
 }
 
 func readSighting(r *wire.Reader, view pose.Time) Sighting {
-	s := Sighting{ReadSlot(r), pose.Sight{Time: view - readSmall[pose.Time](r), From: wire.Tick(view>>8) - readSmall[wire.Tick](r)}}
-	s.To, s.Span = s.From+readSmall[wire.Tick](r), readSmall[pose.Time](r)
+	s := Sighting{Slot: ReadSlot(r)}
+	s.Time = view - readSmall[pose.Time](r)
+	s.From = wire.Tick(view>>8) - readSmall[wire.Tick](r)
+	s.To = s.From + readSmall[wire.Tick](r)
+	s.Span = readSmall[pose.Time](r)
 	for i := range s.Offset {
 		s.Offset[i] = readSmall[int64](r)
 	}

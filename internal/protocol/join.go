@@ -21,10 +21,10 @@ const (
 // JoinRequest is the body of a POST to JoinPath. It may be left out.
 type JoinRequest struct {
 	Name string `json:"name"`
-	// Token is a JWT. Without one, a server on loopback that lets in no other site's page takes the client's word for its Account.
+	// Token is a JWT. A server on loopback that lets in no other site's page needs no token, and takes the client's word for its Account.
 	Token   string `json:"token,omitempty"`
 	Account string `json:"account,omitempty"`
-	// Resume is the ticket of a session, which it then needs no good token to get back.
+	// Resume is the ticket of a session. A client with a ticket gets its session back even without a good token.
 	Resume string `json:"resume,omitempty"`
 }
 

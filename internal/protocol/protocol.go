@@ -5,10 +5,7 @@ package protocol
 
 import (
 	"encoding/binary"
-	"encoding/json"
-	"fmt"
 
-	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -25,8 +22,10 @@ const (
 	MaxClientMessage = MaxCommand + 32
 	// MaxInput is the most bytes in an input.
 	MaxInput = 256
-	// MaxName is the most bytes in the name with which a client joins, and MaxAccount in its account, as in OpenID Connect.
-	MaxName, MaxAccount = 64, 255
+	// MaxName is the most bytes in the name with which a client joins.
+	MaxName = 64
+	// MaxAccount is the most bytes in a client's account, as in OpenID Connect.
+	MaxAccount = 255
 	// MaxSlots is the most entities that a client holds.
 	MaxSlots = 1 << 16
 )
@@ -62,72 +61,17 @@ const (
 
 // Begin starts a reliable message about a slot.
 func Begin(b []byte, message byte, slot Slot) []byte {
-	return binary.AppendUvarint(append(b[:0], message), uint64(slot))
+	b = append(b[:0], message)
+	return binary.AppendUvarint(b, uint64(slot))
 }
 
 // ReadSlot reads the slot that Begin wrote.
 func ReadSlot(r *wire.Reader) Slot { return Slot(r.Below(MaxSlots)) }
 
-// AppendHello writes a client's first message. resume is from its last welcome, if it has had one.
-func AppendHello(b []byte, resume string) []byte {
-	return wire.AppendBlob(append(b, MsgHello, Version, Version), resume)
-}
-
-// ReadHello fails unless the client speaks this version.
-func ReadHello(r *wire.Reader) (resume string, _ error) {
-	if low, high := r.Uvarint(), r.Uvarint(); r.Err() == nil && (low > Version || high < Version) {
-		return "", fmt.Errorf("the client speaks protocol versions %d to %d, and this server speaks %d", low, high, Version)
-	}
-	if r.Len() > 0 {
-		resume = r.Text()
-	}
-	return resume, r.Err()
-}
-
-// Welcome is the server's first message: every figure that both ends must share.
-type Welcome struct {
-	Version int           `json:"version"`
-	Client  wire.ClientID `json:"client,string"`
-	// Tick is the present one, and UTC its time in microseconds since 1970.
-	Tick wire.Tick `json:"tick"`
-	UTC  int64     `json:"utc"`
-
-	TickRate                int `json:"tick_rate"`
-	InterpolationTicks      int `json:"interpolation_ticks"`
-	SlowUpdateMaxDelayTicks int `json:"slow_update_max_delay_ticks"`
-	TimeoutMillis           int `json:"timeout_ms"`
-
-	// Resume gets the session back for ResumeMillis after a connection fails. Resumed says that it just has.
-	Resume       string `json:"resume"`
-	ResumeMillis int    `json:"resume_ms"`
-	Resumed      bool   `json:"resumed"`
-
-	Schema *schema.Schema `json:"schema"`
-}
-
-// Append writes the message.
-func (w *Welcome) Append(b []byte) ([]byte, error) {
-	text, err := json.Marshal(w)
-	return append(append(b, MsgWelcome), text...), err
-}
-
-// Read reads the message, after its first byte.
-func (w *Welcome) Read(r *wire.Reader) error {
-	if err := json.Unmarshal(r.Rest(), w); err != nil {
-		return err
-	}
-	switch {
-	case w.Version != Version:
-		return fmt.Errorf("the server speaks protocol version %d, and this client speaks %d", w.Version, Version)
-	case w.Schema == nil || w.TickRate <= 0 || w.TickRate > 1000 || w.TimeoutMillis <= 0:
-		return fmt.Errorf("the welcome lacks a schema, a tick rate or a timeout")
-	}
-	return w.Schema.Validate()
-}
-
 // AppendGateways writes a MsgGateways.
 func AppendGateways(b []byte, move bool, urls []string) []byte {
-	b = wire.AppendBool(append(b, MsgGateways), move)
+	b = append(b, MsgGateways)
+	b = wire.AppendBool(b, move)
 	for _, url := range urls {
 		b = wire.AppendBlob(b, url)
 	}

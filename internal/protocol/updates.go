@@ -19,7 +19,8 @@ type Header struct {
 // Append writes the header: 15 bits of the tick, and whether the input acknowledgement follows.
 func (h Header) Append(b []byte) []byte {
 	if h.HasInputAck {
-		return append(binary.LittleEndian.AppendUint16(b, uint16(h.Tick)<<1|1), h.InputAck)
+		b = binary.LittleEndian.AppendUint16(b, uint16(h.Tick)<<1|1)
+		return append(b, h.InputAck)
 	}
 	return binary.LittleEndian.AppendUint16(b, uint16(h.Tick)<<1)
 }
@@ -27,7 +28,8 @@ func (h Header) Append(b []byte) []byte {
 // ReadHeader reads the header, given a recent tick.
 func ReadHeader(r *wire.Reader, recent wire.Tick) Header {
 	word := r.Uint16()
-	h := Header{Tick: wire.Tick(wire.Nearest(uint64(word>>1), 15, int64(recent))), HasInputAck: word&1 != 0}
+	tick := wire.Nearest(uint64(word>>1), 15, int64(recent))
+	h := Header{Tick: wire.Tick(tick), HasInputAck: word&1 != 0}
 	if h.HasInputAck {
 		h.InputAck = r.Byte()
 	}
@@ -43,7 +45,10 @@ type Timing struct {
 }
 
 const (
-	ageOrder  = 3
+	// The orders of the Golomb codes for an update's age, and for the packet's usual age.
+	ageOrder      = 3
+	usualAgeOrder = 2
+	// orderBits is the width in which a packet gives the order of its codes for skipped slots.
 	orderBits = 3
 	// MaxBeginBits bounds what Begin writes, and what NewUpdateWriter does.
 	MaxBeginBits = 136
@@ -64,7 +69,7 @@ func NewUpdateWriter(buf []byte, usual uint32, spacing int) UpdateWriter {
 	w := UpdateWriter{BitWriter: wire.NewBitWriter(buf), Usual: usual}
 	w.order = uint(min(max(bits.Len(uint(spacing))-1, 0), 1<<orderBits-1))
 	w.Put(uint64(w.order), orderBits)
-	w.PutUnsigned(usual, 2)
+	w.PutUnsigned(usual, usualAgeOrder)
 	return w
 }
 
@@ -100,16 +105,18 @@ func ReadUpdates(updates []Update, data []byte) ([]Update, error) {
 	}
 	r := wire.NewBitReader(data)
 	order := uint(r.Get(orderBits))
-	usual := r.Unsigned(2)
+	usual := r.Unsigned(usualAgeOrder)
 	for next := Slot(0); r.More(); {
 		u := Update{Slot: next, Timing: Timing{Age: usual}}
+		// Each case reads one more bit of the prefix that Begin wrote.
 		switch {
-		case r.Bool():
-		case r.Bool():
+		case r.Bool(): // the next slot, with the usual timing
+		case r.Bool(): // a later slot, with the usual timing
 			u.Slot += Slot(r.Unsigned(order) + 1)
 		default:
 			u.Slot += Slot(r.Unsigned(order))
-			u.Lag, u.Age = r.Unsigned(0), r.Unsigned(ageOrder)
+			u.Lag = r.Unsigned(0)
+			u.Age = r.Unsigned(ageOrder)
 		}
 		u.Code = pose.ReadCode(&r, int(u.Age))
 		updates = append(updates, u)

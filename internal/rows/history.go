@@ -9,7 +9,7 @@ import (
 // Table is a *Rows of any type, as the code that undoes runs sees it.
 type Table interface {
 	// Clone returns a *Rows with the same keys and values, which no entity owns. The values are copied shallowly.
-	// It is as the map was when the undo list had a given length, or with Present, as it is now.
+	// The clone is as the map was when the undo list had the given length, or with Present, as the map is now.
 	Clone(length int) unsafe.Pointer
 	// EachValue gives a function a pointer to each value.
 	EachValue(do func(unsafe.Pointer))
@@ -72,7 +72,7 @@ func (r *Rows[K, V]) note(i int) bool {
 		return false
 	}
 	h.notedIn[i] = h.run
-	h.undo = append(h.undo, entry[K, V]{r.Keys[i], r.Values[i], true})
+	h.undo = append(h.undo, entry[K, V]{key: r.Keys[i], value: r.Values[i], present: true})
 	return true
 }
 
@@ -107,13 +107,20 @@ func (r *Rows[K, V]) EndRun() {
 		return
 	}
 	if h.values != nil {
-		written := slices.DeleteFunc(h.undo[h.runStart:], r.takeBackValue)
-		h.undo = h.undo[:h.runStart+len(written)]
+		kept := h.runStart
+		for _, e := range h.undo[h.runStart:] {
+			onlyRead := r.takeBackValue(e)
+			if !onlyRead {
+				h.undo[kept] = e
+				kept++
+			}
+		}
+		h.undo = slices.Delete(h.undo, kept, len(h.undo))
 	}
 	h.startRun()
 }
 
-// takeBackValue makes a value that the run has had in its hands the map's own again. It reports whether the run only read it.
+// takeBackValue ends any sharing of memory between the map and a value that the run was given. It reports whether the run only read the value.
 func (r *Rows[K, V]) takeBackValue(e entry[K, V]) (onlyRead bool) {
 	h := r.history
 	i, present := r.Find(e.key)

@@ -25,9 +25,12 @@ func (r *Rows[K, V]) Find(key K) (i int, present bool) {
 
 // At returns the value at a place. The caller may write to the slices and maps within it.
 func (r *Rows[K, V]) At(i int) V {
-	if r.history != nil && r.history.values != nil && r.note(i) {
-		// The undo list keeps the value that was there, so the caller gets a copy.
-		r.history.detach(&r.Values[i])
+	if h := r.history; h != nil && h.values != nil {
+		firstTouch := r.note(i)
+		if firstTouch {
+			// The undo list keeps the value that was there, so the caller gets a copy.
+			h.detach(&r.Values[i])
+		}
 	}
 	return r.Values[i]
 }
@@ -35,14 +38,13 @@ func (r *Rows[K, V]) At(i int) V {
 // Set sets a key's value.
 func (r *Rows[K, V]) Set(key K, value V) {
 	i, present := r.Find(key)
-	h := r.history
 	if present {
 		r.note(i)
 		r.Values[i] = value
 		return
 	}
 	r.insert(i, key, value)
-	if h != nil {
+	if h := r.history; h != nil {
 		h.undo = append(h.undo, entry[K, V]{key: key})
 		h.notedIn[i] = h.run
 	}

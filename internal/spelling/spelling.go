@@ -1,4 +1,5 @@
 // Package spelling measures how far apart two names are, so that an error can say which name was meant.
+// It knows no names of its own.
 package spelling
 
 // Edits returns how many slips turn a into b. A slip adds, drops or changes one byte, or swaps two neighbours.
@@ -19,7 +20,8 @@ func Edits(a, b string) int {
 				changed++
 			}
 			edits[i][j] = min(changed, edits[i-1][j]+1, edits[i][j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+			swapped := i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]
+			if swapped {
 				edits[i][j] = min(edits[i][j], edits[i-2][j-2]+1)
 			}
 		}

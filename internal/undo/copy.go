@@ -8,7 +8,7 @@ import (
 
 // Copy is a struct as it was at one time.
 type Copy struct {
-	// Value points to a struct of the same type, which holds its bytes.
+	// Value points to a second struct of the same type, which holds the copied bytes.
 	Value unsafe.Pointer
 	// Contents may be nil if the plan is Flat.
 	Contents *Contents
@@ -27,7 +27,7 @@ type content struct {
 }
 
 // NewCopy returns a copy of a zero struct.
-func (p *Plan) NewCopy() Copy { return Copy{p.make(), &Contents{}} }
+func (p *Plan) NewCopy() Copy { return Copy{Value: p.allocate(), Contents: &Contents{}} }
 
 func (p *Plan) contentsOf(c Copy) []content {
 	if p.Flat() {
@@ -46,28 +46,30 @@ func (r *ref) innerOf(c *content, i int) []content {
 }
 
 // Commit brings a copy up to date, and empties the undo lists of the struct's maps. It reports whether any carried field
-// may have changed, and sets changed[i] for each that may have.
-func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (some bool) {
+// may have changed, and sets changed[i] for each such field.
+func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (anyChanged bool) {
 	if !sameBytes(live, c.Value, p.size) {
 		for i, f := range p.fields {
 			if !sameBytes(unsafe.Add(live, f.offset), unsafe.Add(c.Value, f.offset), f.size) {
 				changed[i] = true
-				some = true
+				anyChanged = true
 			}
 		}
 		p.assign(c.Value, live)
 	}
 	if p.Flat() {
-		return some
+		return anyChanged
 	}
 	contents := p.contentsOf(c)
 	for i := range p.refs {
-		if r := &p.refs[i]; r.save(live, &contents[i], true) {
+		r := &p.refs[i]
+		refChanged := r.save(live, &contents[i], true)
+		if refChanged {
 			changed[r.field] = true
-			some = true
+			anyChanged = true
 		}
 	}
-	return some
+	return anyChanged
 }
 
 // SetAside brings a copy up to date, and leaves the maps' undo lists for the committed copy to use.
@@ -79,17 +81,18 @@ func (p *Plan) SetAside(live unsafe.Pointer, c Copy) {
 	}
 }
 
-func (r *ref) save(in unsafe.Pointer, c *content, commit bool) (changed bool) {
+// save brings the content up to date with the slice or map that lies in the value at base, and reports whether the two differed.
+func (r *ref) save(base unsafe.Pointer, c *content, commit bool) (changed bool) {
 	if r.isMap() {
-		return r.saveMap(in, c, commit)
+		return r.saveMap(base, c, commit)
 	}
-	live := r.slice(in)
+	live := r.slice(base)
 	if !r.sameItems(live, &c.items) {
-		items := r.value(&c.items)
+		items := r.reflected(&c.items)
 		items.SetLen(0)
 		items.Grow(live.len)
 		items.SetLen(live.len)
-		reflect.Copy(items, r.value(live))
+		reflect.Copy(items, r.reflected(live))
 		changed = true
 	}
 	if len(r.elem.refs) == 0 {
@@ -100,17 +103,16 @@ func (r *ref) save(in unsafe.Pointer, c *content, commit bool) (changed bool) {
 	for i := range live.len {
 		inner := r.innerOf(c, i)
 		for j := range inner {
-			if r.elem.refs[j].save(r.item(live, i), &inner[j], commit) {
-				changed = true
-			}
+			innerChanged := r.elem.refs[j].save(r.item(live, i), &inner[j], commit)
+			changed = changed || innerChanged
 		}
 	}
 	return changed
 }
 
-func (r *ref) saveMap(in unsafe.Pointer, c *content, commit bool) (changed bool) {
+func (r *ref) saveMap(base unsafe.Pointer, c *content, commit bool) (changed bool) {
 	c.written = 0
-	table := r.table(in)
+	table := r.table(base)
 	if table == nil || table.Written() == 0 {
 		// Only a write through a kept pointer leaves a map with no undo list, and nothing says what that has changed.
 		return table != nil && !table.Owned()
@@ -129,19 +131,19 @@ func (p *Plan) Restore(live unsafe.Pointer, c Copy) {
 	p.restore(live, p.contentsOf(c))
 }
 
-// restore follows the putting back of a value's own bytes.
-func (s *shape) restore(in unsafe.Pointer, contents []content) {
+// restore puts back what a value's slices and maps held. The value's own bytes must already have been put back.
+func (s *shape) restore(base unsafe.Pointer, contents []content) {
 	for i := range s.refs {
 		r := &s.refs[i]
 		c := &contents[i]
 		if r.isMap() {
-			if table := r.table(in); table != nil {
+			if table := r.table(base); table != nil {
 				table.Undo(c.written)
 			}
 			continue
 		}
-		live := r.slice(in)
-		reflect.Copy(r.value(live), r.value(&c.items))
+		live := r.slice(base)
+		reflect.Copy(r.reflected(live), r.reflected(&c.items))
 		for j := 0; len(r.elem.refs) > 0 && j < live.len; j++ {
 			r.elem.restore(r.item(live, j), r.innerOf(c, j))
 		}
@@ -153,17 +155,17 @@ func (p *Plan) Differs(live unsafe.Pointer, c Copy) bool {
 	return !sameBytes(live, c.Value, p.size) || p.differs(live, p.contentsOf(c))
 }
 
-func (s *shape) differs(in unsafe.Pointer, contents []content) bool {
+func (s *shape) differs(base unsafe.Pointer, contents []content) bool {
 	for i := range s.refs {
 		r := &s.refs[i]
 		c := &contents[i]
 		if r.isMap() {
-			if table := r.table(in); table != nil && table.Written() != c.written {
+			if table := r.table(base); table != nil && table.Written() != c.written {
 				return true
 			}
 			continue
 		}
-		live := r.slice(in)
+		live := r.slice(base)
 		if !r.sameItems(live, &c.items) {
 			return true
 		}
@@ -182,17 +184,17 @@ func (p *Plan) Read(to unsafe.Pointer, c Copy) {
 	p.read(to, p.contentsOf(c))
 }
 
-// read follows a shallow copy of a value's bytes.
-func (s *shape) read(in unsafe.Pointer, contents []content) {
-	s.zeroLocals(in)
+// read gives a shallow copy of a value slices and maps of its own, filled from the contents, and zeroes its local fields.
+func (s *shape) read(base unsafe.Pointer, contents []content) {
+	s.zeroLocals(base)
 	for i := range s.refs {
 		r := &s.refs[i]
 		c := &contents[i]
 		if r.isMap() {
-			r.readMap(in, c)
+			r.readMap(base, c)
 			continue
 		}
-		slice := r.slice(in)
+		slice := r.slice(base)
 		*slice = c.items
 		r.reallocate(slice, slice.len)
 		for j := 0; !r.elem.plain() && j < slice.len; j++ {
@@ -201,19 +203,19 @@ func (s *shape) read(in unsafe.Pointer, contents []content) {
 	}
 }
 
-func (r *ref) readMap(in unsafe.Pointer, c *content) {
-	table := r.table(in)
+func (r *ref) readMap(base unsafe.Pointer, c *content) {
+	table := r.table(base)
 	if table == nil {
 		return
 	}
-	*r.rows(in) = table.Clone(c.written)
+	*r.rows(base) = table.Clone(c.written)
 	if !r.elem.plain() {
-		r.table(in).EachValue(func(value unsafe.Pointer) { r.elem.clone(value, forReading) })
+		r.table(base).EachValue(func(value unsafe.Pointer) { r.elem.clone(value, forReading) })
 	}
 }
 
-func (s *shape) zeroLocals(in unsafe.Pointer) {
+func (s *shape) zeroLocals(base unsafe.Pointer) {
 	for _, l := range s.locals {
-		reflect.NewAt(l.goType, unsafe.Add(in, l.offset)).Elem().SetZero()
+		reflect.NewAt(l.goType, unsafe.Add(base, l.offset)).Elem().SetZero()
 	}
 }

@@ -11,15 +11,15 @@ import (
 type purpose uint8
 
 const (
-	// forOwning gives its maps undo lists.
+	// forOwning gives the clone's maps undo lists.
 	forOwning purpose = iota
-	// forMapValue does not, since the map that holds the value keeps the whole of it.
+	// forMapValue gives them none, since the undo list of the map that holds the value keeps the whole value.
 	forMapValue
-	// forReading also leaves out the local fields.
+	// forReading gives them none, and also leaves out the local fields.
 	forReading
 )
 
-// Adopt gives a struct that is new to a worker memory of its own. It must be committed before it runs.
+// Adopt gives memory of its own to a struct that is new to a worker. The struct must be committed before it runs.
 func (p *Plan) Adopt(live unsafe.Pointer) { p.clone(live, forOwning) }
 
 // Separate follows a run that has succeeded, given the copy from before it. Each slice or map that has been given other
@@ -44,13 +44,14 @@ func (s *shape) separate(live, before unsafe.Pointer, contents []content) {
 	}
 }
 
-// keepsMemory reports whether a slice or a map is in the memory that it had before. It is false for one that has none.
+// keepsMemory reports whether a slice or a map is in the memory that it had before. It is false for a slice or a map that has no memory.
 func (r *ref) keepsMemory(live, before unsafe.Pointer) bool {
 	if r.isMap() {
 		return *r.rows(live) != nil && *r.rows(live) == *r.rows(before) && r.table(live).Owned()
 	}
 	is := r.slice(live)
 	was := r.slice(before)
+	// The subtraction wraps round for an address below the old memory, so one comparison checks both ends.
 	return is.len > 0 && uintptr(is.data)-uintptr(was.data) < uintptr(was.cap)*r.elem.size
 }
 
@@ -65,21 +66,21 @@ func (r *ref) separateItems(live *header, c *content) {
 }
 
 // clone gives each slice and map within a value new memory.
-func (s *shape) clone(in unsafe.Pointer, why purpose) {
+func (s *shape) clone(base unsafe.Pointer, why purpose) {
 	if why == forReading {
-		s.zeroLocals(in)
+		s.zeroLocals(base)
 	}
 	for i := range s.refs {
-		s.refs[i].clone(in, why)
+		s.refs[i].clone(base, why)
 	}
 }
 
-func (r *ref) clone(in unsafe.Pointer, why purpose) {
+func (r *ref) clone(base unsafe.Pointer, why purpose) {
 	if r.isMap() {
-		r.cloneMap(in, why)
+		r.cloneMap(base, why)
 		return
 	}
-	slice := r.slice(in)
+	slice := r.slice(base)
 	// Some spare room is kept, or a slice that grows by one would be cloned on every run.
 	r.reallocate(slice, min(slice.cap, 2*slice.len))
 	for i := 0; !r.elem.plain() && i < slice.len; i++ {
@@ -87,13 +88,13 @@ func (r *ref) clone(in unsafe.Pointer, why purpose) {
 	}
 }
 
-func (r *ref) cloneMap(in unsafe.Pointer, why purpose) {
-	table := r.table(in)
+func (r *ref) cloneMap(base unsafe.Pointer, why purpose) {
+	table := r.table(base)
 	if table == nil {
 		return
 	}
-	*r.rows(in) = table.Clone(rows.Present)
-	table = r.table(in)
+	*r.rows(base) = table.Clone(rows.Present)
+	table = r.table(base)
 	if !r.elem.plain() {
 		table.EachValue(func(value unsafe.Pointer) { r.elem.clone(value, max(why, forMapValue)) })
 	}
@@ -113,8 +114,8 @@ func (r *ref) reallocate(slice *header, room int) {
 		return
 	}
 	fresh := reflect.MakeSlice(r.sliceType, slice.len, room)
-	reflect.Copy(fresh, r.value(slice))
-	r.value(slice).Set(fresh)
+	reflect.Copy(fresh, r.reflected(slice))
+	r.reflected(slice).Set(fresh)
 }
 
 // Detach implements rows.Values.

@@ -11,23 +11,23 @@ const MaxPut = 56
 
 // BitWriter packs bits into a buffer, lowest bit first.
 type BitWriter struct {
-	buf  []byte
-	tail uint64 // the bits of the unfinished byte
-	n    uint
+	buf     []byte
+	tail    uint64 // the bits of the unfinished byte
+	written uint   // in bits
 }
 
 // NewBitWriter writes over buf, which must be 8 bytes longer than all that is written.
 func NewBitWriter(buf []byte) BitWriter { return BitWriter{buf: buf} }
 
 // Len returns the number of bits written.
-func (w *BitWriter) Len() int { return int(w.n) }
+func (w *BitWriter) Len() int { return int(w.written) }
 
 // Put writes the n bits of v, which has no higher bit set.
 func (w *BitWriter) Put(v uint64, n uint) {
-	used := w.n & 7
+	used := w.written & 7
 	word := w.tail | v<<used
-	binary.LittleEndian.PutUint64(w.buf[w.n>>3:], word)
-	w.n += n
+	binary.LittleEndian.PutUint64(w.buf[w.written>>3:], word)
+	w.written += n
 	w.tail = word >> ((used + n) & 56)
 }
 
@@ -42,8 +42,10 @@ func (w *BitWriter) PutBool(v bool) {
 
 // PutBits writes the first n bits of b, which must go on for 8 bytes beyond them.
 func (w *BitWriter) PutBits(b []byte, n uint) {
-	for ; n > MaxPut; n, b = n-MaxPut, b[MaxPut/8:] {
+	for n > MaxPut {
 		w.Put(binary.LittleEndian.Uint64(b)&(1<<MaxPut-1), MaxPut)
+		n -= MaxPut
+		b = b[MaxPut/8:]
 	}
 	w.Put(binary.LittleEndian.Uint64(b)&(1<<n-1), n)
 }
@@ -55,7 +57,9 @@ func (w *BitWriter) PutUnsigned(v uint32, order uint) {
 	width := uint(bits.Len64(u)) - 1
 	zeros := width - order
 	if zeros+1+width <= MaxPut {
-		w.Put(((u-1<<(width&63))<<1|1)<<(zeros&63), zeros+1+width)
+		// The masks change nothing, but spare the compiler a check that each shift is in range.
+		belowTopBit := u - 1<<(width&63)
+		w.Put((belowTopBit<<1|1)<<(zeros&63), zeros+1+width)
 		return
 	}
 	w.Put(1<<zeros, zeros+1)
@@ -66,12 +70,12 @@ func (w *BitWriter) PutUnsigned(v uint32, order uint) {
 func (w *BitWriter) PutSigned(v int32, order uint) { w.PutUnsigned(uint32(v<<1^v>>31), order) }
 
 // Bytes returns what was written, padded with zero bits.
-func (w *BitWriter) Bytes() []byte { return w.buf[:(w.n+7)>>3] }
+func (w *BitWriter) Bytes() []byte { return w.buf[:(w.written+7)>>3] }
 
 // BitReader reads what a BitWriter wrote. After its first failure every read gives zero.
 type BitReader struct {
 	buf []byte
-	at  uint
+	at  uint // in bits
 	err error
 }
 
@@ -97,6 +101,7 @@ func (r *BitReader) fail(err error) {
 	}
 }
 
+// peek returns at least the next MaxPut bits, and leaves them unread. Bits past the end are zero.
 func (r *BitReader) peek() uint64 {
 	rest := r.buf[r.at>>3:]
 	if len(rest) < 8 {

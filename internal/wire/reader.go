@@ -145,7 +145,10 @@ func (r *Reader) CountOf(size int) int {
 // Items reads a count, and yields that many times, or until the reader fails.
 func (r *Reader) Items() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i, n := 0, r.Count(); i < n && r.err == nil && yield(i); i++ {
+		for i := range r.Count() {
+			if r.err != nil || !yield(i) {
+				return
+			}
 		}
 	}
 }

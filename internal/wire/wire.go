@@ -10,7 +10,7 @@ import (
 // Tick is a moment of server time.
 type Tick int64
 
-// Node numbers a worker or a gateway, for one run of it. No number is used twice, so it is also its epoch.
+// Node numbers a worker or a gateway, for one run of its process. No number is used twice, so the number is also the node's epoch.
 type Node uint32
 
 // Generation orders an entity's stays on workers. It rises when the entity is sent, accepted or restored.
@@ -45,7 +45,8 @@ func AppendBool(b []byte, v bool) []byte {
 
 // AppendID appends the two parts of an id as varints, since each is usually small.
 func AppendID[T EntityID | ClientID](b []byte, id T) []byte {
-	return binary.AppendUvarint(binary.AppendUvarint(b, uint64(id)>>CountBits), uint64(id)&(1<<CountBits-1))
+	b = binary.AppendUvarint(b, uint64(id)>>CountBits)
+	return binary.AppendUvarint(b, uint64(id)&(1<<CountBits-1))
 }
 
 // Gateway returns the gateway that a client first connected to.
