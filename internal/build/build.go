@@ -1,5 +1,5 @@
 // Package build describes one build of a game, as far as other processes depend on it. It says whether two builds
-// can run side by side, and turns one's fields and messages into the other's.
+// can run side by side, and turns one build's fields and messages into the other's. It does no I/O, and runs no game code.
 package build
 
 import (
@@ -19,7 +19,7 @@ type Build struct {
 	Game string
 	// Fixed has what must be the same in any two builds that have it, each by a name that an operator would know.
 	Fixed map[string]string
-	// Each list is in the order of the numbers that the build gives them.
+	// Each list is in the order of the numbers that the build gives its items.
 	Kinds                           []Kind
 	Inputs, Commands, Events, Calls []Message
 	Forms                           *evolve.Forms
@@ -34,19 +34,19 @@ type Kind struct {
 // Message is one type of message, and what takes it.
 type Message struct {
 	schema.Message
-	// Handlers are the names of the kinds that handle it.
+	// Handlers are the names of the kinds that handle the message.
 	Handlers []string
-	// Unbound says that it has a handler that is no kind's: it is a command for the session, or a transaction.
+	// Unbound says that the message has a handler that belongs to no kind: it is a command for the session, or a transaction.
 	Unbound bool
 }
 
-// Hash tells a build from any that another process would treat differently.
+// Hash differs between any two builds that another process would treat differently.
 func (b *Build) Hash() uint64 {
 	text, _ := json.Marshal(b) // it is plain data
 	return evolve.Hash(text)
 }
 
-// Check readies a build that has come from another process, and returns why it cannot run beside this one, or nil.
+// Check readies a build that has come from another process, and returns why it cannot run beside this build, or nil.
 func (b *Build) Check(other *Build) error {
 	if other.Game != b.Game {
 		return fmt.Errorf("it runs the game %q, and this is %q", other.Game, b.Game)
@@ -70,7 +70,8 @@ func (b *Build) validate() error {
 	errs := []error{b.Forms.Validate()}
 	for _, k := range b.Kinds {
 		sent := &schema.Type{Sort: schema.Struct, Fields: k.Sent}
-		switch err := sent.Validate(); {
+		err := sent.Validate()
+		switch {
 		case err != nil || b.Forms.Kinds[k.Name] == nil:
 			errs = append(errs, errors.Join(fmt.Errorf("%s is not described", k.Name), err))
 		case sent.Least() > protocol.MaxValue:
@@ -91,8 +92,8 @@ func (b *Build) validate() error {
 	return errors.Join(errs...)
 }
 
-// CheckReads returns why a worker of this build could not read the entities of one that is running, or nil.
-// A kind that it lacks is no reason, since those entities wait in the store.
+// CheckReads returns why a worker of this build could not read the entities of a build that is running, or nil.
+// A kind that this build lacks is no reason, since those entities wait in the store.
 func (b *Build) CheckReads(running *Build) error {
 	reader := evolve.NewReader(evolve.NewCatalog(running.Forms.Layouts()), b.Forms)
 	for _, k := range running.Kinds {
@@ -119,7 +120,10 @@ func indexOf(messages []Message, name string) int {
 	return slices.IndexFunc(messages, func(m Message) bool { return m.Name == name })
 }
 
-// Takes reports whether a kind handles the message, or with no kind, whether it is unbound. It works on nil too.
+// Takes reports whether a kind handles the message, or with no kind, whether it is unbound. It is false for a nil message.
 func (m *Message) Takes(kind string) bool {
-	return m != nil && (kind == "" && m.Unbound || slices.Contains(m.Handlers, kind))
+	if m == nil {
+		return false
+	}
+	return kind == "" && m.Unbound || slices.Contains(m.Handlers, kind)
 }

@@ -10,11 +10,14 @@ import (
 
 // carrier says how one plan's entities keep the fields that their form lacks.
 type carrier struct {
-	// wide is the form's struct with those fields added, after its own at each depth. It shares each type that needs none.
-	own, wide *schema.Type
-	toWide    *schema.Conversion
-	// kept has the indexes of the fields of wide that are not just the form's, and described the type of a struct of them.
-	kept      []int
+	// own is the form's struct.
+	own *schema.Type
+	// wide is own with the lacking fields added, after own's fields at each depth. It shares each of own's types that lacks nothing.
+	wide   *schema.Type
+	toWide *schema.Conversion
+	// kept has the indexes of the fields of wide that own lacks, in whole or in part.
+	kept []int
+	// described is the encoded type of a struct of the kept fields.
 	described []byte
 }
 
@@ -34,13 +37,13 @@ func newCarrier(source, own *schema.Type, name string) (_ *carrier, err error) {
 
 // widen returns own with the fields added that only the source has, or own itself if there are none.
 func widen(own, source *schema.Type) *schema.Type {
-	if core(own).Sort != schema.Struct {
+	if innermost(own).Sort != schema.Struct {
 		return own
 	}
-	known := core(own).Fields
+	known := innermost(own).Fields
 	fields := slices.Clone(known)
-	for i, at := range schema.Match(core(source).Fields, known) {
-		f := core(source).Fields[i]
+	for i, at := range schema.Match(innermost(source).Fields, known) {
+		f := innermost(source).Fields[i]
 		if at >= 0 {
 			fields[at].Type = widen(fields[at].Type, f.Type)
 		} else if !isBlank(f) {
@@ -53,10 +56,10 @@ func widen(own, source *schema.Type) *schema.Type {
 	return withFields(own, fields...)
 }
 
-// Carry is what an entity has from other builds, and this one does not know.
+// Carry is what an entity has from other builds, and this build does not know.
 type Carry struct {
 	*carrier
-	values [][]byte // one for each of kept
+	values [][]byte // one for each of the kept fields
 }
 
 func (c *carrier) pickUp(source []byte) (*Carry, error) {
@@ -72,9 +75,9 @@ func (c *carrier) pickUp(source []byte) (*Carry, error) {
 	return carry, err
 }
 
-// Follow must come after each change to an entity's fields, so that what is carried within one stays with its element or its row.
-// value is given a field's index, and returns its bytes, or nil if it has not changed. Follow returns how many elements
-// and rows have gone, and have taken carried values with them.
+// Follow must be called after each change to an entity's fields, so that a value that is carried within a list or a map stays
+// with its element or its row. value is given a field's index, and returns the field's bytes, or nil if the field has not changed.
+// Follow returns how many elements and rows have gone, and have taken carried values with them.
 func (c *Carry) Follow(value func(field int) []byte) (gone int) {
 	var m merger
 	for at, i := range c.kept {
@@ -88,7 +91,7 @@ func (c *Carry) Follow(value func(field int) []byte) (gone int) {
 	return m.gone
 }
 
-// Stored returns the carry as a record has it. It works on nil too.
+// Stored returns the carry as a record has it. A nil carry gives the zero value.
 func (c *Carry) Stored() record.Carried {
 	if c == nil {
 		return record.Carried{}

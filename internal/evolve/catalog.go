@@ -1,7 +1,6 @@
 package evolve
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,12 +23,13 @@ func NewCatalog(texts map[uint64][]byte) *Catalog {
 	return c
 }
 
-// Add takes in any layouts that are new. One that is damaged is left out: with one letter of a name changed, it would misplace a field.
+// Add takes in any layouts that are new. A damaged layout is left out: with one letter of a name changed, it would misplace a field.
 func (c *Catalog) Add(texts map[uint64][]byte) {
 	for _, hash := range slices.Sorted(maps.Keys(texts)) {
-		l := &Layout{}
-		text := texts[hash]
-		if c.layouts[hash] == nil && Hash(text) == hash && json.Unmarshal(text, l) == nil && l.validate() == nil {
+		if c.layouts[hash] != nil {
+			continue
+		}
+		if l, sound := parseLayout(texts[hash], hash); sound {
 			c.layouts[hash] = l
 			c.named[l.Name] = append(c.named[l.Name], l)
 		}
@@ -39,7 +39,7 @@ func (c *Catalog) Add(texts map[uint64][]byte) {
 // Len returns the number of layouts.
 func (c *Catalog) Len() int { return len(c.layouts) }
 
-// Layout returns the one with a hash.
+// Layout returns the layout with a hash.
 func (c *Catalog) Layout(hash uint64) (*Layout, error) {
 	if l := c.layouts[hash]; l != nil {
 		return l, nil
@@ -47,7 +47,7 @@ func (c *Catalog) Layout(hash uint64) (*Layout, error) {
 	return nil, fmt.Errorf("the store's layout %016x is missing or damaged", hash)
 }
 
-// Name returns that of a layout, or else words for one that is missing.
+// Name returns a layout's name, or a placeholder if the layout is missing.
 func (c *Catalog) Name(hash uint64) string {
 	if l := c.layouts[hash]; l != nil {
 		return l.Name

@@ -9,14 +9,14 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// merger writes a value that the game has changed over one of a wider type, and keeps the fields that only the wider has.
+// merger writes a value that the game has changed over a value of a wider type, and keeps the fields that only the wider type has.
 // All the bytes that it gets are this process's own, so none is malformed.
 type merger struct {
 	// gone counts the elements and rows that had a value in such a field, and are no longer there.
 	gone int
 }
 
-// merge appends a value of the wide type. before is of that type, and now of the game's own.
+// merge appends a value of the wide type. before is of the wide type, and now is of the game's own type.
 func (m *merger) merge(b []byte, wide, own *schema.Type, before, now []byte) []byte {
 	switch {
 	case wide == own:
@@ -41,14 +41,15 @@ func (m *merger) mergeRows(b []byte, wide, own *schema.Type, before, now []byte)
 		start := len(narrowed)
 		value := wire.NewReader(r.value)
 		narrowed = narrow(narrowed, wide.Elem, own.Elem, &value)
-		known[i] = row{r.key, narrowed[start:]}
+		known[i] = row{key: r.key, value: narrowed[start:]}
 	}
 	pairs := pairRows(own, known, is)
 	zero := wide.Elem.AppendZero(nil)
 	b = appendCount(b, wide, len(is))
 	for i, r := range is {
 		b = append(b, r.key...)
-		switch at := pairs.earlier[i]; {
+		at := pairs.earlier[i]
+		switch {
 		case at < 0:
 			b = m.merge(b, wide.Elem, own.Elem, zero, r.value)
 		case bytes.Equal(known[at].value, r.value):
@@ -58,7 +59,11 @@ func (m *merger) mergeRows(b []byte, wide, own *schema.Type, before, now []byte)
 		}
 	}
 	for i, r := range was {
-		if !pairs.used[i] && !bytes.Equal(r.value, m.merge(nil, wide.Elem, own.Elem, zero, known[i].value)) {
+		if pairs.used[i] {
+			continue
+		}
+		withNothingCarried := m.merge(nil, wide.Elem, own.Elem, zero, known[i].value)
+		if !bytes.Equal(r.value, withNothingCarried) {
 			m.gone++
 		}
 	}
@@ -80,7 +85,7 @@ func narrow(b []byte, wide, own *schema.Type, r *wire.Reader) []byte {
 		}
 		return b
 	}
-	count := countOf(wide, r)
+	count := wide.Count(r)
 	b = appendCount(b, wide, count)
 	for range count {
 		if wide.Sort == schema.Map {
@@ -91,19 +96,12 @@ func narrow(b []byte, wide, own *schema.Type, r *wire.Reader) []byte {
 	return b
 }
 
-func countOf(t *schema.Type, r *wire.Reader) int {
-	if t.Sort == schema.Array {
-		return t.Len
-	}
-	return r.Count()
-}
-
-// row is one of a map's, or with no key, an element of a list.
+// row is a row of a map, or with no key, an element of a list.
 type row struct{ key, value []byte }
 
 func rowsOf(t *schema.Type, data []byte) []row {
 	r := wire.NewReader(data)
-	rows := make([]row, countOf(t, &r))
+	rows := make([]row, t.Count(&r))
 	for i := range rows {
 		if t.Sort == schema.Map {
 			rows[i].key = t.Key.Take(&r)

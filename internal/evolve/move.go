@@ -11,17 +11,17 @@ import (
 type Move struct {
 	// Takes are gone from the record afterwards, which is why the migration runs only once.
 	Takes Parts `json:"takes"`
-	// Restores has the paths of the fields that it fills in again, if it is a way back.
+	// Restores has the paths of the fields that the migration fills in again, if it is a way back.
 	Restores [][]string `json:"restores,omitempty"`
 }
 
-// Parts are some that a migration takes.
+// Parts are the parts of a record that a migration takes.
 type Parts []Taken
 
-// Taken is one of those.
+// Taken is one part that a migration takes.
 type Taken struct {
 	Old *schema.Type `json:"old"`
-	// Now is set if the build that takes it has the same field with a type that the old one converts to.
+	// Now is set if the migration's build has the same field, with a type that the old type converts to.
 	Now *schema.Type `json:"now,omitempty"`
 }
 
@@ -30,23 +30,24 @@ func takenBy(old, now *schema.Type) Parts {
 	var changed, widened Parts
 	for _, part := range partsOf(old) {
 		present := pick(now, part)
-		switch c := conversion(part, present); {
+		c := conversion(part, present)
+		switch {
 		case c == nil:
 			changed = append(changed, Taken{Old: part})
 		case c.Narrows:
-			changed = append(changed, Taken{part, present})
+			changed = append(changed, Taken{Old: part, Now: present})
 		case !c.Same:
-			widened = append(widened, Taken{part, present})
+			widened = append(widened, Taken{Old: part, Now: present})
 		}
 	}
-	// A field that a migration only reads may have been widened since that was written.
+	// A field that a migration only reads may have been widened since the migration was written.
 	if len(changed) > 0 {
 		return changed
 	}
 	return widened
 }
 
-// isIn reports whether a type still has the part in its old form, or in one from which the game may have come to that.
+// isIn reports whether a type still has the part in its old form, or in an earlier form that the game may have widened to the old form.
 func (t Taken) isIn(stored *schema.Type) bool {
 	found := pick(stored, t.Old)
 	if t.Now == nil {
@@ -65,8 +66,8 @@ func (m Parts) exactlyIn(stored *schema.Type) bool {
 	return !slices.ContainsFunc(m, func(t Taken) bool { return !same(pick(stored, t.Old), t.Old) })
 }
 
-// from returns what a migration would take out of a stored type, which is nothing unless that has each field of its old struct.
-func (m Parts) from(old, stored *schema.Type) Parts {
+// dueFrom returns what a migration would take out of a stored type, which is nothing unless that type has each field of the migration's old struct.
+func (m Parts) dueFrom(old, stored *schema.Type) Parts {
 	if slices.Contains(schema.Match(old.Fields, stored.Fields), -1) || conversion(stored, old) == nil {
 		return nil
 	}
@@ -80,13 +81,17 @@ func (m Parts) from(old, stored *schema.Type) Parts {
 // restores reports whether the move fills in a part again.
 func (m *Move) restores(part *schema.Type) bool {
 	path := pathOf(part)
-	return slices.ContainsFunc(m.Restores, func(field []string) bool { return slices.Equal(field, path[:min(len(path), len(field))]) })
+	return slices.ContainsFunc(m.Restores, func(field []string) bool {
+		return len(field) <= len(path) && slices.Equal(field, path[:len(field)])
+	})
 }
 
 // hasMigrated reports whether the layout's build takes a part too, and keeps the result in that same field.
 // The field's type alone may not show that.
 func (l *Layout) hasMigrated(t Taken) bool {
-	return slices.ContainsFunc(l.taken(), func(own Taken) bool { return own.Now != nil && same(own.Old, t.Old) && samePath(own.Old, t.Old) })
+	return slices.ContainsFunc(l.taken(), func(own Taken) bool {
+		return own.Now != nil && same(own.Old, t.Old) && samePath(own.Old, t.Old)
+	})
 }
 
 func (l *Layout) taken() (all Parts) {
@@ -108,7 +113,7 @@ func rebuiltSlice(t Taken, old, stored, now *schema.Type) []string {
 	path := pathOf(t.Old)
 	within := t.Old
 	for depth := range path {
-		within = core(within).Fields[0].Type
+		within = innermost(within).Fields[0].Type
 		if within.Sort != schema.Slice {
 			continue
 		}
@@ -124,9 +129,9 @@ func rebuiltSlice(t Taken, old, stored, now *schema.Type) []string {
 
 // retyped reports whether two parts with one path end in different types.
 func retyped(a, b *schema.Type) bool {
-	for len(core(a).Fields) > 0 && len(core(b).Fields) > 0 {
-		a = core(a).Fields[0].Type
-		b = core(b).Fields[0].Type
+	for len(innermost(a).Fields) > 0 && len(innermost(b).Fields) > 0 {
+		a = innermost(a).Fields[0].Type
+		b = innermost(b).Fields[0].Type
 	}
 	return !same(a, b)
 }

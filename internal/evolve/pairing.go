@@ -9,12 +9,14 @@ import (
 	"github.com/throng/throng/internal/schema"
 )
 
-// pairing says which of a list's elements, or of a map's rows, each one was before the game changed them.
+// pairing says which of a list's elements, or of a map's rows, each element or row was before the game changed them.
 type pairing struct {
+	// was and is are the rows before and after the change.
 	was, is []row
-	// earlier has an index into was for each of is, or −1 for one that is new. used says which of was have been paired.
+	// earlier has, for each row of is, an index into was, or −1 if the row is new.
 	earlier []int
-	used    []bool
+	// used says which rows of was have been paired.
+	used []bool
 }
 
 // likeness gives the same text for two rows that are alike in some way.
@@ -33,9 +35,15 @@ func both(a, b likeness) likeness {
 	return func(index int, r row) string { return a(index, r) + b(index, r) }
 }
 
-// pairRows takes the surest signs first. Nothing marks an element in the game's memory, so it can go only by values and places.
+// pairRows pairs rows by the surest signs first. Nothing marks an element in the game's memory, so only values and places can tell.
 func pairRows(t *schema.Type, was, is []row) *pairing {
-	p := &pairing{was: was, is: is, earlier: slices.Repeat([]int{-1}, len(is)), used: make([]bool, len(was))}
+	p := &pairing{
+		was:     was,
+		is:      is,
+		earlier: slices.Repeat([]int{-1}, len(is)),
+		used:    make([]bool, len(was)),
+	}
+	isMap := t.Sort == schema.Map
 	// Most changes leave most rows as they were.
 	for i := range min(len(was), len(is)) {
 		if bytes.Equal(was[i].key, is[i].key) && bytes.Equal(was[i].value, is[i].value) {
@@ -43,20 +51,22 @@ func pairRows(t *schema.Type, was, is []row) *pairing {
 			p.used[i] = true
 		}
 	}
-	if t.Sort == schema.Map {
+	if isMap {
 		p.pair(both(place, content))
 	}
 	if !slices.Contains(p.earlier, -1) {
 		return p
 	}
 	// A queue has one new element for each that it has lost, and most of the others have only moved.
-	if trial, moved, changed := p.tryContent(); changed == 0 || t.Sort != schema.Map && moved > changed {
+	trial, moved, changed := p.tryContent()
+	if changed == 0 || !isMap && moved > changed {
 		p = trial
 	}
 	names, certain := namingFields(t.Elem)
 	identity := fieldsAt(t.Elem, names...)
 	// A key outweighs a likeness. So does a place, where an element is only a number that another may well have had.
-	if t.Sort == schema.Map || len(was) == len(is) && len(t.Elem.Fields) == 1 && t.Elem.Fields[0].Type.Sort != schema.String {
+	onlyNumber := len(t.Elem.Fields) == 1 && t.Elem.Fields[0].Type.Sort != schema.String
+	if isMap || len(was) == len(is) && onlyNumber {
 		p.pair(both(place, identity))
 	}
 	p.pair(content)
@@ -64,18 +74,19 @@ func pairRows(t *schema.Type, was, is []row) *pairing {
 		p.pair(both(place, identity), identity)
 	}
 	for _, name := range names {
-		if like := fieldsAt(t.Elem, name); len(names) > 1 && distinct(was, like) && distinct(is, like) {
+		like := fieldsAt(t.Elem, name)
+		if len(names) > 1 && distinct(was, like) && distinct(is, like) {
 			p.pair(like)
 		}
 	}
-	// An element with another id is another element, though it has taken the place of one.
-	if !certain || t.Sort == schema.Map {
+	// An element with another id is another element, even if it has taken an old element's place.
+	if !certain || isMap {
 		p.pair(place)
 	}
 	return p
 }
 
-// pair pairs the rows that are left, by each likeness in turn. Those that are alike keep their order.
+// pair pairs the rows that are left, by each likeness in turn. Rows that are alike keep their order.
 func (p *pairing) pair(likenesses ...likeness) {
 	for _, like := range likenesses {
 		waiting := map[string][]int{}
@@ -99,9 +110,9 @@ func (p *pairing) pair(likenesses ...likeness) {
 	}
 }
 
-// tryContent pairs a copy's rows by their content. It counts those that it has paired so, and those that are still left.
+// tryContent copies the pairing, and pairs the copy's rows by their content. It counts the rows that were paired so, and the rows that are still left.
 func (p *pairing) tryContent() (trial *pairing, moved, changed int) {
-	trial = &pairing{p.was, p.is, slices.Clone(p.earlier), slices.Clone(p.used)}
+	trial = &pairing{was: p.was, is: p.is, earlier: slices.Clone(p.earlier), used: slices.Clone(p.used)}
 	trial.pair(content)
 	for i, at := range trial.earlier {
 		if at < 0 {
@@ -121,11 +132,13 @@ func distinct(rows []row, like likeness) bool {
 	return len(seen) == len(rows)
 }
 
-// namingFields returns the indexes of the fields that tell one element from another. It is certain of those that are named so.
+// namingFields returns the indexes of the fields that tell one element from another. certain says that the fields' names
+// show that purpose. Otherwise the fields are only a guess: all those that hold text.
 func namingFields(element *schema.Type) (names []int, certain bool) {
 	var texts []int
 	for i, f := range element.Fields {
-		switch name := strings.ToLower(f.Name); {
+		name := strings.ToLower(f.Name)
+		switch {
 		case slices.Contains([]string{"id", "uid", "uuid"}, name):
 			return []int{i}, true
 		case strings.HasSuffix(f.Name, "ID") || slices.Contains([]string{"key", "name", "item", "kind", "type"}, name):
@@ -142,7 +155,7 @@ func namingFields(element *schema.Type) (names []int, certain bool) {
 
 func fieldsAt(element *schema.Type, indexes ...int) likeness {
 	return func(_ int, r row) (text string) {
-		values, _ := split(element, r.value) // this process has encoded it
+		values, _ := split(element, r.value) // this process has encoded the row
 		for _, i := range indexes {
 			text += string(values[i])
 		}

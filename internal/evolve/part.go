@@ -13,15 +13,15 @@ func isContainer(t *schema.Type) bool {
 	return t.Sort == schema.Array || t.Sort == schema.Slice || t.Sort == schema.Map
 }
 
-// core returns what a type holds within any lists and maps.
-func core(t *schema.Type) *schema.Type {
+// innermost returns what a type holds within any lists and maps.
+func innermost(t *schema.Type) *schema.Type {
 	for isContainer(t) {
 		t = t.Elem
 	}
 	return t
 }
 
-// withFields returns a type with other fields in its core.
+// withFields returns a type with other fields in its innermost struct.
 func withFields(t *schema.Type, fields ...schema.Field) *schema.Type {
 	if !isContainer(t) {
 		return &schema.Type{Sort: schema.Struct, Fields: fields}
@@ -46,9 +46,9 @@ func asStruct(t *schema.Type) *schema.Type {
 
 // partsOf returns a part for each field that has no fields within it.
 func partsOf(t *schema.Type) (parts []*schema.Type) {
-	for _, f := range core(t).Fields {
+	for _, f := range innermost(t).Fields {
 		inner := partsOf(f.Type)
-		if len(core(f.Type).Fields) == 0 {
+		if len(innermost(f.Type).Fields) == 0 {
 			inner = []*schema.Type{f.Type}
 		}
 		for _, part := range inner {
@@ -67,32 +67,32 @@ func partAt(path []string) *schema.Type {
 }
 
 func pathOf(part *schema.Type) (path []string) {
-	for fields := core(part).Fields; len(fields) > 0; fields = core(fields[0].Type).Fields {
+	for fields := innermost(part).Fields; len(fields) > 0; fields = innermost(fields[0].Type).Fields {
 		path = append(path, fields[0].Name)
 	}
 	return path
 }
 
-// follow returns the index of the field of a type's core that a part goes through, or −1, and the rest of the part.
-// ends says that one of the two has no more fields to go through.
-func follow(t, part *schema.Type) (at int, rest *schema.Type, ends bool) {
-	step := core(part).Fields
-	if len(step) == 0 || core(t).Sort != schema.Struct {
+// stepInto returns the index of the field of a type's innermost struct that a part goes through, or −1, and the rest of the part.
+// ends says that the type or the part has no more fields to go through.
+func stepInto(t, part *schema.Type) (at int, rest *schema.Type, ends bool) {
+	step := innermost(part).Fields
+	if len(step) == 0 || innermost(t).Sort != schema.Struct {
 		return -1, nil, true
 	}
-	return schema.Match(step, core(t).Fields)[0], step[0].Type, false
+	return schema.Match(step, innermost(t).Fields)[0], step[0].Type, false
 }
 
 // pick returns what a type has along a part's path, or nil.
 func pick(t, part *schema.Type) *schema.Type {
-	at, rest, ends := follow(t, part)
+	at, rest, ends := stepInto(t, part)
 	if ends {
 		return t
 	}
 	if at < 0 {
 		return nil
 	}
-	f := core(t).Fields[at]
+	f := innermost(t).Fields[at]
 	picked := pick(f.Type, rest)
 	if picked == nil {
 		return nil
@@ -102,13 +102,13 @@ func pick(t, part *schema.Type) *schema.Type {
 
 // blank returns a type in which the field at the end of a part's path has no name, so that conversions pass over it.
 func blank(t, part *schema.Type) *schema.Type {
-	at, rest, ends := follow(t, part)
+	at, rest, ends := stepInto(t, part)
 	if ends || at < 0 {
 		return t
 	}
-	fields := slices.Clone(core(t).Fields)
+	fields := slices.Clone(innermost(t).Fields)
 	f := &fields[at]
-	if len(core(rest).Fields) == 0 {
+	if len(innermost(rest).Fields) == 0 {
 		*f = schema.Field{Type: f.Type}
 	} else {
 		f.Type = blank(f.Type, rest)
@@ -118,16 +118,16 @@ func blank(t, part *schema.Type) *schema.Type {
 
 func isBlank(f schema.Field) bool { return f.Name == "" }
 
-// blankEmptied blanks each field that has only blank ones left within it, unless another type, which may be nil, can take it.
+// blankEmptied blanks each field that has only blank fields left within it, unless another type, which may be nil, can take the field.
 // A list then keeps its length.
 func blankEmptied(t, other *schema.Type) *schema.Type {
-	fields := slices.Clone(core(t).Fields)
+	fields := slices.Clone(innermost(t).Fields)
 	if len(fields) == 0 {
 		return t
 	}
 	var others []schema.Field
 	if other != nil {
-		others = core(other).Fields
+		others = innermost(other).Fields
 	}
 	for i, at := range schema.Match(fields, others) {
 		f := &fields[i]
@@ -136,9 +136,13 @@ func blankEmptied(t, other *schema.Type) *schema.Type {
 			counterpart = others[at].Type
 		}
 		f.Type = blankEmptied(f.Type, counterpart)
-		within := core(f.Type).Fields
+		within := innermost(f.Type).Fields
 		emptied := len(within) > 0 && !slices.ContainsFunc(within, func(f schema.Field) bool { return !isBlank(f) })
-		if emptied && (at < 0 || f.Version != others[at].Version || conversion(f.Type, counterpart) == nil) {
+		if !emptied {
+			continue
+		}
+		otherTakes := at >= 0 && f.Version == others[at].Version && conversion(f.Type, counterpart) != nil
+		if !otherTakes {
 			*f = schema.Field{Type: f.Type}
 		}
 	}
@@ -147,11 +151,11 @@ func blankEmptied(t, other *schema.Type) *schema.Type {
 
 // withoutBlanks returns a type that lacks the fields with no name.
 func withoutBlanks(t *schema.Type) *schema.Type {
-	if core(t).Sort != schema.Struct {
+	if innermost(t).Sort != schema.Struct {
 		return t
 	}
 	var fields []schema.Field
-	for _, f := range core(t).Fields {
+	for _, f := range innermost(t).Fields {
 		if !isBlank(f) {
 			fields = append(fields, withType(f, withoutBlanks(f.Type)))
 		}
@@ -159,7 +163,7 @@ func withoutBlanks(t *schema.Type) *schema.Type {
 	return withFields(t, fields...)
 }
 
-// conversion returns nil if there is none, or if either type is nil.
+// conversion returns the conversion between two types, or nil if there is none or either type is nil.
 func conversion(from, to *schema.Type) *schema.Conversion {
 	if from == nil || to == nil {
 		return nil

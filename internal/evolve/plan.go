@@ -18,11 +18,13 @@ type plan struct {
 	toOwn, toStart *schema.Conversion
 	// carrier is nil if the form has a place for everything.
 	carrier *carrier
-	// alters says that something is migrated, renamed, converted or dropped, and narrows that some values would be refused.
-	alters, narrows bool
-	// missed has the paths that some migration takes, and that are here in a form which none has matched.
+	// alters says that something is migrated, renamed, converted or dropped.
+	alters bool
+	// narrows says that some values would be refused.
+	narrows bool
+	// missed has the paths that some migration takes, and that are here in a form which no migration has matched.
 	missed []string
-	// seen says that a Reading has been the First.
+	// seen says that Reading.First has been true for a reading of this plan.
 	seen bool
 }
 
@@ -33,7 +35,7 @@ type step struct {
 	takes Parts
 }
 
-// newPlan is given all the layouts with the stored one's name, for the moves and the former names that they know of.
+// newPlan is given all the layouts with the stored layout's name, for the moves and the former names that they know of.
 func newPlan(form *Form, stored *Layout, carried *schema.Type, dropped []*schema.Type, relatives []*Layout) (*plan, error) {
 	p := &plan{form: form, stored: asStruct(stored.Type), carried: carried}
 	p.source = p.overlay()
@@ -44,7 +46,8 @@ func newPlan(form *Form, stored *Layout, carried *schema.Type, dropped []*schema
 		return nil, &schema.FieldError{Path: form.pathTo(stale), Problem: movedProblem}
 	}
 	for _, t := range form.taken() {
-		if left := pick(rest, t.Old); left != nil && !same(left, pick(own, t.Old)) && !stored.hasMigrated(t) {
+		left := pick(rest, t.Old)
+		if left != nil && !same(left, pick(own, t.Old)) && !stored.hasMigrated(t) {
 			p.missed = append(p.missed, form.pathTo(t.Old))
 		}
 	}
@@ -52,12 +55,15 @@ func newPlan(form *Form, stored *Layout, carried *schema.Type, dropped []*schema
 		p.alters = p.alters || pick(rest, part) != nil
 		rest = blank(rest, part)
 	}
-	return p, p.addConversions(blankEmptied(rest, own), own)
+	rest = blankEmptied(rest, own)
+	err := p.addConversions(rest, own)
+	return p, err
 }
 
 func (p *plan) addConversions(rest, own *schema.Type) (err error) {
 	name := p.form.Name
-	if p.toOwn, err = schema.Convert(rest, own, name); err != nil {
+	p.toOwn, err = schema.Convert(rest, own, name)
+	if err != nil {
 		return err
 	}
 	p.alters = p.alters || p.toOwn.Alters || len(p.steps) > 0
@@ -65,7 +71,8 @@ func (p *plan) addConversions(rest, own *schema.Type) (err error) {
 	start := rest
 	for _, s := range p.steps {
 		for _, t := range s.takes {
-			start = blank(start, partAt(rebuiltSlice(t, p.form.Olds[s.index], p.stored, own)))
+			slice := rebuiltSlice(t, p.form.Olds[s.index], p.stored, own)
+			start = blank(start, partAt(slice))
 		}
 	}
 	if start != rest {
@@ -79,6 +86,7 @@ func (p *plan) addConversions(rest, own *schema.Type) (err error) {
 
 const movedProblem = "has had its value moved by a migration of another build"
 
+// overlay returns the type of the source: the stored fields, with the carried fields in their place or after them.
 func (p *plan) overlay() *schema.Type {
 	fields := slices.Clone(p.stored.Fields)
 	for _, f := range p.carried.Fields {
@@ -91,7 +99,7 @@ func (p *plan) overlay() *schema.Type {
 	return withFields(p.stored, fields...)
 }
 
-// replaces returns the index of the stored field that a carried one stands in for, or −1.
+// replaces returns the index of the stored field that a carried field stands in for, or −1.
 func (p *plan) replaces(carried schema.Field) int {
 	return slices.IndexFunc(p.stored.Fields, func(f schema.Field) bool { return f.Name == carried.Name })
 }
@@ -133,12 +141,16 @@ func (p *plan) addSteps(stored *Layout) (rest *schema.Type) {
 	for _, exact := range []bool{true, false} {
 		available := rest
 		for i, old := range p.form.Olds {
-			takes := p.form.Moves[i].Takes.from(old, p.source)
-			if len(takes) == 0 || takes.exactlyIn(p.source) != exact || len(takes.within(available)) < len(takes) || slices.ContainsFunc(takes, stored.hasMigrated) {
+			takes := p.form.Moves[i].Takes.dueFrom(old, p.source)
+			if len(takes) == 0 || takes.exactlyIn(p.source) != exact {
 				continue
 			}
-			toOld, _ := schema.Convert(p.source, old, p.form.Name) // from has tried that
-			p.steps = append(p.steps, step{i, toOld, takes})
+			takenByAnother := len(takes.within(available)) < len(takes)
+			if takenByAnother || slices.ContainsFunc(takes, stored.hasMigrated) {
+				continue
+			}
+			toOld, _ := schema.Convert(p.source, old, p.form.Name) // dueFrom has checked that this converts
+			p.steps = append(p.steps, step{index: i, toOld: toOld, takes: takes})
 			p.narrows = p.narrows || toOld.Narrows
 			for _, t := range takes {
 				rest = blank(rest, t.Old)
@@ -149,10 +161,11 @@ func (p *plan) addSteps(stored *Layout) (rest *schema.Type) {
 	return rest
 }
 
-// stalePart returns a part that this build reads, that another's migration has emptied, and that no step fills in again. Or else nil.
+// stalePart returns a part that this build reads, that another build's migration has emptied, and that no step fills in again.
+// It returns nil if there is no such part.
 //
-// A record's own layout tells of the migrations of the build that wrote it. A later build may have taken a finished one out, so
-// another layout's count too, if the record has a field of that layout's which this build lacks.
+// A record's own layout tells of the migrations of the build that wrote it. A later build may have taken a finished migration out,
+// so another layout's migrations count too, if the record has a field of that layout which this build lacks.
 func (p *plan) stalePart(own *schema.Type, stored *Layout, relatives []*Layout) *schema.Type {
 	for _, l := range relatives {
 		if len(l.Moves) == 0 || l != stored && !descends(p.source, asStruct(l.Type), own) {
@@ -170,8 +183,8 @@ func (p *plan) stalePart(own *schema.Type, stored *Layout, relatives []*Layout) 
 	return nil
 }
 
-// refills reports whether some step undoes another build's move, as far as one part goes. Either of the two may be the one
-// that has said that it is a way back. One that converts that very field need not say so.
+// refills reports whether some step undoes another build's move, as far as one part goes. Either the step or the move may have
+// declared itself the way back. A step that converts that very field need not declare it.
 func (p *plan) refills(part *schema.Type, move *Move) bool {
 	undone := func(t Taken) bool { return samePath(t.Old, part) || move.restores(t.Old) }
 	return slices.ContainsFunc(p.steps, func(s step) bool {

@@ -10,7 +10,7 @@ import (
 
 // Problem is something stored that a build cannot use as it stands, in words for the game's programmer.
 type Problem struct {
-	// Kind names a kind or a message, and Field a path within that, if the problem is one field's.
+	// Kind names a kind or a message, and Field is a path within it, if the problem is about one field.
 	Kind, Field string
 	// Cure says what is wrong, and then what to do.
 	Cure string
@@ -20,14 +20,14 @@ func (p Problem) Error() string { return p.Cure }
 
 // IsUnknown reports whether a reader's error says only that this build lacks a kind, a message, or a field of a message.
 func IsUnknown(err error) bool {
-	field, is := errors.AsType[*schema.FieldError](err)
-	return is && field.Unknown
+	field, isField := errors.AsType[*schema.FieldError](err)
+	return isField && field.Unknown
 }
 
 // ProblemOf describes a reader's error, for a kind or a message with some name.
 func ProblemOf(name string, err error) Problem {
-	field, is := errors.AsType[*schema.FieldError](err)
-	if !is {
+	field, isField := errors.AsType[*schema.FieldError](err)
+	if !isField {
 		return Problem{Kind: name, Cure: fmt.Sprintf("the record is damaged (%v); restore it from a backup", err)}
 	}
 	var cure string
@@ -48,7 +48,8 @@ func ProblemOf(name string, err error) Problem {
 func CarriedProblem(name, path string) Problem {
 	const cure = "%s is not a field that this build has, so it is carried along; if it was renamed, tag the new field `throng:\"was=%s\"`, " +
 		"and if it is not wanted, say throng.Drop(game, %q)"
-	return problemAt(name, path, fmt.Sprintf(cure, path, path[strings.LastIndex(path, ".")+1:], path))
+	field := path[strings.LastIndex(path, ".")+1:]
+	return problemAt(name, path, fmt.Sprintf(cure, path, field, path))
 }
 
 // UnhandledProblem describes a stored message that the build can read, and has no handler for.

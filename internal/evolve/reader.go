@@ -57,7 +57,7 @@ func (r *Reader) plan(form *Form, hash uint64, carried []byte) (*plan, error) {
 		r.known = r.catalog.Len()
 		clear(r.plans)
 	}
-	key := planKey{form, hash, string(carried)}
+	key := planKey{form: form, stored: hash, carried: string(carried)}
 	p, made := r.plans[key]
 	if !made {
 		p.plan, p.err = r.newPlan(form, hash, carried)
@@ -73,14 +73,15 @@ func (r *Reader) newPlan(form *Form, hash uint64, described []byte) (*plan, erro
 	}
 	carried := &schema.Type{Sort: schema.Struct}
 	if described != nil {
-		if carried, err = schema.ParseType(described); err != nil {
+		carried, err = schema.ParseType(described)
+		if err != nil {
 			return nil, fmt.Errorf("what it carries is damaged: %w", err)
 		}
 	}
 	return newPlan(form, stored, carried, r.forms.droppedParts(form.Name), r.catalog.named[stored.Name])
 }
 
-// read converts a value. With whole, it refuses one that has anything but zeros in a field that the form lacks.
+// read converts a value. With whole, it refuses a value that has anything but zeros in a field that the form lacks.
 func (r *Reader) read(form *Form, v record.Value, carried record.Carried, whole bool) (Reading, error) {
 	if v.Layout == form.hash && carried.Type == nil {
 		return Reading{Form: form, data: v.Data}, nil
@@ -96,7 +97,7 @@ func (r *Reader) read(form *Form, v record.Value, carried record.Carried, whole 
 	return p.read(source, whole)
 }
 
-// Fields reads those of an entity, live or stored.
+// Fields reads the fields of an entity, live or stored.
 func (r *Reader) Fields(fields record.Value, carried record.Carried) (Reading, error) {
 	form, err := r.formFor(r.forms.Kinds, "kind", fields.Layout)
 	if err != nil {
@@ -105,7 +106,7 @@ func (r *Reader) Fields(fields record.Value, carried record.Carried) (Reading, e
 	return r.read(form, fields, carried, false)
 }
 
-// Stored is Fields for an entity in the store. One whose kind has become transient stays there.
+// Stored is Fields for an entity in the store. An entity whose kind has become transient stays there.
 func (r *Reader) Stored(e *record.Entity) (Reading, error) {
 	name := r.catalog.Name(e.Fields.Layout)
 	if form := r.forms.Kinds[name]; form != nil && form.Transient {
@@ -124,7 +125,7 @@ func (r *Reader) Stored(e *record.Entity) (Reading, error) {
 	return r.Fields(e.Fields, carried)
 }
 
-// fromRemainder returns the fields that a record of format 1 has from a build with more of them.
+// fromRemainder returns the fields that a record of format 1 has from a build with more fields.
 func (r *Reader) fromRemainder(e *record.Entity) (carried record.Carried, _ error) {
 	stored, errStored := r.catalog.Layout(e.Fields.Layout)
 	wider, errWider := r.catalog.Layout(e.Remainder.Layout)
@@ -161,7 +162,7 @@ func (r *Reader) Accepts(layout uint64, carry *Carry, fields func() []byte) erro
 	return err
 }
 
-// Message reads that of a timer, a job or a call. A message cannot carry anything past its handler, so one that has
+// Message reads the message of a timer, a job or a call. A message cannot carry anything past its handler, so a message that has
 // a value in a field which this build lacks is itself unknown.
 func (r *Reader) Message(message record.Value) (Reading, error) {
 	form, err := r.formFor(r.forms.Calls, "message", message.Layout)
@@ -180,10 +181,10 @@ func (r *Reader) Reply(call string, reply record.Value, whole bool) (Reading, er
 	return r.read(form, reply, record.Carried{}, whole)
 }
 
-// Unmatched returns the paths of the fields that a form's migrations would take, for each one that matches no layout in the store.
+// Unmatched returns the paths of the fields that a form's migrations would take, for each migration that matches no layout in the store.
 func (r *Reader) Unmatched(form *Form) (paths []string) {
 	for i, move := range form.Moves {
-		matches := func(l *Layout) bool { return len(move.Takes.from(form.Olds[i], asStruct(l.Type))) > 0 }
+		matches := func(l *Layout) bool { return len(move.Takes.dueFrom(form.Olds[i], asStruct(l.Type))) > 0 }
 		if !slices.ContainsFunc(r.catalog.named[form.Name], matches) {
 			paths = append(paths, form.pathTo(move.Takes[0].Old))
 		}

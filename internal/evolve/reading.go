@@ -25,11 +25,13 @@ func (p *plan) read(source []byte, whole bool) (r Reading, err error) {
 	if whole {
 		convert = p.toOwn.ApplyWhole
 	}
-	if r.data, err = convert(source); err != nil {
+	r.data, err = convert(source)
+	if err != nil {
 		return r, err
 	}
 	if p.toStart != nil {
-		if r.data, err = p.toStart.Apply(source); err != nil {
+		r.data, err = p.toStart.Apply(source)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -68,7 +70,7 @@ func (r *Reading) Missed() []string {
 	return r.plan.missed
 }
 
-// First reports whether this is the first time that it is asked of a value which was stored in just that way.
+// First reports whether this is the first call of First for any value that was stored in the same way as this value.
 func (r *Reading) First() bool {
 	if r.plan == nil || r.plan.seen {
 		return false
@@ -89,12 +91,13 @@ func (r *Reading) Finish() ([]byte, error) {
 	}
 	for i, s := range r.plan.steps {
 		if err := form.migrations[s.index].run(r.olds[i], value); err != nil {
-			return nil, &schema.FieldError{Path: form.pathTo(form.Moves[s.index].Takes[0].Old), Problem: err.Error()}
+			path := form.pathTo(form.Moves[s.index].Takes[0].Old)
+			return nil, &schema.FieldError{Path: path, Problem: err.Error()}
 		}
 	}
 	data := form.codec.Append(nil, value.Elem())
 	if r.Carry != nil {
-		fields, _ := split(r.Carry.own, data) // it has just been encoded
+		fields, _ := split(r.Carry.own, data) // the data has just been encoded
 		r.Carry.Follow(func(i int) []byte { return fields[i] })
 	}
 	return data, nil

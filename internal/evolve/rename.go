@@ -13,13 +13,13 @@ func typesOf(layouts []*Layout) (types []*schema.Type) {
 	return types
 }
 
-// withoutReusedNames returns a build's type without the former names that mean something else in a stored one.
+// withoutReusedNames returns a build's type without the former names that mean something else in a stored type.
 //
-// A record can have a field under both its names. If the stored type has only the new name, and says nothing of the old, then its build
-// forgot to, and has carried the old field. Otherwise some build has given the old name to something new.
+// A record can have a field under both its names. If the stored type has only the new name, and says nothing of the old name, then its build
+// forgot the tag, and has carried the old field. Otherwise some build has given the old name to something new.
 func withoutReusedNames(own, stored *schema.Type) *schema.Type {
-	fields := slices.Clone(core(own).Fields)
-	storedFields := core(stored).Fields
+	fields := slices.Clone(innermost(own).Fields)
+	storedFields := innermost(stored).Fields
 	if len(fields) == 0 {
 		return own
 	}
@@ -38,10 +38,10 @@ func withoutReusedNames(own, stored *schema.Type) *schema.Type {
 }
 
 // withFinishedRenames returns a record's type with the names added that only some third build knows to be the same field's.
-// So a build from before a rename, and one from after its tag was taken out, still read each other's records.
+// So a build from before a rename, and a build from after the rename's tag was taken out, still read each other's records.
 func withFinishedRenames(source, own *schema.Type, relatives []*schema.Type) *schema.Type {
-	fields := slices.Clone(core(source).Fields)
-	ownFields := core(own).Fields
+	fields := slices.Clone(innermost(source).Fields)
+	ownFields := innermost(own).Fields
 	if len(fields) == 0 {
 		return source
 	}
@@ -50,13 +50,14 @@ func withFinishedRenames(source, own *schema.Type, relatives []*schema.Type) *sc
 		f := &fields[i]
 		var counterparts []*schema.Type
 		for _, relative := range relatives {
-			at := schema.Find(core(relative).Fields, f.Name)
+			at := schema.Find(innermost(relative).Fields, f.Name)
 			if at < 0 {
 				continue
 			}
-			counterpart := core(relative).Fields[at : at+1]
+			counterpart := innermost(relative).Fields[at : at+1]
 			counterparts = append(counterparts, counterpart[0].Type)
-			if place := schema.Match(counterpart, ownFields)[0]; places[i] < 0 && place >= 0 && !slices.Contains(places, place) {
+			place := schema.Match(counterpart, ownFields)[0]
+			if places[i] < 0 && place >= 0 && !slices.Contains(places, place) {
 				places[i] = place
 				f.Was = append(slices.Clone(f.Was), ownFields[place].Name)
 			}

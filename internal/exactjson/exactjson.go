@@ -20,7 +20,7 @@ const leastWide = 1 << 53
 var (
 	// mayBeWide matches any text that has a wide integer in it, and little else.
 	mayBeWide = regexp.MustCompile(`(^|[^.\d])\d{16}`)
-	// literals matches JSON's numbers, and its strings so that no digit in one is taken for a number.
+	// literals matches JSON's numbers, and its strings so that no digit in a string is taken for a number.
 	literals = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 )
 
@@ -44,7 +44,8 @@ func Marshal(value any) ([]byte, error) {
 	return literals.ReplaceAllFunc(text, func(literal []byte) []byte {
 		other := negated[0]
 		negated = negated[1:]
-		if _, wide := wideInteger(string(literal)); wide && areOpposite(string(literal), string(other)) {
+		_, wide := wideInteger(string(literal))
+		if wide && areOpposite(string(literal), string(other)) {
 			return []byte(string(literal) + ".0")
 		}
 		return literal
@@ -73,13 +74,13 @@ func Unmarshal(text []byte, into any) error {
 	return failure
 }
 
-// convertNumber replaces a json.Number that is in an interface. One that no float64 can hold becomes nil.
+// convertNumber replaces a json.Number that is in an interface. A number that no float64 can hold becomes nil.
 func convertNumber(v reflect.Value) error {
 	if v.Kind() != reflect.Interface || v.Type().NumMethod() > 0 {
 		return nil
 	}
-	number, is := v.Interface().(json.Number)
-	if !is {
+	number, isNumber := v.Interface().(json.Number)
+	if !isNumber {
 		return nil
 	}
 	if integer, wide := wideInteger(number.String()); wide {

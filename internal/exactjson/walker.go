@@ -36,7 +36,7 @@ func (w *walker) walk(v reflect.Value) {
 		return
 	}
 	if !v.CanSet() {
-		// It is embedded and unexported, so a pointer can be followed but not replaced by a copy.
+		// The value is embedded and unexported, so a pointer can be followed but not replaced by a copy.
 		if v.Kind() == reflect.Pointer && !w.copies {
 			w.follow(v)
 		}
@@ -72,7 +72,7 @@ func (w *walker) walkElements(v reflect.Value) {
 
 // follow walks what a pointer, a slice or a map refers to.
 func (w *walker) follow(v reflect.Value) {
-	here := reference{v.Type(), v.Pointer()}
+	here := reference{goType: v.Type(), address: v.Pointer()}
 	if v.IsNil() || w.within[here] {
 		return
 	}

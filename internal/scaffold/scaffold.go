@@ -1,4 +1,5 @@
-// Package scaffold makes a new game, as a copy of examples/starter that builds against Throng's source where that lies.
+// Package scaffold makes a new game, as a copy of examples/starter that builds against Throng's source where that source lies.
+// It writes only in the new game's folder.
 package scaffold
 
 import (
@@ -25,22 +26,35 @@ func Create(dir, source string) (name string, err error) {
 	if dir == "" {
 		return "", errors.New("the folder's name is empty")
 	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 {
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
 		return "", fmt.Errorf("%s is not empty; name a new folder", dir)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	files, err := read(source)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
 	if err != nil {
 		return "", err
 	}
-	dir, source = resolve(dir), resolve(source)
-	name = cmp.Or(strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-"), "game")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	dir = resolve(dir)
+	source = resolve(source)
+	name = gameName(dir)
 	adapt(files, name, pathTo(source, dir))
 	return name, os.CopyFS(dir, files)
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// gameName makes a name of lower-case letters, digits and hyphens from a folder's name.
+func gameName(dir string) string {
+	name := strings.ToLower(filepath.Base(dir))
+	name = notInName.ReplaceAllString(name, "-")
+	name = strings.Trim(name, "-")
+	return cmp.Or(name, "game")
 }
 
 // read returns the starter's files, with Throng's own requirements, so that the game builds with no `go mod tidy`.
@@ -78,7 +92,7 @@ func adapt(files fstest.MapFS, name, source string) {
 	files["go.mod"].Data = fmt.Appendf(files["go.mod"].Data, "\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", module, source)
 }
 
-// pathTo is relative if the two lie close together, so that they can be moved or checked out together.
+// pathTo returns the path from a game to the source. It is relative if the two lie close together, so that they can be moved or checked out together.
 func pathTo(source, from string) string {
 	relative, err := filepath.Rel(from, source)
 	relative = filepath.ToSlash(relative)
@@ -88,7 +102,7 @@ func pathTo(source, from string) string {
 	return relative
 }
 
-// resolve follows links, since ".." in a path does.
+// resolve follows links, since ".." in a path follows them too.
 func resolve(path string) string {
 	absolute, _ := filepath.Abs(path)
 	resolved, _ := filepath.EvalSymlinks(absolute)

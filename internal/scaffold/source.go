@@ -8,8 +8,8 @@ import (
 	"runtime"
 )
 
-// FindSource returns the folder with Throng's source: the one named, or else the one that this program was built
-// from, is run in, or has beside it, as in a release archive.
+// FindSource returns the folder with Throng's source. That is the named folder, if there is one. Otherwise it is the folder that
+// this program was built from, is run in, or has beside it, as in a release archive.
 func FindSource(named string) (string, error) {
 	if named != "" {
 		if !isSource(named) {

@@ -3,9 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/throng/throng/geom"
@@ -17,13 +15,13 @@ type Codec struct {
 	Type      *Type
 	key, elem *Codec
 	least     int // Type.Least
-	// vector marks a geom.Vec3 in its own layout. Those are most of most entities, and so have a short cut.
+	// vector marks a geom.Vec3 in its own layout. Vectors make up much of most entities, and so have a short cut.
 	vector bool
-	// zoned has a time written with its zone.
+	// zoned says that a time is written with its zone.
 	zoned bool
-	// number is the Go type's own, if that is another type of number than the layout's.
-	number *Type
-	fields []boundField // one for each of Type.Fields
+	// ownNumber describes the Go type, if that is another type of number than the layout's.
+	ownNumber *Type
+	fields    []boundField // one for each of Type.Fields
 }
 
 // boundField has no codec when the Go struct lacks the field, which is then skipped or written as zero.
@@ -32,86 +30,7 @@ type boundField struct {
 	codec *Codec
 }
 
-func (f boundField) converts() bool { return f.codec != nil && f.codec.number != nil }
-
-// For returns the codec of a Go type's own layout.
-func For(t reflect.Type) (*Codec, error) {
-	layout, err := Describe(t)
-	if err != nil {
-		return nil, err
-	}
-	return Bind(layout, t, t.Name())
-}
-
-// Bind matches a Go type to a layout, which may come from another program. Struct fields match as [Match] says,
-// and may be missing on either side. Any other difference is an error that names its path.
-func Bind(layout *Type, t reflect.Type, path string) (*Codec, error) {
-	return binder(func(_, _ *Type) bool { return false }).bind(layout, t, path)
-}
-
-// BindToRead is [Bind] for a client, whose numbers may be wider or narrower than the server's. Reading one that does not fit is
-// an error, though a float is rounded. The codec must not be used to write.
-func BindToRead(layout *Type, t reflect.Type, path string) (*Codec, error) {
-	return binder(func(_, _ *Type) bool { return true }).bind(layout, t, path)
-}
-
-// binder says whether one type of integer may stand for a layout's other, or one type of float.
-type binder func(layout, own *Type) bool
-
-func (b binder) allows(layout, own *Type) bool {
-	return layout.isNumber() && own.isNumber() && (layout.Sort == Float) == (own.Sort == Float) && b(layout, own)
-}
-
-func (b binder) bind(layout *Type, t reflect.Type, path string) (c *Codec, err error) {
-	own := shallow(t)
-	differs := own.Sort != layout.Sort || own.Bits != layout.Bits || own.Len != layout.Len
-	switch {
-	case cure(t) != "" && !isEntity(t), differs && !b.allows(layout, own):
-		return nil, fmt.Errorf("%s is sent as %v, which cannot be read as %v", path, layout, t)
-	case differs:
-		return &Codec{Type: layout, least: layout.Least(), number: own}, nil
-	}
-	c = &Codec{Type: layout, least: layout.Least()}
-	switch layout.Sort {
-	case Array, Slice:
-		c.elem, err = b.bind(layout.Elem, t.Elem(), path+"[]")
-	case Map:
-		key, value := RowTypes(t)
-		if c.key, err = b.bind(layout.Key, key, path+"'s key"); err == nil {
-			c.elem, err = b.bind(layout.Elem, value, path+"[]")
-		}
-	case Struct:
-		c.fields, err = b.bindFields(layout.Fields, t, path)
-		c.vector = t == reflect.TypeFor[geom.Vec3]() && layout.String() == "struct{X; Y; Z}" && !slices.ContainsFunc(c.fields, boundField.converts)
-	default:
-	}
-	return c, err
-}
-
-func (b binder) bindFields(fields []Field, t reflect.Type, path string) ([]boundField, error) {
-	own, err := members(t, path, 0, true)
-	if err != nil {
-		return nil, err
-	}
-	bound := make([]boundField, len(fields))
-	for i, at := range Match(fields, fieldsOf(own)) {
-		if f := fields[i]; at >= 0 {
-			bound[i].index = own[at].Index
-			if bound[i].codec, err = b.bind(f.Type, t.FieldByIndex(own[at].Index).Type, path+"."+f.Name); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return bound, nil
-}
-
-func fieldsOf(members []Member) []Field {
-	fields := make([]Field, len(members))
-	for i, m := range members {
-		fields[i] = m.Field
-	}
-	return fields
-}
+func (f boundField) converts() bool { return f.codec != nil && f.codec.ownNumber != nil }
 
 // WithZones returns a codec that writes each time with its zone. Servers use it among themselves and for the store.
 // Any codec reads those bytes, but the protocol does not allow them.
@@ -125,15 +44,15 @@ func (c *Codec) WithZones() *Codec {
 	zoned.elem = c.elem.WithZones()
 	zoned.fields = nil
 	for _, f := range c.fields {
-		zoned.fields = append(zoned.fields, boundField{f.index, f.codec.WithZones()})
+		zoned.fields = append(zoned.fields, boundField{index: f.index, codec: f.codec.WithZones()})
 	}
 	return &zoned
 }
 
 // Append appends v's bytes.
 func (c *Codec) Append(b []byte, v reflect.Value) []byte {
-	if c.number != nil {
-		b, _ = numberOf(v).append(b, c.Type) // it was bound to write, so it fits
+	if c.ownNumber != nil {
+		b, _ = numberOf(v).append(b, c.Type) // the codec was bound to write, so the number fits
 		return b
 	}
 	switch c.Type.Sort {
@@ -179,7 +98,7 @@ func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 
 // Read sets v from bytes. It shares no memory with them, nor with what v held before.
 func (c *Codec) Read(r *wire.Reader, v reflect.Value) {
-	if c.number != nil {
+	if c.ownNumber != nil {
 		c.readOtherNumber(r, v)
 		return
 	}

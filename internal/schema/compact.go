@@ -14,11 +14,13 @@ func AppendType(b []byte, t *Type) []byte {
 	case Int, Uint, Float:
 		return append(b, byte(t.Bits))
 	case Array:
-		return AppendType(wire.AppendUvarints(b, uint64(t.Len)), t.Elem)
+		b = wire.AppendUvarints(b, uint64(t.Len))
+		return AppendType(b, t.Elem)
 	case Slice:
 		return AppendType(b, t.Elem)
 	case Map:
-		return AppendType(AppendType(b, t.Key), t.Elem)
+		b = AppendType(b, t.Key)
+		return AppendType(b, t.Elem)
 	case Struct:
 		b = wire.AppendUvarints(b, uint64(len(t.Fields)))
 		for i := range t.Fields {
@@ -38,7 +40,7 @@ func appendField(b []byte, f *Field) []byte {
 	return AppendType(b, f.Type)
 }
 
-// ParseType undoes AppendType. The type is valid.
+// ParseType undoes AppendType. The type that it returns has been validated.
 func ParseType(data []byte) (*Type, error) {
 	r := wire.NewReader(data)
 	t := readType(&r, 0)

@@ -16,13 +16,13 @@ func (t *Type) scanMap(r *wire.Reader, strict bool) {
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
 		start := r.Peek()
 		t.Key.scan(r, strict)
-		last = t.follow(r, last, start)
+		last = t.checkKeyOrder(r, last, start)
 		t.Elem.scan(r, strict)
 	}
 }
 
-// follow returns the key that r has read since start, which must come after the last.
-func (t *Type) follow(r *wire.Reader, last, start []byte) []byte {
+// checkKeyOrder returns the key that r has read since start, and fails r unless that key comes after the last key.
+func (t *Type) checkKeyOrder(r *wire.Reader, last, start []byte) []byte {
 	key := start[:len(start)-r.Len()]
 	if last != nil && t.compareKeys(last, key) >= 0 {
 		r.Fail(errKeyOrder)
@@ -84,7 +84,7 @@ func (c *cursor) next() {
 	}
 }
 
-// merge calls each with the rows of a and b in the order of their keys; one that lacks the key is nil.
+// merge calls each with the rows of a and b in the order of their keys. A cursor that lacks the key is passed as nil.
 func (t *Type) merge(a, b cursor, each func(a, b *cursor)) {
 	for a.key != nil || b.key != nil {
 		switch order := t.compareKeys(a.key, b.key); {
@@ -112,9 +112,12 @@ func (t *Type) Diff(before, after []byte) []byte {
 	t.merge(t.cursor(&ra, false), t.cursor(&rb, false), func(was, is *cursor) {
 		switch {
 		case is == nil:
-			rows = append(append(rows, was.key...), 0)
+			rows = append(rows, was.key...)
+			rows = wire.AppendBool(rows, false)
 		case was == nil || !bytes.Equal(was.value, is.value):
-			rows = append(append(append(rows, is.key...), 1), is.value...)
+			rows = append(rows, is.key...)
+			rows = wire.AppendBool(rows, true)
+			rows = append(rows, is.value...)
 		default:
 			return
 		}
@@ -130,7 +133,8 @@ func (t *Type) Patch(before []byte, delta *wire.Reader) []byte {
 	r := wire.NewReader(before)
 	t.merge(t.cursor(&r, false), t.cursor(delta, true), func(was, change *cursor) {
 		if row := cmp.Or(change, was); row.present {
-			rows = append(append(rows, row.key...), row.value...)
+			rows = append(rows, row.key...)
+			rows = append(rows, row.value...)
 			n++
 		}
 	})

@@ -18,7 +18,7 @@ type Member struct {
 // Base, as its first field, marks the struct that entities embed.
 type Base struct{}
 
-// isEntity reports whether t is that struct, or embeds it.
+// isEntity reports whether t is the struct that entities embed, or embeds that struct.
 func isEntity(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct {
 		return false
@@ -37,7 +37,7 @@ func IsLocal(f reflect.StructField) bool { return f.Tag.Get("net") == "local" ||
 // Describe returns the layout of a Go type. An error names the field at fault, and the cure.
 func Describe(t reflect.Type) (*Type, error) { return describe(t, t.Name(), 0) }
 
-// Members returns the carried fields of an entity's struct, with those of embedded structs among them.
+// Members returns the carried fields of an entity's struct, including the fields of embedded structs.
 func Members(t reflect.Type) ([]Member, error) { return members(t, t.Name(), 0, true) }
 
 func describe(t reflect.Type, path string, depth int) (*Type, error) {
@@ -64,7 +64,8 @@ func describeParts(t reflect.Type, path string, depth int) (d *Type, err error) 
 		d.Elem, err = describe(t.Elem(), path+"[]", depth+1)
 	case Map:
 		key, value := RowTypes(t)
-		if d.Key, err = describe(key, path+"'s key", depth+1); err == nil {
+		d.Key, err = describe(key, path+"'s key", depth+1)
+		if err == nil {
 			d.Elem, err = describe(value, path+"[]", depth+1)
 		}
 	case Struct:
@@ -95,7 +96,7 @@ func cure(t reflect.Type) string {
 	}
 }
 
-// shallow describes the top level of a type that has no cure.
+// shallow describes the top level of a type that can be carried.
 func shallow(t reflect.Type) *Type {
 	switch t.Kind() {
 	case reflect.Bool:
@@ -159,11 +160,11 @@ func member(f reflect.StructField, parent string, depth int, entity bool) ([]Mem
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
-	case audience == Local || entity && f.Anonymous && isBase(f.Type):
+	case audience == Local, entity && f.Anonymous && isBase(f.Type):
 		return nil, nil
 	case audience != Servers && !entity:
 		return nil, fmt.Errorf("%s: only an entity's own fields choose who gets them, and this struct is sent whole; remove the tag", path)
-	case f.Anonymous && audience == Servers && f.Type.Kind() == reflect.Struct && shallow(f.Type).Sort == Struct && !isBase(f.Type):
+	case audience == Servers && embedsPlainStruct(f):
 		embedded, err := members(f.Type, parent, depth, entity)
 		for i := range embedded {
 			embedded[i].Index = append([]int{f.Index[0]}, embedded[i].Index...)
@@ -180,5 +181,14 @@ func member(f reflect.StructField, parent string, depth int, entity bool) ([]Mem
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return []Member{{Field{Name: f.Name, Type: t, Owner: audience == Owner, Delivery: delivery, History: history}, f.Index, audience}}, nil
+	field := Field{Name: f.Name, Type: t, Owner: audience == Owner, Delivery: delivery, History: history}
+	return []Member{{Field: field, Index: f.Index, Audience: audience}}, nil
+}
+
+// embedsPlainStruct reports whether a field embeds a struct other than a time, a Map and the struct that entities embed.
+func embedsPlainStruct(f reflect.StructField) bool {
+	if !f.Anonymous || f.Type.Kind() != reflect.Struct {
+		return false
+	}
+	return shallow(f.Type).Sort == Struct && !isBase(f.Type)
 }

@@ -52,7 +52,7 @@ func checkFormerNames(members []Member, path string) error {
 // Answers reports whether a field has a name, or had it.
 func (f *Field) Answers(name string) bool { return f.Name == name || slices.Contains(f.Was, name) }
 
-// Find returns the index of the field that has a name, or else of one that had it, or −1.
+// Find returns the index of the field that has a name, or else of a field that had the name, or −1.
 func Find(fields []Field, name string) int {
 	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); i >= 0 {
 		return i

@@ -10,7 +10,8 @@ import (
 // BindMessage is [Bind] for a Go type whose values are sent to a server. It also refuses a field, at any depth, that the
 // server's layout lacks, since that field's value would be lost with nobody told. A number may be of a narrower type than the server's.
 func BindMessage(layout *Type, t reflect.Type, path string) (*Codec, error) {
-	codec, err := binder(func(layout, own *Type) bool { return widens(own, layout) }).bind(layout, t, path)
+	var narrower binder = func(layout, own *Type) bool { return widens(own, layout) }
+	codec, err := narrower.bind(layout, t, path)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func widens(from, to *Type) bool {
 	}
 }
 
-// number is a value of any type of number. It is nil for NaN.
+// number is a value of any type of number. Its exact value is nil for NaN.
 type number struct{ exact *big.Float }
 
 func readNumber(t *Type, r *wire.Reader) number {
@@ -53,7 +53,7 @@ func readNumber(t *Type, r *wire.Reader) number {
 	}
 }
 
-// append reports whether the type holds the number exactly.
+// append appends the number as a value of type t, and reports whether that type holds the number exactly.
 func (n number) append(b []byte, t *Type) (_ []byte, fits bool) {
 	switch {
 	case n.exact == nil && t.Sort == Float:
@@ -98,10 +98,10 @@ func (c *Codec) readOtherNumber(r *wire.Reader, v reflect.Value) {
 		return
 	}
 	n := readNumber(c.Type, r)
-	data, fits := n.append(nil, c.number)
+	data, fits := n.append(nil, c.ownNumber)
 	if !fits {
 		r.Fail(fmt.Errorf("%s does not fit in a %v", n.exact.Text('f', 0), v.Type()))
 		return
 	}
-	_ = (&Codec{Type: c.number}).Decode(data, v) // it has just been written
+	_ = (&Codec{Type: c.ownNumber}).Decode(data, v) // the data has just been written, so it is sound
 }

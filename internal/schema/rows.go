@@ -40,7 +40,8 @@ func (c *Codec) appendMap(b []byte, v reflect.Value) []byte {
 	values := content.Elem().Field(valuesField)
 	b = binary.AppendUvarint(b, uint64(keys.Len()))
 	for i := range keys.Len() {
-		b = c.elem.Append(c.key.Append(b, keys.Index(i)), values.Index(i))
+		b = c.key.Append(b, keys.Index(i))
+		b = c.elem.Append(b, values.Index(i))
 	}
 	return b
 }
@@ -63,7 +64,7 @@ func (c *Codec) readMap(r *wire.Reader, v reflect.Value) {
 	for i := range n {
 		start := r.Peek()
 		c.key.Read(r, keys.Index(i))
-		last = c.Type.follow(r, last, start)
+		last = c.Type.checkKeyOrder(r, last, start)
 		c.elem.Read(r, values.Index(i))
 	}
 	reflect.NewAt(pointer.Type(), pointer.Addr().UnsafePointer()).Elem().Set(content)

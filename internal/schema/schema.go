@@ -38,15 +38,15 @@ type Kind struct {
 	Step float64 `json:"step"`
 	// Rotation is "none", "yaw" or "whole".
 	Rotation string `json:"rotation"`
-	// Velocity says that clients may read it.
+	// Velocity says that clients may read the kind's velocity.
 	Velocity bool `json:"velocity"`
-	// Fields are the replicated ones, numbered by their place.
+	// Fields are the replicated fields, numbered by their place.
 	Fields  []Field  `json:"fields"`
 	Streams []Stream `json:"streams,omitempty"`
 	// Shape is nil for a kind that cannot be hit.
 	Shape *geom.Shape `json:"shape,omitempty"`
 
-	// Range is the kind's own, or 0 for the world's. Clients are not told.
+	// Range is the kind's own range, or 0 for the world's. Clients are not told.
 	Range float64 `json:"-"`
 	// Steered says that the kind handles input.
 	Steered bool `json:"-"`

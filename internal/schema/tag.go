@@ -32,15 +32,28 @@ const (
 // Streams reports whether the game encodes the field itself.
 func (d Delivery) Streams() bool { return d >= EveryChunk }
 
+// The words of a `net` tag, before and after its comma.
+var (
+	audienceByWord = map[string]Audience{"all": All, "owner": Owner, "local": Local}
+	deliveryByWord = map[string]Delivery{
+		"":                 Variable,
+		"rated":            Rated,
+		"stream":           EveryChunk,
+		"stream=keyframes": Keyframes,
+		"stream=whole":     WholeState,
+	}
+)
+
 func parseTag(tag reflect.StructTag) (Audience, Delivery, error) {
 	value, tagged := tag.Lookup("net")
 	if !tagged {
 		return Servers, Variable, nil
 	}
 	who, how, _ := strings.Cut(value, ",")
-	audience := map[string]Audience{"all": All, "owner": Owner, "local": Local}[who]
-	delivery, known := map[string]Delivery{"": Variable, "rated": Rated, "stream": EveryChunk, "stream=keyframes": Keyframes, "stream=whole": WholeState}[how]
-	if audience == Servers || !known || audience == Local && delivery != Variable {
+	audience, knownAudience := audienceByWord[who]
+	delivery, knownDelivery := deliveryByWord[how]
+	deliversLocal := audience == Local && delivery != Variable
+	if !knownAudience || !knownDelivery || deliversLocal {
 		return 0, 0, fmt.Errorf(`the tag `+"`net:%q`"+` is unknown; use "all", "owner" or "local", the first two perhaps with ",rated", ",stream", ",stream=keyframes" or ",stream=whole"`, value)
 	}
 	return audience, delivery, nil

@@ -22,7 +22,7 @@ var errZone = errors.New("a time has a zone")
 // zone is a time's location, as it travels.
 type zone struct {
 	name string
-	// fixed says that it has no summer time, and offset is its seconds east of UTC at that time.
+	// fixed says that the zone has no summer time, and offset is its seconds east of UTC at the time that is written.
 	fixed  bool
 	offset int
 }
@@ -48,7 +48,9 @@ func parseTime(r *wire.Reader) (t time.Time, z zone, zoned bool) {
 	nanoseconds := r.Below(2 * hasZone)
 	if nanoseconds >= hasZone {
 		zoned = true
-		z = zone{name: r.Text(), fixed: r.Bool(), offset: int(r.Varint())}
+		z.name = r.Text()
+		z.fixed = r.Bool()
+		z.offset = int(r.Varint())
 	}
 	return time.Unix(seconds, int64(nanoseconds%hasZone)).UTC(), z, zoned
 }
@@ -98,7 +100,8 @@ func (c *locationCache) find(z zone, t time.Time) *time.Location {
 
 // load keeps at least the offset of a zone that is not known here, or that was another machine's own.
 func (z zone) load(t time.Time) *time.Location {
-	if _, here := t.Local().Zone(); z.name == time.Local.String() && here == z.offset {
+	_, localOffset := t.Local().Zone()
+	if z.name == time.Local.String() && localOffset == z.offset {
 		return time.Local
 	}
 	if !z.fixed && z.name != time.Local.String() {

@@ -119,7 +119,9 @@ func (t *Type) validate(depth int) error {
 	}
 	switch t.Sort {
 	case Int, Uint, Float:
-		if t.Bits != 32 && t.Bits != 64 && (t.Sort == Float || t.Bits != 8 && t.Bits != 16) {
+		wide := t.Bits == 32 || t.Bits == 64
+		narrowInteger := t.Sort != Float && (t.Bits == 8 || t.Bits == 16)
+		if !wide && !narrowInteger {
 			return fmt.Errorf("there is no %v", t)
 		}
 	case Struct:

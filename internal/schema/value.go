@@ -31,12 +31,13 @@ func (t *Type) Check(data []byte) error {
 	return r.End()
 }
 
-// Strangers' values that are well formed, but that no game expects.
+// These errors are for values from a client that are well formed, but that no game expects.
 var (
 	ErrNotFinite = errors.New("a number is NaN or infinite")
 	ErrNotText   = errors.New("a string is not UTF-8")
 )
 
+// scan reads past one value. If strict is set, it also refuses what no client may send.
 func (t *Type) scan(r *wire.Reader, strict bool) {
 	switch t.Sort {
 	case Bool:
@@ -46,11 +47,14 @@ func (t *Type) scan(r *wire.Reader, strict bool) {
 	case Uint:
 		t.readUint(r)
 	case Float:
-		if f := t.readFloat(r); strict && f*0 != 0 {
+		f := t.readFloat(r)
+		finite := f*0 == 0 // an infinity or a NaN gives NaN
+		if strict && !finite {
 			r.Fail(ErrNotFinite)
 		}
 	case String, Bytes:
-		if b := r.Blob(); strict && t.Sort == String && !utf8.Valid(b) {
+		b := r.Blob()
+		if strict && t.Sort == String && !utf8.Valid(b) {
 			r.Fail(ErrNotText)
 		}
 	case Time:
@@ -60,7 +64,7 @@ func (t *Type) scan(r *wire.Reader, strict bool) {
 			f.Type.scan(r, strict)
 		}
 	case Array, Slice:
-		for n := t.count(r); n > 0 && r.Err() == nil; n-- {
+		for n := t.Count(r); n > 0 && r.Err() == nil; n-- {
 			t.Elem.scan(r, strict)
 		}
 	case Map:
@@ -101,7 +105,7 @@ func (t *Type) Value(r *wire.Reader) any {
 		return rows
 	default:
 		list := []any{}
-		for n := t.count(r); n > 0 && r.Err() == nil; n-- {
+		for n := t.Count(r); n > 0 && r.Err() == nil; n-- {
 			list = append(list, t.Elem.Value(r))
 		}
 		return list
@@ -130,7 +134,8 @@ func (t *Type) AppendZero(b []byte) []byte {
 	}
 }
 
-func (t *Type) count(r *wire.Reader) int {
+// Count returns the number of elements in a list or a map. It reads the count, unless the type is an array, which has none written.
+func (t *Type) Count(r *wire.Reader) int {
 	if t.Sort == Array {
 		return t.Len
 	}
@@ -161,3 +166,6 @@ func (t *Type) readFloat(r *wire.Reader) float64 {
 	}
 	return math.Float64frombits(r.Uint64())
 }
+
+// IsZero reports whether bytes are those of the zero value.
+func (t *Type) IsZero(value []byte) bool { return bytes.Equal(value, t.AppendZero(nil)) }

@@ -11,15 +11,15 @@ import (
 	"github.com/throng/throng/internal/store"
 )
 
-// batch is the most records of the log that are rewritten in one transaction.
-const batch = 512
+// batchSize is the most records of the log that are rewritten in one transaction.
+const batchSize = 512
 
 // Migration is the rewriting of a world in one build's form.
 type Migration struct {
 	Forms *evolve.Forms
 	// GuessChoices says which options an entity of format 1 has set itself, given the name of its kind.
 	GuessChoices func(kind string, e *record.Entity) record.Choices
-	// Listen is how long to watch first for workers that are running. It must cover a checkpoint, unless none can be.
+	// Listen is how long to watch first for workers that are running. It must cover a checkpoint, unless no worker can be running.
 	Listen time.Duration
 	// Progress hears the counts so far, after each transaction.
 	Progress func(records, rewritten int)
@@ -31,7 +31,7 @@ type Result struct {
 	Rewritten int `json:"rewritten"`
 }
 
-// Run rewrites some records at a time, each all at once. So it can be stopped at any moment, and run again.
+// Run rewrites a batch of records at a time, each batch in one transaction. So a migration can be stopped at any moment, and run again.
 func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ error) {
 	rewriter, err := st.NewRewriter(m.Forms.Hash(), m.Forms.Layouts())
 	if err != nil {
@@ -58,7 +58,7 @@ func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ 
 		return ctx.Err()
 	}
 	live, err := st.Live()
-	for page := range slices.Chunk(live, batch) {
+	for page := range slices.Chunk(live, batchSize) {
 		if err == nil {
 			err = rewrite(page)
 		}
@@ -72,7 +72,8 @@ func (m *Migration) Run(ctx context.Context, st *store.Store) (result Result, _ 
 
 func (s *Survey) rewritesOf(page []store.Kept) (rewrites []store.Rewrite) {
 	for _, kept := range page {
-		if v := s.add(kept); v.outdated && !bytes.Equal(v.NewData, kept.Data) {
+		v := s.add(kept)
+		if v.outdated && !bytes.Equal(v.NewData, kept.Data) {
 			rewrites = append(rewrites, v.Rewrite)
 		}
 	}

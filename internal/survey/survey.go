@@ -1,5 +1,5 @@
 // Package survey goes through all that a world has stored, with no worker. It says what one build would make of each record,
-// and can rewrite each in that build's form.
+// and can rewrite each record in that build's form. The only game code that it runs is the migrations.
 package survey
 
 import (
@@ -16,15 +16,15 @@ import (
 // Report counts a world's records, which are its entities and the calls that are on their way.
 type Report struct {
 	Records int `json:"records"`
-	// Migrated have something that is migrated, renamed, converted or dropped.
+	// Migrated counts the records that have something that is migrated, renamed, converted or dropped.
 	Migrated int `json:"migrated"`
-	// Carried have something that the build does not know, or are themselves of such a kind.
+	// Carried counts the records that have something that the build does not know, or are themselves of such a kind.
 	Carried    int       `json:"carried"`
 	Unreadable int       `json:"unreadable"`
 	Problems   []Problem `json:"problems"`
 }
 
-// Problem is one that some records have. A migration that matches nothing has a count of 0.
+// Problem is a problem that some records have. A migration that matches nothing has a count of 0.
 type Problem struct {
 	Kind  string `json:"kind"`
 	Field string `json:"field"`
@@ -34,7 +34,7 @@ type Problem struct {
 
 // Survey is one pass over a store.
 type Survey struct {
-	// SkipMigrations counts the records that need one, and does not run it.
+	// SkipMigrations has the survey count the records that need a migration, without running the migration.
 	SkipMigrations bool
 
 	// guessChoices is set only for a migration.
@@ -45,11 +45,11 @@ type Survey struct {
 	reader   *evolve.Reader
 	report   Report
 	problems map[problemKey]*Problem
-	// live are the records that were in the log. A worker may put one away before the survey ends.
+	// live are the records that were in the log. A worker may put such a record away before the survey ends.
 	live map[wire.EntityID]struct{}
 }
 
-// problemKey leaves out a cure's words, which may have a panic's.
+// problemKey leaves out a cure's words, which may quote a panic and so differ from record to record.
 type problemKey struct {
 	kind, field string
 	unreadable  bool
@@ -59,8 +59,11 @@ type problemKey struct {
 func New(layouts map[uint64][]byte, forms *evolve.Forms) *Survey {
 	catalog := evolve.NewCatalog(layouts)
 	return &Survey{
-		forms: forms, catalog: catalog, reader: evolve.NewReader(catalog, forms),
-		problems: map[problemKey]*Problem{}, live: map[wire.EntityID]struct{}{},
+		forms:    forms,
+		catalog:  catalog,
+		reader:   evolve.NewReader(catalog, forms),
+		problems: map[problemKey]*Problem{},
+		live:     map[wire.EntityID]struct{}{},
 	}
 }
 
@@ -77,7 +80,7 @@ func (s *Survey) Live(st *store.Store) error {
 	return err
 }
 
-// PutAway takes in the rest.
+// PutAway takes in the records that are not in the log.
 func (s *Survey) PutAway(ctx context.Context, st *store.Store) error {
 	return st.PutAway(func(page []store.Kept) error {
 		for _, kept := range page {
@@ -103,18 +106,15 @@ func (s *Survey) add(kept store.Kept) *verdict {
 	s.report.Records++
 	if v.unreadable {
 		s.report.Unreadable++
-	} else {
-		s.report.Migrated += count(v.migrated)
-		s.report.Carried += count(v.carried)
+		return v
+	}
+	if v.migrated {
+		s.report.Migrated++
+	}
+	if v.carried {
+		s.report.Carried++
 	}
 	return v
-}
-
-func count(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
 }
 
 // Report returns what has been found so far.

@@ -12,7 +12,7 @@ import (
 // Refusal is why a worker of some build must not join a running world.
 type Refusal struct{ error }
 
-// CheckTakeover returns a [Refusal] if a build could not read the entities of one that is running.
+// CheckTakeover returns a [Refusal] if a build could not read the entities of a build that is running.
 func CheckTakeover(st *store.Store, joining, running *build.Build) error {
 	if err := joining.CheckReads(running); err != nil {
 		return Refusal{err}
@@ -29,7 +29,8 @@ func CheckTakeover(st *store.Store, joining, running *build.Build) error {
 		if !record.IsEntity(kept.ID) {
 			continue
 		}
-		if v := s.add(kept); v.unreadable && reads(theirs, kept.Data) {
+		v := s.add(kept)
+		if v.unreadable && reads(theirs, kept.Data) {
 			return Refusal{fmt.Errorf("this build could not read the live entity %d: %w", kept.ID, v.why)}
 		}
 	}

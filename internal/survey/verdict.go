@@ -13,19 +13,19 @@ import (
 // verdict is what a build makes of one record.
 type verdict struct {
 	*Survey
-	// Rewrite is the record in the build's form, if outdated says that it may not be in that already.
+	// Rewrite is the record in the build's form. It is set only if outdated says that the record may not be in that form already.
 	store.Rewrite
 	outdated bool
 
 	migrated, carried, unreadable bool
-	// why is set if it is unreadable.
+	// why is set if the record is unreadable.
 	why evolve.Problem
-	// noted are the problems that it has been counted under.
+	// noted are the problems that the record has been counted under.
 	noted []problemKey
 }
 
 func (v *verdict) note(p evolve.Problem) {
-	key := problemKey{p.Kind, p.Field, v.unreadable}
+	key := problemKey{kind: p.Kind, field: p.Field, unreadable: v.unreadable}
 	if slices.Contains(v.noted, key) {
 		return
 	}
@@ -58,7 +58,8 @@ func (v *verdict) drop() {
 func (v *verdict) finish(reading *evolve.Reading) (value record.Value, err error) {
 	value.Layout = reading.Form.Hash()
 	if !v.SkipMigrations || reading.Current() {
-		if value.Data, err = reading.Finish(); err != nil {
+		value.Data, err = reading.Finish()
+		if err != nil {
 			return value, err
 		}
 		if err := reading.Form.Type.Whole(value.Data); err != nil {
@@ -143,7 +144,7 @@ func (v *verdict) judgeMessage(message *record.Value) {
 	*message = converted
 }
 
-// judgeAnswer leaves one as it is if this build's reply has no place for all of it. It expires within a day.
+// judgeAnswer leaves an answer as it is if this build's reply has no place for all of it. An answer expires within a day.
 func (v *verdict) judgeAnswer(a *record.Answer) {
 	if a.Reply.Layout == 0 {
 		return
