@@ -24,25 +24,35 @@ const (
 	connected
 )
 
+// timeoutErrors has the error for a timeout in each state.
+var timeoutErrors = [...]error{requesting: ErrRequestTimedOut, responding: ErrResponseTimedOut, connected: ErrTimedOut}
+
 // Client is the client's side of the standard. Calls must not overlap.
 type Client struct {
 	token   *Token
 	write   func(to netip.AddrPort, packet []byte)
 	in, out *box
 
-	state                   state
-	err                     error
-	server                  int    // an index into the token's addresses
-	echo                    []byte // the challenge to answer, and then the content of a keep-alive
-	sequence                uint64
-	now, start, heard, sent time.Time
+	state    state
+	err      error
+	server   int    // an index into the token's addresses
+	echo     []byte // the challenge to answer, and then the content of a keep-alive
+	sequence uint64
+
+	now                 time.Time
+	start               time.Time
+	lastHeard, lastSent time.Time
 }
 
 // NewClient starts to connect. write sends a datagram, and does not keep it.
 func NewClient(now time.Time, token *Token, write func(to netip.AddrPort, packet []byte)) *Client {
 	c := &Client{
-		token: token, write: write, start: now, heard: now,
-		in: newBox(token.toClient, token.protocol), out: newBox(token.toServer, token.protocol),
+		token:     token,
+		write:     write,
+		in:        newBox(token.toClient, token.protocol),
+		out:       newBox(token.toServer, token.protocol),
+		start:     now,
+		lastHeard: now,
 	}
 	c.Update(now)
 	return c
@@ -57,20 +67,21 @@ func (c *Client) Err() error { return c.err }
 // Update repeats the handshake, sends keep-alives and applies timeouts.
 func (c *Client) Update(now time.Time) {
 	c.now = now
-	switch lifetime := float64(c.token.expires - c.token.created); {
+	lifetime := float64(c.token.expires - c.token.created)
+	switch {
 	case c.err != nil:
 	case c.state != connected && now.Sub(c.start).Seconds() >= lifetime:
 		c.err = ErrExpired
-	case timedOut(c.heard, now, c.token.timeout):
-		c.fail([...]error{ErrRequestTimedOut, ErrResponseTimedOut, ErrTimedOut}[c.state])
+	case timedOut(c.lastHeard, now, c.token.timeout):
+		c.fail(timeoutErrors[c.state])
 	case c.state == connected:
-		if now.Sub(c.sent) >= keepAliveEvery {
+		if now.Sub(c.lastSent) >= keepAliveEvery {
 			c.send(keepAlivePacket, c.echo)
 		}
-	case now.Sub(c.sent) < resendEvery:
+	case now.Sub(c.lastSent) < resendEvery:
 	case c.state == requesting:
 		c.write(c.token.servers[c.server], c.token.packet())
-		c.sent = now
+		c.lastSent = now
 	default:
 		c.send(responsePacket, c.echo)
 	}
@@ -84,31 +95,34 @@ func (c *Client) fail(err error) {
 	}
 	c.server++
 	c.state = requesting
-	c.heard = c.now
-	c.sent = time.Time{}
+	c.lastHeard = c.now
+	c.lastSent = time.Time{}
 }
 
-// Receive takes a datagram, and returns its payload if it has one. That is valid until the next call.
+// Receive takes a datagram, and returns its payload if it has one. The payload is valid until the next call.
 func (c *Client) Receive(now time.Time, from netip.AddrPort, packet []byte) []byte {
 	c.now = now
 	if c.err != nil || from != c.token.servers[c.server] {
 		return nil
 	}
-	switch kind, data, ok := c.in.open(packet, responsePacket); {
-	case !ok:
+	kind, data, ok := c.in.open(packet, responsePacket)
+	if !ok {
+		return nil
+	}
+	switch {
 	case kind == deniedPacket && c.state != connected:
 		c.fail(ErrDenied)
 	case kind == challengePacket && c.state == requesting:
 		c.state = responding
 		c.echo = bytes.Clone(data)
-		c.heard = now
+		c.lastHeard = now
 		c.send(responsePacket, c.echo)
 	case kind == keepAlivePacket && c.state != requesting:
 		c.state = connected
 		c.echo = append(c.echo[:0], data...)
-		c.heard = now
+		c.lastHeard = now
 	case kind == payloadPacket && c.state == connected:
-		c.heard = now
+		c.lastHeard = now
 		return data
 	case kind == disconnectPacket && c.state == connected:
 		c.err = ErrDisconnected
@@ -125,14 +139,15 @@ func (c *Client) Send(payload []byte) {
 
 // Disconnect ends the connection.
 func (c *Client) Disconnect() {
-	for i := 0; c.Connected() && i < disconnects; i++ {
+	for i := 0; c.Connected() && i < disconnectRepeats; i++ {
 		c.send(disconnectPacket, nil)
 	}
 	c.err = ErrDisconnected
 }
 
 func (c *Client) send(kind byte, data []byte) {
-	c.write(c.token.servers[c.server], c.out.seal(kind, c.sequence, data))
-	c.sequence = c.sequence + 1
-	c.sent = c.now
+	packet := c.out.seal(kind, c.sequence, data)
+	c.write(c.token.servers[c.server], packet)
+	c.sequence++
+	c.lastSent = c.now
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/cipher"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"golang.org/x/crypto/chacha20poly1305"
@@ -34,8 +35,8 @@ const (
 	// resendEvery paces the handshake, and keepAliveEvery an idle connection.
 	resendEvery    = 100 * time.Millisecond
 	keepAliveEvery = 500 * time.Millisecond
-	// disconnects is how many times a goodbye is sent.
-	disconnects = 4
+	// disconnectRepeats is how many times a goodbye is sent.
+	disconnectRepeats = 4
 )
 
 // box seals or opens the packets of one direction. Its buffers save it from allocating.
@@ -51,7 +52,9 @@ type box struct {
 
 func newBox(key Key, protocol uint64) *box {
 	aead, _ := chacha20poly1305.New(key[:]) // only a key's length can be wrong
-	return &box{aead: aead, associated: append(le.AppendUint64([]byte(version), protocol), 0)}
+	associated := le.AppendUint64([]byte(version), protocol)
+	associated = append(associated, 0)
+	return &box{aead: aead, associated: associated}
 }
 
 func (b *box) prepare(prefix byte, sequence uint64) {
@@ -59,7 +62,7 @@ func (b *box) prepare(prefix byte, sequence uint64) {
 	le.PutUint64(b.nonce[4:], sequence)
 }
 
-// seal returns a packet, which is valid until the next.
+// seal returns a packet, which is valid until the next call.
 func (b *box) seal(kind byte, sequence uint64, data []byte) []byte {
 	width := max(1, (bits.Len64(sequence)+7)/8)
 	b.buf[0] = byte(width<<4) | kind
@@ -68,14 +71,17 @@ func (b *box) seal(kind byte, sequence uint64, data []byte) []byte {
 	return b.aead.Seal(b.buf[:1+width], b.nonce[:], data, b.associated)
 }
 
-// open makes the standard's checks, in its order. The data is valid until the next packet.
+// open makes the standard's checks, in the standard's order, and refuses the ignored type of packet. The data is valid until the next packet.
 func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool) {
 	if len(packet) < 2+macBytes || len(packet) > MaxPacket {
 		return 0, nil, false
 	}
 	kind = packet[0] & 15
 	width := int(packet[0] >> 4)
-	if kind == requestPacket || kind > disconnectPacket || kind == ignored || width < 1 || width > 8 || len(packet) < 1+width+macBytes {
+	if kind == requestPacket || kind > disconnectPacket || kind == ignored {
+		return 0, nil, false
+	}
+	if width < 1 || width > 8 || len(packet) < 1+width+macBytes {
 		return 0, nil, false
 	}
 	var padded [8]byte
@@ -97,11 +103,13 @@ func (b *box) open(packet []byte, ignored byte) (kind byte, data []byte, ok bool
 	return kind, data, fits(kind, len(data))
 }
 
-// stale reports whether a packet may have come before. The last number of all could not be remembered.
+// stale reports whether a packet may have come before. The highest sequence number counts as stale, since seen cannot hold it.
 func (b *box) stale(sequence uint64) bool {
-	return b.newest >= replayWindow && sequence <= b.newest-replayWindow || b.seen[sequence%replayWindow] > sequence || sequence == math.MaxUint64
+	behindWindow := b.newest >= replayWindow && sequence <= b.newest-replayWindow
+	return behindWindow || b.seen[sequence%replayWindow] > sequence || sequence == math.MaxUint64
 }
 
+// fits reports whether a type of packet may have data of some size.
 func fits(kind byte, size int) bool {
 	switch kind {
 	case challengePacket, responsePacket:
@@ -116,13 +124,18 @@ func fits(kind byte, size int) bool {
 }
 
 func (r *request) packet() []byte {
-	return append(append(append([]byte{requestPacket}, r.associated()...), r.nonce...), r.private...)
+	return slices.Concat([]byte{requestPacket}, r.associated(), r.nonce, r.private)
 }
 
 func parseRequest(packet []byte) (request, bool) {
 	r := wire.NewReader(packet[1:])
 	known := string(r.Bytes(len(version))) == version
-	return request{r.Uint64(), r.Uint64(), r.Bytes(chacha20poly1305.NonceSizeX), r.Rest()}, known && len(packet) == requestBytes
+	var parsed request
+	parsed.protocol = r.Uint64()
+	parsed.expires = r.Uint64()
+	parsed.nonce = r.Bytes(chacha20poly1305.NonceSizeX)
+	parsed.private = r.Rest()
+	return parsed, known && len(packet) == requestBytes
 }
 
 // timedOut reports whether more than a timeout, which may be turned off, lies between two times.

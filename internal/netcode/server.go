@@ -39,7 +39,7 @@ type Server struct {
 	config ServerConfig
 	now    time.Time
 
-	peers     map[netip.AddrPort]*Peer // those that are connected, and those being challenged
+	peers     map[netip.AddrPort]*Peer // the peers that are connected, and the peers being challenged
 	connected map[uint64]bool          // by client id
 	slots     []*Peer
 	tokens    map[[macBytes]byte]*tokenUse
@@ -47,31 +47,15 @@ type Server struct {
 	challenges        cipher.AEAD
 	challengeSequence uint64
 	// sequence numbers the packets to clients that are not connected. It starts at 2⁶³ so that it
-	// cannot meet a connection's own, under the same key.
+	// cannot meet a connection's own sequence, under the same key.
 	sequence uint64
 }
 
+// tokenUse is what the server remembers of a token that it has seen.
 type tokenUse struct {
 	from    netip.AddrPort
 	spent   bool
 	expires uint64
-}
-
-// Peer is one client of a server.
-type Peer struct {
-	Grant
-	// Value is the handler's.
-	Value any
-
-	server  *Server
-	address netip.AddrPort
-	token   *tokenUse
-	in, out *box
-	slot    int // −1 until it is connected
-
-	sequence    uint64
-	confirmed   bool
-	heard, sent time.Time
 }
 
 // NewServer returns a server with no clients.
@@ -79,8 +63,12 @@ func NewServer(config ServerConfig) *Server {
 	key := NewKey()
 	challenges, _ := chacha20poly1305.New(key[:]) // only a key's length can be wrong
 	return &Server{
-		config: config, challenges: challenges, sequence: 1 << 63,
-		peers: map[netip.AddrPort]*Peer{}, connected: map[uint64]bool{}, tokens: map[[macBytes]byte]*tokenUse{},
+		config:     config,
+		peers:      map[netip.AddrPort]*Peer{},
+		connected:  map[uint64]bool{},
+		tokens:     map[[macBytes]byte]*tokenUse{},
+		challenges: challenges,
+		sequence:   1 << 63,
 	}
 }
 
@@ -95,14 +83,17 @@ func (s *Server) Receive(now time.Time, from netip.AddrPort, packet []byte) {
 	if p == nil {
 		return
 	}
-	switch kind, data, ok := p.in.open(packet, challengePacket); {
-	case !ok:
-	case p.slot < 0:
+	kind, data, ok := p.in.open(packet, challengePacket)
+	if !ok {
+		return
+	}
+	switch {
+	case !p.isConnected():
 		if kind == responsePacket {
 			s.readResponse(p, data)
 		}
 	case kind == payloadPacket || kind == keepAlivePacket:
-		p.heard = now
+		p.lastHeard = now
 		p.confirmed = true
 		if kind == payloadPacket {
 			s.config.Handler.Payload(p, data)
@@ -136,7 +127,7 @@ func (s *Server) check(r *request, from netip.AddrPort) (Grant, terms, *tokenUse
 	case err != nil:
 	case !slices.ContainsFunc(grant.Servers, s.config.Public):
 		err = errNotMine
-	case s.connected[grant.ClientID] || use != nil && (use.spent || use.from != from):
+	case s.connected[grant.ClientID], use != nil && (use.spent || use.from != from):
 		err = ErrUsed
 	case use == nil && len(s.tokens) >= max(1<<16, 8*s.config.MaxClients):
 		err = errTooManyTokens
@@ -164,7 +155,7 @@ func (s *Server) Redeem(now time.Time, token []byte) (Grant, error) {
 
 func (s *Server) readRequest(from netip.AddrPort, p *Peer, packet []byte) {
 	r, ok := parseRequest(packet)
-	if !ok || p != nil && p.slot >= 0 {
+	if !ok || p != nil && p.isConnected() {
 		return
 	}
 	grant, t, use, err := s.check(&r, from)
@@ -173,28 +164,41 @@ func (s *Server) readRequest(from netip.AddrPort, p *Peer, packet []byte) {
 	}
 	if p == nil || p.token != use {
 		p = &Peer{
-			Grant: grant, server: s, address: from, token: use, slot: -1, heard: s.now,
-			in: newBox(t.toServer, r.protocol), out: newBox(t.toClient, r.protocol),
+			Grant:     grant,
+			server:    s,
+			address:   from,
+			token:     use,
+			in:        newBox(t.toServer, r.protocol),
+			out:       newBox(t.toClient, r.protocol),
+			slot:      -1,
+			lastHeard: s.now,
 		}
 	}
-	if s.denies(p) || s.peers[from] == nil && len(s.peers) >= 4*s.config.MaxClients {
+	if s.full() {
+		s.sendUnconnected(p, deniedPacket, nil)
+		return
+	}
+	if s.peers[from] == nil && len(s.peers) >= 4*s.config.MaxClients {
 		return
 	}
 	s.peers[from] = p
-	plain := pad(append(le.AppendUint64(nil, p.ClientID), p.UserData[:]...), challengeBytes-macBytes)
-	challenge := s.challenges.Seal(le.AppendUint64(nil, s.challengeSequence), challengeNonce(s.challengeSequence), plain, nil)
+	s.sendChallenge(p)
+}
+
+func (s *Server) sendChallenge(p *Peer) {
+	plain := le.AppendUint64(nil, p.ClientID)
+	plain = append(plain, p.UserData[:]...)
+	plain = pad(plain, challengeBytes-macBytes)
+	challenge := le.AppendUint64(nil, s.challengeSequence)
+	challenge = s.challenges.Seal(challenge, challengeNonce(s.challengeSequence), plain, nil)
 	s.challengeSequence++
 	s.sendUnconnected(p, challengePacket, challenge)
 }
 
 func challengeNonce(sequence uint64) []byte { return le.AppendUint64(make([]byte, 4), sequence) }
 
-func (s *Server) denies(p *Peer) bool {
-	full := len(s.connected) >= s.config.MaxClients || s.config.Handler.Full()
-	if full {
-		s.sendUnconnected(p, deniedPacket, nil)
-	}
-	return full
+func (s *Server) full() bool {
+	return len(s.connected) >= s.config.MaxClients || s.config.Handler.Full()
 }
 
 func (s *Server) sendUnconnected(p *Peer, kind byte, data []byte) {
@@ -204,7 +208,11 @@ func (s *Server) sendUnconnected(p *Peer, kind byte, data []byte) {
 
 func (s *Server) readResponse(p *Peer, data []byte) {
 	plain, err := s.challenges.Open(nil, challengeNonce(le.Uint64(data)), data[8:], nil)
-	if err != nil || le.Uint64(plain) != p.ClientID || s.connected[p.ClientID] || s.denies(p) {
+	if err != nil || le.Uint64(plain) != p.ClientID || s.connected[p.ClientID] {
+		return
+	}
+	if s.full() {
+		s.sendUnconnected(p, deniedPacket, nil)
 		return
 	}
 	p.slot = slices.Index(s.slots, nil)
@@ -215,7 +223,7 @@ func (s *Server) readResponse(p *Peer, data []byte) {
 	s.slots[p.slot] = p
 	s.connected[p.ClientID] = true
 	p.token.spent = true
-	p.heard = s.now
+	p.lastHeard = s.now
 	p.keepAlive()
 	s.config.Handler.Connected(p)
 }
@@ -225,13 +233,13 @@ func (s *Server) Update(now time.Time) {
 	s.now = now
 	for _, p := range s.peers {
 		switch {
-		case p.slot < 0 && timedOut(p.heard, now, p.Timeout):
+		case !p.isConnected() && timedOut(p.lastHeard, now, p.Timeout):
 			delete(s.peers, p.address)
-		case p.slot < 0:
-		case timedOut(p.heard, now, p.Timeout):
+		case !p.isConnected():
+		case timedOut(p.lastHeard, now, p.Timeout):
 			s.remove(p)
 			s.config.Handler.Gone(p)
-		case !p.confirmed || now.Sub(p.sent) >= keepAliveEvery:
+		case !p.confirmed || now.Sub(p.lastSent) >= keepAliveEvery:
 			p.keepAlive()
 		}
 	}
@@ -243,39 +251,4 @@ func (s *Server) remove(p *Peer) {
 	delete(s.connected, p.ClientID)
 	s.slots[p.slot] = nil
 	p.slot = -1
-}
-
-// Address returns the client's address.
-func (p *Peer) Address() netip.AddrPort { return p.address }
-
-// Send sends a payload, unless the client is gone.
-func (p *Peer) Send(payload []byte) {
-	if p.slot < 0 {
-		return
-	}
-	if !p.confirmed {
-		p.keepAlive()
-	}
-	p.send(payloadPacket, payload)
-}
-
-// Disconnect ends the connection, unless it has ended.
-func (p *Peer) Disconnect() {
-	if p.slot < 0 {
-		return
-	}
-	for range disconnects {
-		p.send(disconnectPacket, nil)
-	}
-	p.server.remove(p)
-}
-
-func (p *Peer) keepAlive() {
-	p.send(keepAlivePacket, le.AppendUint32(le.AppendUint32(nil, uint32(p.slot)), uint32(p.server.config.MaxClients)))
-}
-
-func (p *Peer) send(kind byte, data []byte) {
-	p.server.config.Send(p.address, p.out.seal(kind, p.sequence, data))
-	p.sequence = p.sequence + 1
-	p.sent = p.server.now
 }

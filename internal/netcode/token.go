@@ -44,7 +44,7 @@ func NewKey() (k Key) {
 type Grant struct {
 	ClientID uint64
 	UserData [UserDataBytes]byte
-	// Timeout is in whole seconds. A negative one turns timeouts off.
+	// Timeout is in whole seconds. A negative timeout turns timeouts off.
 	Timeout time.Duration
 	Servers []netip.AddrPort
 }
@@ -74,16 +74,24 @@ var ErrInvalidToken = errors.New("the connect token is invalid")
 
 // NewToken returns a connect token that servers with the key accept until it expires.
 func NewToken(key Key, protocol uint64, grant Grant, created, expires time.Time) []byte {
-	t := terms{grant.Timeout, grant.Servers, NewKey(), NewKey()}
+	t := terms{timeout: grant.Timeout, servers: grant.Servers, toServer: NewKey(), toClient: NewKey()}
 	r := request{protocol: protocol, expires: uint64(expires.Unix()), nonce: make([]byte, chacha20poly1305.NonceSizeX)}
 	_, _ = rand.Read(r.nonce)
-	private := append(t.append(le.AppendUint64(nil, grant.ClientID)), grant.UserData[:]...)
-	aead, _ := chacha20poly1305.NewX(key[:]) // only a key's length can be wrong
-	sealed := aead.Seal(nil, r.nonce, pad(private, privateBytes-macBytes), r.associated())
 
-	b := le.AppendUint64(le.AppendUint64([]byte(version), protocol), uint64(created.Unix()))
-	b = append(append(le.AppendUint64(b, r.expires), r.nonce...), sealed...)
-	return pad(t.append(b), TokenBytes)
+	private := le.AppendUint64(nil, grant.ClientID)
+	private = t.append(private)
+	private = append(private, grant.UserData[:]...)
+	private = pad(private, privateBytes-macBytes)
+	aead, _ := chacha20poly1305.NewX(key[:]) // only a key's length can be wrong
+	sealed := aead.Seal(nil, r.nonce, private, r.associated())
+
+	b := le.AppendUint64([]byte(version), protocol)
+	b = le.AppendUint64(b, uint64(created.Unix()))
+	b = le.AppendUint64(b, r.expires)
+	b = append(b, r.nonce...)
+	b = append(b, sealed...)
+	b = t.append(b)
+	return pad(b, TokenBytes)
 }
 
 func pad(b []byte, size int) []byte { return append(b, make([]byte, size-len(b))...) }
@@ -93,10 +101,14 @@ func ParseToken(data []byte) (*Token, error) {
 	r := wire.NewReader(data)
 	known := string(r.Bytes(len(version))) == version
 	t := &Token{}
-	t.protocol, t.created, t.expires = r.Uint64(), r.Uint64(), r.Uint64()
-	t.nonce, t.private = r.Bytes(chacha20poly1305.NonceSizeX), r.Bytes(privateBytes)
+	t.protocol = r.Uint64()
+	t.created = r.Uint64()
+	t.expires = r.Uint64()
+	t.nonce = r.Bytes(chacha20poly1305.NonceSizeX)
+	t.private = r.Bytes(privateBytes)
 	t.read(&r)
-	if len(data) != TokenBytes || !known || r.Err() != nil || t.created > t.expires {
+	wellFormed := len(data) == TokenBytes && known && r.Err() == nil
+	if !wellFormed || t.created > t.expires {
 		return nil, ErrInvalidToken
 	}
 	return t, nil
@@ -104,7 +116,8 @@ func ParseToken(data []byte) (*Token, error) {
 
 // associated is what the private part's signature also covers.
 func (r *request) associated() []byte {
-	return le.AppendUint64(le.AppendUint64([]byte(version), r.protocol), r.expires)
+	b := le.AppendUint64([]byte(version), r.protocol)
+	return le.AppendUint64(b, r.expires)
 }
 
 // open decrypts the private part.
@@ -130,16 +143,20 @@ const (
 )
 
 func (t *terms) append(b []byte) []byte {
-	b = le.AppendUint32(le.AppendUint32(b, uint32(int32(t.timeout/time.Second))), uint32(len(t.servers)))
+	b = le.AppendUint32(b, uint32(int32(t.timeout/time.Second)))
+	b = le.AppendUint32(b, uint32(len(t.servers)))
 	for _, server := range t.servers {
 		if ip := server.Addr().Unmap().AsSlice(); len(ip) == 4 {
-			b = append(append(b, ipv4), ip...)
+			b = append(b, ipv4)
+			b = append(b, ip...)
 		} else {
-			b = append(append(b, ipv6), swapPairs(ip)...)
+			b = append(b, ipv6)
+			b = append(b, swapPairs(ip)...)
 		}
 		b = le.AppendUint16(b, server.Port())
 	}
-	return append(append(b, t.toServer[:]...), t.toClient[:]...)
+	b = append(b, t.toServer[:]...)
+	return append(b, t.toClient[:]...)
 }
 
 func (t *terms) read(r *wire.Reader) {

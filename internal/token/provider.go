@@ -37,29 +37,42 @@ type provider struct {
 	since time.Time
 }
 
+// discover asks a provider where its keys are, and fetches them.
 func discover(ctx context.Context, issuer string, trouble func(error)) (*provider, error) {
-	var found struct {
-		Keys string `json:"jwks_uri"`
-	}
-	err := checkSecure(issuer)
+	keysURL, err := findKeys(ctx, issuer)
+	p := &provider{keysURL: keysURL, fetcher: fetcher{trouble: trouble}}
 	if err == nil {
-		var described *oidc.Provider
-		if described, err = oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: fetchPatience}), issuer); err == nil {
-			err = errors.Join(described.Claims(&found), checkSecure(found.Keys))
-		}
-	}
-	p := &provider{keysURL: found.Keys, fetcher: fetcher{trouble: trouble}}
-	if err == nil {
-		err = p.fetcher.fetch(ctx, found.Keys)
+		err = p.fetcher.fetch(ctx, keysURL)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", strings.Join(strings.Fields(err.Error()), " ")) // it may quote a whole page
+		// The error may quote a whole page.
+		oneLine := strings.Join(strings.Fields(err.Error()), " ")
+		return nil, fmt.Errorf("the OpenID Connect provider: %.300s", oneLine)
 	}
 	return p, nil
 }
 
+// findKeys returns the URL of a provider's keys.
+func findKeys(ctx context.Context, issuer string) (string, error) {
+	if err := checkSecure(issuer); err != nil {
+		return "", err
+	}
+	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: fetchPatience})
+	described, err := oidc.NewProvider(ctx, issuer)
+	if err != nil {
+		return "", err
+	}
+	var found struct {
+		Keys string `json:"jwks_uri"`
+	}
+	err = described.Claims(&found)
+	return found.Keys, errors.Join(err, checkSecure(found.Keys))
+}
+
 func checkSecure(address string) error {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !transport.IsLoopback(u.Host)) {
+	u, err := url.Parse(address)
+	secure := err == nil && (u.Scheme == "https" || u.Scheme == "http" && transport.IsLoopback(u.Host))
+	if !secure {
 		return fmt.Errorf("%q is not an https URL", address)
 	}
 	return nil
@@ -68,7 +81,8 @@ func checkSecure(address string) error {
 func (p *provider) verify(ctx context.Context, text string) error {
 	p.mu.Lock()
 	if time.Since(p.since) > keyLife {
-		p.keys = oidc.NewRemoteKeySet(oidc.ClientContext(context.Background(), &http.Client{Transport: &p.fetcher}), p.keysURL)
+		throughFetcher := oidc.ClientContext(context.Background(), &http.Client{Transport: &p.fetcher})
+		p.keys = oidc.NewRemoteKeySet(throughFetcher, p.keysURL)
 		p.since = time.Now()
 	}
 	keys := p.keys
@@ -79,7 +93,7 @@ func (p *provider) verify(ctx context.Context, text string) error {
 	return nil
 }
 
-// fetcher answers with the provider's last good answer, if that is recent or there is no better.
+// fetcher answers with the provider's last good answer, if that answer is recent or the provider gives no better.
 type fetcher struct {
 	trouble func(error)
 
@@ -105,16 +119,23 @@ func (f *fetcher) fetch(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	response, err := (&http.Client{Timeout: fetchPatience}).Do(request)
+	web := &http.Client{Timeout: fetchPatience}
+	response, err := web.Do(request)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	var set struct{ Keys []json.RawMessage }
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if err != nil || response.StatusCode != http.StatusOK || json.Unmarshal(body, &set) != nil || len(set.Keys) == 0 {
+	if err != nil || response.StatusCode != http.StatusOK || !hasKeys(body) {
 		return fmt.Errorf("%s answers %s, with no keys", address, response.Status)
 	}
 	f.body = body
 	return nil
+}
+
+// hasKeys reports whether some JSON is a key set with at least one key.
+func hasKeys(body []byte) bool {
+	var set struct{ Keys []json.RawMessage }
+	err := json.Unmarshal(body, &set)
+	return err == nil && len(set.Keys) > 0
 }

@@ -15,14 +15,16 @@ import (
 const (
 	// A browser takes a certificate by its hash only if it is ECDSA P-256, and valid for under 14 days.
 	certificateLife = 13 * 24 * time.Hour
-	// certificateTurn is how long each is used. Each starts a day early, for clients whose clocks are behind.
-	certificateTurn, certificateLead = 5 * 24 * time.Hour, 24 * time.Hour
+	// certificateTurn is how long each certificate is used.
+	certificateTurn = 5 * 24 * time.Hour
+	// certificateLead is how early each certificate starts, for clients whose clocks are behind.
+	certificateLead = 24 * time.Hour
 )
 
 // Certificates are self-signed, and renewed as time passes. The zero value is ready, for any goroutine.
 type Certificates struct {
 	mu sync.Mutex
-	// The next is announced long before it is used, so that a client that joins just before a renewal can still connect.
+	// The next certificate is announced long before it is used, so that a client that joins just before a renewal can still connect.
 	present, next *tls.Certificate
 	since         time.Time
 }
@@ -45,7 +47,8 @@ func (c *Certificates) Get(now time.Time) (_ *tls.Certificate, hashes [][]byte, 
 		c.since = now
 	}
 	for _, certificate := range []*tls.Certificate{c.present, c.next} {
-		hashes = append(hashes, new(sha256.Sum256(certificate.Certificate[0]))[:])
+		hash := sha256.Sum256(certificate.Certificate[0])
+		hashes = append(hashes, hash[:])
 	}
 	return c.present, hashes, nil
 }
@@ -57,8 +60,11 @@ func newCertificate(now time.Time) (*tls.Certificate, error) {
 	}
 	start := now.Add(-certificateLead)
 	template := &x509.Certificate{
-		DNSNames: []string{"localhost"}, NotBefore: start, NotAfter: start.Add(certificateLife),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames:    []string{"localhost"},
+		NotBefore:   start,
+		NotAfter:    start.Add(certificateLife),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err

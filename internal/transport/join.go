@@ -7,19 +7,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"strings"
 
 	"github.com/throng/throng/internal/protocol"
 )
 
-// Join asks a gateway how to connect. It also returns the URL that answered, to which the answer's are relative.
+// Join asks a gateway how to connect. It also returns the URL that answered, to which the URLs in the answer are relative.
 func Join(ctx context.Context, web *http.Client, joinURL string, ask protocol.JoinRequest) (answer protocol.JoinResponse, from *url.URL, err error) {
 	if err := ask.Check(); err != nil {
 		return answer, nil, err
 	}
-	body, _ := json.Marshal(ask) // a string always can be
+	body, _ := json.Marshal(ask) // strings always encode
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, joinURL, bytes.NewReader(body))
 	if err != nil {
 		return answer, nil, err
@@ -31,29 +29,23 @@ func Join(ctx context.Context, web *http.Client, joinURL string, ask protocol.Jo
 		return answer, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	switch err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer); {
+	err = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer)
+	switch {
 	case answer.Error != "":
-		return answer, nil, &RefusedError{response.StatusCode, answer.Error}
+		return answer, nil, &RefusedError{Status: response.StatusCode, Reason: answer.Error}
 	case err != nil || response.StatusCode != http.StatusOK:
 		return answer, nil, fmt.Errorf("the answer (%s) is not a Throng server's", response.Status)
 	}
 	return answer, response.Request.URL, nil
 }
 
-// RefusedError is a gateway's answer to a join that it will not have.
+// RefusedError is a gateway's answer to a join that it refuses.
 type RefusedError struct {
 	Status int
 	Reason string
 }
 
 func (e *RefusedError) Error() string { return e.Reason }
-
-// IsLoopback reports whether a host, with or without a port, can only mean this machine.
-func IsLoopback(address string) bool {
-	host := strings.ToLower((&url.URL{Host: address}).Hostname())
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")
-}
 
 // Final reports whether asking again would be no use.
 func (e *RefusedError) Final() bool {

@@ -12,7 +12,7 @@ type Packets interface {
 	Close() error
 }
 
-// Later is a transport that connects in the background. Until it has, it keeps the first packet that it is given,
+// Later is a transport that connects in the background. Until it has connected, it keeps the first packet that it is given,
 // which is a hello, and loses the rest.
 type Later struct {
 	cancel context.CancelFunc
@@ -33,7 +33,8 @@ func DialLater(dial func(context.Context) (Packets, error)) *Later {
 	return l
 }
 
-func (l *Later) ready() (bool, error) {
+// catchUp reports whether the transport has connected. Once it has, catchUp also sends the packet that was kept.
+func (l *Later) catchUp() (bool, error) {
 	select {
 	case <-l.done:
 		if first := l.first; l.err == nil && first != nil {
@@ -48,7 +49,7 @@ func (l *Later) ready() (bool, error) {
 
 // Send sends a packet.
 func (l *Later) Send(packet []byte) error {
-	if ready, err := l.ready(); !ready {
+	if ready, err := l.catchUp(); !ready {
 		if l.first == nil {
 			l.first = bytes.Clone(packet)
 		}
@@ -59,7 +60,7 @@ func (l *Later) Send(packet []byte) error {
 
 // Receive returns the next packet, or nil.
 func (l *Later) Receive() ([]byte, error) {
-	if ready, err := l.ready(); !ready {
+	if ready, err := l.catchUp(); !ready {
 		return nil, err
 	}
 	return l.inner.Receive()

@@ -1,6 +1,3 @@
-// Package transport moves Throng's packets over real sockets: the client's end of UDP, both ends of
-// a WebSocket, and the server's end of WebTransport. No call that a tick or a frame makes ever waits on the network; a packet that cannot be
-// queued is dropped, as the network might have dropped it.
 package transport
 
 import (
@@ -11,7 +8,7 @@ import (
 // queueSize is some seconds of packets.
 const queueSize = 256
 
-// queue passes packets between two goroutines. When it is full the oldest goes, being the least use.
+// queue passes packets between two goroutines. When the queue is full it drops the oldest packet, which is the least use.
 type queue struct {
 	packets chan []byte
 	done    chan struct{}
@@ -24,7 +21,8 @@ func newQueue() *queue {
 }
 
 func (q *queue) put(packet []byte) {
-	for packet = bytes.Clone(packet); ; {
+	packet = bytes.Clone(packet)
+	for {
 		select {
 		case q.packets <- packet:
 			return
@@ -43,7 +41,7 @@ func (q *queue) poll() []byte {
 	}
 }
 
-// take returns the next packet or nil. Once the queue has ended and is empty, it returns why.
+// take returns the next packet or nil. Once the queue has ended and is empty, it returns why the queue ended.
 func (q *queue) take() ([]byte, error) {
 	var err error
 	select {
@@ -73,7 +71,10 @@ func (q *queue) drain(send func([]byte) error) {
 		case <-q.done:
 			packet = q.poll()
 		}
-		if packet == nil || send(packet) != nil {
+		if packet == nil {
+			return
+		}
+		if err := send(packet); err != nil {
 			return
 		}
 	}

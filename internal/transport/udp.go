@@ -21,8 +21,13 @@ type UDP struct {
 	traffic Traffic
 }
 
-// Traffic counts Throng's packets. WireIn is all the bytes of the datagrams that came, keep-alives included.
-type Traffic struct{ PacketsIn, BytesIn, WireIn, PacketsOut, BytesOut uint64 }
+// Traffic counts Throng's packets.
+type Traffic struct {
+	PacketsIn, BytesIn uint64
+	// WireIn is all the bytes of the datagrams that came, keep-alives included.
+	WireIn               uint64
+	PacketsOut, BytesOut uint64
+}
 
 // DialUDP connects to the server that a connect token names.
 func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
@@ -40,7 +45,8 @@ func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
 	})
 	u.client.Update(time.Now())
 	connected := make(chan struct{})
-	go u.read(sync.OnceFunc(func() { close(connected) }))
+	onConnected := sync.OnceFunc(func() { close(connected) })
+	go u.read(onConnected)
 	select {
 	case <-connected:
 		return u, nil
@@ -53,7 +59,7 @@ func DialUDP(ctx context.Context, token []byte) (*UDP, error) {
 }
 
 // read runs the netcode client, and wakes often enough to repeat its handshake.
-func (u *UDP) read(connected func()) {
+func (u *UDP) read(onConnected func()) {
 	const wake = 100 * time.Millisecond
 	buf := make([]byte, netcode.MaxPacket+1)
 	for {
@@ -63,29 +69,30 @@ func (u *UDP) read(connected func()) {
 			u.in.end(err)
 			return
 		}
-		u.mu.Lock()
-		now := time.Now()
-		if payload := u.client.Receive(now, Unmapped(from), buf[:max(n, 0)]); payload != nil {
-			u.in.put(payload)
-			u.traffic.PacketsIn++
-			u.traffic.BytesIn += uint64(len(payload))
-		}
-		u.traffic.WireIn += uint64(max(n, 0))
-		u.client.Update(now)
-		if u.client.Connected() {
-			connected()
-		}
-		err = u.client.Err()
-		u.mu.Unlock()
-		if err != nil {
+		if err := u.step(from, buf[:max(n, 0)], onConnected); err != nil {
 			u.in.end(err)
 			return
 		}
 	}
 }
 
-// Unmapped gives an IPv4 address the one form that tokens have, though it came through an IPv6 socket.
-func Unmapped(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr().Unmap(), a.Port()) }
+// step gives the netcode client a datagram, which may be empty, and the time. It returns what has ended the client, or nil.
+func (u *UDP) step(from netip.AddrPort, datagram []byte, onConnected func()) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	now := time.Now()
+	if payload := u.client.Receive(now, Unmapped(from), datagram); payload != nil {
+		u.in.put(payload)
+		u.traffic.PacketsIn++
+		u.traffic.BytesIn += uint64(len(payload))
+	}
+	u.traffic.WireIn += uint64(len(datagram))
+	u.client.Update(now)
+	if u.client.Connected() {
+		onConnected()
+	}
+	return u.client.Err()
+}
 
 // Send sends a packet.
 func (u *UDP) Send(packet []byte) error {

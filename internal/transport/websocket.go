@@ -30,7 +30,7 @@ type WebSocket struct {
 // NewWebSocket wraps either end of a connection.
 func NewWebSocket(conn *websocket.Conn) *WebSocket {
 	w := &WebSocket{conn: conn, in: newQueue(), out: newQueue(), written: make(chan struct{})}
-	go w.write()
+	go w.writeAll()
 	return w
 }
 
@@ -42,17 +42,20 @@ func DialWebSocket(ctx context.Context, web *http.Client, url string, token []by
 	}
 	w := NewWebSocket(conn)
 	w.out.put(token)
-	go func() {
-		for {
-			packet, err := w.Read(context.Background())
-			if err != nil {
-				w.in.end(fmt.Errorf("the WebSocket ended: %w", err))
-				return
-			}
-			w.in.put(packet)
-		}
-	}()
+	go w.readAll()
 	return w, nil
+}
+
+// readAll queues each message for Receive, until the connection ends.
+func (w *WebSocket) readAll() {
+	for {
+		packet, err := w.Read(context.Background())
+		if err != nil {
+			w.in.end(fmt.Errorf("the WebSocket ended: %w", err))
+			return
+		}
+		w.in.put(packet)
+	}
 }
 
 // Read waits for the next message. It is for the server's end.
@@ -68,7 +71,7 @@ func (w *WebSocket) Read(ctx context.Context) ([]byte, error) {
 	return data, err
 }
 
-func (w *WebSocket) write() {
+func (w *WebSocket) writeAll() {
 	defer close(w.written)
 	defer w.conn.Close(websocket.StatusNormalClosure, "") //nolint:errcheck // nothing is left to save
 	w.out.drain(func(packet []byte) error { return w.conn.Write(context.Background(), websocket.MessageBinary, packet) })

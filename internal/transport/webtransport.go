@@ -13,9 +13,9 @@ import (
 
 // WebTransport is the server's end of a browser's session. Each datagram is one packet.
 type WebTransport struct {
-	session *webtransport.Session
-	out     *queue
-	greeted bool
+	session   *webtransport.Session
+	out       *queue
+	tokenRead bool
 }
 
 // NewWebTransport wraps a session. Sending a datagram can block for seconds if the peer has gone, so a goroutine does that.
@@ -27,7 +27,7 @@ func NewWebTransport(session *webtransport.Session) *WebTransport {
 
 // Read waits for the next message: first the client's token, which is too long for a datagram, and then each packet.
 func (w *WebTransport) Read(ctx context.Context) ([]byte, error) {
-	if w.greeted {
+	if w.tokenRead {
 		return w.session.ReceiveDatagram(ctx)
 	}
 	stream, err := w.session.AcceptUniStream(ctx)
@@ -35,7 +35,8 @@ func (w *WebTransport) Read(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	deadline, _ := ctx.Deadline()
-	w.greeted, _ = true, stream.SetReadDeadline(deadline)
+	_ = stream.SetReadDeadline(deadline)
+	w.tokenRead = true
 	return io.ReadAll(io.LimitReader(stream, netcode.TokenBytes+1))
 }
 
