@@ -7,13 +7,14 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Board makes each view from the last. Every directory decides by it, and differs only in where views and leases are kept.
+// Board makes each view from the last. Every directory decides by a Board, and differs only in where views and leases are kept.
 type Board struct {
 	View   *View
 	placer placer
 }
 
-func (b *Board) change() *View {
+// nextView replaces the view with a copy of the next version, for the caller to change.
+func (b *Board) nextView() *View {
 	next := *b.View
 	next.Version++
 	next.Workers = slices.Clone(next.Workers)
@@ -25,7 +26,7 @@ func (b *Board) change() *View {
 
 // Admit adds a node. A worker that joins others gets its cells at a later Place.
 func (b *Board) Admit(m Member) {
-	v := b.change()
+	v := b.nextView()
 	v.Members = append(v.Members, m)
 	v.Newest = m.Node
 	v.Roster = v.Version
@@ -44,10 +45,12 @@ func (b *Board) Remove(n wire.Node) {
 	if m == nil {
 		return
 	}
-	v := b.change()
-	is := func(other wire.Node) bool { return other == n }
+	v := b.nextView()
+	isRemoved := func(other wire.Node) bool { return other == n }
 	v.Members = slices.DeleteFunc(v.Members, func(other Member) bool { return other.Node == n })
-	v.Workers, v.Gateways, v.Roster = slices.DeleteFunc(v.Workers, is), slices.DeleteFunc(v.Gateways, is), v.Version
+	v.Workers = slices.DeleteFunc(v.Workers, isRemoved)
+	v.Gateways = slices.DeleteFunc(v.Gateways, isRemoved)
+	v.Roster = v.Version
 	if !m.Gateway {
 		v.Membership = v.Version
 	}
@@ -57,7 +60,7 @@ func (b *Board) Remove(n wire.Node) {
 // Drain marks a node as leaving, and takes its cells away if any worker is staying.
 func (b *Board) Drain(n wire.Node) {
 	if m := b.View.Member(n); m != nil && !m.Leaving {
-		v := b.change()
+		v := b.nextView()
 		v.Member(n).Leaving = true
 		v.reassign()
 	}
@@ -65,17 +68,17 @@ func (b *Board) Drain(n wire.Node) {
 
 // reassign finds owners for the cells of the workers that are gone or leaving.
 func (v *View) reassign() {
-	heirs := v.Staying()
-	if len(heirs) == 0 {
-		heirs = v.Workers
+	nextOwners := v.Staying()
+	if len(nextOwners) == 0 {
+		nextOwners = v.Workers
 	}
 	for _, s := range v.Stretches {
-		if !slices.Contains(heirs, s.Owner) {
-			v.Stretches = without(v.Stretches, s.Owner, heirs)
+		if !slices.Contains(nextOwners, s.Owner) {
+			v.Stretches = withoutOwner(v.Stretches, s.Owner, nextOwners)
 		}
 	}
-	if len(v.Stretches) == 0 && len(heirs) > 0 {
-		v.Stretches = []Stretch{{Owner: heirs[0]}}
+	if len(v.Stretches) == 0 && len(nextOwners) > 0 {
+		v.Stretches = []Stretch{{Owner: nextOwners[0]}}
 	}
 }
 
@@ -90,6 +93,7 @@ func (b *Board) Report(n wire.Node, costs []Cost) {
 // Place moves cells, if that is called for.
 func (b *Board) Place(now time.Duration) {
 	if stretches := b.placer.plan(now, b.View); stretches != nil {
-		b.change().Stretches = stretches
+		v := b.nextView()
+		v.Stretches = stretches
 	}
 }

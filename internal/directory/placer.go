@@ -19,11 +19,15 @@ type Cost struct {
 const (
 	// ReportEvery is how often a worker reports its costs.
 	ReportEvery = 250 * time.Millisecond
-	// A plan is taken only if it would take worthwhile off the busiest worker's cost, has looked that good
-	// for patience, and comes a rest after the last. Together these keep cells from flapping.
-	worthwhile = 0.15
-	patience   = time.Second
-	rest       = 5 * time.Second
+
+	// The next three figures keep cells from flapping between workers.
+
+	// minSaving is the part of the busiest worker's cost that a plan must take off.
+	minSaving = 0.15
+	// confirmTime is how long a plan must have looked that good.
+	confirmTime = time.Second
+	// restTime is the least time from one plan to the next.
+	restTime = 5 * time.Second
 	// leeway is how far a share may be from equal, for the sake of a shorter seam.
 	leeway = 0.08
 )
@@ -31,21 +35,22 @@ const (
 // placer cuts the curve into stretches of equal cost.
 type placer struct {
 	costs map[wire.Node][]Cost
-	// next is when it looks again, and tempted how many looks in a row have found a better plan.
-	next    time.Duration
-	tempted int
+	// nextLook is when the placer next looks for a better plan.
+	nextLook time.Duration
+	// betterLooks is how many looks in a row have found a better plan.
+	betterLooks int
 }
 
-// plan returns new stretches, or nil to keep the present ones.
+// plan returns new stretches, or nil to keep the present stretches.
 func (p *placer) plan(now time.Duration, v *View) []Stretch {
-	if now < p.next || len(v.Workers) < 2 {
+	if now < p.nextLook || len(v.Workers) < 2 {
 		return nil
 	}
 	maps.DeleteFunc(p.costs, func(n wire.Node, _ []Cost) bool { return v.Gone(n) })
 	if len(p.costs) < len(v.Workers) || len(v.Staying()) < 2 {
 		return nil
 	}
-	p.next = now + ReportEvery
+	p.nextLook = now + ReportEvery
 	var costs []Cost
 	for _, n := range v.Workers {
 		costs = append(costs, p.costs[n]...)
@@ -53,21 +58,21 @@ func (p *placer) plan(now time.Duration, v *View) []Stretch {
 	slices.SortStableFunc(costs, func(a, b Cost) int { return a.Place.Compare(b.Place) })
 	better := share(costs, inOrder(v))
 	// A new worker gets its share, however little that takes off each of many others.
-	enough := 1 - worthwhile
+	enough := 1 - minSaving
 	if len(better) > len(v.Stretches) {
 		enough = 1
 	}
 	if busiest(costs, better) >= enough*busiest(costs, v.Stretches) {
-		p.tempted = 0
+		p.betterLooks = 0
 		return nil
 	}
+	p.betterLooks++
 	// A world that one worker has all of has nothing to flap back to.
-	p.tempted++
-	if len(v.Stretches) > 1 && time.Duration(p.tempted)*ReportEvery < patience {
+	if len(v.Stretches) > 1 && time.Duration(p.betterLooks)*ReportEvery < confirmTime {
 		return nil
 	}
-	p.next = now + rest
-	p.tempted = 0
+	p.nextLook = now + restTime
+	p.betterLooks = 0
 	return better
 }
 
@@ -92,18 +97,19 @@ func share(costs []Cost, workers []wire.Node) []Stretch {
 	}
 	stretches := []Stretch{{Owner: workers[0]}}
 	for _, next := range workers[1:] {
-		at, taken := cut(costs, left/float64(len(workers)-len(stretches)+1))
+		workersLeft := len(workers) - len(stretches) + 1
+		at, taken := cut(costs, left/float64(workersLeft))
 		if at == 0 {
 			break
 		}
-		stretches = append(stretches, Stretch{costs[at].Place, next})
+		stretches = append(stretches, Stretch{From: costs[at].Place, Owner: next})
 		costs = costs[at:]
-		left = left - taken
+		left -= taken
 	}
 	return stretches
 }
 
-// cut returns where to part the cells so that the first cost about want, or 0 if they cannot be parted.
+// cut returns where to part the cells so that the cells before the cut cost about want, or 0 if they cannot be parted.
 // Of the cuts within leeway it takes the one between the largest blocks of the curve, since stretches of
 // whole blocks have the shortest seams, and so the fewest ghosts.
 func cut(costs []Cost, want float64) (at int, taken float64) {
@@ -122,7 +128,8 @@ func cut(costs []Cost, want float64) (at int, taken float64) {
 				block = math.MaxInt
 			}
 		}
-		if before != after && (block > bestBlock || block == bestBlock && miss < bestMiss) {
+		better := block > bestBlock || block == bestBlock && miss < bestMiss
+		if before != after && better {
 			at = i
 			taken = sum
 			bestBlock = block
@@ -132,6 +139,7 @@ func cut(costs []Cost, want float64) (at int, taken float64) {
 	return at, taken
 }
 
+// busiest returns the cost of the worker that the stretches give the most to.
 func busiest(costs []Cost, stretches []Stretch) (most float64) {
 	sums := map[wire.Node]float64{}
 	for _, c := range costs {
@@ -142,8 +150,8 @@ func busiest(costs []Cost, stretches []Stretch) (most float64) {
 	return most
 }
 
-// without gives a lost worker's cells to one that has none, or else to its neighbour on the curve.
-func without(stretches []Stretch, lost wire.Node, workers []wire.Node) []Stretch {
+// withoutOwner gives a lost worker's cells to a worker that has none, or else to its neighbour on the curve.
+func withoutOwner(stretches []Stretch, lost wire.Node, workers []wire.Node) []Stretch {
 	owns := func(n wire.Node) func(Stretch) bool { return func(s Stretch) bool { return s.Owner == n } }
 	i := slices.IndexFunc(stretches, owns(lost))
 	if i < 0 {

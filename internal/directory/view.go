@@ -11,14 +11,19 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// View is the directory at one moment. It never changes: a change makes a new one.
+// View is the directory at one moment. A view never changes: a change makes a new view.
 type View struct {
-	// Version rises with each change. Membership is the version at which the workers last changed, and Roster any node.
-	Version, Membership, Roster uint64
-	// Members are the live nodes, oldest first, and Workers and Gateways their numbers. Newest is the highest ever admitted.
+	// Version rises with each change.
+	Version uint64
+	// Membership is the version at which the set of workers last changed.
+	Membership uint64
+	// Roster is the version at which any node last came or went.
+	Roster uint64
+	// Members are the live nodes, oldest first. Workers and Gateways have their numbers.
 	Members           []Member
 	Workers, Gateways []wire.Node
-	Newest            wire.Node
+	// Newest is the highest node that has ever been admitted.
+	Newest wire.Node
 	// Stretches share out all cells. The first starts at the zero Place.
 	Stretches []Stretch
 }
@@ -27,16 +32,17 @@ type View struct {
 type Member struct {
 	Node    wire.Node
 	Gateway bool `json:",omitempty"`
-	// Link is where other nodes reach it, and Public the URL at which clients join a gateway, if that is known.
+	// Link is where other nodes reach this node. Public is the URL at which clients join a gateway, if that is known.
 	Link   string `json:",omitempty"`
 	Public string `json:",omitempty"`
-	// Leaving says that it is being drained.
+	// Leaving says that the node is being drained.
 	Leaving bool `json:",omitempty"`
 }
 
 // Member returns a live node, or nil.
 func (v *View) Member(n wire.Node) *Member {
-	if i, found := slices.BinarySearchFunc(v.Members, n, func(m Member, n wire.Node) int { return cmp.Compare(m.Node, n) }); found {
+	i, found := slices.BinarySearchFunc(v.Members, n, func(m Member, n wire.Node) int { return cmp.Compare(m.Node, n) })
+	if found {
 		return &v.Members[i]
 	}
 	return nil
@@ -58,7 +64,7 @@ type Stretch struct {
 	Owner wire.Node
 }
 
-// Gone reports whether a node has left for good. One that this view has yet to hear of has not.
+// Gone reports whether a node has left for good. It is false for a node that this view has yet to hear of.
 func (v *View) Gone(n wire.Node) bool { return n <= v.Newest && v.Member(n) == nil }
 
 // Owner returns the worker that owns a cell, or 0 if there are none.
@@ -73,34 +79,6 @@ func (v *View) Owner(space string, cell stream.Cell) wire.Node {
 }
 
 func ownerAt(stretches []Stretch, p Place) wire.Node {
-	return stretches[sort.Search(len(stretches), func(i int) bool { return stretches[i].From.Compare(p) > 0 })-1].Owner
-}
-
-// Place is a cell's position on one line through every cell of every space. Within a space the line is a
-// Hilbert curve, so a stretch of it is a compact patch. And every cell has an owner before anything is in it.
-type Place struct{ Space, Curve uint64 }
-
-// Compare orders places along the line.
-func (p Place) Compare(q Place) int {
-	return cmp.Or(cmp.Compare(p.Space, q.Space), cmp.Compare(p.Curve, q.Curve))
-}
-
-// PlaceOf returns a cell's place.
-func PlaceOf(space string, cell stream.Cell) (p Place) {
-	for i := range len(space) {
-		p.Space = (p.Space ^ uint64(space[i]) + 1) * 0x100000001b3
-	}
-	// The curve's great divides would meet at the origin, where most worlds have their middle.
-	const shift = 0x55555558
-	x := uint32(cell.X) + shift
-	z := uint32(cell.Z) + shift
-	for bit := 31; bit >= 0; bit-- {
-		right := x >> bit & 1
-		up := z >> bit & 1
-		p.Curve = p.Curve<<2 | uint64(3*right^up)
-		if up == 0 {
-			x, z = z^-right, x^-right
-		}
-	}
-	return p
+	after := sort.Search(len(stretches), func(i int) bool { return stretches[i].From.Compare(p) > 0 })
+	return stretches[after-1].Owner
 }

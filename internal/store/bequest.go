@@ -7,7 +7,7 @@ import (
 )
 
 // A bequest is what an entity leaves behind when it despawns. It has a row under the entity's id, and another under its name.
-// Each is the tick at which it expires, and then the bytes.
+// Each row is the tick at which the bequest expires, and then the bytes.
 
 func (n Name) bequestKey() string { return fmt.Sprintf("name %d %s %s", len(n.Kind), n.Kind, n.Text) }
 
@@ -16,7 +16,7 @@ func (t *txn) bequeath(record *Record, n Name) {
 		return
 	}
 	row := append(wire.AppendVarints(nil, record.Tick), record.Data...)
-	t.Put(bequestsBucket, number(uint64(record.ID)), row)
+	t.Put(bequestsBucket, numberKey(uint64(record.ID)), row)
 	if n != (Name{}) && t.named(n) == record.ID {
 		t.Put(bequestsBucket, n.bequestKey(), row)
 	}

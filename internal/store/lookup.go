@@ -14,17 +14,17 @@ type Name struct {
 
 func (n Name) bucket() string { return "names " + n.Kind }
 
-// Lookup asks which entity has a name, and gives the name to ID if none has. With no name, it brings ID back from wherever it is put away.
+// Lookup asks which entity has a name, and gives the name to ID if no entity has it. With no name, the lookup brings ID back from wherever it is put away.
 type Lookup struct {
 	Name Name
 	ID   wire.EntityID
 	// Data is for an entity that is to exist only if it gets the name.
 	Data []byte
-	// Bequest is the one that Data has taken in. If the name has another, no entity is made.
+	// Bequest is the bequest that Data has taken in. If the name has another bequest, no entity is made.
 	Bequest []byte
 	// Peek asks only whether ID is set aside, and brings nothing back.
 	Peek bool
-	// Account, if set, asks instead for all that is put away under an account, though it has live entities too.
+	// Account, if set, asks instead for all that is put away under an account, even if the account has live entities too.
 	Account string
 }
 
@@ -34,19 +34,19 @@ type Found struct {
 	ID wire.EntityID
 	// Busy says that the entity is not put away just now, and has not despawned.
 	Busy bool
-	// Aside says that it is set aside, and no call can have it.
+	// Aside says that the entity is set aside, and no call can have it.
 	Aside bool
-	// Record has data if the entity has been made or brought back. The one that asked now holds it.
+	// Record has data if the entity has been made or brought back. The worker that asked now holds it.
 	Record Record
-	// Records are an account's, which the one that asked now holds too.
+	// Records are an account's entities, which the worker that asked now holds too.
 	Records []Record
-	// From is where it was put away.
+	// From is where the entity was put away.
 	From Key
-	// Bequest is what an entity with the id, or the last with the name, left behind when it despawned.
+	// Bequest is what an entity with the id, or the last entity with the name, left behind when it despawned.
 	Bequest []byte
 }
 
-// shelf is the row of an entity that has ever been put away. It lasts until the entity despawns, so that one which is on its way back is
+// shelf is the row of an entity that has ever been put away. It lasts until the entity despawns, so that an entity which is on its way back is
 // not taken for gone.
 type shelf struct {
 	Key  Key  `json:"under"`
@@ -64,20 +64,21 @@ func (t *txn) lookUp(r *Request, l *Lookup) (f Found) {
 	if f.ID == 0 || f.ID == l.ID {
 		f.Bequest = t.bequest(l.Name.bequestKey())
 	}
-	if f.ID != 0 || l.ID == 0 || l.Data != nil && !bytes.Equal(f.Bequest, l.Bequest) {
+	staleBequest := l.Data != nil && !bytes.Equal(f.Bequest, l.Bequest)
+	if f.ID != 0 || l.ID == 0 || staleBequest {
 		return f
 	}
-	t.Put(l.Name.bucket(), l.Name.Text, []byte(number(uint64(l.ID))))
+	t.Put(l.Name.bucket(), l.Name.Text, []byte(numberKey(uint64(l.ID))))
 	f.ID = l.ID
 	if l.Data != nil {
-		f.Record = Record{l.ID, 0, r.Tick, r.Worker, r.Worker, l.Data}
+		f.Record = r.heldRecord(l.ID, 0, l.Data)
 		t.appendRecords([]Record{f.Record})
 	}
 	return f
 }
 
 func (t *txn) takeShelved(r *Request, key Key) (records []Record) {
-	for _, row := range t.Scan(key.members()) {
+	for _, row := range t.Scan(key.membersBucket()) {
 		if record := memberRecord(r, row); len(record.Data) > 0 {
 			records = append(records, record)
 		}
@@ -87,16 +88,17 @@ func (t *txn) takeShelved(r *Request, key Key) (records []Record) {
 }
 
 func (t *txn) named(n Name) wire.EntityID {
-	return wire.EntityID(parseNumber(string(t.Get(n.bucket(), n.Text))))
+	return wire.EntityID(parseNumberKey(string(t.Get(n.bucket(), n.Text))))
 }
 
 func (t *txn) fetch(r *Request, id wire.EntityID, peek bool) (f Found) {
 	var s shelf
-	row := number(uint64(id))
-	if !t.get(shelvesBucket, row, &s) {
+	row := numberKey(uint64(id))
+	if !t.getJSON(shelvesBucket, row, &s) {
 		return Found{Bequest: t.bequest(row)}
 	}
-	f.Record = memberRecord(r, Row{row, t.Get(s.Key.members(), row)})
+	member := Row{Key: row, Value: t.Get(s.Key.membersBucket(), row)}
+	f.Record = memberRecord(r, member)
 	switch {
 	case len(f.Record.Data) == 0:
 		return Found{Busy: true}
@@ -110,7 +112,7 @@ func (t *txn) fetch(r *Request, id wire.EntityID, peek bool) (f Found) {
 
 // forget frees the name of an entity that has ended.
 func (t *txn) forget(id wire.EntityID, n Name) {
-	t.Delete(shelvesBucket, number(uint64(id)))
+	t.Delete(shelvesBucket, numberKey(uint64(id)))
 	if n != (Name{}) && t.named(n) == id {
 		t.Delete(n.bucket(), n.Text)
 	}

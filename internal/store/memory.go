@@ -18,8 +18,10 @@ func (m *Memory) Update(work func(Tx) error) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	err := work((*memoryTx)(m))
-	for i := len(m.undo) - 1; err != nil && i >= 0; i-- {
-		m.undo[i]()
+	if err != nil {
+		for _, undo := range slices.Backward(m.undo) {
+			undo()
+		}
 	}
 	m.undo = nil
 	return err
@@ -35,7 +37,7 @@ func (m *Memory) Page(from Place, end string, limit int) (page []PlacedRow, _ er
 		}
 		for _, row := range (*memoryTx)(m).Scan(bucket) {
 			if len(page) < limit && (bucket > from.Bucket || row.Key >= from.Key) {
-				page = append(page, PlacedRow{Place{bucket, row.Key}, row.Value})
+				page = append(page, PlacedRow{Place: Place{Bucket: bucket, Key: row.Key}, Value: row.Value})
 			}
 		}
 	}
@@ -76,7 +78,7 @@ func (m *memoryTx) set(bucket, key string, value []byte) {
 
 func (m *memoryTx) Scan(bucket string) (rows []Row) {
 	for _, key := range slices.Sorted(maps.Keys(m.buckets[bucket])) {
-		rows = append(rows, Row{key, m.buckets[bucket][key]})
+		rows = append(rows, Row{Key: key, Value: m.buckets[bucket][key]})
 	}
 	return rows
 }

@@ -3,23 +3,21 @@ package store
 import (
 	"bytes"
 	"errors"
-
-	"github.com/throng/throng/internal/wire"
 )
 
 // ErrOtherBuild refuses to rewrite records under a worker that might then be unable to read them.
 var ErrOtherBuild = errors.New("a worker of another build is running; finish the deploy, or stop the world, and try again")
 
-// Rewriter replaces records with the same in one build's form. Workers of that build may be running meanwhile.
+// Rewriter replaces records with the same records in one build's form. Workers of that build may be running meanwhile.
 type Rewriter struct {
 	store   *Store
 	build   uint64
 	layouts map[uint64][]byte
-	// workers are their rows when the rewriter was made.
+	// workers has the workers' rows as they were when the rewriter was made.
 	workers map[string]worker
 }
 
-// Rewrite is a record's new data. With none, the record is deleted, and its entity's account and key forget it.
+// Rewrite is a record's new data. With no data, the record is deleted, and its entity's account and key forget it.
 type Rewrite struct {
 	Kept
 	NewData []byte
@@ -30,10 +28,11 @@ type Rewrite struct {
 // NewRewriter must come before the records are read. It is given a build's hash and layouts, as in [Newcomer].
 func (s *Store) NewRewriter(build uint64, layouts map[uint64][]byte) (*Rewriter, error) {
 	r := &Rewriter{store: s, build: build, layouts: layouts}
-	return r, s.update(func(t *txn) error {
+	err := s.update(func(t *txn) error {
 		r.workers = t.workers()
 		return nil
 	})
+	return r, err
 }
 
 func (t *txn) workers() map[string]worker {
@@ -71,11 +70,12 @@ func (r *Rewriter) Apply(rewrites []Rewrite) (made int, err error) {
 		}
 		t.world.Format = Format
 		if r.layouts != nil {
-			t.file(r.layouts)
+			t.saveLayouts(r.layouts)
 		}
 		var log []Record
 		for i := range rewrites {
-			switch w := &rewrites[i]; {
+			w := &rewrites[i]
+			switch {
 			case w.member == nil && !running:
 				log = append(log, t.rewriteLive(w))
 			case w.member != nil && bytes.Equal(t.Get(w.member.Bucket, w.member.Key), w.member.Value):
@@ -89,17 +89,17 @@ func (r *Rewriter) Apply(rewrites []Rewrite) (made int, err error) {
 		return nil
 	})
 	if err == nil && len(rewrites) > 0 {
-		r.layouts = nil // they are filed
+		r.layouts = nil // the store has them
 	}
 	return made, err
 }
 
-// rewriteLive returns a record that counts in place of the old one, since it is written later.
+// rewriteLive returns a record that counts in place of the old record, since it is written later.
 func (t *txn) rewriteLive(w *Rewrite) Record {
 	record := w.Record
 	record.Data = w.NewData
 	if w.NewData == nil {
-		t.Delete(AccountKey(w.Account).members(), number(uint64(w.ID)))
+		t.Delete(AccountKey(w.Account).membersBucket(), numberKey(uint64(w.ID)))
 		t.forget(w.ID, w.Name)
 	}
 	return record
@@ -111,5 +111,5 @@ func (t *txn) rewriteMember(w *Rewrite) {
 		t.forget(w.ID, w.Name)
 		return
 	}
-	t.Put(w.member.Bucket, w.member.Key, append(wire.AppendUvarints(nil, uint64(w.Generation)), w.NewData...))
+	t.Put(w.member.Bucket, w.member.Key, memberRow(w.Generation, w.NewData))
 }

@@ -14,7 +14,7 @@ import (
 // Any worker that has a segment may write it. The store applies each once, so a worker can save the causes of
 // what it has been sent, without waiting for the worker that sent them.
 type Segment struct {
-	// Origin is the worker that made it. Its segments are numbered from 1, and whoever writes them keeps their order.
+	// Origin is the worker that made the segment. Its segments are numbered from 1, and whoever writes them keeps their order.
 	Origin wire.Node
 	Number uint64
 
@@ -61,9 +61,17 @@ func (s *Segment) Append(b []byte) []byte {
 
 // ReadSegment reads what Append wrote. The segment shares no memory with the reader.
 func ReadSegment(r *wire.Reader) *Segment {
-	s := &Segment{Origin: r.Node(), Number: r.Uvarint(), Started: r.Bool(), Log: bytes.Clone(r.Blob())}
+	s := &Segment{}
+	s.Origin = r.Node()
+	s.Number = r.Uvarint()
+	s.Started = r.Bool()
+	s.Log = bytes.Clone(r.Blob())
 	for range r.Items() {
-		c := Change{Op: Op(r.Below(int(ops))), Key: ReadKey(r), Name: Name{r.Text(), r.Text()}}
+		var c Change
+		c.Op = Op(r.Below(int(opCount)))
+		c.Key = ReadKey(r)
+		c.Name.Kind = r.Text()
+		c.Name.Text = r.Text()
 		c.Record = ReadRecord(r)
 		c.Record.Data = bytes.Clone(c.Record.Data)
 		s.Changes = append(s.Changes, c)
@@ -82,7 +90,7 @@ func ReadSegment(r *wire.Reader) *Segment {
 	return s
 }
 
-// applySegments applies those that the store has not had, and returns their records, for the log.
+// applySegments applies the segments that the store has not had, and returns their records, for the log.
 func (t *txn) applySegments(segments []*Segment) (log []byte) {
 	applied := map[wire.Node]uint64{}
 	var advanced []wire.Node
@@ -103,7 +111,7 @@ func (t *txn) applySegments(segments []*Segment) (log []byte) {
 		t.applySegment(s)
 	}
 	for _, origin := range advanced {
-		t.put(segmentsBucket, number(uint64(origin)), applied[origin])
+		t.putJSON(segmentsBucket, numberKey(uint64(origin)), applied[origin])
 	}
 	return log
 }
@@ -111,7 +119,7 @@ func (t *txn) applySegments(segments []*Segment) (log []byte) {
 // lastSegment returns the number of a worker's last segment that has been applied. Once a worker that is gone has been
 // recovered, it has no row, and none of its segments counts any more.
 func (t *txn) lastSegment(origin wire.Node) (last uint64) {
-	if !t.get(segmentsBucket, number(uint64(origin)), &last) {
+	if !t.getJSON(segmentsBucket, numberKey(uint64(origin)), &last) {
 		return math.MaxUint64
 	}
 	return last

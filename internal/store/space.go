@@ -9,13 +9,13 @@ import (
 // ClosedSpaceTicks is how long a closed space is remembered, for news of its opening that comes late.
 const ClosedSpaceTicks = 1 << 15
 
-// Space is the state of a space. Of two with one name, the later stamp counts.
+// Space is the state of a space. Of two states with one name, the later stamp counts.
 type Space struct {
 	Name     string `json:"-"`
 	Open     bool   `json:"open"`
 	OnDemand bool   `json:"on_demand"`
 	Stamp    Stamp  `json:"stamp"`
-	// Era is the stamp of its last closing, if that is remembered. Whatever was in it in an earlier era does not belong there now.
+	// Era is the stamp of the space's last closing, if that is remembered. Whatever was in the space in an earlier era does not belong there now.
 	Era Stamp `json:"era,omitzero"`
 }
 
@@ -51,7 +51,7 @@ func ReadStamp(r *wire.Reader) Stamp {
 	return Stamp{Tick: r.Tick(), Count: uint32(r.Uvarint()), Worker: r.Node()}
 }
 
-// After reports whether s is the later.
+// After reports whether s is later than the other stamp.
 func (s Stamp) After(other Stamp) bool {
 	if s.Tick != other.Tick {
 		return s.Tick > other.Tick
@@ -61,10 +61,11 @@ func (s Stamp) After(other Stamp) bool {
 
 func (t *txn) setSpace(space Space) {
 	var known Space
-	if t.get(spacesBucket, space.Name, &known) && !space.Stamp.After(known.Stamp) {
+	found := t.getJSON(spacesBucket, space.Name, &known)
+	if found && !space.Stamp.After(known.Stamp) {
 		return
 	}
-	t.put(spacesBucket, space.Name, space)
+	t.putJSON(spacesBucket, space.Name, space)
 	if space.Era.After(known.Era) {
 		t.deleteCells(&space)
 	}
@@ -72,22 +73,26 @@ func (t *txn) setSpace(space Space) {
 
 // outlived reports whether a key is that of a cell whose space has closed since.
 func (t *txn) outlived(key Key) bool {
+	name, isCell := strings.CutPrefix(key.Group, cellsPrefix)
+	if !isCell {
+		return false
+	}
 	var space Space
-	name, isCell := strings.CutPrefix(key.Group, cells)
-	return isCell && t.get(spacesBucket, name, &space) && space.Era.After(key.Era)
+	found := t.getJSON(spacesBucket, name, &space)
+	return found && space.Era.After(key.Era)
 }
 
 func (t *txn) deleteCells(space *Space) {
 	key := CellKey(space, 0, 0)
-	for _, cell := range t.Scan(key.locks()) {
+	for _, cell := range t.Scan(key.locksBucket()) {
 		key.Name = cell.Key
-		for _, member := range t.Scan(key.members()) {
+		for _, member := range t.Scan(key.membersBucket()) {
 			var s shelf
-			t.get(shelvesBucket, member.Key, &s)
-			t.forget(wire.EntityID(parseNumber(member.Key)), s.Name)
-			t.Delete(key.members(), member.Key)
+			t.getJSON(shelvesBucket, member.Key, &s)
+			t.forget(wire.EntityID(parseNumberKey(member.Key)), s.Name)
+			t.Delete(key.membersBucket(), member.Key)
 		}
-		t.Delete(key.locks(), key.Name)
+		t.Delete(key.locksBucket(), key.Name)
 	}
 }
 

@@ -20,17 +20,17 @@ type Token struct {
 // tokenGrace is how many seconds a token is remembered after it expires. A session may begin a little after its token was checked.
 const tokenGrace = 5 * 60
 
-// spend reports whether a session may have its token: no other has had it.
+// spend reports whether a session may have its token, which it may if no other session has had the token.
 func (t *txn) spend(token *Token) bool {
 	var earlier Token
-	if t.get(tokensBucket, token.Once, &earlier) {
+	if t.getJSON(tokensBucket, token.Once, &earlier) {
 		return earlier.Client == token.Client
 	}
-	// Looking through them only when they have doubled makes that cost the same for each token, however many there are.
+	// Looking through the tokens only when they have doubled makes the cost the same for each token, however many there are.
 	if t.world.Tokens > 2*t.world.TokensKept {
 		t.forgetTokens(token.Now - tokenGrace)
 	}
-	t.put(tokensBucket, token.Once, token)
+	t.putJSON(tokensBucket, token.Once, token)
 	t.world.Tokens++
 	return true
 }
@@ -56,7 +56,7 @@ func (t *txn) tokens() (all []Token) {
 	return all
 }
 
-// SpentTokens returns a new set of those that had been spent when the store was opened.
+// SpentTokens returns a new set of the tokens that had been spent when the store was opened.
 func (o *Opened) SpentTokens() (spent stream.Spent) {
 	for _, token := range o.Spent {
 		spent.Spend(&stream.Identity{Once: token.Once, Expires: token.Expires}, token.Client, time.Time{})

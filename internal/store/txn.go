@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,13 +36,13 @@ func (s *Store) update(work func(*txn) error) error {
 		before := t.world
 		err := work(t)
 		if t.world != before {
-			t.put(worldBucket, "", t.world)
+			t.putJSON(worldBucket, "", t.world)
 		}
 		return errors.Join(err, t.err)
 	})
 }
 
-func (t *txn) get(bucket, key string, v any) (found bool) {
+func (t *txn) getJSON(bucket, key string, v any) (found bool) {
 	return t.decode(bucket, t.Get(bucket, key), v)
 }
 
@@ -55,7 +56,7 @@ func (t *txn) decode(bucket string, value []byte, v any) (found bool) {
 	return true
 }
 
-func (t *txn) put(bucket, key string, v any) {
+func (t *txn) putJSON(bucket, key string, v any) {
 	value, _ := json.Marshal(v) // these are plain structs
 	t.Put(bucket, key, value)
 }
@@ -65,4 +66,13 @@ func (t *txn) newEpoch() wire.Node {
 	return t.world.Epoch
 }
 
-func (t *txn) fenced(n wire.Node) bool { return t.Get(workersBucket, number(uint64(n))) == nil }
+func (t *txn) fenced(n wire.Node) bool { return t.Get(workersBucket, numberKey(uint64(n))) == nil }
+
+// numberKey makes a key that sorts as the number does.
+func numberKey(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, n)) }
+
+func parseNumberKey(key string) uint64 {
+	var b [8]byte
+	copy(b[:], key)
+	return binary.BigEndian.Uint64(b[:])
+}

@@ -1,20 +1,21 @@
 package store
 
 import (
-	"slices"
-
 	"github.com/throng/throng/internal/wire"
 )
 
 // This file reads a whole world, a page at a time, while workers may be writing it.
 
-// The rows in a page. One of the log may take a MiB.
-const logPage, membersPage = 16, 512
+// The rows in a page. A row of the log may take a MiB.
+const (
+	logPage     = 16
+	membersPage = 512
+)
 
 // Kept is a record, and where the store has it.
 type Kept struct {
 	Record
-	// member is its row if it is put away. Otherwise it is in the log.
+	// member is the record's row if its entity is put away. Otherwise member is nil, and the record is in the log.
 	member *PlacedRow
 }
 
@@ -35,7 +36,7 @@ func (s *Store) walk(prefix string, limit int, each func([]PlacedRow) error) err
 
 // Live returns the entities that are in the world, and the entries that are owed.
 func (s *Store) Live() (live []Kept, err error) {
-	var log newest
+	var log replay
 	err = s.walk(logBucket, logPage, func(page []PlacedRow) error {
 		for _, row := range page {
 			log.add(row.Value) // the next recovery tells of a row that is damaged
@@ -56,10 +57,12 @@ func (s *Store) PutAway(each func([]Kept) error) error {
 		var kept []Kept
 		for i, row := range page {
 			value := wire.NewReader(row.Value)
-			record := Record{ID: wire.EntityID(parseNumber(row.Key)), Generation: value.Generation(), Data: value.Rest()}
-			kept = append(kept, Kept{record, &page[i]})
+			record := Record{ID: wire.EntityID(parseNumberKey(row.Key)), Generation: value.Generation(), Data: value.Rest()}
+			// An account's live entity has a row with no data.
+			if len(record.Data) > 0 {
+				kept = append(kept, Kept{Record: record, member: &page[i]})
+			}
 		}
-		// An account's live entity has a row with no data.
-		return each(slices.DeleteFunc(kept, func(k Kept) bool { return len(k.Data) == 0 }))
+		return each(kept)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"sync"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	// leaseSeconds is the shortest that etcd gives by default. It may grant more.
+	// leaseSeconds is the shortest lease that etcd gives by default. etcd may grant more.
 	leaseSeconds = 2
 	renewEvery   = 250 * time.Millisecond
 	// trusted is the part of a lease that its holder counts on, since clocks run at different rates.
@@ -25,23 +24,24 @@ const (
 // Seat is a directory.Seat.
 type Seat struct {
 	*Directory
-	changed, admitted chan struct{}
-	stop              context.CancelFunc
-	running           sync.WaitGroup
+	changed  chan struct{} // wakes the placer when the state has changed
+	admitted chan struct{} // closed once the view has the node, or has given it up
+	stop     context.CancelFunc
+	running  sync.WaitGroup
 
 	mu     sync.Mutex
 	member directory.Member
 	state  *state
 	costs  []directory.Cost
 	lease  clientv3.LeaseID
-	// The lease has been sure from steady, and will be until sure.
-	steady, sure time.Time
-	expired      bool
+	// The node has been sure of its lease from sureSince, and will be until sureUntil.
+	sureSince, sureUntil time.Time
+	expired              bool
 }
 
 // register puts the node's key under a new lease, if a condition holds.
 func (s *Seat) register(ctx context.Context, condition clientv3.Cmp) (done bool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	asked := time.Now()
 	lease, err := s.client.Grant(ctx, leaseSeconds)
@@ -52,25 +52,27 @@ func (s *Seat) register(ctx context.Context, condition clientv3.Cmp) (done bool,
 	if err != nil || !put.Succeeded {
 		return false, err
 	}
-	s.renewed(lease.ID, asked, lease.TTL)
+	s.noteRenewal(lease.ID, asked, lease.TTL)
 	return true, nil
 }
 
 func (s *Seat) put(lease clientv3.LeaseID) clientv3.Op {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	value, _ := json.Marshal(s.member) // it is plain data
+	value, _ := json.Marshal(s.member) // a member is plain data
 	return clientv3.OpPut(s.nodeKey(s.member.Node), string(value), clientv3.WithLease(lease))
 }
 
-// renewed counts from when the lease was asked for, which is no later than etcd counts from.
-func (s *Seat) renewed(lease clientv3.LeaseID, asked time.Time, seconds int64) {
+// noteRenewal counts a lease from when it was asked for, which is no later than etcd counts from.
+func (s *Seat) noteRenewal(lease clientv3.LeaseID, asked time.Time, seconds int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if now := time.Now(); now.After(s.sure) || lease != s.lease {
-		s.steady = now
+	if now := time.Now(); now.After(s.sureUntil) || lease != s.lease {
+		s.sureSince = now
 	}
-	s.lease, s.sure = lease, asked.Add(time.Duration(trusted*float64(seconds)*float64(time.Second)))
+	s.lease = lease
+	trustedFor := time.Duration(trusted * float64(seconds) * float64(time.Second))
+	s.sureUntil = asked.Add(trustedFor)
 }
 
 func (s *Seat) start(ctx context.Context) (*Seat, error) {
@@ -88,112 +90,66 @@ func (s *Seat) start(ctx context.Context) (*Seat, error) {
 	}
 }
 
-func pause(ctx context.Context, d time.Duration, or chan struct{}) (goOn bool) {
+// pause waits for some time, or until it is woken. It reports whether the context is still live.
+func pause(ctx context.Context, d time.Duration, wake chan struct{}) (goOn bool) {
 	select {
 	case <-ctx.Done():
-	case <-or:
+	case <-wake:
 	case <-time.After(d):
 	}
 	return ctx.Err() == nil
 }
 
 func (s *Seat) keepLease(ctx context.Context) {
-	const checkEvery = 8
-	for n := 1; pause(ctx, renewEvery, nil) && !errors.Is(s.Check(), directory.ErrExpired); n++ {
-		if err := s.renew(ctx); errors.Is(err, rpctypes.ErrLeaseNotFound) {
+	const refreshEvery = 8 // renewals
+	for n := 1; pause(ctx, renewEvery, nil); n++ {
+		if s.hasExpired() {
+			return
+		}
+		err := s.renew(ctx)
+		switch {
+		case errors.Is(err, rpctypes.ErrLeaseNotFound):
 			s.comeBack(ctx)
-		} else if err == nil && n%checkEvery == 0 {
-			_, _ = s.refresh(ctx) // there will be another
+		case err == nil && n%refreshEvery == 0:
+			_, _ = s.refresh(ctx) // there will be another refresh
 		}
 	}
 }
 
-// refresh reads everything. If etcd has gone back in time, it has been wiped or restored, and no watch would say so.
-func (s *Seat) refresh(ctx context.Context) (*state, error) {
-	s.mu.Lock()
-	known := s.state
-	s.mu.Unlock()
-	now, err := s.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	s.expired = s.expired || now.revision < known.revision || now.view.Version < known.view.Version
-	s.mu.Unlock()
-	s.learn(now)
-	return now, nil
-}
+func (s *Seat) hasExpired() bool { return errors.Is(s.Check(), directory.ErrExpired) }
 
 func (s *Seat) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	s.mu.Lock()
-	lease, stale, asked := s.lease, s.state.nodes[s.nodeKey(s.member.Node)] != s.member, time.Now()
+	lease := s.lease
+	keyIsStale := s.state.nodes[s.nodeKey(s.member.Node)] != s.member
 	s.mu.Unlock()
+	asked := time.Now()
 	kept, err := s.client.KeepAliveOnce(ctx, lease)
-	if err == nil {
-		s.renewed(lease, asked, kept.TTL)
-		if stale {
-			_, err = s.client.Do(ctx, s.put(lease))
-		}
+	if err != nil {
+		return err
+	}
+	s.noteRenewal(lease, asked, kept.TTL)
+	if keyIsStale {
+		_, err = s.client.Do(ctx, s.put(lease))
 	}
 	return err
 }
 
-// comeBack is for a node whose lease has run out. If it has not been given up yet, as after an outage of etcd, nothing is lost.
+// comeBack is for a node whose lease has run out. If the node has not been given up yet, as after an outage of etcd, nothing is lost.
 func (s *Seat) comeBack(ctx context.Context) {
 	s.mu.Lock()
-	s.sure = time.Time{}
+	s.sureUntil = time.Time{}
 	s.mu.Unlock()
-	if now, err := s.refresh(ctx); err == nil && !errors.Is(s.Check(), directory.ErrExpired) {
-		_, _ = s.register(ctx, s.viewIs(now)) // the next renewal tries again
+	current, err := s.refresh(ctx)
+	if err == nil && !s.hasExpired() {
+		_, _ = s.register(ctx, s.viewIs(current)) // the next renewal tries again
 	}
 }
 
 func (s *Seat) viewIs(as *state) clientv3.Cmp {
 	return clientv3.Compare(clientv3.ModRevision(s.viewKey()), "=", as.viewRevision)
-}
-
-// watch reads everything again whenever its watch ends, as it does if etcd has compacted what it was waiting for.
-func (s *Seat) watch(ctx context.Context) {
-	for ; ctx.Err() == nil; pause(ctx, renewEvery, nil) {
-		now, err := s.refresh(ctx)
-		if err != nil {
-			continue
-		}
-		watching, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
-		for batch := range s.client.Watch(watching, s.config.Prefix, clientv3.WithPrefix(), clientv3.WithRev(now.revision+1)) {
-			now = &state{now.revision, now.viewRevision, now.view, maps.Clone(now.nodes)}
-			for _, e := range batch.Events {
-				now.revision, err = e.Kv.ModRevision, errors.Join(err, s.take(now, string(e.Kv.Key), e.Kv.Value, e.Kv.ModRevision))
-			}
-			if batch.Err() != nil || err != nil {
-				break
-			}
-			s.learn(now)
-		}
-		cancel()
-	}
-}
-
-// learn takes a state, unless it has a later one.
-func (s *Seat) learn(next *state) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if next.revision >= s.state.revision && next.view.Version >= s.state.view.Version {
-		s.state, s.expired = next, s.expired || next.view.Gone(s.member.Node)
-	}
-	select {
-	case <-s.admitted:
-	default:
-		if s.expired || next.view.Member(s.member.Node) != nil {
-			close(s.admitted)
-		}
-	}
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
 }
 
 // View implements directory.Seat.
@@ -210,7 +166,7 @@ func (s *Seat) Check() error {
 	if s.expired {
 		return directory.ErrExpired
 	}
-	if time.Now().After(s.sure) {
+	if time.Now().After(s.sureUntil) {
 		return directory.ErrLapsed
 	}
 	return nil
@@ -237,20 +193,26 @@ func (s *Seat) Drain() {
 	s.member.Leaving = true
 }
 
-// Leave implements directory.Seat. The node takes itself out of the view, since there may be no other to do it.
+// Leave implements directory.Seat. The node takes itself out of the view, since there may be no other node to do it.
 func (s *Seat) Leave() {
 	s.stop()
 	s.running.Wait()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	for done := false; !done; {
-		now, err := s.read(ctx)
+	for {
+		current, err := s.read(ctx)
 		if err != nil {
 			return
 		}
-		board := directory.Board{View: now.view}
+		board := directory.Board{View: current.view}
 		board.Remove(s.member.Node)
-		done = board.View == now.view || s.publish(ctx, now, board.View)
+		if board.View == current.view {
+			break
+		}
+		published := s.publish(ctx, current, board.View)
+		if published {
+			break
+		}
 	}
-	_, _ = s.client.Revoke(ctx, s.lease) // or it runs out
+	_, _ = s.client.Revoke(ctx, s.lease) // if this fails, the lease runs out
 }

@@ -1,4 +1,5 @@
-// Package postgres keeps a store in one table of a PostgreSQL database.
+// Package postgres keeps a store in one table of a PostgreSQL database. It owns that table, its migrations and the lock
+// that lets one transaction run at a time. It knows nothing of what the rows mean.
 package postgres
 
 import (
@@ -17,15 +18,15 @@ import (
 )
 
 const (
-	// patience is how long one round trip has, waiting for the lock included.
-	patience = time.Minute
+	// roundTripTimeout is how long one round trip has, waiting for the lock included.
+	roundTripTimeout = time.Minute
 	// batchBytes is about the most that is kept back for one round trip.
 	batchBytes = 16 << 20
 	// namePrefix and a node's number are the application_name of its transactions.
 	namePrefix = "throng node "
 )
 
-// migrations each bring the tables from one version to the next. Never change one that has been released.
+// migrations each bring the tables from one version to the next. Never change a migration that has been released.
 var migrations = []string{
 	`CREATE TABLE throng (bucket bytea NOT NULL, key bytea NOT NULL, value bytea NOT NULL, PRIMARY KEY (bucket, key));
 	-- The log is rewritten too soon for compression to pay.
@@ -55,32 +56,42 @@ func Open(ctx context.Context, url string) (*Database, error) {
 	}
 	d := &Database{}
 	d.ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	if d.pool, err = pgxpool.NewWithConfig(d.ctx, config); err != nil {
+	d.pool, err = pgxpool.NewWithConfig(d.ctx, config)
+	if err != nil {
 		return nil, err
 	}
-	if err := pgx.BeginTxFunc(ctx, d.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error { return migrate(ctx, tx) }); err != nil {
+	options := pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
+	err = pgx.BeginTxFunc(ctx, d.pool, options, func(tx pgx.Tx) error { return migrate(ctx, tx) })
+	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
 func migrate(ctx context.Context, tx pgx.Tx) error {
-	var version int
 	// The lock keeps processes that start together from both making the tables.
 	_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '3s'; SELECT pg_advisory_xact_lock(hashtext('throng'), 0);
 		CREATE TABLE IF NOT EXISTS throng_migrations (version integer PRIMARY KEY)`)
-	if err == nil {
-		err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM throng_migrations`).Scan(&version)
+	if err != nil {
+		return err
+	}
+	var version int
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM throng_migrations`).Scan(&version)
+	if err != nil {
+		return err
 	}
 	if version > len(migrations) {
 		return fmt.Errorf("its tables have version %d, and this build knows up to %d; run a newer build", version, len(migrations))
 	}
-	for ; err == nil && version < len(migrations); version++ {
-		if _, err = tx.Exec(ctx, migrations[version]); err == nil {
-			_, err = tx.Exec(ctx, `INSERT INTO throng_migrations VALUES ($1)`, version+1)
+	for ; version < len(migrations); version++ {
+		if _, err := tx.Exec(ctx, migrations[version]); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `INSERT INTO throng_migrations VALUES ($1)`, version+1); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Away reports whether an error says only that the server cannot be reached now.
@@ -98,11 +109,11 @@ func (d *Database) Close() error {
 	return nil
 }
 
-// Become names the node whose transactions these are, so that another can evict them.
+// Become names the node whose transactions these are, so that another node can evict them.
 func (d *Database) Become(n wire.Node) { d.node.Store(uint32(n)) }
 
-// Evict ends the transactions of the nodes up to newest that are not live. One that froze in the middle of a
-// transaction would otherwise keep every other from writing.
+// Evict ends the transactions of the nodes up to newest that are not live. A node that froze in the middle of a
+// transaction would otherwise keep every other node from writing.
 func (d *Database) Evict(live []wire.Node, newest wire.Node) error {
 	ctx, cancel := context.WithTimeout(d.ctx, 5*time.Second)
 	defer cancel()
@@ -119,7 +130,7 @@ func (d *Database) Evict(live []wire.Node, newest wire.Node) error {
 
 // Page implements store.Database.
 func (d *Database) Page(from store.Place, end string, limit int) ([]store.PlacedRow, error) {
-	ctx, cancel := context.WithTimeout(d.ctx, patience)
+	ctx, cancel := context.WithTimeout(d.ctx, roundTripTimeout)
 	defer cancel()
 	const query = `SELECT bucket, key, value FROM throng WHERE (bucket, key) >= ($1, $2) AND bucket < $3 ORDER BY bucket, key LIMIT $4`
 	rows, err := d.pool.Query(ctx, query, blob(from.Bucket), blob(from.Key), blob(end), limit)
@@ -135,15 +146,15 @@ func (d *Database) Page(from store.Place, end string, limit int) ([]store.Placed
 
 // Update implements store.Database. Writes wait for the next read or for the commit, and go with it in one round trip.
 func (d *Database) Update(work func(store.Tx) error) error {
-	ctx, cancel := context.WithTimeout(d.ctx, patience)
+	ctx, cancel := context.WithTimeout(d.ctx, roundTripTimeout)
 	defer cancel()
 	conn, err := d.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Release() // which closes one that is still in a transaction
+	defer conn.Release() // which closes a connection that is still in a transaction
 	t := &tx{ctx: d.ctx, conn: conn, batch: &pgx.Batch{}}
-	// One that is not yet a node cannot be evicted, and has nothing long to think about.
+	// A process that is not yet a node cannot be evicted, and has nothing long to think about.
 	node := d.node.Load()
 	idle := "60s"
 	if node == 0 {
@@ -153,8 +164,9 @@ func (d *Database) Update(work func(store.Tx) error) error {
 	t.batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	t.batch.Queue(`SELECT set_config('application_name', $1, true), set_config('idle_in_transaction_session_timeout', $2, true)`, fmt.Sprint(namePrefix, node), idle)
 	t.batch.Queue(`SELECT pg_advisory_xact_lock('throng'::regclass::oid::bigint)`)
+	err = work(t)
 	// The database's failure comes first: after it, work saw rows as absent that were not.
-	if err = work(t); t.err != nil {
+	if t.err != nil {
 		return t.err
 	}
 	if err != nil {
@@ -178,7 +190,7 @@ type tx struct {
 
 func (t *tx) flush() {
 	if t.err == nil {
-		ctx, cancel := context.WithTimeout(t.ctx, patience)
+		ctx, cancel := context.WithTimeout(t.ctx, roundTripTimeout)
 		defer cancel()
 		t.err = t.conn.SendBatch(ctx, t.batch).Close()
 	}
@@ -186,7 +198,7 @@ func (t *tx) flush() {
 	t.bytes = 0
 }
 
-// blob is never nil, which would be NULL.
+// blob returns a string's bytes. They are never nil, which would be NULL.
 func blob(s string) []byte { return append([]byte{}, s...) }
 
 func (t *tx) Put(bucket, key string, value []byte) {
@@ -202,10 +214,11 @@ func (t *tx) Delete(bucket, key string) {
 }
 
 func (t *tx) Get(bucket, key string) []byte {
-	for _, row := range t.query(`SELECT key, value FROM throng WHERE bucket = $1 AND key = $2`, blob(bucket), blob(key)) {
-		return row.Value
+	rows := t.query(`SELECT key, value FROM throng WHERE bucket = $1 AND key = $2`, blob(bucket), blob(key))
+	if len(rows) == 0 {
+		return nil
 	}
-	return nil
+	return rows[0].Value
 }
 
 func (t *tx) Scan(bucket string) []store.Row {

@@ -1,10 +1,10 @@
-// Package sqlite keeps a store in a folder, as one SQLite file.
+// Package sqlite keeps a store in a folder, as one SQLite file. It owns that file and the folder's lock,
+// and knows nothing of what the rows mean.
 package sqlite
 
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -33,10 +33,11 @@ func open(path string, query url.Values) (*sql.DB, error) {
 	// As a URI, so that no character of the path is taken for an option.
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
 	db, err := sql.Open("sqlite", uri.String())
-	if err == nil {
-		db.SetMaxOpenConns(1)
+	if err != nil {
+		return nil, err
 	}
-	return db, err
+	db.SetMaxOpenConns(1)
+	return db, nil
 }
 
 // Open opens the database in a folder, and makes both if need be.
@@ -67,7 +68,8 @@ func Share(file string) (*Database, error) {
 		return nil, err
 	}
 	d := &Database{db: db}
-	if _, err := db.Exec(`CREATE TABLE IF NOT EXISTS throng (bucket BLOB NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, UNIQUE (bucket, key))`); err != nil {
+	const createTable = `CREATE TABLE IF NOT EXISTS throng (bucket BLOB NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, UNIQUE (bucket, key))`
+	if _, err := db.Exec(createTable); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -80,7 +82,8 @@ func takeLock(dir string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = lock.Exec(`BEGIN EXCLUSIVE; COMMIT`); err == nil {
+	_, err = lock.Exec(`BEGIN EXCLUSIVE; COMMIT`)
+	if err == nil {
 		return lock, nil
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == codes.SQLITE_BUSY {
@@ -92,7 +95,10 @@ func takeLock(dir string) (*sql.DB, error) {
 // InUse reports whether a server may have a folder open.
 func InUse(dir string) bool {
 	lock, err := takeLock(dir)
-	return err != nil || lock.Close() != nil
+	if err == nil {
+		err = lock.Close()
+	}
+	return err != nil
 }
 
 // Close implements store.Database.
@@ -105,7 +111,7 @@ func (d *Database) Close() error {
 
 // Rows gives every row, as of one moment.
 func (d *Database) Rows(each func(bucket string, row store.Row)) error {
-	return d.each(each, `SELECT bucket, key, value FROM throng`)
+	return d.eachRow(each, `SELECT bucket, key, value FROM throng`)
 }
 
 // Page implements store.Database.
@@ -114,18 +120,19 @@ func (d *Database) Page(from store.Place, end string, limit int) (page []store.P
 		page = append(page, store.PlacedRow{Place: store.Place{Bucket: bucket, Key: row.Key}, Value: row.Value})
 	}
 	const query = `SELECT bucket, key, value FROM throng WHERE (bucket, key) >= (?, ?) AND bucket < ? ORDER BY bucket, key LIMIT ?`
-	err = d.each(add, query, blob(from.Bucket), blob(from.Key), blob(end), limit)
+	err = d.eachRow(add, query, blob(from.Bucket), blob(from.Key), blob(end), limit)
 	return page, err
 }
 
-func (d *Database) each(each func(bucket string, row store.Row), query string, args ...any) error {
+func (d *Database) eachRow(each func(bucket string, row store.Row), query string, args ...any) error {
 	rows, err := d.db.Query(query, args...)
 	if err != nil {
 		return err
 	}
 	for err == nil && rows.Next() {
 		var bucket, key, value []byte
-		if err = rows.Scan(&bucket, &key, &value); err == nil {
+		err = rows.Scan(&bucket, &key, &value)
+		if err == nil {
 			each(string(bucket), store.Row{Key: string(key), Value: value})
 		}
 	}
@@ -139,8 +146,9 @@ func (d *Database) Update(work func(store.Tx) error) error {
 		return err
 	}
 	t := &tx{tx: sqlTx}
+	err = work(t)
 	// The database's failure comes first: after it, work saw rows as absent that were not.
-	if err = work(t); t.err != nil {
+	if t.err != nil {
 		err = t.err
 	}
 	if err == nil {
@@ -155,7 +163,7 @@ type tx struct {
 	err error
 }
 
-// blob is never nil, which would be NULL.
+// blob returns a string's bytes. They are never nil, which would be NULL.
 func blob(s string) []byte { return append([]byte{}, s...) }
 
 func (t *tx) exec(query string, args ...any) {
@@ -173,10 +181,11 @@ func (t *tx) Delete(bucket, key string) {
 }
 
 func (t *tx) Get(bucket, key string) []byte {
-	for _, row := range t.query(`SELECT key, value FROM throng WHERE bucket = ? AND key = ?`, blob(bucket), blob(key)) {
-		return row.Value
+	rows := t.query(`SELECT key, value FROM throng WHERE bucket = ? AND key = ?`, blob(bucket), blob(key))
+	if len(rows) == 0 {
+		return nil
 	}
-	return nil
+	return rows[0].Value
 }
 
 func (t *tx) Scan(bucket string) []store.Row {
@@ -188,7 +197,8 @@ func (t *tx) query(query string, args ...any) (all []store.Row) {
 		return nil
 	}
 	rows, err := t.tx.Query(query, args...)
-	if t.err = err; err != nil {
+	if err != nil {
+		t.err = err
 		return nil
 	}
 	for t.err == nil && rows.Next() {
@@ -198,34 +208,4 @@ func (t *tx) query(query string, args ...any) (all []store.Row) {
 	}
 	t.err = errors.Join(t.err, rows.Err(), rows.Close())
 	return all
-}
-
-// Backup writes a consistent copy of the database in a folder, which a server may be using, to a new file.
-func Backup(dir, file string) error {
-	source := filepath.Join(dir, File)
-	if _, err := os.Stat(source); err != nil {
-		return fmt.Errorf("there is no world in %s: %w", dir, err)
-	}
-	if _, err := os.Lstat(file); err == nil {
-		return fmt.Errorf("%s: %w", file, os.ErrExist)
-	}
-	// The copy gets its name only once it is whole.
-	partial, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".partial-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = partial.Close(), os.Remove(partial.Name()) }()
-	target, err := filepath.Abs(partial.Name())
-	if err != nil {
-		return err
-	}
-	db, err := open(source, url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(5000)"}})
-	if err != nil {
-		return err
-	}
-	_, err = db.Exec(`VACUUM INTO ?`, target)
-	if err := errors.Join(err, db.Close(), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(target, file)
 }

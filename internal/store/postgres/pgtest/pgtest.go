@@ -1,4 +1,4 @@
-// Package pgtest gives tests a PostgreSQL database each.
+// Package pgtest gives tests a PostgreSQL database each. It touches only the databases that it creates.
 package pgtest
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// New returns the URL of an empty database on the server that TEST_POSTGRES names. Without one the test is skipped.
+// New returns the URL of an empty database on the server that TEST_POSTGRES names. Without a server the test is skipped.
 func New(t *testing.T) string {
 	t.Helper()
 	server := os.Getenv("TEST_POSTGRES")
@@ -33,13 +33,13 @@ func New(t *testing.T) string {
 // Exec runs a statement.
 func Exec(t *testing.T, url, statement string) {
 	t.Helper()
-	ctx := context.Background() // a test's own has ended by its clean-up
+	ctx := context.Background() // a test's own context has ended by its clean-up
 	conn, err := pgx.Connect(ctx, url)
-	if err == nil {
-		defer func() { _ = conn.Close(ctx) }()
-		_, err = conn.Exec(ctx, statement)
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, statement); err != nil {
 		t.Fatal(err)
 	}
 }
