@@ -7,7 +7,7 @@ import (
 	"github.com/throng/throng/internal/protocol"
 )
 
-// body is a predicted pose. Each method does just what the server's does.
+// body is a predicted pose. Each method does just what the same method does on the server.
 type body struct{ exact protocol.Body }
 
 func (b *body) Position() geom.Vec3 { return b.exact.Position }
@@ -30,7 +30,8 @@ func (b *body) Yaw() float64 { return b.exact.Yaw }
 func (b *body) SetYaw(yaw float64) {
 	yaw = math.Remainder(yaw, 2*math.Pi)
 	if !math.IsNaN(yaw) {
-		b.exact.Yaw, b.exact.Rotation = yaw, geom.FromYaw(yaw)
+		b.exact.Yaw = yaw
+		b.exact.Rotation = geom.FromYaw(yaw)
 	}
 }
 
@@ -39,6 +40,7 @@ func (b *body) Rotation() geom.Quat { return b.exact.Rotation }
 func (b *body) SetRotation(q geom.Quat) {
 	q = q.Unit()
 	if q.Finite() {
-		b.exact.Rotation, b.exact.Yaw = q, q.Yaw()
+		b.exact.Rotation = q
+		b.exact.Yaw = q.Yaw()
 	}
 }

@@ -22,7 +22,7 @@ type Options struct {
 	// Account stands in for a token while a game is being made. Only a server on loopback believes it, and only
 	// if that server checks no tokens and lets in no other site's page.
 	Account string
-	// HTTPClient makes the join and the WebSocket. It defaults to [http.DefaultClient].
+	// HTTPClient sends the request to join, and opens the WebSocket. It defaults to [http.DefaultClient].
 	HTTPClient *http.Client
 	// Transport is [UDP], [WebSocket], or empty to try UDP and fall back to WebSocket.
 	Transport string
@@ -34,8 +34,8 @@ const (
 	WebSocket = "websocket"
 )
 
-// udpPatience is how long UDP has to connect when WebSocket can take its place.
-const udpPatience = 2 * time.Second
+// udpTimeout is how long UDP has to connect when WebSocket can take its place.
+const udpTimeout = 2 * time.Second
 
 // Dial joins the world at an address: HOST:PORT for plain HTTP, or an http or https URL. It returns once
 // the server has welcomed the client. No entity enters until the first Update, so set the callbacks before that.
@@ -45,7 +45,7 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 		address = "http://" + address
 	}
 	dial := func(ctx context.Context, at, ticket string) (transport.Packets, error) {
-		return connect(ctx, strings.TrimSuffix(at, "/")+protocol.JoinPath, ticket, options)
+		return openTransport(ctx, strings.TrimSuffix(at, "/")+protocol.JoinPath, ticket, options)
 	}
 	t, err := dial(ctx, address, "")
 	if err != nil {
@@ -57,39 +57,55 @@ func Dial(ctx context.Context, address string, options Options) (*Client, error)
 		ticket := c.welcome.Resume
 		return transport.DialLater(func(ctx context.Context) (transport.Packets, error) { return dial(ctx, at, ticket) })
 	}
+	if err := c.awaitWelcome(ctx); err != nil {
+		return nil, fmt.Errorf("joining %s: %w", address, err)
+	}
+	return c, nil
+}
+
+// awaitWelcome updates the client until it has joined or ended.
+func (c *Client) awaitWelcome(ctx context.Context) error {
 	poll := time.NewTicker(5 * time.Millisecond)
 	defer poll.Stop()
-	for err = c.Update(time.Now()); err == nil && !c.Joined(); err = c.Update(time.Now()) {
+	for {
+		err := c.Update(time.Now())
+		if err != nil || c.Joined() {
+			return err
+		}
 		select {
 		case <-poll.C:
 		case <-ctx.Done():
 			_ = c.end(context.Cause(ctx))
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("joining %s: %w", address, err)
-	}
-	return c, nil
 }
 
-func connect(ctx context.Context, joinURL, ticket string, options Options) (Transport, error) {
+// openAnyTransport tries UDP, and then WebSocket unless the server has refused the client.
+func openAnyTransport(ctx context.Context, joinURL, ticket string, options Options) (Transport, error) {
+	udpCtx, cancel := context.WithTimeout(ctx, udpTimeout)
+	defer cancel()
+	options.Transport = UDP
+	t, err := openTransport(udpCtx, joinURL, ticket, options)
+	_, refused := errors.AsType[*transport.RefusedError](err)
+	if err == nil || refused {
+		return t, err
+	}
+	options.Transport = WebSocket
+	return openTransport(ctx, joinURL, ticket, options)
+}
+
+// openTransport asks the server for a connect token, and connects with it. ticket names a session to resume, or is empty.
+func openTransport(ctx context.Context, joinURL, ticket string, options Options) (Transport, error) {
 	switch options.Transport {
 	case UDP, WebSocket:
 	case "":
-		options.Transport = UDP
-		hurried, cancel := context.WithTimeout(ctx, udpPatience)
-		defer cancel()
-		t, err := connect(hurried, joinURL, ticket, options)
-		if _, refused := errors.AsType[*transport.RefusedError](err); err == nil || refused {
-			return t, err
-		}
-		options.Transport = WebSocket
-		return connect(ctx, joinURL, ticket, options)
+		return openAnyTransport(ctx, joinURL, ticket, options)
 	default:
 		return nil, fmt.Errorf("there is no transport %q; use %q or %q", options.Transport, UDP, WebSocket)
 	}
 	web := cmp.Or(options.HTTPClient, http.DefaultClient)
-	answer, from, err := transport.Join(ctx, web, joinURL, protocol.JoinRequest{Name: options.Name, Token: options.Token, Account: options.Account, Resume: ticket})
+	request := protocol.JoinRequest{Name: options.Name, Token: options.Token, Account: options.Account, Resume: ticket}
+	answer, from, err := transport.Join(ctx, web, joinURL, request)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Entity is the client's copy of an entity. Once that has left, its last values stay readable.
+// Entity is the client's copy of an entity. After the entity has left, its last values stay readable.
 type Entity struct {
 	client  *Client
 	id      throng.ID
@@ -20,10 +20,10 @@ type Entity struct {
 	mount   *Entity
 	entered wire.Tick
 	track   pose.Track
-	fields  [][]byte // nil for those that this client does not get
+	fields  [][]byte // Each field's encoded value, or nil for a field that this client does not get.
 }
 
-// Pose is where an entity is. What its kind does not send reads as zero, or as the identity rotation.
+// Pose is where an entity is. Any part that the entity's kind does not send reads as zero, or as the identity rotation.
 type Pose struct {
 	Position geom.Vec3
 	// Velocity is in metres a second.
@@ -50,47 +50,19 @@ func (e *Entity) Quiet() bool { return e.track.Gap() == 0 }
 
 // Pose returns the pose to draw, as of the last Update.
 func (e *Entity) Pose() Pose {
-	if p := e.client.prediction; p != nil && p.avatar == e {
-		return e.carried(p.pose(), (*Entity).drawnFrame)
+	if e.isPredicted() {
+		return e.inWorld(e.client.prediction.pose(), (*Entity).drawnFrame)
 	}
-	return e.carried(e.convert(e.track.Drawn()), (*Entity).drawnFrame)
+	return e.inWorld(e.convert(e.track.Drawn()), (*Entity).drawnFrame)
 }
 
-// Mount returns the entity that this one rides, or nil. The client holds that too, and every pose is in the world's terms.
-func (e *Entity) Mount() *Entity { return e.mount }
-
-// carried turns a pose on the entity's mount into one in the world. frameOf gives the mount's pose, and the heading of its frame.
-func (e *Entity) carried(p Pose, frameOf func(*Entity) (Pose, float64)) Pose {
-	if e.mount == nil {
-		return p
-	}
-	under, yaw := frameOf(e.mount)
-	f := pose.Frame{Position: under.Position, Yaw: yaw}
-	return Pose{f.Place(p.Position), f.Turn(p.Velocity).Add(under.Velocity), f.Heading(p.Yaw), f.Rotate(p.Rotation)}
+// isPredicted reports whether the entity is the avatar that the client predicts.
+func (e *Entity) isPredicted() bool {
+	p := e.client.prediction
+	return p != nil && p.avatar == e
 }
 
-func (e *Entity) drawnFrame() (Pose, float64) {
-	drawn := e.track.Drawn()
-	if p := e.client.prediction; p != nil && p.avatar == e {
-		drawn.Yaw = int64(p.trim) * pose.Fine
-	}
-	return e.withFrameYaw(e.Pose(), drawn.Trim())
-}
-
-func (e *Entity) latestFrame() (Pose, float64) {
-	latest := e.track.Latest().Carried(0)
-	return e.withFrameYaw(e.latest(), latest.Trim())
-}
-
-// withFrameYaw returns one of the entity's poses in the world, and the heading of the frame that this gives its riders.
-func (e *Entity) withFrameYaw(p Pose, trim float64) (Pose, float64) {
-	if e.kind.Rotation != "whole" {
-		return p, p.Yaw
-	}
-	return p, pose.FrameYaw(p.Rotation, trim)
-}
-
-// Shape returns what can be hit of the entity, which is the zero value if nothing can.
+// Shape returns the entity's shape for hit queries, or the zero value if its kind has none.
 func (e *Entity) Shape() (shape geom.Shape) {
 	if e.kind.Shape != nil {
 		shape = *e.kind.Shape
@@ -98,22 +70,23 @@ func (e *Entity) Shape() (shape geom.Shape) {
 	return shape
 }
 
-// DrawnTick returns the server tick that Pose shows. It is earlier than the client's for an entity whose
+// DrawnTick returns the server tick that Pose shows. It is earlier than [Client.DrawnTick] for an entity whose
 // updates come far apart.
 func (e *Entity) DrawnTick() float64 {
 	return e.client.DrawnTick() - float64(e.track.Extra())/pose.Fine
 }
 
-// Latest returns the newest pose that has arrived, and the server tick on which it held.
+// Latest returns the newest pose that has arrived, and the server tick on which the entity had that pose.
 func (e *Entity) Latest() (Pose, int64) {
 	latest := e.track.Latest()
 	return e.latest(), int64(latest.Tick)
 }
 
 func (e *Entity) latest() Pose {
-	return e.carried(e.convert(e.track.Latest().Carried(0)), (*Entity).latestFrame)
+	return e.inWorld(e.convert(e.track.Latest().Carried(0)), (*Entity).latestFrame)
 }
 
+// convert turns a pose in whole steps into one in metres and radians.
 func (e *Entity) convert(d pose.Drawn) Pose {
 	p := Pose{Position: d.Place(e.kind.Step)}
 	if e.kind.Velocity {
@@ -133,13 +106,15 @@ func (e *Entity) Field(name string) any {
 }
 
 // Decode sets the struct that v points to from the entity's fields, matched by name. The game's own
-// struct will do. Fields that the client does not get become zero, and one of another type is an error, unless it is a number that fits.
+// struct will do. Fields that the client does not get become zero. A field whose type differs from the server's is
+// an error, unless both are numbers and the value fits.
 func (e *Entity) Decode(v any) error {
 	to, err := zeroed(v)
 	if err != nil {
 		return err
 	}
-	codec, err := e.client.codecs.bind(e.kind, &schema.Type{Sort: schema.Struct, Fields: e.kind.Fields}, to.Type(), e.kind.Name)
+	layout := &schema.Type{Sort: schema.Struct, Fields: e.kind.Fields}
+	codec, err := e.client.codecs.bind(e.kind, layout, to.Type(), e.kind.Name)
 	if err != nil {
 		return err
 	}

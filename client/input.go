@@ -1,8 +1,6 @@
 package client
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -17,44 +15,42 @@ import (
 const (
 	// maxCatchUp is the most inputs that one Update makes, however long the frame was.
 	maxCatchUp = 8
-	// maxActions limits those that wait for a tick each. Any more would be too old to be compensated.
+	// maxActions limits the actions that wait to be sent, one a tick. Any more would be too old for lag compensation.
 	maxActions = 4
-	// sightingReach is how near, in metres, an entity must be to an aim to be worth naming. A projectile is aimed ahead of its target.
-	sightingReach = 10
 )
 
-// ErrBusy refuses an action while several are waiting: they go one a tick.
-var ErrBusy = errors.New("too many actions are waiting")
-
-// inputs is what the client does on each tick.
+// inputs is the state from which the client makes one input on each tick.
 type inputs struct {
-	standing   move
-	actions    []move
-	unacked    []protocol.Input // oldest first
-	firstInput protocol.InputNumber
-	inputDue   bool
+	standing   tickInput            // What SetInput has set.
+	actions    []tickInput          // The actions that wait for a tick, oldest first.
+	unacked    []protocol.Input     // The inputs that the server has not acknowledged, oldest first.
+	firstInput protocol.InputNumber // The number of unacked[0].
+	inputDue   bool                 // An input has been made since the last packet.
 
-	// inputClock is in ticks. It runs slow while there is slack, which the server has asked for.
-	inputClock, slack float64
-	inputsMadeAt      time.Duration
+	// inputClock is in ticks. An input is made each time that it passes a whole number.
+	inputClock float64
+	// slack is how many ticks the server has asked inputClock to lose. The clock runs slow until it has lost them.
+	slack        float64
+	inputsMadeAt time.Duration
 }
 
-// move is an input as it is sent, with the game's values for the step function.
-type move struct {
+// tickInput is one tick's input as it is sent, with the game's own values for the step function of [Predict].
+type tickInput struct {
 	protocol.Input
 	action, message any
 }
 
+// encodeInput returns an input or an action as bytes, and a copy of its value.
 func (c *Client) encodeInput(input any, action bool) ([]byte, any, error) {
 	if !c.Joined() {
 		return nil, nil, ErrNotJoined
 	}
 	data, described, err := c.encode("input or action", c.welcome.Schema.Inputs, input, protocol.MaxInput)
-	if err == nil && described.Action != action {
-		err = fmt.Errorf("%s cannot be sent so: Act takes an action, and SetInput an input", described.Name)
-	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if described.Action != action {
+		return nil, nil, fmt.Errorf("%s cannot be sent so: Act takes an action, and SetInput an input", described.Name)
 	}
 	return data, reflect.Indirect(reflect.ValueOf(input)).Interface(), nil
 }
@@ -64,7 +60,7 @@ func (c *Client) encodeInput(input any, action bool) ([]byte, any, error) {
 // error, and a field that only the server has is sent as zero.
 func (c *Client) SetInput(input any) error {
 	if input == nil {
-		c.standing = move{}
+		c.standing = tickInput{}
 		return nil
 	}
 	data, value, err := c.encodeInput(input, false)
@@ -76,8 +72,10 @@ func (c *Client) SetInput(input any) error {
 }
 
 // Act sends one of the game's actions, such as a shot. It runs just before the next standing input, and its
-// hit queries see the world as it is drawn now. aim is where they will look: the few entities nearest to it are
-// tested exactly as they are drawn, however rarely their updates come, unless they are quiet. The zero probe names none.
+// hit queries see the world as it is drawn now (lag compensation).
+//
+// aim is where those queries will look. The server tests the few entities nearest to the aim exactly as they are drawn,
+// however rarely their updates come, unless they are quiet. With the zero probe, no entity is treated in that way.
 func (c *Client) Act(action any, aim geom.Probe) error {
 	data, value, err := c.encodeInput(action, true)
 	if err != nil {
@@ -89,40 +87,9 @@ func (c *Client) Act(action any, aim geom.Probe) error {
 	if len(c.actions) == maxActions {
 		return ErrBusy
 	}
-	c.actions = append(c.actions, move{action: value, Input: protocol.Input{Action: data, View: c.clock.time(), Sightings: c.sightings(&aim)}})
+	input := protocol.Input{Action: data, View: c.clock.time(), Sightings: c.sightings(&aim)}
+	c.actions = append(c.actions, tickInput{Input: input, action: value})
 	return nil
-}
-
-func (c *Client) sightings(aim *geom.Probe) (sightings []protocol.Sighting) {
-	type near struct {
-		slot      int
-		gap, away float64
-	}
-	var all []near
-	for slot, e := range c.slots {
-		if e != nil && aim.Valid() && e.kind.Shape != nil && e.id != c.avatar && !e.Quiet() {
-			position := e.Pose().Position
-			if gap := max(0, aim.Distance(position)-e.kind.Shape.Reach()); gap <= sightingReach {
-				all = append(all, near{slot, gap, position.Distance(aim.From())})
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b near) int { return cmp.Or(cmp.Compare(a.gap, b.gap), cmp.Compare(a.away, b.away)) })
-	for _, n := range all {
-		// A rider's pose is drawn from its mount's, so those go together or not at all.
-		named := sightings
-		for e := c.slots[n.slot]; e != nil; e = e.mount {
-			slot := protocol.Slot(slices.Index(c.slots, e))
-			if c.at(slot) == e && !slices.ContainsFunc(named, func(s protocol.Sighting) bool { return s.Slot == slot }) {
-				named = append(named, protocol.Sighting{Slot: slot, Sight: e.track.Sight()})
-			}
-		}
-		if len(named) > protocol.MaxSightings {
-			break
-		}
-		sightings = named
-	}
-	return sightings
 }
 
 // makeInputs adds one input for each tick that has passed. The world is still as it was last drawn.
@@ -131,9 +98,10 @@ func (c *Client) makeInputs() {
 	slowed := min(c.slack, passed*maxSlew)
 	before := math.Floor(c.inputClock)
 	c.inputClock = c.inputClock + passed - slowed
-	c.slack = c.slack - slowed
+	c.slack -= slowed
 	c.inputsMadeAt = c.now
-	for range int(min(math.Floor(c.inputClock)-before, maxCatchUp)) {
+	ticks := int(min(math.Floor(c.inputClock)-before, maxCatchUp))
+	for range ticks {
 		for _, h := range c.hooks {
 			if h.OnTick != nil {
 				h.OnTick()
@@ -144,8 +112,9 @@ func (c *Client) makeInputs() {
 	c.dropInputs(max(0, len(c.unacked)-protocol.MaxInputs))
 }
 
+// makeInput makes one tick's input from the oldest waiting action and the standing input, and predicts its outcome.
 func (c *Client) makeInput(view pose.Time) {
-	m := move{Input: protocol.Input{View: view}}
+	m := tickInput{Input: protocol.Input{View: view}}
 	if len(c.actions) > 0 {
 		m = c.actions[0]
 		c.actions = slices.Delete(c.actions, 0, 1)
@@ -154,7 +123,7 @@ func (c *Client) makeInput(view pose.Time) {
 	m.message = c.standing.message
 	m.HasView = true
 	if c.prediction != nil {
-		c.prediction.advance(c.firstInput+protocol.InputNumber(len(c.unacked)), &m)
+		c.prediction.advance(c.nextInput(), &m)
 	}
 	if m.Message != nil || m.Action != nil || m.Predicted {
 		c.unacked = append(c.unacked, m.Input)
@@ -162,13 +131,22 @@ func (c *Client) makeInput(view pose.Time) {
 	}
 }
 
-func (c *Client) ackInputs(wanted uint8) {
-	next := c.firstInput + protocol.InputNumber(len(c.unacked))
-	if upTo := next - protocol.InputNumber(uint8(next)-wanted); upTo > c.firstInput {
-		c.dropInputs(int(upTo - c.firstInput))
+// nextInput returns the number that the next input will have.
+func (c *Client) nextInput() protocol.InputNumber {
+	return c.firstInput + protocol.InputNumber(len(c.unacked))
+}
+
+// ackInputs drops the inputs that the server has. wantedLow is the low byte of the number of the input that it wants next.
+func (c *Client) ackInputs(wantedLow uint8) {
+	next := c.nextInput()
+	wanted := next - protocol.InputNumber(uint8(next)-wantedLow)
+	if wanted > c.firstInput {
+		c.dropInputs(int(wanted - c.firstInput))
 	}
 }
 
+// dropInputs stops repeating the n oldest inputs.
 func (c *Client) dropInputs(n int) {
-	c.unacked, c.firstInput = slices.Delete(c.unacked, 0, n), c.firstInput+protocol.InputNumber(n)
+	c.unacked = slices.Delete(c.unacked, 0, n)
+	c.firstInput += protocol.InputNumber(n)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/throng/throng"
@@ -12,19 +11,20 @@ import (
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
-	"github.com/throng/throng/internal/wire"
 )
 
 const (
-	// maxReplay is more inputs than any usable round trip holds.
+	// maxReplay is the most inputs that are kept to run again after a correction. No usable round trip holds as many.
 	maxReplay = 256
 	// smoothing is how long a correction takes to show in full.
 	smoothing = 100 * time.Millisecond
 )
 
-// Predict has the client move its avatar at once, without waiting for the server. step must do to the body and
-// the fields what the server does with each input, and is called again for each that follows a correction, so it
-// must do nothing else. It gets any action first, with a delta of 0, and then the standing input, each as it was given.
+// Predict turns on client-side prediction: the client moves its avatar at once, without waiting for the server.
+//
+// step must do to the body and the fields what the server does with each input. After a correction, step is called again
+// for each later input, so it must have no other effect. On each tick it gets any action first, with a delta of 0, and then
+// the standing input. Each has the type that was passed to [Client.Act] or [Client.SetInput].
 //
 // F is a struct of the avatar's fields that step reads or changes, matched by name, or struct{} for none. The result
 // points to their predicted values. The avatar's [Entity.Pose] is the predicted one, with corrections smoothed.
@@ -40,40 +40,47 @@ type prediction struct {
 	client *Client
 	step   func(input any, delta float64)
 
-	avatar         *Entity
-	body, previous body
-	fields         reflect.Value
-	bound          []boundField
-	mask           uint64
-	jumps          uint8
-	// trim goes with the predicted rotation, for the frame that the avatar gives its riders.
+	avatar   *Entity
+	body     body          // The pose after the last input.
+	previous body          // The pose before the last input.
+	fields   reflect.Value // The game's struct of predicted fields.
+	bound    []boundField
+	mask     uint64 // A bit for each of the kind's fields that is predicted.
+	jumps    uint8  // The avatar's counter of teleports, as the server last gave it.
+	// trim and the predicted rotation together give the heading of the frame that the avatar's riders are in.
 	trim int32
 
-	moves     []move // those that a correction may come for
-	firstMove protocol.InputNumber
+	history      []tickInput          // The inputs that a correction may yet come for.
+	historyStart protocol.InputNumber // The number of history[0].
 
-	// offset is what is drawn less what is predicted, as of correctedAt.
+	// offset is the drawn position less the predicted position, as of correctedAt. It fades to nothing.
 	offset      geom.Vec3
 	correctedAt time.Duration
 	scratch     []byte
 }
 
+// boundField is a field of the game's struct that is matched to one of the avatar's.
 type boundField struct {
 	index []int
 	codec *schema.Codec
 }
 
-// adopt starts from what the server has sent of a new avatar. The first correction makes that exact.
-func (p *prediction) adopt(e *Entity) (err error) {
+// adopt starts from what the server has sent of a new avatar. The first correction makes the prediction exact.
+func (p *prediction) adopt(e *Entity) error {
 	p.avatar = e
 	p.bound = nil
 	p.mask = 0
-	p.moves = nil
+	p.history = nil
 	p.offset = geom.Vec3{}
 	if e == nil {
 		return nil
 	}
 	p.restart()
+	return p.bindFields(e)
+}
+
+// bindFields matches the game's struct to the avatar's fields, and fills the struct from them.
+func (p *prediction) bindFields(e *Entity) error {
 	if p.fields.Kind() != reflect.Struct {
 		return fmt.Errorf("cannot predict a %v; use a struct of the avatar's fields", p.fields.Type())
 	}
@@ -94,9 +101,9 @@ func (p *prediction) adopt(e *Entity) (err error) {
 		if err != nil {
 			return err
 		}
-		p.bound = append(p.bound, boundField{own.Index, codec})
-		p.mask = p.mask | 1<<i
-		_ = codec.Decode(e.fields[i], p.fields.FieldByIndex(own.Index)) // it was checked as it came
+		p.bound = append(p.bound, boundField{index: own.Index, codec: codec})
+		p.mask |= 1 << i
+		_ = codec.Decode(e.fields[i], p.fields.FieldByIndex(own.Index)) // The value was checked when it arrived.
 	}
 	return nil
 }
@@ -124,8 +131,8 @@ func (p *prediction) retrim() {
 	}
 }
 
-// advance runs an input, and gives it the check of the outcome.
-func (p *prediction) advance(number protocol.InputNumber, m *move) {
+// advance runs an input, and adds to the input a check by which the server can tell whether the outcome was right.
+func (p *prediction) advance(number protocol.InputNumber, m *tickInput) {
 	if avatar := p.client.Avatar(); avatar != p.avatar {
 		if err := p.adopt(avatar); err != nil {
 			_ = p.client.end(err)
@@ -138,16 +145,19 @@ func (p *prediction) advance(number protocol.InputNumber, m *move) {
 	if p.avatar.kind.Rotation == "whole" {
 		p.retrim()
 	}
-	p.moves = append(p.moves[max(0, len(p.moves)+1-maxReplay):], *m)
-	p.firstMove = number + 1 - protocol.InputNumber(len(p.moves))
+	excess := max(0, len(p.history)+1-maxReplay)
+	p.history = append(p.history[excess:], *m)
+	p.historyStart = number + 1 - protocol.InputNumber(len(p.history))
 	p.scratch = p.scratch[:0]
 	for _, f := range p.bound {
 		p.scratch = f.codec.Append(p.scratch, p.fields.FieldByIndex(f.index))
 	}
-	m.Predicted, m.Mask, m.Check = true, p.mask, protocol.Check(p.avatar.kind, uint16(number), &p.body.exact, p.scratch)
+	m.Predicted = true
+	m.Mask = p.mask
+	m.Check = protocol.Check(p.avatar.kind, uint16(number), &p.body.exact, p.scratch)
 }
 
-func (p *prediction) run(m *move) {
+func (p *prediction) run(m *tickInput) {
 	p.previous = p.body
 	if m.action != nil {
 		p.step(m.action, 0)
@@ -157,60 +167,29 @@ func (p *prediction) run(m *move) {
 	}
 }
 
-func (c *Client) readCorrection(r *wire.Reader) {
-	m := protocol.Correction{ID: r.EntityID()}
-	p := c.prediction
-	if p == nil || p.avatar == nil || p.avatar.id != throng.ID(m.ID) {
-		r.Rest()
-		return
-	}
-	m.Read(r)
-	ran := int(wire.Nearest(uint64(m.Number), 16, int64(p.firstMove)) - int64(p.firstMove))
-	if r.Err() != nil || m.Mask != p.mask || ran < 0 || ran >= len(p.moves) || pose.FrameOf(m.Jumps) != pose.FrameOf(p.avatar.track.Latest().Jumps) {
-		return
-	}
-	c.stats.Corrections++
-	shown, was, fields := p.pose().Position, p.body.Position(), wire.NewReader(m.Fields)
-	for _, f := range p.bound {
-		f.codec.Read(&fields, p.fields.FieldByIndex(f.index))
-	}
-	p.body.exact = m.Body
-	p.previous, p.moves, p.firstMove = p.body, slices.Delete(p.moves, 0, ran+1), p.firstMove+protocol.InputNumber(ran+1)
-	for i := range p.moves {
-		p.run(&p.moves[i])
-	}
-	// The corrections that follow the first for one surprise change nothing, and must not prolong the smoothing.
-	if p.body.Position() != was || m.Jumps != p.jumps {
-		p.offset = (geom.Vec3{})
-		p.correctedAt = c.now
-		if m.Jumps == p.jumps {
-			p.offset = shown.Sub(p.pose().Position)
-		}
-	}
-	p.jumps = m.Jumps
-}
-
-// pose is part of the way through the last input, so that frames between ticks are smooth.
+// pose returns the pose to draw. It is part of the way through the last input, so that frames between ticks are smooth.
 func (p *prediction) pose() Pose {
 	c := p.client
 	_, part := math.Modf(c.inputClock)
 	step := p.body.Position().Sub(p.previous.Position())
-	left := max(0, 1-float64(c.now-p.correctedAt)/float64(smoothing))
-	pose := Pose{Position: p.body.Position().Sub(step.Scale(1 - part)).Add(p.offset.Scale(left)), Yaw: p.body.Yaw(), Rotation: p.body.Rotation()}
+	position := p.body.Position().Sub(step.Scale(1 - part))
+	offsetLeft := max(0, 1-float64(c.now-p.correctedAt)/float64(smoothing))
+	position = position.Add(p.offset.Scale(offsetLeft))
+	drawn := Pose{Position: position, Yaw: p.body.Yaw(), Rotation: p.body.Rotation()}
 	if p.avatar.kind.Velocity {
-		pose.Velocity = step.Scale(float64(c.TickRate()))
+		drawn.Velocity = step.Scale(float64(c.TickRate()))
 	}
-	return pose
+	return drawn
 }
 
 // Predicted returns the exact pose that the next action will start from on the server. For any entity but a
-// predicted avatar, it is the newest that has arrived. A mount counts as where it is drawn.
+// predicted avatar, it returns the newest pose that has arrived. A predicted rider is placed on its mount as the mount is drawn.
 func (e *Entity) Predicted() Pose {
-	p := e.client.prediction
-	if p == nil || p.avatar != e {
+	if !e.isPredicted() {
 		return e.latest()
 	}
+	p := e.client.prediction
 	exact := p.pose()
 	exact.Position = p.body.Position()
-	return e.carried(exact, (*Entity).drawnFrame)
+	return e.inWorld(exact, (*Entity).drawnFrame)
 }

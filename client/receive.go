@@ -10,12 +10,17 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-func (c *Client) paused() bool { return c.over() || c.transport == nil || c.pausing && c.Joined() }
+// canRead reports whether the client may read another message or packet. Any callback can change the answer.
+func (c *Client) canRead() bool {
+	return c.state != closed && c.state != justJoined && c.transport != nil
+}
+
+// receive reads every packet that is waiting.
 
 func (c *Client) receive() error {
 	newest := c.clock.newest
-	err := c.readMessages() // any that a pause left
-	for err == nil && !c.paused() {
+	err := c.readMessages() // Some may have come with the first welcome, and been left unread.
+	for err == nil && c.canRead() {
 		data, failure := c.transport.Receive()
 		if failure != nil {
 			return failure
@@ -23,17 +28,17 @@ func (c *Client) receive() error {
 		if data == nil {
 			break
 		}
-		c.stats.BytesIn = c.stats.BytesIn + uint64(len(data))
-		c.stats.PacketsIn = c.stats.PacketsIn + 1
+		c.stats.BytesIn += uint64(len(data))
+		c.stats.PacketsIn++
 		err = c.readPacket(data)
 	}
 	if err != nil {
-		if closed, ok := errors.AsType[*connection.ClosedError](err); ok {
-			return &DroppedError{closed.Reason}
+		if goodbye, ok := errors.AsType[*connection.ClosedError](err); ok {
+			return &DroppedError{goodbye.Reason}
 		}
 		return fmt.Errorf("%w: %w", ErrProtocol, err)
 	}
-	// Only the newest counts: after a stall of ours, the others would look late.
+	// Only the newest packet sets the clock. After a long frame, the others would look late.
 	if c.clock.newest > newest {
 		c.clock.observe(c.now)
 	}
@@ -49,10 +54,11 @@ func (c *Client) readPacket(data []byte) error {
 		return err
 	}
 	usable := true
-	if c.welcomed {
+	if !c.state.awaitsWelcome() {
 		r := wire.NewReader(packet.Payload)
 		header := protocol.ReadHeader(&r, c.clock.newest)
-		if c.updates, err = protocol.ReadUpdates(c.updates[:0], r.Rest()); err != nil || r.Err() != nil {
+		c.updates, err = protocol.ReadUpdates(c.updates[:0], r.Rest())
+		if err != nil || r.Err() != nil {
 			return errors.Join(err, r.Err())
 		}
 		c.clock.newest = max(c.clock.newest, header.Tick)
@@ -60,7 +66,8 @@ func (c *Client) readPacket(data []byte) error {
 			c.ackInputs(header.InputAck)
 		}
 		for i := range c.updates {
-			usable = c.applyUpdate(header.Tick, &c.updates[i]) && usable
+			applied := c.applyUpdate(header.Tick, &c.updates[i])
+			usable = usable && applied
 		}
 	}
 	if usable {
@@ -72,32 +79,27 @@ func (c *Client) readPacket(data []byte) error {
 // applyUpdate returns false if the baseline is gone, which only a very late packet meets. Acknowledging
 // that packet would have the server build on an update that the client lacks.
 func (c *Client) applyUpdate(tick wire.Tick, u *protocol.Update) bool {
-	e := c.at(u.Slot)
-	if e == nil || tick < e.entered || c.over() {
-		return true // it has left, or its enter is still on the way
+	e := c.inSlot(u.Slot)
+	if e == nil || tick < e.entered || c.state == closed {
+		return true // The entity has left, or its enter message is still on the way.
 	}
 	tick -= wire.Tick(u.Lag)
-	from := tick - wire.Tick(u.Age)
+	baselineTick := tick - wire.Tick(u.Age)
 	baseline := &pose.Pose{}
 	if u.Age > 0 {
-		found := e.track.Find(from)
+		found := e.track.Find(baselineTick)
 		if found == nil {
 			return false
 		}
 		baseline = &found.Pose
 	}
-	if e.track.Add(pose.Update{Tick: tick, Pose: u.Code.Apply(baseline, int(u.Age))}, from) {
+	update := pose.Update{Tick: tick, Pose: u.Code.Apply(baseline, int(u.Age))}
+	added := e.track.Add(update, baselineTick)
+	if added {
 		c.stats.Updates++
 		if e.track.Latest().Tick == tick {
-			tell(c, func(h *Hooks) func(*Entity) { return h.OnMove }, e)
+			callHooks(c, func(h *Hooks) func(*Entity) { return h.OnMove }, e)
 		}
 	}
 	return true
-}
-
-func (c *Client) at(slot protocol.Slot) *Entity {
-	if int(slot) < len(c.slots) {
-		return c.slots[slot]
-	}
-	return nil
 }
