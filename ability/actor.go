@@ -24,7 +24,7 @@ func coreField(t reflect.Type) []int {
 // worker returns the worker that is running an actor. [Rules.Learn] and [Rules.Forget] need its clock and its counts, and are
 // given no tick. A throng.Entity exports no way to its worker, so this reads the field.
 func (k *kind) worker(a Actor) *worker.Worker {
-	a.ID() // this panics, with the cure, if the actor is not running
+	a.ID() // This panics, with a message that gives the cure, if the actor is not running.
 	core := reflect.ValueOf(a).Elem().FieldByIndex(k.core)
 	return (*worker.Entity)(core.UnsafePointer()).Worker()
 }

@@ -5,18 +5,19 @@ import (
 	"time"
 )
 
-// Book is what a character can cast. Each kind that casts has this field, under this name:
+// Book has the abilities that a character can cast. Each kind that casts needs this field, under this name:
 //
 //	Abilities ability.Book `net:"all,stream"`
 //
 // Its fields are exported so that they cross seams and are saved. Change it through [Rules].
 type Book struct {
+	// Known has the abilities that the character has learned.
 	Known []Known
-	// Cooling has the cooldowns of forgotten abilities, which go on if those are learned again.
+	// Cooling has the cooldowns of forgotten abilities. Such a cooldown still applies if its ability is learned again.
 	Cooling []Cooling
-	// Seed is that of the next cast.
+	// Seed is the seed of the next cast.
 	Seed int32
-	// Unsent is this tick's messages.
+	// Unsent has the encoded messages of this tick.
 	Unsent []byte
 
 	// codec has no pointer, slice or map in it, so a shallow copy is enough to put it back after a panic.
@@ -28,8 +29,12 @@ type Known struct {
 	Ability  uint64
 	Template uint32
 	Events   []uint32
-	// ReadyAt is when its cooldown ends. A channel was last cast at LastCast, and has been held since HeldSince.
-	ReadyAt, LastCast, HeldSince time.Time
+	// ReadyAt is when the ability's cooldown ends.
+	ReadyAt time.Time
+	// LastCast is when the ability was last cast.
+	LastCast time.Time
+	// HeldSince is when the present channel began.
+	HeldSince time.Time
 }
 
 func (b *Book) find(ability uint64) *Known {
@@ -39,27 +44,28 @@ func (b *Book) find(ability uint64) *Known {
 	return nil
 }
 
-func (b *Book) tell(m Message) (err error) {
+// publish queues a message for the clients that hold the character.
+func (b *Book) publish(m Message) (err error) {
 	b.codec.Caster = m.caster()
 	b.Unsent, err = b.codec.Append(b.Unsent, m)
 	return err
 }
 
-// AppendChange appends the messages since it was last called.
+// AppendChange appends the messages that have been queued since its last call. The engine calls it.
 func (b *Book) AppendChange(to []byte) []byte {
 	to = append(to, b.Unsent...)
 	b.Unsent = b.Unsent[:0]
 	return to
 }
 
-// AppendKeyframe appends what an observer learns as the character enters its view.
+// AppendKeyframe appends what an observer learns as the character enters its view. The engine calls it.
 func (b *Book) AppendKeyframe(to []byte) []byte {
-	// Such an observer has no cast for the next to be a repeat of.
+	// A new observer has seen no earlier cast, so the next cast cannot be written as a repeat.
 	b.codec.chain = chain{}
 	inStream := Codec{Caster: 1}
 	to, _ = inStream.Append(to, NextSeed{Seed: b.Seed})
 	for _, k := range b.Known {
-		to, _ = inStream.Append(to, Learned{Ability: k.Ability, Template: k.Template, Events: k.Events}) // Learn has checked it
+		to, _ = inStream.Append(to, Learned{Ability: k.Ability, Template: k.Template, Events: k.Events}) // Learn has checked the events.
 	}
 	return to
 }

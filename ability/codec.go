@@ -15,28 +15,37 @@ const (
 	// notACast takes the place of a mode, and the two bits above it then say what the message is.
 	notACast = 7
 
-	nearTarget, farTarget = 1 << 3, 2 << 3
-	wideTick              = 1 << 5
-	widePlace             = 1 << 6
-	requested             = 1 << 7
+	// The flags of a whole cast.
+	nearTarget = 1 << 3
+	farTarget  = 2 << 3
+	wideTick   = 1 << 5
+	widePlace  = 1 << 6
+	requested  = 1 << 7
 
-	sortMask                             = 3<<3 | modeMask
-	aRepeat, aLearned, aForgot, nextSeed = notACast, 1<<3 | notACast, 2<<3 | notACast, 3<<3 | notACast
-	gapShift, maxGap                     = 5, 7
+	// The other sorts of message.
+	sortMask     = 3<<3 | modeMask
+	sortRepeat   = 0<<3 | notACast
+	sortLearned  = 1<<3 | notACast
+	sortForgot   = 2<<3 | notACast
+	sortNextSeed = 3<<3 | notACast
+
+	// A repeat has the ticks since the last cast in its top three bits.
+	gapShift = 5
+	maxGap   = 7
 )
 
 // Codec writes or reads a run of messages. With the zero value, each message stands alone.
 type Codec struct {
-	// Caster, if set, is that of every message, and is left out of them. A cast's ServerTick is then cut to 16 bits,
-	// and a channel's casts are written as changes from the one before.
+	// Caster, if set, is the caster of every message, and is left out of the bytes. A cast's ServerTick is then cut to 16 bits,
+	// and a channel's casts are written as changes from the cast before.
 	Caster throng.ID
-	// Near is a tick within 32,767 of those that are read.
+	// Near is a tick within 32,767 of the ticks that are read. It restores those that were cut to 16 bits.
 	Near int64
 
 	chain
 }
 
-// Append writes a message. With an error it writes nothing.
+// Append writes a message. If it returns an error, it has written nothing.
 func (c *Codec) Append(b []byte, message Message) ([]byte, error) {
 	switch m := message.(type) {
 	case Cast:
@@ -48,19 +57,24 @@ func (c *Codec) Append(b []byte, message Message) ([]byte, error) {
 		if len(m.Events) > MaxEvents {
 			return b, ErrTooManyEvents
 		}
-		b = append(wire.AppendUvarints(c.begin(b, aLearned, m.Caster), m.Ability, uint64(m.Template)), byte(len(m.Events)))
+		b = c.begin(b, sortLearned, m.Caster)
+		b = wire.AppendUvarints(b, m.Ability, uint64(m.Template))
+		b = append(b, byte(len(m.Events)))
 		for _, event := range m.Events {
 			b = binary.LittleEndian.AppendUint32(b, event)
 		}
 		return b, nil
 	case Forgot:
-		return binary.AppendUvarint(c.begin(b, aForgot, m.Caster), m.Ability), nil
+		b = c.begin(b, sortForgot, m.Caster)
+		return binary.AppendUvarint(b, m.Ability), nil
 	case NextSeed:
-		return binary.LittleEndian.AppendUint32(c.begin(b, nextSeed, m.Caster), uint32(m.Seed)), nil
+		b = c.begin(b, sortNextSeed, m.Caster)
+		return binary.LittleEndian.AppendUint32(b, uint32(m.Seed)), nil
 	}
 	return b, fmt.Errorf("a %T is no message; pass a value, not a pointer", message)
 }
 
+// begin writes a message's first byte, and then its caster unless the codec implies the caster.
 func (c *Codec) begin(b []byte, header byte, caster throng.ID) []byte {
 	b = append(b, header)
 	if c.Caster == 0 {
@@ -69,8 +83,8 @@ func (c *Codec) begin(b []byte, header byte, caster throng.ID) []byte {
 	return b
 }
 
-// Parse reads the first message, and returns the bytes after it. After [ErrTooManyEvents] those can still be read.
-// After any other error there are none.
+// Parse reads the first message, and returns the bytes after it. After [ErrTooManyEvents] those bytes can still be read.
+// After any other error, rest is empty.
 func (c *Codec) Parse(b []byte) (m Message, rest []byte, err error) {
 	r := wire.NewReader(b)
 	header := r.Byte()
@@ -79,9 +93,12 @@ func (c *Codec) Parse(b []byte) (m Message, rest []byte, err error) {
 		caster = throng.ID(r.EntityID())
 	}
 	switch header & sortMask {
-	case aLearned:
-		learned := Learned{Caster: caster, Ability: r.Uvarint(), Template: uint32(r.Uvarint())}
-		events := r.Bytes(4 * int(r.Byte()))
+	case sortLearned:
+		learned := Learned{Caster: caster}
+		learned.Ability = r.Uvarint()
+		learned.Template = uint32(r.Uvarint())
+		count := int(r.Byte())
+		events := r.Bytes(4 * count)
 		if len(events) > 4*MaxEvents {
 			return nil, r.Rest(), ErrTooManyEvents
 		}
@@ -89,11 +106,11 @@ func (c *Codec) Parse(b []byte) (m Message, rest []byte, err error) {
 			learned.Events = append(learned.Events, binary.LittleEndian.Uint32(events))
 		}
 		m = learned
-	case aForgot:
-		m = Forgot{caster, r.Uvarint()}
-	case nextSeed:
-		m = NextSeed{caster, int32(r.Uint32())}
-	case aRepeat:
+	case sortForgot:
+		m = Forgot{Caster: caster, Ability: r.Uvarint()}
+	case sortNextSeed:
+		m = NextSeed{Caster: caster, Seed: int32(r.Uint32())}
+	case sortRepeat:
 		m = c.readRepeat(&r, header)
 	default:
 		m = c.readCast(&r, header, caster)
@@ -105,7 +122,7 @@ func (c *Codec) Parse(b []byte) (m Message, rest []byte, err error) {
 	return m, r.Rest(), nil
 }
 
-// placeBits are those of a place within about a kilometre of the origin, and 131 m of the ground.
+// placeBits are the widths of x, y and z for a place within about a kilometre of the origin, and 131 m of the ground.
 var placeBits = [...]uint{21, 18, 21}
 
 func (c *Codec) appendCast(b []byte, m *Cast) []byte {
@@ -116,8 +133,8 @@ func (c *Codec) appendCast(b []byte, m *Cast) []byte {
 	return c.appendWhole(b, m, &p)
 }
 
-// appendWhole writes a cast that builds on no other. p is its place and its way.
-func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
+// castHeader returns the first byte of a whole cast, which says what form each of the cast's parts takes.
+func castHeader(m *Cast, p *packed) byte {
 	header := byte(m.Mode)
 	offset := m.SpawnTick - m.ServerTick
 	if m.Target>>wire.CountBits != m.Caster>>wire.CountBits && m.Target != 0 {
@@ -136,17 +153,26 @@ func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
 	if m.Requested {
 		header |= requested
 	}
+	return header
+}
+
+// appendWhole writes a cast that builds on no other cast. p is the cast's pose.
+func (c *Codec) appendWhole(b []byte, m *Cast, p *packed) []byte {
 	le := binary.LittleEndian
-	b = le.AppendUint32(binary.AppendUvarint(c.begin(b, header, m.Caster), m.Ability), uint32(m.Seed))
+	header := castHeader(m, p)
+	b = c.begin(b, header, m.Caster)
+	b = binary.AppendUvarint(b, m.Ability)
+	b = le.AppendUint32(b, uint32(m.Seed))
 	if c.Caster == 0 {
 		b = binary.AppendUvarint(b, uint64(m.ServerTick))
 	} else {
-		b, c.chain = le.AppendUint16(b, uint16(m.ServerTick)), chain{last: *m, packed: *p, linked: true}
+		b = le.AppendUint16(b, uint16(m.ServerTick))
+		c.chain = chain{last: *m, packed: *p, linked: true}
 	}
 	if header&wideTick != 0 {
 		b = le.AppendUint64(b, uint64(m.SpawnTick))
 	} else {
-		b = append(b, byte(offset))
+		b = append(b, byte(m.SpawnTick-m.ServerTick))
 	}
 	if header&farTarget != 0 {
 		b = wire.AppendID(b, wire.EntityID(m.Target))
@@ -179,10 +205,13 @@ func widths(header byte) (bits [6]uint) {
 	return bits
 }
 
+// signed reads the low bits of v as a two's complement number.
 func signed(v uint64, bits uint) int64 { return int64(v) << (64 - bits) >> (64 - bits) }
 
 func (c *Codec) readCast(r *wire.Reader, header byte, caster throng.ID) Cast {
-	m := Cast{Caster: caster, Mode: Mode(header & modeMask), Requested: header&requested != 0, Ability: r.Uvarint(), Seed: int32(r.Uint32())}
+	m := Cast{Caster: caster, Mode: Mode(header & modeMask), Requested: header&requested != 0}
+	m.Ability = r.Uvarint()
+	m.Seed = int32(r.Uint32())
 	if c.Caster == 0 {
 		m.ServerTick = int64(r.Uvarint())
 	} else {
@@ -195,15 +224,18 @@ func (c *Codec) readCast(r *wire.Reader, header byte, caster throng.ID) Cast {
 	}
 	switch header & (nearTarget | farTarget) {
 	case nearTarget:
-		m.Target = caster>>wire.CountBits<<wire.CountBits | throng.ID(r.Below(1<<wire.CountBits))
+		castersNode := caster >> wire.CountBits << wire.CountBits
+		m.Target = castersNode | throng.ID(r.Below(1<<wire.CountBits))
 	case farTarget:
 		m.Target = throng.ID(r.EntityID())
 	case nearTarget | farTarget:
 		r.Fail(errors.New("its target has no known form"))
 	}
 	var p packed
-	for i := 0; header&widePlace != 0 && i < 3; i++ {
-		p.numbers[i] = r.Varint()
+	if header&widePlace != 0 {
+		for i := range 3 {
+			p.numbers[i] = r.Varint()
+		}
 	}
 	bits := wire.NewBitReader(r.Peek())
 	for i, width := range widths(header) {

@@ -16,10 +16,10 @@ type Cooling struct {
 	ReadyAt time.Time
 }
 
-// keepCooldown remembers the cooldown of an ability that the book no longer has. A full list loses the one that ends soonest.
+// keepCooldown remembers the cooldown of an ability that the book no longer has. A full list loses the cooldown that ends soonest.
 func (b *Book) keepCooldown(w *worker.Worker, ability uint64, readyAt time.Time) {
 	b.takeCooldown(ability)
-	b.Cooling = append(b.Cooling, Cooling{ability, readyAt})
+	b.Cooling = append(b.Cooling, Cooling{Ability: ability, ReadyAt: readyAt})
 	b.expireCooldowns(w.UTC())
 	if len(b.Cooling) > maxCooling {
 		soonest := slices.MinFunc(b.Cooling, func(x, y Cooling) int { return x.ReadyAt.Compare(y.ReadyAt) })
@@ -45,7 +45,8 @@ func (b *Book) expireCooldowns(now time.Time) {
 // forget the ability, as a scroll does, or learn it with another template.
 func (b *Book) spend(w *worker.Worker, spent *Known) {
 	b.expireCooldowns(w.UTC())
-	switch known := b.find(spent.Ability); {
+	known := b.find(spent.Ability)
+	switch {
 	case known == nil:
 		b.keepCooldown(w, spent.Ability, spent.ReadyAt)
 	case known.Template != spent.Template:
@@ -55,4 +56,40 @@ func (b *Book) spend(w *worker.Worker, spent *Known) {
 		known.LastCast = spent.LastCast
 		known.HeldSince = spent.HeldSince
 	}
+}
+
+const (
+	// cooldownTolerance is how long before its cooldown ends a cast may come, since packets are not evenly late. The next
+	// cooldown starts from the end of this cooldown, so casting early gains nothing.
+	cooldownTolerance = 100 * time.Millisecond
+	// channelGrace is the longest pause that does not end a channel.
+	channelGrace = 200 * time.Millisecond
+)
+
+// use starts the cooldown, and reports whether the ability was ready or its channel was still held.
+func (k *Known) use(t *Template, now time.Time) bool {
+	held := k.channelHeld(t, now)
+	if !held {
+		tolerance := min(cooldownTolerance, t.Cooldown/2)
+		if now.Before(k.ReadyAt.Add(-tolerance)) {
+			return false
+		}
+		k.HeldSince = now
+	}
+	k.LastCast = now
+	if held || k.ReadyAt.Before(now) {
+		k.ReadyAt = now
+	}
+	k.ReadyAt = k.ReadyAt.Add(t.Cooldown)
+	return true
+}
+
+// channelHeld reports whether a cast now would go on with a channel that has begun.
+func (k *Known) channelHeld(t *Template, now time.Time) bool {
+	if !t.Channelled || now.Sub(k.LastCast) > channelGrace {
+		return false
+	}
+	// A projectile's Lifetime is that of its flight, and does not limit the channel.
+	endless := t.Speed > 0 || t.Lifetime == 0
+	return endless || now.Sub(k.HeldSince) < t.Lifetime
 }

@@ -20,18 +20,18 @@ type Message interface{ caster() throng.ID }
 type Cast struct {
 	Caster  throng.ID
 	Ability uint64
-	// Seed is for whatever the game makes random about it.
+	// Seed is for whatever the game makes random about the cast.
 	Seed int32
 	Mode Mode
-	// ServerTick is when it was cast. SpawnTick is the tick of the world that it set out into, which is earlier by
-	// the caster's lag. 0 is unset.
+	// ServerTick is when the server ran the cast. SpawnTick is the tick of the world that the caster saw, which is earlier by
+	// the caster's lag. A tick of 0 is unset.
 	ServerTick, SpawnTick int64
 	Target                throng.ID
 	// Camera mode carries Origin and Direction, and every other mode Position and Rotation. What a mode leaves
 	// out reads as zero, or as the identity rotation.
 	Origin, Direction, Position throng.Vec3
 	Rotation                    throng.Quat
-	// Requested says that the caster's client asked for it, and so has shown it already.
+	// Requested says that the caster's client asked for the cast, and so has shown it already.
 	Requested bool
 }
 
@@ -43,13 +43,13 @@ type Learned struct {
 	Events   []uint32
 }
 
-// Forgot says that a caster has an ability no more.
+// Forgot says that a caster has lost an ability.
 type Forgot struct {
 	Caster  throng.ID
 	Ability uint64
 }
 
-// NextSeed is the seed of a caster's next cast. Each after it follows from the one before.
+// NextSeed is the seed of a caster's next cast. Each later seed follows from the seed before it.
 type NextSeed struct {
 	Caster throng.ID
 	Seed   int32
@@ -67,5 +67,5 @@ func EventID(name string) uint32 {
 	return hash.Sum32()
 }
 
-// after returns the seed that follows one. A client so knows its own next seed, and can change it only by casting.
-func after(seed int32) int32 { return seed*1664525 + 1013904223 }
+// seedAfter returns the seed that follows a seed. So a client knows its own next seed, and can change it only by casting.
+func seedAfter(seed int32) int32 { return seed*1664525 + 1013904223 }

@@ -14,11 +14,11 @@ const (
 	turnScale = 1<<(turnBits-1) - 1
 )
 
-// packed is a cast's place and way in whole numbers: millimetres, and then a direction folded on to an
-// octahedron, or the three smallest parts of a rotation.
+// packed is a cast's pose in whole numbers. The first three numbers are its position, in millimetres. The rest are
+// a direction folded on to an octahedron, or the three smallest parts of a rotation.
 type packed struct {
 	numbers [6]int64
-	largest int // the part of the rotation that is left out
+	largest int // The index of the part of the rotation that is left out.
 }
 
 func whole(v float64) int64 { return int64(math.Floor(v + 0.5)) }
@@ -36,7 +36,8 @@ func (c *Cast) pack() (p packed) {
 		if d.Y < 0 {
 			d.X, d.Z = unfold(d.X, d.Z)
 		}
-		p.numbers[3], p.numbers[4] = whole(d.X*turnScale), whole(d.Z*turnScale)
+		p.numbers[3] = whole(d.X * turnScale)
+		p.numbers[4] = whole(d.Z * turnScale)
 	} else {
 		q := c.Rotation.Unit()
 		parts := [...]float64{q.X, q.Y, q.Z, q.W}
@@ -45,25 +46,28 @@ func (c *Cast) pack() (p packed) {
 				p.largest = i
 			}
 		}
+		// q and −q are the same rotation, so the part that is left out can always be made positive.
+		scale := math.Copysign(math.Sqrt2*turnScale, parts[p.largest])
 		for i := range 3 {
-			p.numbers[3+i] = whole(parts[(p.largest+1+i)%4] * math.Copysign(math.Sqrt2*turnScale, parts[p.largest]))
+			p.numbers[3+i] = whole(parts[(p.largest+1+i)%4] * scale)
 		}
 	}
-	p.numbers[0], p.numbers[1], p.numbers[2] = whole(place.X*perMetre), whole(place.Y*perMetre), whole(place.Z*perMetre)
+	p.numbers[0] = whole(place.X * perMetre)
+	p.numbers[1] = whole(place.Y * perMetre)
+	p.numbers[2] = whole(place.Z * perMetre)
 	return p
 }
 
 func (c *Cast) unpack(p *packed) {
 	number := func(i int) float64 { return float64(p.numbers[i]) }
 	place := throng.Vec3{X: number(0) / perMetre, Y: number(1) / perMetre, Z: number(2) / perMetre}
-	c.Origin, c.Direction, c.Position, c.Rotation = throng.Vec3{}, throng.Vec3{}, throng.Vec3{}, geom.Identity()
 	if c.Mode == Camera {
 		d := throng.Vec3{X: number(3) / turnScale, Z: number(4) / turnScale}
 		d.Y = 1 - math.Abs(d.X) - math.Abs(d.Z)
 		if d.Y < 0 {
 			d.X, d.Z = unfold(d.X, d.Z)
 		}
-		c.Origin, c.Direction = place, d.Unit()
+		c.setCamera(place, d.Unit())
 		return
 	}
 	var parts [4]float64
@@ -71,10 +75,21 @@ func (c *Cast) unpack(p *packed) {
 	for i := range 3 {
 		part := number(3+i) / (math.Sqrt2 * turnScale)
 		parts[(p.largest+1+i)%4] = part
-		left = left - part*part
+		left -= part * part
 	}
 	parts[p.largest] = math.Sqrt(max(0, left))
-	c.Position, c.Rotation = place, throng.Quat{X: parts[0], Y: parts[1], Z: parts[2], W: parts[3]}.Unit()
+	c.Origin = throng.Vec3{}
+	c.Direction = throng.Vec3{}
+	c.Position = place
+	c.Rotation = throng.Quat{X: parts[0], Y: parts[1], Z: parts[2], W: parts[3]}.Unit()
+}
+
+// setCamera sets the fields that Camera mode carries, and clears those that it leaves out.
+func (c *Cast) setCamera(origin, direction throng.Vec3) {
+	c.Origin = origin
+	c.Direction = direction
+	c.Position = throng.Vec3{}
+	c.Rotation = geom.Identity()
 }
 
 // Rounded returns the cast as observers get it: positions within 1 mm, and directions and rotations within 0.02°.

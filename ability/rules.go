@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -15,27 +14,30 @@ import (
 )
 
 const (
-	// bookField is the name of a caster's stream, and sharedName that of the templates.
-	bookField, sharedName = "Abilities", "abilities"
+	// bookField is the name of a caster's stream.
+	bookField = "Abilities"
+	// sharedName is the name under which the game shares its templates with clients.
+	sharedName = "abilities"
 	// maxKnown keeps a book's keyframe within a message.
 	maxKnown = 512
 )
 
 // Rules is a game's abilities, on the server.
 type Rules struct {
-	// CanHit, if set, says whether a cast hits something that is in its way, or passes through: a friend, a corpse.
+	// CanHit, if set, says whether a cast hits something that is in its way, or passes through it, as it might a friend or a corpse.
 	CanHit func(t *throng.Tick, impact *Impact, target throng.Hit) bool
 
 	game      *throng.Game
 	templates map[uint32]*Template
-	// kinds has each that casts or is hit, by the type of a pointer to it.
+	// kinds has each kind that casts or is hit, by the type of a pointer to its struct.
 	kinds map[reflect.Type]*kind
 }
 
+// kind is what the rules know of one kind of entity.
 type kind struct {
-	core, book, standing []int // the indexes of those fields, or nil
+	core, book, standing []int // The indexes of those fields, or nil.
 	allow                func(Actor, *throng.Tick, Learned) error
-	hurt                 bool
+	takesImpacts         bool
 }
 
 // Actor is the entity whose code is running. A pointer to any kind's struct is one.
@@ -54,30 +56,22 @@ type Embeds[T any] interface {
 	Actor
 }
 
-// New gives a game its templates, which clients get as they join. Its mistakes are reported by [throng.Game.Check].
+// New gives a game its templates, which clients get as they join. [throng.Game.Check] reports any mistake in a template.
 func New(game *throng.Game, templates ...Template) *Rules {
-	r, d := &Rules{game: game, templates: map[uint32]*Template{}, kinds: map[reflect.Type]*kind{}}, worker.DefinitionOf(game)
+	r := &Rules{game: game, templates: map[uint32]*Template{}, kinds: map[reflect.Type]*kind{}}
+	d := worker.DefinitionOf(game)
 	for _, t := range templates {
 		if r.templates[t.ID] != nil {
 			d.Fail(fmt.Errorf("two ability templates have the id %d; give %s another", t.ID, t.Name))
 		}
 		if err := t.check(game.Settings().TickRate); err != nil {
 			d.Fail(err)
-		} else if s := game.Settings(); t.Speed == 0 {
-			// The margin is for how far a target may have gone since the caster saw it.
-			s.GhostBand = max(s.GhostBand, int(min(256, math.Ceil(t.Range+t.Radius+8))))
+		} else if t.Speed == 0 {
+			widenGhostBand(game.Settings(), &t)
 		}
 		r.templates[t.ID] = &t
 	}
-	d.Warners = append(d.Warners, func(s *settings.Settings) (warnings []string) {
-		for _, t := range templates {
-			if ceiling := s.Observer.EngagementRangeCeiling; t.Reach() > ceiling {
-				warnings = append(warnings, fmt.Sprintf(
-					"the ability %s reaches %v m, past observer.engagement_range_ceiling of %v, so those that it hits may not hold its caster", t.Name, t.Reach(), ceiling))
-			}
-		}
-		return warnings
-	})
+	d.Warners = append(d.Warners, func(s *settings.Settings) []string { return reachWarnings(s, templates) })
 	d.SplitStreams(reflect.TypeFor[Book](), newSplitter)
 	game.Share(sharedName, templates)
 	throng.Register[projectile](game, throng.Kind{Name: "AbilityProjectile", Transient: true, Unseen: true})
@@ -86,6 +80,26 @@ func New(game *throng.Game, templates ...Template) *Rules {
 	return r
 }
 
+// widenGhostBand makes the ghost band cover an instant ability, so that its hit query never has to wait.
+func widenGhostBand(s *settings.Settings, t *Template) {
+	const margin = 8 // A target may have gone this far since the caster saw it.
+	needed := math.Ceil(t.Range + t.Radius + margin)
+	s.GhostBand = max(s.GhostBand, int(min(256, needed)))
+}
+
+// reachWarnings names the abilities that can hit a player from too far away to be seen.
+func reachWarnings(s *settings.Settings, templates []Template) (warnings []string) {
+	const warning = "the ability %s reaches %v m, past observer.engagement_range_ceiling of %v, so those that it hits may not hold its caster"
+	ceiling := s.Observer.EngagementRangeCeiling
+	for _, t := range templates {
+		if t.Reach() > ceiling {
+			warnings = append(warnings, fmt.Sprintf(warning, t.Name, t.Reach(), ceiling))
+		}
+	}
+	return warnings
+}
+
+// kind returns the record of a kind, given the type of a pointer to its struct. It makes the record on first use.
 func (r *Rules) kind(pointer reflect.Type) *kind {
 	if r.kinds[pointer] == nil {
 		r.kinds[pointer] = &kind{core: coreField(pointer.Elem())}
@@ -103,8 +117,10 @@ func (r *Rules) kindName(pointer reflect.Type) string {
 	return worker.DefinitionOf(r.game).KindOf(pointer.Elem()).Name
 }
 
-// Casts says that a T can cast, by its client's request or by [Rules.Cast]. It needs a [Book]. allow, which may be
-// nil, has the last word on each cast, and may charge for it. The client is told the text of its error.
+// Casts says that a T can cast, by its client's request or by [Rules.Cast]. A T needs a [Book].
+//
+// allow, which may be nil, runs after every other check of a cast, and may charge for the cast. If allow returns an error,
+// the cast is refused, and the client is told the error's text.
 func Casts[T any, P Embeds[T]](r *Rules, allow func(P, *throng.Tick, Learned) error) {
 	k := r.kind(reflect.TypeFor[P]())
 	t := reflect.TypeFor[T]()
@@ -119,24 +135,11 @@ func Casts[T any, P Embeds[T]](r *Rules, allow func(P, *throng.Tick, Learned) er
 	throng.OnAction(r.game, func(caster P, t *throng.Tick, request CastRequest) { r.request(caster, t, &request) })
 }
 
-// OnImpact says what a T does when a cast hits it: once for each hit, on whichever worker has it. If it has a
-// [throng.Standing], the caster has by then become its latest attacker. A kind with a shape and no handler only stops what hits it.
-func OnImpact[T any, P Embeds[T]](r *Rules, handler func(P, *throng.Tick, Impact)) {
-	k := r.kind(reflect.TypeFor[P]())
-	k.hurt = true
-	throng.OnCall(r.game, func(victim P, t *throng.Tick, impact Impact) {
-		if k.standing != nil && impact.Caster != victim.ID() {
-			field[throng.Standing](victim, k.standing).AttackedBy(impact.Caster)
-		}
-		handler(victim, t, impact)
-	})
-}
-
 func field[F any](a Actor, index []int) *F {
 	return reflect.ValueOf(a).Elem().FieldByIndex(index).Addr().Interface().(*F)
 }
 
-// caster panics if the actor's kind cannot cast, which is a mistake in the game's code.
+// caster returns an actor's kind and book. It panics if the actor's kind cannot cast, which is a mistake in the game's code.
 func (r *Rules) caster(a Actor) (*kind, *Book) {
 	k := r.kinds[reflect.TypeOf(a)]
 	if k == nil || k.book == nil {
@@ -145,8 +148,8 @@ func (r *Rules) caster(a Actor) (*kind, *Book) {
 	return k, field[Book](a, k.book)
 }
 
-// Learn gives the running entity an ability, under an id of the game's choosing, or crafts one that it has afresh.
-// A cooldown that is running under that id goes on. Its longest ability sets the AbilityRange of its [throng.Standing].
+// Learn gives the running entity an ability, under an id of the game's choosing, or replaces the ability that has that id.
+// A cooldown that is running under that id goes on. The entity's longest ability sets the AbilityRange of its [throng.Standing].
 func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32) error {
 	k, book := r.caster(a)
 	known := book.find(ability)
@@ -156,12 +159,14 @@ func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32
 	case known == nil && len(book.Known) == maxKnown:
 		return k.refuse(a, "learning refused: too many abilities", fmt.Errorf("a caster may know %d abilities", maxKnown))
 	}
-	if err := book.tell(Learned{a.ID(), ability, template, events}); err != nil {
+	learned := Learned{Caster: a.ID(), Ability: ability, Template: template, Events: events}
+	if err := book.publish(learned); err != nil {
 		return k.refuse(a, "learning refused: too many events", err)
 	}
 	book.expireCooldowns(k.worker(a).UTC())
 	if known == nil {
-		book.Known = append(book.Known, Known{Ability: ability, ReadyAt: book.takeCooldown(ability)})
+		readyAt := book.takeCooldown(ability)
+		book.Known = append(book.Known, Known{Ability: ability, ReadyAt: readyAt})
 		known = &book.Known[len(book.Known)-1]
 	}
 	if known.Template != template {
@@ -175,10 +180,10 @@ func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32
 		return nil
 	}
 	book.Seed = int32(a.Rand().IntN(math.MaxInt32))
-	return book.tell(NextSeed{a.ID(), book.Seed})
+	return book.publish(NextSeed{Caster: a.ID(), Seed: book.Seed})
 }
 
-// Forget takes an ability from the running entity. Its cooldown runs on, and applies if it is learned again.
+// Forget takes an ability from the running entity. The ability's cooldown runs on, and applies if the ability is learned again.
 func (r *Rules) Forget(a Actor, ability uint64) error {
 	k, book := r.caster(a)
 	known := book.find(ability)
@@ -188,7 +193,7 @@ func (r *Rules) Forget(a Actor, ability uint64) error {
 	book.keepCooldown(k.worker(a), ability, known.ReadyAt)
 	book.Known = slices.DeleteFunc(book.Known, func(k Known) bool { return k.Ability == ability })
 	r.setReach(a, k, book)
-	return book.tell(Forgot{a.ID(), ability})
+	return book.publish(Forgot{Caster: a.ID(), Ability: ability})
 }
 
 func (r *Rules) setReach(a Actor, k *kind, book *Book) {
@@ -202,13 +207,3 @@ func (r *Rules) setReach(a Actor, k *kind, book *Book) {
 		field[throng.Standing](a, k.standing).AbilityRange = reach
 	}
 }
-
-// The reasons for which a cast is refused. The server counts a client's under "cast refused: " and the text.
-var (
-	ErrUnlearned  = errors.New("the ability is not learned")
-	ErrCooldown   = errors.New("the ability is cooling down")
-	ErrAim        = errors.New("the aim starts too far from the caster, or points nowhere")
-	ErrNoTarget   = errors.New("the target is not there")
-	ErrOutOfRange = errors.New("the target is out of range")
-	ErrBlocked    = errors.New("a wall is in the way")
-)

@@ -16,7 +16,7 @@ func newSplitter(caster wire.EntityID) filter.Splitter {
 	return &splitter{Codec{Caster: throng.ID(caster)}}
 }
 
-// Split leaves out whatever it cannot read, since that could name any target.
+// Split leaves out whatever it cannot read, since those bytes could name any target.
 func (s *splitter) Split(parts []filter.Part, change []byte, now wire.Tick) []filter.Part {
 	s.codec.Near = int64(now)
 	for len(change) > 0 {
@@ -39,10 +39,10 @@ func (s *splitter) describe(part *filter.Part, cast *Cast) {
 	writer := Codec{Caster: cast.Caster}
 	part.Subject = wire.EntityID(cast.Target)
 	part.Since = wire.Tick(min(cast.SpawnTick, cast.ServerTick))
-	if part.Data[0]&sortMask == aRepeat {
+	if part.Data[0]&sortMask == sortRepeat {
 		part.Standalone = writer.appendWhole(nil, cast, &s.codec.packed)
 	}
-	part.Withheld, _ = writer.Append(nil, NextSeed{Seed: after(cast.Seed)}) // any seed can be written
+	part.Withheld, _ = writer.Append(nil, NextSeed{Seed: seedAfter(cast.Seed)}) // Any seed can be written.
 	part.WithheldFromOwner = part.Withheld
 	if cast.Requested {
 		// The caster's client takes this for the answer to its request, and does not show it.

@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -27,29 +26,31 @@ const (
 
 // Template is a sort of ability. Distances are in metres.
 //
-// With a Speed it is a projectile, which hits the first thing in its way. Otherwise it hits at once: in PointBlank
-// mode all within Range, in Target mode the target or all within Radius of it, and in the rest the first thing
-// within Range ahead, or with an Angle all in that cone.
+// An ability with a Speed is a projectile, which hits the first thing in its way. Any other ability hits at once:
+//   - In PointBlank mode, it hits everything within Range, or with an Angle, everything in that cone.
+//   - In Target mode, it hits the target, or everything within Radius of the target.
+//   - In the modes after those, it hits the first thing within Range ahead, or with an Angle, everything in that cone.
 type Template struct {
 	ID   uint32 `json:"id"`
 	Name string `json:"name"`
 	Mode Mode   `json:"mode"`
-	// Range is for one with no Speed. A projectile's is Speed × Lifetime.
+	// Range is for an ability with no Speed. A projectile's range is Speed × Lifetime.
 	Range float64 `json:"range"`
 	Speed float64 `json:"speed"`
-	// Lifetime is how long a projectile flies, or else how long a channel can be held, 0 being for ever.
+	// Lifetime is how long a projectile flies, or else how long a channel can be held. With 0, a channel has no limit.
 	Lifetime time.Duration `json:"lifetime_ns"`
 	// Cooldown runs from a cast, or from the end of a channel.
 	Cooldown time.Duration `json:"cooldown_ns"`
 	// Channelled abilities are cast again on each tick that they are held.
 	Channelled bool `json:"channelled"`
-	// Radius is the thickness of a ray or a projectile, and Angle half of a cone's opening, up to π/2.
+	// Radius is the thickness of a ray or a projectile, or the size of the blast in Target mode.
 	Radius float64 `json:"radius"`
-	Angle  float64 `json:"angle"`
+	// Angle is half of a cone's opening, up to π/2.
+	Angle float64 `json:"angle"`
 	// Muzzle and MuzzleRotation are a pose fixed to the caster, for the two spawner modes. The zero rotation is none.
 	Muzzle         throng.Vec3 `json:"muzzle"`
 	MuzzleRotation throng.Quat `json:"muzzle_rotation"`
-	// AimReach is how far from the caster an aim may start, as a camera behind it does; 4 by default.
+	// AimReach is how far from the caster an aim may start, as it does from a camera behind the caster. The default is 4.
 	AimReach float64 `json:"aim_reach"`
 }
 
@@ -61,7 +62,7 @@ func (t *Template) Reach() float64 {
 	return t.Range
 }
 
-// maxQueryRadius is that of the largest sphere that a hit query may span, in metres.
+// maxQueryRadius is the radius of the largest sphere that a hit query may span, in metres.
 const maxQueryRadius = 256
 
 // queryRadius returns the radius of the sphere round the largest hit query that a cast makes.
@@ -72,10 +73,12 @@ func (t *Template) queryRadius(tickRate int) float64 {
 	case t.Speed > 0:
 		return min(t.Speed/float64(tickRate), t.Reach())/2 + t.Radius
 	}
-	_, radius := t.Probe(&Cast{Mode: t.Mode, Direction: throng.Vec3{Z: 1}, Rotation: geom.Identity()}).Bounds()
+	sample := Cast{Mode: t.Mode, Direction: throng.Vec3{Z: 1}, Rotation: geom.Identity()}
+	_, radius := t.Probe(&sample).Bounds()
 	return radius
 }
 
+// check returns the first mistake in the template, or nil.
 func (t *Template) check(tickRate int) (err error) {
 	sizes := []float64{t.Range, t.Speed, t.Radius, t.Angle, t.AimReach, t.Lifetime.Seconds(), t.Cooldown.Seconds(), t.Muzzle.Length()}
 	for _, size := range sizes {
@@ -103,72 +106,21 @@ func (t *Template) check(tickRate int) (err error) {
 	return fmt.Errorf("ability template %d (%s): %w", t.ID, t.Name, err)
 }
 
-// Aim is where a caster points. In Target mode with no Target, the Direction's length counts: it reaches the point aimed at.
-type Aim struct {
-	Origin, Direction throng.Vec3
-	// Target is an entity with a shape, or 0.
-	Target throng.ID
-}
-
-// AimAt returns the aim from one point to another.
-func AimAt(origin, point throng.Vec3) Aim { return Aim{Origin: origin, Direction: point.Sub(origin)} }
-
-func (t *Template) usesAim(aim *Aim) bool {
-	return t.Mode == Camera || t.Mode == SpawnerWithCameraRotation || t.Mode == Target && aim.Target == 0
-}
-
-// stance is a caster, as the server has it or as its client predicts it.
-type stance struct {
-	position throng.Vec3
-	rotation throng.Quat
-	shape    geom.Shape
-}
-
-func (s *stance) at(offset throng.Vec3) throng.Vec3 { return s.position.Add(s.rotation.Rotate(offset)) }
-
-// start works out where a cast starts, or why it cannot. target is where the aim's is, if it has one.
-func (t *Template) start(caster *stance, aim *Aim, target throng.Vec3) (Cast, error) {
-	const clearance = 0.05
-	c := Cast{Mode: t.Mode, Target: aim.Target, Position: caster.position, Rotation: caster.rotation}
-	if t.usesAim(aim) && !(aim.Origin.Distance(caster.position) <= cmp.Or(t.AimReach, 4) && aim.Direction.Finite() && (t.Mode == Target || aim.Direction.Unit().Length() > 0.5)) {
-		return c, ErrAim
-	}
-	switch t.Mode {
-	case Self, PointBlank:
-	case Target:
-		c.Position = target
-		if aim.Target == 0 {
-			c.Position = aim.Origin.Add(aim.Direction)
-		}
-		if !(c.Position.Distance(caster.position) <= t.Reach()) {
-			return c, ErrOutOfRange
-		}
-	case Forward:
-		c.Position = caster.at(caster.shape.Centre.Add(throng.Vec3{Z: caster.shape.Half.Z + caster.shape.Radius + t.Radius + clearance}))
-	case Camera:
-		c.Origin, c.Direction, c.Position, c.Rotation = aim.Origin, aim.Direction.Unit(), throng.Vec3{}, geom.Identity()
-	case Spawner:
-		c.Position, c.Rotation = caster.at(t.Muzzle), caster.rotation.Mul(t.MuzzleRotation.Unit())
-	case SpawnerWithCameraRotation:
-		c.Position = caster.at(t.Muzzle)
-		c.Rotation = geom.Facing(aim.Origin.Add(aim.Direction.Unit().Scale(t.Reach())).Sub(c.Position))
-	}
-	return c, nil
-}
-
-// Start returns the pose at which a cast begins. The server and every observer get the same.
+// Start returns the pose at which a cast begins. The server and every observer get the same pose.
 func (t *Template) Start(c *Cast) (throng.Vec3, throng.Quat) {
 	if c.Mode != Camera {
 		return c.Position, c.Rotation
 	}
 	position := c.Origin.Add(c.Direction)
-	return position, geom.Facing(c.Origin.Add(c.Direction.Scale(t.Reach())).Sub(position))
+	aimedAt := c.Origin.Add(c.Direction.Scale(t.Reach()))
+	return position, geom.Facing(aimedAt.Sub(position))
 }
 
-// Probe returns all that a cast can hit: for a projectile, its whole path.
+// Probe returns the volume in which a cast can hit. For a projectile, that is its whole path.
 func (t *Template) Probe(c *Cast) geom.Probe {
 	from, rotation := t.Start(c)
-	switch instant := t.Speed == 0; {
+	instant := t.Speed == 0
+	switch {
 	case instant && (t.Mode == Target || t.Mode == Self):
 		return geom.Ball(from, t.Radius)
 	case instant && t.Angle > 0:
@@ -179,7 +131,7 @@ func (t *Template) Probe(c *Cast) geom.Probe {
 	return geom.SweptSphere(from, rotation.Forward(), t.length(), t.Radius)
 }
 
-// length is from the start. An instant ability's range counts from the camera.
+// length returns how far a cast reaches from its start. An instant ability's range counts from the camera.
 func (t *Template) length() float64 {
 	if t.Mode == Camera && t.Speed == 0 {
 		return t.Range - 1
@@ -187,5 +139,5 @@ func (t *Template) length() float64 {
 	return t.Reach()
 }
 
-// sweeps reports whether an instant ability hits all that it covers, and not only the first.
-func (t *Template) sweeps() bool { return t.Mode == PointBlank || t.Mode == Target || t.Angle > 0 }
+// hitsAll reports whether an instant ability hits every entity that it covers, and not only the first.
+func (t *Template) hitsAll() bool { return t.Mode == PointBlank || t.Mode == Target || t.Angle > 0 }

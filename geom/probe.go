@@ -2,7 +2,7 @@ package geom
 
 import "math"
 
-// Probe is what a hit query asks about. Make one with [Ray], [SweptSphere], [Ball] or [Cone].
+// Probe is the line or the volume that a hit query tests shapes against. Make one with [Ray], [SweptSphere], [Ball] or [Cone].
 type Probe struct {
 	from, direction       Vec3
 	length, radius, angle float64
@@ -16,14 +16,14 @@ func SweptSphere(from, direction Vec3, length, radius float64) Probe {
 	return Probe{from: from, direction: direction.Unit(), length: length, radius: radius}
 }
 
-// Ball returns all that is within a radius of a point.
+// Ball returns the volume within a radius of a point.
 func Ball(centre Vec3, radius float64) Probe { return SweptSphere(centre, Vec3{Z: 1}, 0, radius) }
 
-// Cone returns all that is within a length of the apex and within an angle of the direction. The angle, which is
-// half of the opening, is above 0 and at most π/2.
+// Cone returns the volume within a length of the apex and within an angle of the direction. The angle, which is
+// half of the opening, must be above 0 and at most π/2.
 func Cone(apex, direction Vec3, length, angle float64) Probe {
 	if !(angle > 0) {
-		angle = math.NaN()
+		angle = math.NaN() // The probe is then invalid. An angle of 0 would make it a ray.
 	}
 	return Probe{from: apex, direction: direction.Unit(), length: length, angle: angle}
 }
@@ -33,7 +33,9 @@ func (p Probe) From() Vec3 { return p.from }
 
 // Valid reports whether the probe is finite, has a direction, and has no size that is impossible.
 func (p Probe) Valid() bool {
-	return p.from.Finite() && p.direction.Length() > 0.5 && p.length >= 0 && p.radius >= 0 && (p.length+p.radius)*0 == 0 && p.angle <= math.Pi/2
+	placed := p.from.Finite() && p.direction.Length() > 0.5
+	sized := p.length >= 0 && p.radius >= 0 && finite(p.length+p.radius)
+	return placed && sized && p.angle <= math.Pi/2
 }
 
 // Bounds returns a sphere that holds the probe.
@@ -63,17 +65,19 @@ func (p Probe) Distance(point Vec3) float64 {
 
 // Contact is where a probe meets a shape.
 type Contact struct {
-	// Distance is how far a ray or a swept sphere went. For a ball or a cone it is from its start to the shape.
+	// Distance is how far a ray or a swept sphere went. For a ball or a cone it is from the probe's start to the shape.
 	Distance float64
-	// Point is on the shape, or is where the probe starts if that is inside it.
+	// Point is on the shape's surface. If the probe starts inside the shape, Point is the probe's start.
 	Point Vec3
 }
 
-// Test reports whether the probe meets a shape that has a pose, and where.
+// Test reports whether the probe meets a shape at a position and a rotation, and where.
 func (p Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
 	centre := position.Add(rotation.Rotate(shape.Centre))
+	// local is the probe in the shape's own frame.
 	local := p
-	local.from, local.direction = rotation.Inverse().Rotate(p.from.Sub(centre)), rotation.Inverse().Rotate(p.direction)
+	local.from = rotation.Inverse().Rotate(p.from.Sub(centre))
+	local.direction = rotation.Inverse().Rotate(p.direction)
 	var went float64
 	var met bool
 	if p.angle > 0 {
@@ -90,11 +94,11 @@ func (p Probe) Test(shape Shape, position Vec3, rotation Quat) (Contact, bool) {
 	if p.angle > 0 || p.length == 0 {
 		went = point.Distance(at)
 	}
-	return Contact{went, centre.Add(rotation.Rotate(point))}, true
+	return Contact{Distance: went, Point: centre.Add(rotation.Rotate(point))}, true
 }
 
-// coneMeets tries each edge of the box. If the cone touches none, it can only come through a face, and then so
-// does the line from its apex to its furthest point that way.
+// coneMeets reports whether a cone meets a shape. It tries each edge of the box. A cone that touches no edge can only come
+// through a face, and then so does the line from the cone's apex to its furthest point towards that face.
 func (p Probe) coneMeets(s *Shape) bool {
 	axes := [...]Vec3{{X: 1}, {Y: 1}, {Z: 1}}
 	half := s.Half.axes()
@@ -103,7 +107,8 @@ func (p Probe) coneMeets(s *Shape) bool {
 		u := axes[(i+1)%3].Scale(half[(i+1)%3])
 		v := axes[(i+2)%3].Scale(half[(i+2)%3])
 		for n, middle := range [...]Vec3{u.Add(v), u.Sub(v), v.Sub(u), u.Add(v).Scale(-1)} {
-			if (n == 0 || middle != Vec3{}) && p.nearestOn(middle, edge) <= s.Radius {
+			distinct := n == 0 || middle != Vec3{} // A box with no thickness has one edge in the place of four.
+			if distinct && p.nearestOn(middle, edge) <= s.Radius {
 				return true
 			}
 		}
@@ -116,7 +121,7 @@ func (p Probe) coneMeets(s *Shape) bool {
 	return false
 }
 
-// furthest returns the direction within the cone that is nearest to another.
+// furthest returns the direction within the cone that is nearest to a given direction.
 func (p Probe) furthest(way Vec3) Vec3 {
 	sin, cos := math.Sincos(p.angle)
 	along := way.Dot(p.direction)
@@ -129,14 +134,16 @@ func (p Probe) furthest(way Vec3) Vec3 {
 	return p.direction
 }
 
-// nearestOn returns the least distance from the line middle ± edge. That is convex along the line, so thirds can be cut off.
+// nearestOn returns the probe's least distance from the line middle ± edge. The distance is convex along the line, so a
+// ternary search finds its minimum.
 func (p Probe) nearestOn(middle, edge Vec3) float64 {
 	low := -1.0
 	high := 1.0
 	length := edge.Length()
 	at := func(t float64) float64 { return p.Distance(middle.Add(edge.Scale(t))) }
 	for (high-low)*length > 1e-5 {
-		if third := (high - low) / 3; at(low+third) < at(high-third) {
+		third := (high - low) / 3
+		if at(low+third) < at(high-third) {
 			high -= third
 		} else {
 			low += third

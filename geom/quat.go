@@ -34,7 +34,7 @@ func (q Quat) Rotate(v Vec3) Vec3 {
 	return v.Add(t.Scale(q.W)).Add(axis.Cross(t))
 }
 
-// Yaw returns the heading of q: the yaw of where it turns +Z to.
+// Yaw returns the heading of q: the yaw of [Quat.Forward].
 func (q Quat) Yaw() float64 { return q.Rotate(Vec3{Z: 1}).Yaw() }
 
 // Finite reports whether q is free of NaN and infinity.
@@ -56,5 +56,6 @@ func (q Quat) Forward() Vec3 { return q.Rotate(Vec3{Z: 1}) }
 
 // Facing returns the rotation, with no roll, that turns +Z to a direction.
 func Facing(direction Vec3) Quat {
-	return FromYaw(direction.Yaw()).Mul(AxisAngle(Vec3{X: 1}, -math.Atan2(direction.Y, math.Hypot(direction.X, direction.Z))))
+	pitch := math.Atan2(direction.Y, math.Hypot(direction.X, direction.Z))
+	return FromYaw(direction.Yaw()).Mul(AxisAngle(Vec3{X: 1}, -pitch))
 }

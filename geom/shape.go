@@ -5,12 +5,15 @@ import (
 	"slices"
 )
 
-// Shape is what can be hit of an entity: a box, grown all round by a radius. Spheres, capsules and boxes are all
-// that. It turns with the entity. The zero value is no shape.
+// Shape is an entity's hitbox: a box, grown all round by a radius. [Sphere], [Capsule] and [Box] make the usual cases.
+// A shape turns with its entity. The zero value is no shape.
 type Shape struct {
-	// Half is half of the box's size, and Centre is where its middle lies from the entity's position.
-	Half, Centre Vec3
-	Radius       float64
+	// Half is half of the box's size.
+	Half Vec3
+	// Centre is where the box's middle lies from the entity's position.
+	Centre Vec3
+	// Radius is how far the shape extends beyond the box.
+	Radius float64
 }
 
 // Sphere returns a sphere round the entity's position.
@@ -35,12 +38,19 @@ func (s Shape) Reach() float64 { return s.Centre.Length() + s.Half.Length() + s.
 
 // Valid reports whether s is finite, with no negative size.
 func (s Shape) Valid() bool {
-	return s.Reach()*0 == 0 && min(s.Half.X, s.Half.Y, s.Half.Z, s.Radius) >= 0
+	return finite(s.Reach()) && min(s.Half.X, s.Half.Y, s.Half.Z, s.Radius) >= 0
 }
+
+// finite reports whether x is neither NaN nor infinite. Either of those, times 0, is NaN.
+func finite(x float64) bool { return x*0 == 0 }
 
 // nearest returns the point of the box that is nearest to p. Here and below, the box is upright on the origin.
 func (s *Shape) nearest(p Vec3) Vec3 {
-	return Vec3{max(-s.Half.X, min(p.X, s.Half.X)), max(-s.Half.Y, min(p.Y, s.Half.Y)), max(-s.Half.Z, min(p.Z, s.Half.Z))}
+	return Vec3{
+		X: max(-s.Half.X, min(p.X, s.Half.X)),
+		Y: max(-s.Half.Y, min(p.Y, s.Half.Y)),
+		Z: max(-s.Half.Z, min(p.Z, s.Half.Z)),
+	}
 }
 
 // cast returns how far a ray of unit direction goes before it comes within radius of the box. Between the planes
@@ -50,6 +60,7 @@ func (s *Shape) cast(from, direction Vec3, length, radius float64) (float64, boo
 	start := from.axes()
 	way := direction.axes()
 	half := s.Half.axes()
+	// A stretch ends wherever the ray crosses the plane of a face.
 	ends := append(make([]float64, 0, 7), length)
 	for i := range start {
 		for _, face := range [...]float64{-half[i], half[i]} {
@@ -61,15 +72,16 @@ func (s *Shape) cast(from, direction Vec3, length, radius float64) (float64, boo
 	slices.Sort(ends)
 	low := 0.0
 	for _, high := range ends {
+		// At t past low, the squared distance from the box, less the squared radius, is at² + 2bt + c.
 		a := 0.0
 		b := 0.0
 		c := -radius * radius
 		for i := range start {
 			if middle := start[i] + way[i]*(low+high)/2; math.Abs(middle) > half[i] {
 				gap := start[i] + way[i]*low - math.Copysign(half[i], middle)
-				a = a + way[i]*way[i]
-				b = b + gap*way[i]
-				c = c + gap*gap
+				a += way[i] * way[i]
+				b += gap * way[i]
+				c += gap * gap
 			}
 		}
 		if c <= rounding {
