@@ -19,7 +19,7 @@ func addBow(game *throng.Game) {
 	ability.Casts[Hunter](rules, nil)
 	throng.OnSpawn(game, func(h *Hunter, _ *throng.Tick) { _ = rules.Learn(h, bow, bow) })
 	ability.OnImpact(rules, func(d *Deer, t *throng.Tick, hit ability.Impact) {
-		_ = t.Transact(Kill{hit.Caster, d.ID()}, hit.Caster, d.ID())
+		_ = t.Transact(Kill{Hunter: hit.Caster, Deer: d.ID()}, hit.Caster, d.ID())
 	})
 	throng.OnTransaction(game, kill)
 }

@@ -69,5 +69,5 @@ func (h *Hunter) LeaveCave(*throng.Tick, LeaveCave) error {
 	return h.TeleportTo(throng.Overworld, h.Outside)
 }
 
-// OnEvicted does the same for one who logged out inside.
+// OnEvicted puts a hunter who logged out in a cave back where they came in.
 func (h *Hunter) OnEvicted(*throng.Tick, throng.Space) { h.Teleport(h.Outside) }

@@ -34,13 +34,15 @@ type Deer struct {
 func (d *Deer) Tick(t *throng.Tick) {
 	for hunter := range throng.Near[Hunter](t, d.Position(), alarmRadius) {
 		away := d.Position().Sub(hunter.Position()).Unit()
-		d.Fleeing, d.Goal = true, d.Position().Add(away.Scale(flightLength))
+		d.Fleeing = true
+		d.Goal = d.Position().Add(away.Scale(flightLength))
 	}
 	speed := grazeSpeed
 	if d.Fleeing {
 		speed = fleeSpeed
 	}
 	if arrived := d.MoveTowards(d.Goal, speed*t.Delta); arrived {
-		d.Fleeing, d.Goal = false, d.Pasture.Add(d.Rand().InDisc(pastureRadius))
+		d.Fleeing = false
+		d.Goal = d.Pasture.Add(d.Rand().InDisc(pastureRadius))
 	}
 }

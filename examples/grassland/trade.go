@@ -35,7 +35,7 @@ func (h *Hunter) Propose(t *throng.Tick, offer Offer) error {
 	if offer.To == 0 || offer.To == h.ID() {
 		return nil
 	}
-	return t.Transact(Swap{h.ID(), offer.To}, h.ID(), offer.To)
+	return t.Transact(Swap{A: h.ID(), B: offer.To}, h.ID(), offer.To)
 }
 
 // Swap is a transaction, so that no crash keeps half of a trade.
@@ -47,13 +47,15 @@ func swap(t *throng.Transaction, m Swap) error {
 	if err := errors.Join(errA, errB); err != nil {
 		return err
 	}
-	if a.Offer.To != m.B || b.Offer != (Offer{To: m.A, Give: a.Offer.Get, Get: a.Offer.Give}) {
-		return nil // not agreed yet
+	mirror := Offer{To: m.A, Give: a.Offer.Get, Get: a.Offer.Give}
+	if a.Offer.To != m.B || b.Offer != mirror {
+		return nil // The two have not agreed yet.
 	}
-	return errors.Join(a.settle(), b.settle()) // an error undoes both
+	return errors.Join(a.honourOffer(), b.honourOffer()) // An error undoes both sides.
 }
 
-func (h *Hunter) settle() error {
+// honourOffer does the hunter's side of a trade.
+func (h *Hunter) honourOffer() error {
 	offer := h.Offer
 	if !h.Bag.covers(offer.Give) {
 		return errors.New(h.Name + " cannot pay")

@@ -47,7 +47,7 @@ func addCellars(game *throng.Game) {
 func (c *Cellar) OnSpawn(t *throng.Tick) {
 	c.Radius = 30
 	for _, home := range []throng.Vec3{{X: 20}, {X: -20}, {Z: 20}} {
-		throng.Spawn(t, home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, strollAt(home)}})
+		throng.Spawn(t, home, Monster{Hunter: newHunter(strollAt(home))})
 	}
 }
 

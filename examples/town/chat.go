@@ -10,7 +10,10 @@ import (
 	"github.com/throng/throng"
 )
 
-const longestLine, linePause = 200, 300 * time.Millisecond
+const (
+	longestLine = 200 // characters
+	linePause   = 300 * time.Millisecond
+)
 
 // Crier is the town's chat. It has no place, and every player's client subscribes to it.
 type Crier struct{ throng.Entity }
@@ -26,7 +29,7 @@ type Say struct {
 // Line is a call on the crier or on a party, and then its event.
 type Line struct{ From, Text string }
 
-// Listen is a call on the crier. With no client, it only makes sure that there is one.
+// Listen is a call on the crier. With no Client, it only makes sure that the crier exists.
 type Listen struct{ Client throng.Client }
 
 func addChat(game *throng.Game) {
@@ -56,5 +59,5 @@ func (p *Player) Say(t *throng.Tick, s Say) error {
 		to = partyKey(p.Party)
 	}
 	p.Spoke = t.Time()
-	return t.Call(to, Line{p.Name, s.Text})
+	return t.Call(to, Line{From: p.Name, Text: s.Text})
 }

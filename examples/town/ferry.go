@@ -6,15 +6,19 @@ import (
 	"github.com/throng/throng"
 )
 
-// The ferry's deck is a disc. It plies between two landings, across the edges of cells.
-const DeckRadius, ferrySpeed = 5, 3
+// DeckRadius is the size of the ferry's deck, which is a disc.
+const DeckRadius = 5
+
+const ferrySpeed = 3 // m/s
+
+// The ferry goes between two landings, across the edges of cells.
 
 var landings = [2]throng.Vec3{{X: -34, Z: -12}, {X: 12, Z: 34}}
 
 // Ferry carries whoever boards it. They walk about on it as on the ground.
 type Ferry struct {
 	throng.Entity
-	Leg int
+	Leg int // The index of the landing that the ferry is making for.
 }
 
 // Embark is a transaction.
@@ -24,14 +28,14 @@ func addFerry(game *throng.Game) {
 	throng.Register[Ferry](game, throng.Kind{Axes: ground, Rotation: throng.NoRotation, Priority: throng.High})
 	throng.OnCommand(game, func(f *Ferry, t *throng.Tick, _ Board) error {
 		passenger := t.Avatar(t.Sender())
-		return t.Transact(Embark{passenger, f.ID()}, passenger, f.ID())
+		return t.Transact(Embark{Passenger: passenger, Ferry: f.ID()}, passenger, f.ID())
 	}, throng.FromHolders)
 	throng.OnTransaction(game, embark)
 }
 
-// Tick plies.
+// Tick sails towards a landing, and turns round there.
 func (f *Ferry) Tick(t *throng.Tick) {
-	if f.MoveTowards(landings[f.Leg], ferrySpeed*t.Delta) {
+	if arrived := f.MoveTowards(landings[f.Leg], ferrySpeed*t.Delta); arrived {
 		f.Leg = 1 - f.Leg
 	}
 }

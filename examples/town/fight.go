@@ -31,8 +31,9 @@ var damage = map[uint32]int{Shot: 12, Fireball: 35, Beam: 1, Bite: 8, Cleave: 20
 const (
 	// FullHealth is what everyone starts with.
 	FullHealth = 100
-	// combatLasts is from the last blow given or taken, after which wounds heal.
-	combatLasts, respawnAfter = 8 * time.Second, 3 * time.Second
+	// combatLasts is how long a fight lasts after the last blow given or taken. Then wounds heal.
+	combatLasts  = 8 * time.Second
+	respawnAfter = 3 * time.Second
 )
 
 var errDead = errors.New("the dead cannot cast")
@@ -61,7 +62,7 @@ type Hurt struct {
 type fights[T any] interface {
 	ability.Embeds[T]
 	fighter() *Fighter
-	// home is where it comes back to life.
+	// home is where the fighter comes back to life.
 	home() throng.Vec3
 	After(time.Duration, any) throng.Timer
 	Cancel(throng.Timer) bool
@@ -79,7 +80,7 @@ func addFights(game *throng.Game) {
 	throng.RegisterEvent[Hurt](game)
 	throng.OnSpawn(game, func(p *Player, _ *throng.Tick) {
 		for _, id := range []uint32{Shot, Fireball, Beam} {
-			_ = rules.Learn(p, uint64(id), id) // the templates are there
+			_ = rules.Learn(p, uint64(id), id) // These templates exist.
 		}
 	})
 }
@@ -89,7 +90,8 @@ func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
 	recoverIn := func(e P, wait time.Duration) {
 		f := e.fighter()
 		e.Cancel(f.Recovery)
-		f.Standing.InCombat, f.Recovery = !f.Dead, e.After(wait, Recover{})
+		f.Standing.InCombat = !f.Dead
+		f.Recovery = e.After(wait, Recover{})
 	}
 	ability.Casts(rules, func(e P, _ *throng.Tick, _ ability.Learned) error {
 		if e.fighter().Dead {
@@ -111,7 +113,7 @@ func enlist[T any, P fights[T]](game *throng.Game, rules *ability.Rules) {
 		}
 		recoverIn(e, wait)
 		if hit.Template != Beam {
-			_ = e.Emit(Hurt{hit.Caster, damage[hit.Template]})
+			_ = e.Emit(Hurt{By: hit.Caster, Damage: damage[hit.Template]})
 		}
 	})
 	throng.OnCall(game, func(e P, _ *throng.Tick, _ Recover) {
@@ -140,5 +142,9 @@ func canHit(t *throng.Tick, impact *ability.Impact, target throng.Hit) bool {
 	}
 	state := player.State()
 	caster, byPlayer := throng.Find[Player](t, impact.Caster)
-	return !state.Dead && impact.Template != Cleave && (!byPlayer || state.Party == 0 || caster.State().Party != state.Party)
+	if state.Dead || impact.Template == Cleave {
+		return false
+	}
+	sameParty := byPlayer && state.Party != 0 && caster.State().Party == state.Party
+	return !sameParty
 }

@@ -8,9 +8,12 @@ import (
 )
 
 const (
-	guardSpeed, monsterSpeed = 4, 3.5 // m/s
-	// A hunter notices prey within sightRadius of its post, follows an attacker to leashRadius, and closes to armsLength.
-	sightRadius, leashRadius, armsLength = 14, 30, 1.5
+	guardSpeed   = 4   // m/s
+	monsterSpeed = 3.5 // m/s
+
+	sightRadius = 14  // A hunter notices prey this near to its post.
+	leashRadius = 30  // It follows an attacker this far from its post.
+	armsLength  = 1.5 // It strikes from this near.
 )
 
 // Hunter is a fighter that the server runs, which keeps to a post.
@@ -19,25 +22,34 @@ type Hunter struct {
 	Post Stroll
 }
 
+func newHunter(post Stroll) Hunter { return Hunter{Fighter: Fighter{Health: FullHealth}, Post: post} }
+
 func (h *Hunter) home() throng.Vec3 { return h.Post.Home }
 
-// prey returns whoever attacked it last, or else the nearest living T to its post.
+// alive reports whether a fighter that a query has found is alive.
+func alive[T any, P fights[T]](state T) bool { return !P(&state).fighter().Dead }
+
+// prey returns whoever attacked the hunter last, or else the nearest living T that is in sight of the hunter's post.
 func prey[T any, P fights[T]](h *Hunter, e *throng.Entity, t *throng.Tick) (id throng.ID, at throng.Vec3) {
 	if attackers := h.Standing.Attackers; len(attackers) > 0 {
-		if v, near := throng.Find[T, P](t, attackers[len(attackers)-1]); near && v.Position().Distance(h.Post.Home) < leashRadius && !P(new(v.State())).fighter().Dead {
+		v, near := throng.Find[T, P](t, attackers[len(attackers)-1])
+		if near && v.Position().Distance(h.Post.Home) < leashRadius && alive[T, P](v.State()) {
 			return v.ID(), v.Position()
 		}
 	}
 	nearest := math.Inf(1)
 	for v := range throng.Near[T, P](t, h.Post.Home, sightRadius) {
-		if distance := v.Position().Distance(e.Position()); distance < nearest && !P(new(v.State())).fighter().Dead {
-			id, at, nearest = v.ID(), v.Position(), distance
+		distance := v.Position().Distance(e.Position())
+		if distance < nearest && alive[T, P](v.State()) {
+			id = v.ID()
+			at = v.Position()
+			nearest = distance
 		}
 	}
 	return id, at
 }
 
-// hunt goes for its prey and strikes, or else strolls.
+// hunt has a hunter go for its prey and strike, or else stroll.
 func hunt[T any, P fights[T]](rules *ability.Rules, self ability.Actor, h *Hunter, e *throng.Entity, t *throng.Tick, speed float64, weapon uint64) {
 	if h.Dead {
 		return
@@ -56,7 +68,7 @@ func hunt[T any, P fights[T]](rules *ability.Rules, self ability.Actor, h *Hunte
 	if way.Length() > armsLength {
 		e.MoveTowards(at, speed*t.Delta)
 	} else {
-		_ = rules.Cast(self, t, weapon, ability.Aim{Target: h.Standing.Target}) // it is mostly cooling down
+		_ = rules.Cast(self, t, weapon, ability.Aim{Target: h.Standing.Target}) // Most casts are refused for the cooldown.
 	}
 }
 
@@ -77,5 +89,5 @@ func sendHunting(game *throng.Game, rules *ability.Rules) {
 	throng.OnTick(game, func(m *Monster, t *throng.Tick) { hunt[Player](rules, m, &m.Hunter, &m.Entity, t, monsterSpeed, Bite) })
 }
 
-// Banker stands in the middle of the square. It is no character, so no crowd of those can push it out of view.
+// Banker stands in the middle of the square. It is no character, so no crowd of characters can push it out of view.
 type Banker struct{ throng.Entity }

@@ -7,7 +7,7 @@ import (
 	"github.com/throng/throng"
 )
 
-// GallopSpeed is a horse's, in metres a second.
+// GallopSpeed is a horse's speed, in metres a second.
 const GallopSpeed = 12
 
 // Horse belongs to whoever rides it, and is that client's avatar meanwhile.
@@ -16,7 +16,7 @@ type Horse struct {
 	Rider throng.ID `net:"all"`
 }
 
-// Board is a command to a horse or to the ferry, and Dismount one to the player.
+// Board is a command to a horse or to the ferry, and Dismount is a command to the player.
 type (
 	Board    struct{}
 	Dismount struct{}
@@ -30,7 +30,7 @@ func addHorses(game *throng.Game) {
 	throng.OnInput(game, func(h *Horse, t *throng.Tick, s Steer) { s.Move(h.Body(), GallopSpeed*t.Delta) })
 	throng.OnCommand(game, func(h *Horse, t *throng.Tick, _ Board) error {
 		rider := t.Avatar(t.Sender())
-		return t.Transact(Saddle{rider, h.ID()}, rider, h.ID())
+		return t.Transact(Saddle{Rider: rider, Horse: h.ID()}, rider, h.ID())
 	}, throng.FromHolders)
 	throng.OnCommand(game, func(p *Player, _ *throng.Tick, _ Dismount) error {
 		p.Detach()
@@ -59,13 +59,16 @@ func saddle(t *throng.Transaction, s Saddle) error {
 
 // Tick sets the horse free once its rider has got off, fallen or gone.
 func (h *Horse) Tick(t *throng.Tick) {
-	if rider, here := throng.Find[Player](t, h.Rider); h.Rider != 0 && (!here || rider.State().Dead || rider.Mount() != h.ID()) {
+	rider, here := throng.Find[Player](t, h.Rider)
+	ridden := here && !rider.State().Dead && rider.Mount() == h.ID()
+	if h.Rider != 0 && !ridden {
 		h.OnAbandoned(t)
 	}
 }
 
 // OnAbandoned keeps the horse in the town when its rider's client goes.
 func (h *Horse) OnAbandoned(*throng.Tick) time.Duration {
-	h.Rider, _ = 0, h.SetOwner(0)
+	_ = h.SetOwner(0)
+	h.Rider = 0
 	return 0
 }

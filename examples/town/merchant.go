@@ -14,7 +14,7 @@ import (
 
 const startingGold = 50
 
-// Prices are the merchant's, in gold.
+// Prices are what the merchant charges, in gold.
 var Prices = map[string]int{"apple": 2, "lantern": 15, "hat": 30}
 
 // Merchant sells from a stock that runs out.
@@ -24,7 +24,7 @@ type Merchant struct {
 	Gold  int
 }
 
-// Buy is a command to the merchant, Sale the transaction that it begins, and NoSale the event of that failing.
+// Buy is a command to the merchant, Sale the transaction that it begins, and NoSale the event of a sale that failed.
 type (
 	Buy  struct{ Item string }
 	Sale struct {
@@ -44,7 +44,8 @@ func addTrade(game *throng.Game) {
 	game.Share("prices", Prices)
 	throng.OnCommand(game, func(m *Merchant, t *throng.Tick, b Buy) error {
 		buyer := t.Avatar(t.Sender())
-		return t.Transact(Sale{t.Sender(), buyer, m.ID(), b.Item}, buyer, m.ID())
+		sale := Sale{Client: t.Sender(), Buyer: buyer, Seller: m.ID(), Item: b.Item}
+		return t.Transact(sale, buyer, m.ID())
 	}, throng.FromHolders)
 	throng.OnFailed(game, func(_ *Merchant, t *throng.Tick, sale Sale, f throng.CallFailure) {
 		_ = t.Send(sale.Client, NoSale{f.Err.Error()})
@@ -61,16 +62,18 @@ func (m *Merchant) OnSpawn(*throng.Tick) {
 	}
 }
 
-// sell checks last, since an error undoes it all.
+// sell makes the exchange first and checks it afterwards, since an error undoes the whole transaction.
 func sell(t *throng.Transaction, s Sale) error {
 	buyer, errBuyer := throng.Member[Player](t, s.Buyer)
 	seller, errSeller := throng.Member[Merchant](t, s.Seller)
 	if errBuyer != nil || errSeller != nil || !buyer.reaches(&seller.Entity) {
 		return errors.New("come up to the stall, on foot")
 	}
-	buyer.Gold, seller.Gold = buyer.Gold-Prices[s.Item], seller.Gold+Prices[s.Item]
+	buyer.Gold -= Prices[s.Item]
+	seller.Gold += Prices[s.Item]
 	add(&buyer.Items, s.Item, 1)
-	if add(&seller.Stock, s.Item, -1) < 0 {
+	left := add(&seller.Stock, s.Item, -1)
+	if left < 0 {
 		return errors.New("there is none of that")
 	}
 	if buyer.Gold < 0 {
@@ -79,6 +82,7 @@ func sell(t *throng.Transaction, s Sale) error {
 	return nil
 }
 
+// add changes the count of an item, and returns the new count.
 func add(items *throng.Map[string, int], item string, more int) int {
 	n := items.Get(item)
 	items.Set(item, n+more)
@@ -95,8 +99,10 @@ func give(s *server.Server, w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
 	defer cancel()
+	player := throng.Key[Player](strings.ToLower(r.PathValue("name")))
 	var count int
-	switch err := s.Ask(ctx, throng.Key[Player](strings.ToLower(r.PathValue("name"))), key, Gift{item}, &count); {
+	err := s.Ask(ctx, player, key, Gift{item}, &count)
+	switch {
 	case errors.Is(err, throng.ErrGone):
 		http.Error(w, "there is no such player", http.StatusNotFound)
 	case err != nil:

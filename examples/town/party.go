@@ -20,10 +20,10 @@ func partyKey(number uint32) throng.Target { return throng.Key[Party](fmt.Sprint
 // The number is no secret, so the town's parties are open to all.
 type JoinParty struct{ Party uint32 }
 
-// Enrol is a player's call on a party. With no client, it leaves.
+// Enrol is a player's call on a party. With no Client, the player leaves the party.
 type Enrol struct{ Client throng.Client }
 
-// PartyFull is the party's answer to one too many.
+// PartyFull is the party's answer to a player for whom it has no room.
 type PartyFull struct{ Party string }
 
 func addParties(game *throng.Game) {
@@ -40,10 +40,11 @@ func addParties(game *throng.Game) {
 
 // JoinParty leaves one party for another.
 func (p *Player) JoinParty(t *throng.Tick, j JoinParty) error {
-	if j.Party != p.Party { // a party of one would end, and have to be made again
+	if j.Party != p.Party { // Leaving a party of one would end it, and it would have to be made again.
 		p.enrol(t, 0)
 	}
-	p.Party, p.Standing.Party = j.Party, uint64(j.Party)
+	p.Party = j.Party
+	p.Standing.Party = uint64(j.Party)
 	p.enrol(t, p.Owner())
 	return nil
 }
@@ -57,24 +58,26 @@ func (p *Player) enrol(t *throng.Tick, client throng.Client) {
 // Enrol adds or removes the caller.
 func (p *Party) Enrol(t *throng.Tick, e Enrol) {
 	member := t.Caller()
-	if was, found := p.Members.Lookup(member); found {
+	if oldClient, found := p.Members.Lookup(member); found {
 		p.Members.Delete(member)
-		p.introduce(member, was, t.Unsubscribe)
+		p.changeSubscriptions(member, oldClient, t.Unsubscribe)
 	}
 	switch {
 	case e.Client != 0 && p.Members.Len() == largestParty:
 		_ = t.Call(member, PartyFull{p.Key()})
 	case e.Client != 0:
-		p.introduce(member, e.Client, t.Subscribe)
+		p.changeSubscriptions(member, e.Client, t.Subscribe)
 		p.Members.Set(member, e.Client)
 	case p.Members.Len() == 0:
 		p.Despawn()
 	}
 }
 
-func (p *Party) introduce(member throng.ID, client throng.Client, tie func(throng.Client, throng.ID) error) {
-	_ = tie(client, p.ID())
-	for other, theirs := range p.Members.All() {
-		_, _ = tie(client, other), tie(theirs, member)
+// changeSubscriptions subscribes or unsubscribes a member's client to the party and to the other members, and their clients to the member.
+func (p *Party) changeSubscriptions(member throng.ID, client throng.Client, change func(throng.Client, throng.ID) error) {
+	_ = change(client, p.ID())
+	for other, othersClient := range p.Members.All() {
+		_ = change(client, other)
+		_ = change(othersClient, member)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/throng/throng"
 )
 
-// RunSpeed is a player's, in metres a second.
+// RunSpeed is a player's speed, in metres a second.
 const RunSpeed = 5
 
 // Reach is how near a player must be to use something.
@@ -23,13 +23,13 @@ type Player struct {
 	Greeted int                     `net:"owner"`
 	Gold    int                     `net:"owner"`
 	Items   throng.Map[string, int] `net:"owner"`
-	Spoke   time.Time
-	Knocked time.Time
-	Client  throng.Client
+	Spoke   time.Time               // When the player last said something.
+	Knocked time.Time               // When the player last used the hatch.
+	Client  throng.Client           // The client that was last subscribed to the chat.
 	Fighter
 }
 
-// OnSpawn claims its name.
+// OnSpawn claims the player's name.
 func (p *Player) OnSpawn(t *throng.Tick) {
 	p.claimName(0)
 	p.OnAuthorityGained(t)
@@ -57,7 +57,7 @@ func (p *Player) reaches(e *throng.Entity) bool {
 	return !p.Dead && p.Space() == e.Space() && p.Position().Distance(e.Position()) <= Reach
 }
 
-// Select is a command that picks a target, or with 0 none.
+// Select is a command that picks a target. A Target of 0 picks none.
 type Select struct{ Target throng.ID }
 
 // Select has the player's client hold its target.
@@ -84,7 +84,7 @@ func Step(body throng.Body, fields *Predicted, input any, delta float64) {
 	}
 }
 
-// Steer runs.
+// Steer moves the player by one tick's input.
 func (p *Player) Steer(t *throng.Tick, s Steer) {
 	Step(p.Body(), &Predicted{p.Dead}, s, t.Delta)
 	p.keepAboard()
@@ -95,7 +95,7 @@ func (p *Player) home() throng.Vec3 { return p.Rand().InDisc(SquareRadius) }
 // Wave is a command.
 type Wave struct{}
 
-// Waved is the event of a wave, a player's or a townsperson's.
+// Waved is the event of a wave, by a player or by a townsperson.
 type Waved struct{}
 
 // Wave greets the townspeople close by.

@@ -41,9 +41,14 @@ func New(walkers int) *throng.Game {
 	throng.OnCall(game, (*Townsperson).WalkOn)
 	throng.OnCall(game, (*Player).Greet)
 	throng.RegisterEvent[Waved](game)
-	for _, add := range []func(*throng.Game){addFights, addNames, addParties, addChat, addHorses, addFerry, addCellars, addTrade} {
-		add(game)
-	}
+	addFights(game)
+	addNames(game)
+	addParties(game)
+	addChat(game)
+	addHorses(game)
+	addFerry(game)
+	addCellars(game)
+	addTrade(game)
 	game.ServePage(page)
 
 	game.OnStart(func(w *throng.World) {
@@ -53,8 +58,13 @@ func New(walkers int) *throng.Game {
 	return game
 }
 
-// The square's own, whatever the size of the town.
-const guards, monsters, swarms, horses = 8, 24, 3, 4
+// The square has these numbers of each kind, whatever the size of the town.
+const (
+	guards   = 8
+	monsters = 24
+	swarms   = 3
+	horses   = 4
+)
 
 // Fixtures is how many entities the town has besides its walkers, players and parties, and the cellars.
 const Fixtures = 5 + guards + monsters + swarms + horses
@@ -73,14 +83,18 @@ func fillSquare(w *throng.World) {
 	_ = w.Call(crier, Listen{})
 	ring(horses, 14, func(s Stroll) { throng.Spawn(w, s.Home, Horse{}) })
 	ring(swarms, SquareRadius/2, func(s Stroll) { throng.Spawn(w, s.Home, Swarm{Stroll: s}) })
-	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
-	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Hunter: Hunter{Fighter{Health: FullHealth}, s}}) })
+	ring(guards, SquareRadius, func(s Stroll) { throng.Spawn(w, s.Home, Guard{Hunter: newHunter(s)}) })
+	ring(monsters, SquareRadius+20, func(s Stroll) { throng.Spawn(w, s.Home, Monster{Hunter: newHunter(s)}) })
 }
 
-// populate crowds the market, and spreads the rest at the same density whatever their number. So a larger town is
+// populate crowds the market, and spreads the rest at the same density whatever the number of walkers. So a larger town is
 // mostly a larger sleeping part.
 func populate(w *throng.World, walkers int) {
-	const marketRadius, marketCrowd, squareMetresEach = 90, 1500, 100
+	const (
+		marketRadius     = 90
+		marketCrowd      = 1500
+		squareMetresEach = 100
+	)
 	inMarket := min(walkers*3/10, marketCrowd)
 	radius := max(marketRadius, math.Sqrt(float64(walkers-inMarket)*squareMetresEach/math.Pi))
 	trades := []string{"Baker", "Cooper", "Dyer", "Fletcher", "Mason", "Miller", "Smith", "Tanner", "Weaver"}

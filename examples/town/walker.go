@@ -12,9 +12,10 @@ const (
 
 	townspersonInterval = 6
 	ambientInterval     = 60
-	// A walker this near to a player thinks at a shorter interval. It slows down again a little further
-	// off, so that one at the edge does not keep switching.
-	livelyRadius, calmRadius = 12, 16
+	// A walker within livelyRadius of a player runs at a shorter interval. It slows down again only beyond
+	// calmRadius, so that a walker at the edge does not keep switching.
+	livelyRadius = 12
+	calmRadius   = 16
 )
 
 // Stroll is a walk between random points near a home.
@@ -23,7 +24,7 @@ type Stroll struct{ Home, Target throng.Vec3 }
 func strollAt(home throng.Vec3) Stroll { return Stroll{Home: home, Target: home} }
 
 func (s *Stroll) step(e *throng.Entity, t *throng.Tick) {
-	if e.MoveTowards(s.Target, walkSpeed*t.Delta) {
+	if arrived := e.MoveTowards(s.Target, walkSpeed*t.Delta); arrived {
 		s.Target = s.Home.Add(e.Rand().InDisc(roamRadius))
 	}
 }
@@ -37,7 +38,7 @@ func (s *Stroll) walk(e *throng.Entity, t *throng.Tick, usualInterval, livelyInt
 	}
 }
 
-// Ambient fills the streets. It is sent only to those close by, and sleeps when nobody is near.
+// Ambient fills the streets. It is sent only to clients close by, and sleeps when nobody is near.
 type Ambient struct {
 	throng.Entity
 	Stroll Stroll
