@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"time"
 
@@ -17,7 +16,8 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker())
+	group.AddCommand(benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
 	group.AddCommand(realBenchmarks()...)
 	return group
 }
@@ -25,7 +25,10 @@ func benchCommand() *cobra.Command {
 // benchmark returns a command that prints what run measures.
 func benchmark[R any](use, short, example string, run func(args []string) (R, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Example: "  throng bench " + example, Args: cobra.NoArgs,
+		Use:     use,
+		Short:   short,
+		Example: "  throng bench " + example,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := interruptible(cmd, func() (R, error) { return run(args) })
 			if err != nil {
@@ -53,6 +56,7 @@ func benchCrowd() *cobra.Command {
 	return cmd
 }
 
+// configurer adds --config and --set to a command, and returns the function that applies them to a game.
 func configurer(cmd *cobra.Command) func(*throng.Game) error {
 	sources := cli.SettingsFlags(cmd)
 	return func(game *throng.Game) error { return sources.Apply(game) }
@@ -146,7 +150,9 @@ func benchFailover() *cobra.Command {
 	var options failover.Options
 	var freeze, outage int
 	cmd := &cobra.Command{
-		Use: "failover", Short: "What it costs to lose each part of a cluster of real processes", Args: cobra.NoArgs,
+		Use:     "failover",
+		Short:   "What it costs to lose each part of a cluster of real processes",
+		Args:    cobra.NoArgs,
 		Example: "  throng bench failover --store postgres://throng@127.0.0.1:5432/scratch",
 	}
 	cli.CountVar(cmd, &options.Walkers, "walkers", 10_000, 1000, 1_000_000, "how many walkers the town has")
@@ -157,11 +163,8 @@ func benchFailover() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		options.Freeze = time.Duration(freeze) * time.Second
 		options.Outage = time.Duration(outage) * time.Second
-		options.Log = io.Discard
+		options.Log = processLog(cmd)
 		options.Progress = func(fault string) { cli.Logger(cmd).Info("next", "fault", fault) }
-		if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
-			options.Log = cmd.ErrOrStderr()
-		}
 		if options.Binary, err = os.Executable(); err != nil {
 			return err
 		}

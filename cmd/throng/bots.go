@@ -14,7 +14,9 @@ import (
 func botsCommand() *cobra.Command {
 	var options bots.Options
 	cmd := &cobra.Command{
-		Use: "bots", Short: "Join a server with real clients that play, and report what they saw", Args: cobra.NoArgs,
+		Use:     "bots",
+		Short:   "Join a server with real clients that play, and report what they saw",
+		Args:    cobra.NoArgs,
 		Example: "  throng bots --connect 127.0.0.1:7777 --count 100 --for 10s",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {

@@ -18,7 +18,9 @@ import (
 func clusterCommand() *cobra.Command {
 	var config cluster.Config
 	cmd := &cobra.Command{
-		Use: "cluster", Short: "Run a cluster of separate processes on this machine, with an etcd of its own", Args: cobra.NoArgs,
+		Use:     "cluster",
+		Short:   "Run a cluster of separate processes on this machine, with an etcd of its own",
+		Args:    cobra.NoArgs,
 		Example: "  throng cluster --workers 3 --gateways 2 --walkers 10000",
 	}
 	cli.CountVar(cmd, &config.Workers, "workers", 2, 1, 256, "how many workers to start")
@@ -32,54 +34,84 @@ func clusterCommand() *cobra.Command {
 	cli.AdminTokenFlag(cmd)
 	cli.GatewayAccess(cmd, &host.Access{})
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if config.Binary == "" {
-			config.Binary, err = os.Executable()
-		} else if config.Binary, err = exec.LookPath(config.Binary); err != nil {
-			return cli.Badf("--game: %w", err)
-		}
+		config.Binary, err = findGame(config.Binary)
 		if err != nil {
 			return err
 		}
-		config.Store, config.Log = store(), cmd.ErrOrStderr()
-		config.Args, config.WorkerArgs = passOn(cmd, "config", "set", "verbose", "log-json", "admin-token-file"), passOn(cmd, "walkers")
+		config.Store = store()
+		config.Log = cmd.ErrOrStderr()
+		config.Args = passOn(cmd, "config", "set", "verbose", "log-json", "admin-token-file")
+		config.WorkerArgs = passOn(cmd, "walkers")
 		config.GatewayArgs = passOn(cmd, cli.AccessFlags...)
 		c, err := cluster.Start(cmd.Context(), config)
 		if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.ExitCode() == 2 {
 			return cli.BadInput{Err: err}
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		return errors.Join(supervise(cmd, c, *restart), c.Close())
+		err = printCluster(cmd, c)
+		if err == nil {
+			err = supervise(cmd, c, *restart)
+		}
+		return errors.Join(err, c.Close())
 	}
 	return cmd
 }
 
-// passOn returns those of some flags that were given.
+// findGame returns the path of the binary that --game names. If that flag is empty, it returns this program's own path.
+func findGame(name string) (string, error) {
+	if name == "" {
+		return os.Executable()
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", cli.Badf("--game: %w", err)
+	}
+	return path, nil
+}
+
+// passOn returns the arguments that pass some flags on to another process. It leaves out any flag that was not given.
 func passOn(cmd *cobra.Command, names ...string) (args []string) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if !slices.Contains(names, f.Name) {
+			return
+		}
 		values := []string{f.Value.String()}
 		if many, is := f.Value.(pflag.SliceValue); is {
 			values = many.GetSlice()
 		}
-		for i := 0; slices.Contains(names, f.Name) && i < len(values); i++ {
-			args = append(args, "--"+f.Name+"="+values[i])
+		for _, value := range values {
+			args = append(args, "--"+f.Name+"="+value)
 		}
 	})
 	return args
 }
 
-func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
-	ctx := cmd.Context()
-	log := cli.Logger(cmd)
+// printCluster prints the addresses of a cluster that has started.
+func printCluster(cmd *cobra.Command, c *cluster.Cluster) error {
 	first := c.Live(cluster.Gateway)[0]
-	err := cli.Print(cmd, struct {
+	return cli.Print(cmd, struct {
 		Listen    string `json:"listen"`
 		Admin     string `json:"admin"`
 		Inspector string `json:"inspector"`
 		Etcd      string `json:"etcd"`
 		File      string `json:"file"`
-	}{first.Listen, first.Admin, "http://" + cli.Dialable(first.Admin), c.Etcd.URL, c.File()})
-	for known := c.Live(cluster.Worker, cluster.Gateway); err == nil; {
+	}{
+		Listen:    first.Listen,
+		Admin:     first.Admin,
+		Inspector: "http://" + cli.Dialable(first.Admin),
+		Etcd:      c.Etcd.URL,
+		File:      c.File(),
+	})
+}
+
+// supervise watches a cluster until Ctrl-C. It logs each process that ends, and with restart, it replaces that process.
+func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
+	ctx := cmd.Context()
+	log := cli.Logger(cmd)
+	known := c.Live(cluster.Worker, cluster.Gateway)
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -94,15 +126,20 @@ func supervise(cmd *cobra.Command, c *cluster.Cluster, restart bool) error {
 			}
 		}
 		known = live
-		if len(successors) > 0 && !restart {
-			err = c.Describe()
-		} else if len(successors) > 0 {
-			// One that does not start has ended too, and is replaced in its turn.
-			known = append(known, successors...)
-			if c.Add(ctx, successors...) != nil && ctx.Err() == nil {
-				time.Sleep(time.Second)
+		if len(successors) == 0 {
+			continue
+		}
+		if !restart {
+			if err := c.Describe(); err != nil {
+				return err
 			}
+			continue
+		}
+		// A successor that does not start has ended too, and is replaced in its turn.
+		known = append(known, successors...)
+		err := c.Add(ctx, successors...)
+		if err != nil && ctx.Err() == nil {
+			time.Sleep(time.Second)
 		}
 	}
-	return err
 }

@@ -19,7 +19,9 @@ import (
 
 func demoCommand(game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "demo", Short: "Run the town with bots playing in it over UDP, and show what that costs", Args: cobra.NoArgs,
+		Use:     "demo",
+		Short:   "Run the town with bots playing in it over UDP, and show what that costs",
+		Args:    cobra.NoArgs,
 		Example: "  throng demo --walkers 100000 --bots 50",
 	}
 	options := bots.Options{Transport: client.UDP}
@@ -39,23 +41,27 @@ func demoCommand(game func() *throng.Game) *cobra.Command {
 	})
 	// With several workers there are seams to see.
 	workers := cmd.Flags().Lookup("workers")
-	workers.DefValue, _ = "2", workers.Value.Set("2")
+	workers.DefValue = "2"
+	_ = workers.Value.Set(workers.DefValue) // Two is within the flag's range.
 	return cmd
 }
 
-// showStats prints a row a second until ctx ends. On a terminal, each replaces the last.
+// showStats prints a row a second until ctx ends. On a terminal, each row replaces the last.
 func showStats(ctx context.Context, out io.Writer, h *host.Host) {
-	const header, row = "%9s %10s %8s %8s %8s %8s %14s\n", "%9.2f %10.2f %8d %8d %8d %8d %14.1f"
+	const header = "%9s %10s %8s %8s %8s %8s %14s\n"
+	const row = "%9.2f %10.2f %8d %8d %8d %8d %14.1f"
 	end := "\n"
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		end = "\r"
 		defer func() { _, _ = fmt.Fprintln(out) }()
 	}
-	_, _ = fmt.Fprintf(out, "\nThe town is running. Open http://%s to play; Ctrl-C stops it. Times are for one tick.\n\n"+header, cli.Dialable(h.Address()),
-		"worker ms", "gateway ms", "awake", "asleep", "clients", "in view", "kbit/s/client")
+	_, _ = fmt.Fprintf(out, "\nThe town is running. Open http://%s to play; Ctrl-C stops it. Times are for one tick.\n\n", cli.Dialable(h.Address()))
+	_, _ = fmt.Fprintf(out, header, "worker ms", "gateway ms", "awake", "asleep", "clients", "in view", "kbit/s/client")
 	second := time.NewTicker(time.Second)
 	defer second.Stop()
-	for before, then := h.Stats(ctx), time.Now(); ; {
+	before := h.Stats(ctx)
+	then := time.Now()
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -65,10 +71,11 @@ func showStats(ctx context.Context, out io.Writer, h *host.Host) {
 		now := time.Now()
 		perTick := 1000 / float64(max(1, s.Ticks-before.Ticks))
 		clients := max(1, s.Clients)
-		_, _ = fmt.Fprintf(out, row+end,
-			(s.WorkerTime-before.WorkerTime).Seconds()*perTick, (s.GatewayTime-before.GatewayTime).Seconds()*perTick,
-			s.Entities-s.Asleep, s.Asleep, s.Clients, s.Held/clients,
-			float64(s.BytesSent-before.BytesSent)*8/1000/now.Sub(then).Seconds()/float64(clients))
+		workerMillis := (s.WorkerTime - before.WorkerTime).Seconds() * perTick
+		gatewayMillis := (s.GatewayTime - before.GatewayTime).Seconds() * perTick
+		kbitSent := float64(s.BytesSent-before.BytesSent) * 8 / 1000
+		kbitRate := kbitSent / now.Sub(then).Seconds() / float64(clients)
+		_, _ = fmt.Fprintf(out, row+end, workerMillis, gatewayMillis, s.Entities-s.Asleep, s.Asleep, s.Clients, s.Held/clients, kbitRate)
 		before = s
 		then = now
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"time"
 
@@ -17,16 +16,16 @@ import (
 func realBenchmark[R any](use, short string, options load.Options, run func(context.Context, load.Options) (R, error)) *cobra.Command {
 	seconds := int(options.Span.Seconds())
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs, Example: "  throng bench " + use + " --clients 100",
+		Use:     use,
+		Short:   short,
+		Args:    cobra.NoArgs,
+		Example: "  throng bench " + use + " --clients 100",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.Binary, err = os.Executable(); err != nil {
 				return err
 			}
 			options.Span = time.Duration(seconds) * time.Second
-			options.Log = io.Discard
-			if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
-				options.Log = cmd.ErrOrStderr()
-			}
+			options.Log = processLog(cmd)
 			result, err := run(cmd.Context(), options)
 			if err != nil {
 				return err
@@ -44,9 +43,12 @@ func realBenchmark[R any](use, short string, options load.Options, run func(cont
 
 func realBenchmarks() []*cobra.Command {
 	return []*cobra.Command{
-		realBenchmark("load", "What real clients on UDP cost a server, beside a bare UDP server", load.Options{Clients: 300, Span: 3 * time.Second, Repeats: 3}, load.Run),
-		realBenchmark("abuse", "What frozen, flooding and garbled clients cost the others", load.Options{Clients: 200, Span: 2 * time.Second, Repeats: 4}, load.Abuse),
-		realBenchmark("soak", "What a server is left with after clients have come and gone for long", load.Options{Clients: 22, Span: 20 * time.Minute}, load.Soak),
+		realBenchmark("load", "What real clients on UDP cost a server, beside a bare UDP server",
+			load.Options{Clients: 300, Span: 3 * time.Second, Repeats: 3}, load.Run),
+		realBenchmark("abuse", "What frozen, flooding and garbled clients cost the others",
+			load.Options{Clients: 200, Span: 2 * time.Second, Repeats: 4}, load.Abuse),
+		realBenchmark("soak", "What a server is left with after clients have come and gone for long",
+			load.Options{Clients: 22, Span: 20 * time.Minute}, load.Soak),
 	}
 }
 
@@ -54,7 +56,11 @@ func bareCommand() *cobra.Command {
 	var listen, admin string
 	var size int
 	cmd := &cobra.Command{
-		Use: load.BareCommand, Short: "The baseline of bench load", Hidden: true, Args: cobra.NoArgs, Example: "  throng " + load.BareCommand,
+		Use:     load.BareCommand,
+		Short:   "The baseline of bench load",
+		Hidden:  true,
+		Args:    cobra.NoArgs,
+		Example: "  throng " + load.BareCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return load.ServeBare(cmd.Context(), listen, size, cmd.OutOrStdout())
 		},

@@ -3,6 +3,7 @@ package main
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -20,11 +21,20 @@ func root() *cobra.Command {
 	root.Example = "  throng demo"
 	root.AddCommand(newCommand(), demoCommand(game), clusterCommand(), botsCommand(), simulateCommand(), benchCommand(), bareCommand())
 	for _, cmd := range root.Commands() {
-		if cmd.Flags().Lookup("data") != nil && cmd.Flags().Lookup("listen") != nil || cmd.Name() == "worker" {
+		servesWorld := cmd.Flags().Lookup("data") != nil && cmd.Flags().Lookup("listen") != nil
+		if servesWorld || cmd.Name() == "worker" {
 			cli.CountVar(cmd, &walkers, "walkers", 5000, 0, 3_000_000, "how many walkers the town has")
 		}
 	}
 	return root
+}
+
+// processLog returns where the logs of a benchmark's own processes go, which is nowhere without --verbose.
+func processLog(cmd *cobra.Command) io.Writer {
+	if verbose, _ := cmd.Flags().GetBool("verbose"); verbose {
+		return cmd.ErrOrStderr()
+	}
+	return io.Discard
 }
 
 // interruptible runs work that cannot be stopped, and abandons it on Ctrl-C.

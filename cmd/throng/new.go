@@ -11,7 +11,9 @@ import (
 
 func newCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "new DIR", Short: "Make a small game, with a page and a test, that is ready to run", Args: cobra.ExactArgs(1),
+		Use:     "new DIR",
+		Short:   "Make a small game, with a page and a test, that is ready to run",
+		Args:    cobra.ExactArgs(1),
 		Example: "  throng new ../mygame",
 	}
 	named := cmd.Flags().String("source", "", "the `DIR` of Throng's source; by default the one that this was built from")
@@ -28,7 +30,7 @@ func newCommand() *cobra.Command {
 			Game   string `json:"game"`
 			Dir    string `json:"dir"`
 			Source string `json:"source"`
-		}{name, args[0], source})
+		}{Game: name, Dir: args[0], Source: source})
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "\nIn that folder, `go run . serve` runs the game, and `go test` tests it.")
 		return err
 	}

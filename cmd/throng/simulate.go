@@ -14,7 +14,9 @@ func simulateCommand() *cobra.Command {
 	var seed uint64
 	var runs int
 	cmd := &cobra.Command{
-		Use: "simulate", Short: "Run whole worlds through crashes and partitions, and check every invariant", Args: cobra.NoArgs,
+		Use:     "simulate",
+		Short:   "Run whole worlds through crashes and partitions, and check every invariant",
+		Args:    cobra.NoArgs,
 		Example: "  throng simulate --seed 1 --runs 1000",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var violations []chaos.Violation

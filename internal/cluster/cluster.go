@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,19 +23,20 @@ const anyPort = "127.0.0.1:0"
 
 // Config sets up a cluster.
 type Config struct {
+	// Binary is the path of the game's program.
 	Binary string
-	// Args go to every process, and the others to those of one role too.
+	// Args go to every process. WorkerArgs and GatewayArgs go to the processes of one role.
 	Args, WorkerArgs, GatewayArgs []string
 	Workers, Gateways             int
-	// Data is a folder. It has the store too, unless Store names one.
+	// Data is the folder for the cluster's files. The store is there too, unless Store has the URL of another.
 	Data, Store string
-	// Listen and Admin are the first gateway's.
+	// Listen and Admin are the first gateway's addresses.
 	Listen, Admin string
 	// Log gets the processes' logs, from several goroutines at once.
 	Log io.Writer
 }
 
-// Cluster is a running one. Its Config may be changed, for the processes that are added later.
+// Cluster is a running cluster. Its Config may be changed, for the processes that are added later.
 type Cluster struct {
 	Config
 	Etcd       Etcd
@@ -47,7 +47,7 @@ type Cluster struct {
 	processes []*Process
 }
 
-// Start returns once every process is ready.
+// Start starts a cluster, and returns once every process is ready.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	c := &Cluster{Config: config}
 	if err := c.start(ctx); err != nil {
@@ -60,12 +60,13 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.Data, err = filepath.Abs(c.Data); err != nil {
 		return err
 	}
-	// That keeps any other server out of the folder.
+	// Holding the database open keeps any other server out of the folder.
 	if c.folder, err = sqlite.Open(c.Data); err != nil {
 		return fmt.Errorf("cannot open the world in %s: %w", c.Data, err)
 	}
 	c.Store = cmp.Or(c.Store, "sqlite:"+filepath.Join(c.Data, sqlite.File))
-	c.SecretFile, c.Etcd.Dir = filepath.Join(c.Data, "cluster.secret"), filepath.Join(c.Data, "cluster.etcd")
+	c.SecretFile = filepath.Join(c.Data, "cluster.secret")
+	c.Etcd.Dir = filepath.Join(c.Data, "cluster.etcd")
 	if _, err := os.Stat(c.File()); err == nil {
 		// The last run crashed, and its leases would only have to be waited out.
 		if err := os.RemoveAll(c.Etcd.Dir); err != nil {
@@ -79,16 +80,16 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 		return err
 	}
 	var all []*Process
-	for i := range c.Workers + c.Gateways {
-		p := &Process{Role: Worker}
-		if i == c.Workers {
+	for range c.Workers {
+		all = append(all, &Process{Role: Worker})
+	}
+	for i := range c.Gateways {
+		p := &Process{Role: Gateway}
+		if i == 0 {
 			p.Listen = c.Listen
 			p.Admin = c.Admin
 		}
 		all = append(all, p)
-		if i >= c.Workers {
-			p.Role = Gateway
-		}
 	}
 	return c.Add(ctx, all...)
 }
@@ -102,7 +103,8 @@ func (c *Cluster) Add(ctx context.Context, processes ...*Process) error {
 			args = append(args, c.WorkerArgs...)
 		} else {
 			p.Listen = cmp.Or(p.Listen, anyPort)
-			args = append(append(args, "--listen", p.Listen), c.GatewayArgs...)
+			args = append(args, "--listen", p.Listen)
+			args = append(args, c.GatewayArgs...)
 		}
 		if err := launch(p, c.Binary, args, []string{cli.StoreVariable + "=" + c.Store}, c.Log); err != nil {
 			return err
@@ -119,50 +121,26 @@ func (c *Cluster) Add(ctx context.Context, processes ...*Process) error {
 	return c.Describe()
 }
 
-// Successor returns a process to add in the place of one that has ended.
-func (p *Process) Successor() *Process {
-	return &Process{Role: p.Role, Listen: p.Listen, Admin: p.Admin}
-}
-
 // Live returns the processes of some roles that have not ended, oldest first.
 func (c *Cluster) Live(roles ...string) []*Process {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.processes = slices.DeleteFunc(c.processes, func(p *Process) bool {
-		select {
-		case <-p.done:
-			return true
-		default:
-			return false
-		}
-	})
-	return slices.DeleteFunc(slices.Clone(c.processes), func(p *Process) bool { return !slices.Contains(roles, p.Role) })
+	c.processes = slices.DeleteFunc(c.processes, (*Process).ended)
+	live := slices.Clone(c.processes)
+	return slices.DeleteFunc(live, func(p *Process) bool { return !slices.Contains(roles, p.Role) })
 }
 
 // File returns the path of the cluster's description.
 func (c *Cluster) File() string { return filepath.Join(c.Data, "cluster.json") }
 
-// Describe writes that file afresh. A reader never sees half of it.
+// Describe writes the cluster's description afresh. A reader never sees half of the file.
 func (c *Cluster) Describe() error {
-	text, _ := json.MarshalIndent(map[string]any{"processes": c.Live(Worker, Gateway), "etcd": c.Etcd.URL, "secret_file": c.SecretFile}, "", "  ") // it is plain data
+	description := map[string]any{"processes": c.Live(Worker, Gateway), "etcd": c.Etcd.URL, "secret_file": c.SecretFile}
+	text, _ := json.MarshalIndent(description, "", "  ") // Plain data cannot fail to encode.
 	if err := os.WriteFile(c.File()+".new", append(text, '\n'), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(c.File()+".new", c.File())
-}
-
-// Ask decodes what a process's admin address answers.
-func (p *Process) Ask(ctx context.Context, path string, into any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+cli.Dialable(p.Admin)+path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return json.NewDecoder(response.Body).Decode(into)
 }
 
 // Close stops the gateways, and then the workers, which save the world.
@@ -183,7 +161,7 @@ func (c *Cluster) Close() (err error) {
 	}
 	c.Etcd.Stop()
 	if c.folder != nil {
-		_ = os.Remove(c.File()) // it may never have been written
+		_ = os.Remove(c.File()) // The file may never have been written.
 		err = errors.Join(err, c.folder.Close())
 	}
 	return err

@@ -13,17 +13,17 @@ import (
 
 // Etcd is an etcd of one member, inside this process and on loopback.
 type Etcd struct {
-	// Dir is where it keeps its keys.
+	// Dir is where etcd keeps its keys.
 	Dir string
-	// Configure, if set, may change how it starts.
+	// Configure, if set, may change etcd's configuration before it starts.
 	Configure func(*embed.Config)
-	// URL is set once it has started, and stays the same if it starts again.
+	// URL is set once etcd has started, and stays the same if etcd starts again.
 	URL string
 
 	server *embed.Etcd
 }
 
-// Start starts it, or starts it again.
+// Start starts etcd, or starts it again after Stop.
 func (e *Etcd) Start() error {
 	client, err := url.Parse(cmp.Or(e.URL, "http://127.0.0.1:0"))
 	if err != nil {
@@ -31,12 +31,15 @@ func (e *Etcd) Start() error {
 	}
 	c := embed.NewConfig()
 	peer := url.URL{Scheme: "http", Host: "127.0.0.1:0"}
-	c.Dir, c.ZapLoggerBuilder, c.EnableGRPCGateway = e.Dir, embed.NewZapLoggerBuilder(zap.NewNop()), false
-	c.ListenClientUrls, c.AdvertiseClientUrls = []url.URL{*client}, []url.URL{*client}
+	c.Dir = e.Dir
+	c.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop())
+	c.EnableGRPCGateway = false
+	c.ListenClientUrls = []url.URL{*client}
+	c.AdvertiseClientUrls = []url.URL{*client}
 	c.ListenPeerUrls = []url.URL{peer}
 	c.AdvertisePeerUrls = []url.URL{peer}
-	// It holds nothing that outlasts the cluster, so it need not wait for the disk.
 	c.InitialCluster = c.InitialClusterFromName(c.Name)
+	// This etcd holds nothing that outlasts the cluster, so it need not wait for the disk.
 	c.UnsafeNoFsync = true
 	c.AutoCompactionRetention = "1h"
 	if e.Configure != nil {
@@ -55,7 +58,7 @@ func (e *Etcd) Start() error {
 	}
 }
 
-// Stop stops it, if it is running.
+// Stop stops etcd, if it is running.
 func (e *Etcd) Stop() {
 	if e.server != nil {
 		// Close alone would wait for its clients' watches to end.

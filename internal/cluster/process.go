@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/throng/throng/internal/cli"
 )
 
 // The roles.
@@ -19,8 +22,8 @@ const (
 	Gateway = "gateway"
 )
 
-// stopPatience is longer than any drain that is getting anywhere.
-const stopPatience = 30 * time.Second
+// stopTimeout is longer than any drain that is making progress.
+const stopTimeout = 30 * time.Second
 
 // Process is a worker or a gateway.
 type Process struct {
@@ -38,7 +41,8 @@ type Process struct {
 // Serve runs one command that stands alone and announces its addresses, such as `serve`, on free ports.
 func Serve(ctx context.Context, binary, command string, args []string, log io.Writer) (*Process, error) {
 	p := &Process{Role: command}
-	if err := launch(p, binary, append([]string{"--listen", anyPort, "--admin", anyPort}, args...), nil, log); err != nil {
+	args = append([]string{"--listen", anyPort, "--admin", anyPort}, args...)
+	if err := launch(p, binary, args, nil, log); err != nil {
 		return nil, err
 	}
 	if err := p.await(ctx); err != nil {
@@ -48,6 +52,7 @@ func Serve(ctx context.Context, binary, command string, args []string, log io.Wr
 	return p, nil
 }
 
+// launch starts a process, and does not wait for it to be ready.
 func launch(p *Process, binary string, args, environment []string, log io.Writer) error {
 	out, in, err := os.Pipe()
 	if err != nil {
@@ -57,7 +62,9 @@ func launch(p *Process, binary string, args, environment []string, log io.Writer
 	p.cmd = exec.Command(binary, append([]string{p.Role, "--json"}, args...)...)
 	p.announced = make(chan error, 1)
 	p.done = make(chan struct{})
-	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), environment...), in, &prefixer{to: log, process: p}
+	p.cmd.Env = append(os.Environ(), environment...)
+	p.cmd.Stdout = in
+	p.cmd.Stderr = &prefixer{to: log, process: p}
 	detach(p.cmd)
 	if err := p.cmd.Start(); err != nil {
 		_ = out.Close()
@@ -70,8 +77,9 @@ func launch(p *Process, binary string, args, environment []string, log io.Writer
 	}()
 	go func() {
 		defer func() { _ = out.Close() }()
-		p.announced <- json.NewDecoder(out).Decode(&struct{ Listen, Admin *string }{&p.Listen, &p.Admin})
-		_, _ = io.Copy(io.Discard, out) // the game may print
+		addresses := struct{ Listen, Admin *string }{Listen: &p.Listen, Admin: &p.Admin}
+		p.announced <- json.NewDecoder(out).Decode(&addresses)
+		_, _ = io.Copy(io.Discard, out) // The game may print more, and must not block.
 	}()
 	return nil
 }
@@ -93,26 +101,35 @@ func (p *Process) await(ctx context.Context) error {
 // Done is closed once the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+func (p *Process) ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Kill ends the process as a crash would.
 func (p *Process) Kill() {
-	_ = p.cmd.Process.Kill() // it may have ended
+	_ = p.cmd.Process.Kill() // The process may have ended already.
 	<-p.done
 }
 
 // Stop drains the process, and returns how it ended.
 func (p *Process) Stop() error {
-	if p.cmd.Process.Signal(syscall.SIGTERM) != nil { // as it always does on Windows
-		p.Kill()
+	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		p.Kill() // The signal always fails on Windows.
 	}
 	select {
 	case <-p.done:
-	case <-time.After(stopPatience):
+	case <-time.After(stopTimeout):
 		p.Kill()
 	}
 	return p.err
 }
 
-// prefixer says whose each line of a log is.
+// prefixer starts each line of a process's log with its role and its id. It leaves a line of JSON as it is.
 type prefixer struct {
 	to      io.Writer
 	process *Process
@@ -121,13 +138,35 @@ type prefixer struct {
 
 func (w *prefixer) Write(b []byte) (int, error) {
 	w.partial = append(w.partial, b...)
-	for end := bytes.IndexByte(w.partial, '\n'); end >= 0; end = bytes.IndexByte(w.partial, '\n') {
+	for {
+		end := bytes.IndexByte(w.partial, '\n')
+		if end < 0 {
+			return len(b), nil
+		}
 		prefix := fmt.Sprintf("%s %d: ", w.process.Role, w.process.cmd.Process.Pid)
 		if w.partial[0] == '{' {
 			prefix = ""
 		}
-		_, _ = w.to.Write(append([]byte(prefix), w.partial[:end+1]...)) // a process must not die of its log
+		_, _ = w.to.Write(append([]byte(prefix), w.partial[:end+1]...)) // A failure to log must not end the process.
 		w.partial = w.partial[end+1:]
 	}
-	return len(b), nil
+}
+
+// Successor returns a process to add in the place of one that has ended.
+func (p *Process) Successor() *Process {
+	return &Process{Role: p.Role, Listen: p.Listen, Admin: p.Admin}
+}
+
+// Ask decodes what a process's admin address answers.
+func (p *Process) Ask(ctx context.Context, path string, into any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+cli.Dialable(p.Admin)+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return json.NewDecoder(response.Body).Decode(into)
 }
