@@ -210,8 +210,8 @@ func TestAnAnswerWaitsForTheStoreAndSurvivesItsWorker(t *testing.T) {
 	var count int
 	must(t, w.Ask(id, "once", Add{1}, &count))
 	same(t, "count", count, 1)
-	same(t, "a reply of another type", w.Ask(id, "k", Add{1}, new(string)), "the reply to throng_test.Add needs a *int, not *string")
-	same(t, "no such message", w.Ask(id, "k", Poke{}, nil), "throng_test.Poke cannot be asked; pass its handler to throng.OnAsk")
+	same(t, "a reply of another type", w.Ask(id, "k", Add{1}, new(string)), "the reply to acceptance_test.Add needs a *int, not *string")
+	same(t, "no such message", w.Ask(id, "k", Poke{}, nil), "acceptance_test.Poke cannot be asked; pass its handler to throng.OnAsk")
 }
 
 func TestACallLoadsAnEntityOfARetiredCell(t *testing.T) {
