@@ -11,6 +11,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/front"
 	"github.com/throng/throng/internal/token"
 	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/settings"
@@ -63,11 +64,20 @@ type Server struct{ host *host.Host }
 func Start(ctx context.Context, game *throng.Game, config Config) (*Server, error) {
 	const anyPort = "127.0.0.1:0"
 	h, err := host.Start(ctx, worker.DefinitionOf(game), host.Config{
-		Listen: cmp.Or(config.Listen, anyPort), Admin: cmp.Or(config.Admin, anyPort), WebTransport: config.WebTransport,
-		Workers: max(1, config.Workers), Data: config.Data, Logger: config.Logger, Public: config.Public,
-		Access: host.Access{
-			Tokens: token.Config{Key: config.TokenKey, Issuer: config.TokenIssuer, Provider: config.OIDCIssuer, Audience: config.TokenAudience},
-			Guests: config.Guests, Origins: config.Origins, CertificateFile: config.TLSCert, KeyFile: config.TLSKey, AdminToken: config.AdminToken,
+		Listen:       cmp.Or(config.Listen, anyPort),
+		WebTransport: config.WebTransport,
+		Public:       config.Public,
+		Admin:        cmp.Or(config.Admin, anyPort),
+		AdminToken:   config.AdminToken,
+		Workers:      max(1, config.Workers),
+		Data:         config.Data,
+		Logger:       config.Logger,
+		Access: front.Access{
+			Tokens:               token.Config{Key: config.TokenKey, Issuer: config.TokenIssuer, Provider: config.OIDCIssuer, Audience: config.TokenAudience},
+			Guests:               config.Guests,
+			Origins:              config.Origins,
+			CertificateFile:      config.TLSCert,
+			KeyFile:              config.TLSKey,
 			AllowCleartextTokens: config.AllowCleartextTokens,
 		},
 	})

@@ -12,7 +12,7 @@ import (
 
 	"github.com/throng/throng/internal/cli"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/front"
 )
 
 func clusterCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func clusterCommand() *cobra.Command {
 	store := cli.StoreFlag(cmd)
 	cli.SettingsFlags(cmd)
 	cli.AdminTokenFlag(cmd)
-	cli.GatewayAccess(cmd, &host.Access{})
+	cli.GatewayAccess(cmd, &front.Access{})
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config.Binary, err = findGame(config.Binary)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/front"
 )
 
 // AccessFlags names those that [GatewayAccess] adds.
@@ -17,7 +18,7 @@ func AdminTokenFlag(cmd *cobra.Command) func() (string, error) {
 }
 
 // GatewayAccess adds the flags that say who may join, and returns what finishes reading them.
-func GatewayAccess(cmd *cobra.Command, access *host.Access) func() error {
+func GatewayAccess(cmd *cobra.Command, access *front.Access) func() error {
 	flags := cmd.Flags()
 	flags.StringVar(&access.Tokens.Provider, "oidc-issuer", "", "the `URL` of an OpenID Connect provider whose tokens let players join")
 	flags.BoolVar(&access.Guests, "guests", false, "let anyone join with no token")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/store/postgres"
 	"github.com/throng/throng/internal/store/sqlite"
@@ -31,7 +31,7 @@ func copyStore(name string) *cobra.Command {
 			return fmt.Errorf("cannot open the world in %s: %w", data, err)
 		}
 		defer func() { _ = from.Close() }()
-		to, err := host.OpenDatabase(cmd.Context(), url())
+		to, err := persist.OpenDatabase(cmd.Context(), url())
 		if err != nil {
 			return blameStore(fmt.Errorf("cannot open the store: %w", err))
 		}
@@ -49,7 +49,7 @@ func copyStore(name string) *cobra.Command {
 
 // blameStore marks the errors that come of naming the wrong store.
 func blameStore(err error) error {
-	if errors.Is(err, host.ErrStoreURL) || errors.Is(err, postgres.ErrURL) || errors.Is(err, store.ErrNotEmpty) || errors.Is(err, store.ErrEmpty) {
+	if errors.Is(err, persist.ErrStoreURL) || errors.Is(err, postgres.ErrURL) || errors.Is(err, store.ErrNotEmpty) || errors.Is(err, store.ErrEmpty) {
 		return BadInput{err}
 	}
 	return err

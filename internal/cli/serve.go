@@ -11,6 +11,8 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/front"
+	"github.com/throng/throng/internal/host/httpd"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -47,7 +49,7 @@ func gatewayFlags(cmd *cobra.Command, config *host.Config) {
 	ListenFlags(cmd, &config.Listen, &config.Admin)
 	AddressVar(cmd, &config.WebTransport, "webtransport", "", "the UDP address for browsers' WebTransport; by default any free port")
 	cmd.Flags().Func("public", "the `URL` at which clients reach --listen, behind NAT or a proxy", func(text string) error {
-		_, err := host.ParsePublic(text)
+		_, err := front.ParsePublic(text)
 		config.Public = text
 		return err
 	})
@@ -94,7 +96,7 @@ func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, 
 			if cmd.Context().Err() != nil {
 				return nil
 			}
-			if _, bad := errors.AsType[host.AccessError](err); bad {
+			if _, bad := errors.AsType[httpd.AccessError](err); bad {
 				return BadInput{err}
 			}
 			return blameStore(err)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/store/sqlite"
 	"github.com/throng/throng/internal/survey"
@@ -55,7 +55,7 @@ func (w *storedWorld) use(game *worker.Definition, work func(*store.Store) error
 
 func (w *storedWorld) openDatabase() (store.Database, error) {
 	if !w.inFolder() {
-		return host.OpenDatabase(w.cmd.Context(), w.url())
+		return persist.OpenDatabase(w.cmd.Context(), w.url())
 	}
 	file := filepath.Join(w.data, sqlite.File)
 	if _, err := os.Stat(file); err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/admin"
 	"github.com/throng/throng/internal/lab/proxy"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
 )
@@ -102,7 +102,7 @@ func (r *rig) during(work func() error) {
 	must(r.T, <-done)
 }
 
-func (r *rig) stats() (s host.Stats) {
+func (r *rig) stats() (s admin.Stats) {
 	live := r.Live(cluster.Worker)
 	must(r.T, live[len(live)-1].Ask(r.Context(), "/api/stats", &s))
 	return s
@@ -112,7 +112,7 @@ func (r *rig) awaitShares() {
 	r.Helper()
 	r.until("both workers have a share", func() bool {
 		s := r.stats()
-		return len(s.Workers) == 2 && s.Entities == rocks+1 && !slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool { return w.Entities < 4 })
+		return len(s.Workers) == 2 && s.Entities == rocks+1 && !slices.ContainsFunc(s.Workers, func(w admin.WorkerStats) bool { return w.Entities < 4 })
 	})
 }
 

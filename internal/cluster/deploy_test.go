@@ -11,7 +11,7 @@ import (
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/admin"
 )
 
 const bots = 4
@@ -226,7 +226,7 @@ func (p *party) awaitOverdueBlessings() {
 	p.until("each blessing is overdue", func() bool { return clock.TimeOf(clock.Tick()).After(overdue) })
 }
 
-func (p *party) stats() (s host.Stats) {
+func (p *party) stats() (s admin.Stats) {
 	must(p.t, p.Live(cluster.Worker)[0].Ask(p.t.Context(), "/api/stats", &s))
 	return s
 }

@@ -17,7 +17,8 @@ import (
 
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/admin"
+	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/store/postgres/pgtest"
 	"github.com/throng/throng/internal/store/sqlite"
@@ -57,7 +58,7 @@ func (w storedWorld) rows() []store.PlacedRow {
 	if url == "" {
 		url = "sqlite:" + filepath.Join(w.data, sqlite.File)
 	}
-	db, err := host.OpenDatabase(w.t.Context(), url)
+	db, err := persist.OpenDatabase(w.t.Context(), url)
 	must(w.t, err)
 	rows, err := db.Page(store.Place{}, "\xff", 1<<20)
 	must(w.t, errors.Join(err, db.Close()))
@@ -105,7 +106,7 @@ func (r *runningWorld) until(what string, condition func() bool) {
 func (r *runningWorld) awaitEntities(count int) {
 	r.t.Helper()
 	r.until("the world has the right number of entities", func() bool {
-		var s host.Stats
+		var s admin.Stats
 		must(r.t, r.gateway.Ask(r.t.Context(), "/api/stats", &s))
 		return s.Entities == count
 	})

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/survey"
 	"github.com/throng/throng/internal/worker"
@@ -66,7 +66,7 @@ func widerPostGame() *throng.Game {
 func migrate(t *testing.T, url string, build *throng.Game) survey.Result {
 	game := worker.DefinitionOf(build)
 	must(t, game.Check())
-	db, err := host.OpenDatabase(t.Context(), url)
+	db, err := persist.OpenDatabase(t.Context(), url)
 	must(t, err)
 	defer func() { must(t, db.Close()) }()
 	s, _, err := store.OpenExisting(db, game.Schema.Game)

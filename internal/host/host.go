@@ -1,5 +1,3 @@
-// Package host runs a world, or one process's part of it, in real time: it gives workers, a gateway and a store their
-// goroutines, clocks and sockets. It makes no decision about entities or clients; those are the cores'.
 package host
 
 import (
@@ -7,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
-	"slices"
 	"sync"
-	"time"
 
-	"github.com/throng/throng/internal/directory"
-	"github.com/throng/throng/internal/link"
+	"github.com/throng/throng/internal/host/admin"
+	"github.com/throng/throng/internal/host/front"
+	"github.com/throng/throng/internal/host/service"
 	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/settings"
 )
 
 // Config sets up a host.
@@ -27,54 +24,55 @@ type Config struct {
 	// Public is the URL at which clients reach Listen, if that is not its own address.
 	Public string
 	// Admin is the TCP address for operators.
-	Admin   string
-	Workers int
+	Admin string
+	// AdminToken is needed unless Admin is on loopback.
+	AdminToken string
+	Workers    int
 	// Data is the folder of the store, and Store its URL. With neither, nothing is kept.
 	Data, Store string
 	// Cluster makes the process one worker, or one gateway, among others.
 	Cluster *ClusterConfig
-	Access
+	front.Access
 	Logger *slog.Logger
 }
 
-// Host is a running process.
-type Host struct {
-	game     *worker.Definition
-	log      *slog.Logger
-	admin    net.Listener
-	keeper   *keeper
-	loops    []*workerLoop
-	front    *front   // nil in a worker's process
-	cluster  *cluster // nil if the whole world is here
-	troubles *troubles
-	metrics  *metrics
-	history  history
+// Route is one of the game's own routes, on the admin address.
+type Route struct {
+	Pattern string
+	Handle  func(*Host, http.ResponseWriter, *http.Request)
+}
 
-	// parts hold places in the world, and services answer for as long as any does.
-	parts, services []func(context.Context) error
-	ready           chan struct{}
-	becomeReady     func()
-	stop            context.CancelCauseFunc
-	done            chan struct{}
-	err             error
-	closers         []func() error
-	changing        sync.Mutex // one change of settings at a time
+// Host is a running process. It is safe for concurrent use.
+type Host struct {
+	front   *front.Front // nil in a worker's process
+	admin   *admin.Server
+	hasPage bool
+
+	// loops hold places in the world, and services answer for as long as any loop runs.
+	loops    []func(context.Context) error
+	services service.Group
+
+	// stop tells the loops to leave. Its first cause is why the host stopped.
+	stop context.CancelCauseFunc
+	// done is closed once err is set.
+	done chan struct{}
+	err  error
 }
 
 var errClosed = errors.New("closed")
 
 // Start starts a game, and returns once it is ready, or with ctx's error if that comes first.
 func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, error) {
-	h := &Host{game: game, log: cmp.Or(config.Logger, slog.Default()), ready: make(chan struct{}), done: make(chan struct{})}
-	h.becomeReady, h.troubles = sync.OnceFunc(func() { close(h.ready) }), newTroubles(h.log)
-	if err := h.open(ctx, config); err != nil {
-		return nil, errors.Join(err, h.release())
-	}
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	h.stop = stop
+	h := &Host{stop: stop, done: make(chan struct{})}
+	ready := make(chan struct{})
+	if err := h.wire(ctx, game, config, sync.OnceFunc(func() { close(ready) })); err != nil {
+		stop(err)
+		return nil, errors.Join(err, h.services.Close())
+	}
 	go h.run(running)
 	select {
-	case <-h.ready:
+	case <-ready:
 		return h, nil
 	case <-h.done:
 		return nil, h.err
@@ -83,136 +81,24 @@ func Start(ctx context.Context, game *worker.Definition, config Config) (*Host, 
 	}
 }
 
-func (h *Host) open(ctx context.Context, config Config) (err error) {
-	if err := cmp.Or(h.game.Check(), config.checkAccess()); err != nil {
-		return err
-	}
-	h.metrics = newMetrics(h)
-	if config.Listen != "" {
-		if h.front, err = newFront(ctx, h, config); err != nil {
-			return err
-		}
-	}
-	if h.admin, err = hold(h)(listenTCP(config.Admin)); err != nil {
-		return err
-	}
-	h.warnOfPublicAdmin()
-	if h.keeper, err = openKeeper(ctx, h, config); err != nil {
-		return err
-	}
-	routes, err := h.adminRoutes()
-	if err != nil {
-		return err
-	}
-	h.services = append(h.services, h.keepHistory, func(ctx context.Context) error {
-		return serveHTTP(ctx, h.admin, h.newServer(guardAdmin(config.AdminToken, routes)))
-	})
-	for range config.Workers {
-		h.loops = append(h.loops, &workerLoop{Host: h, asks: make(chan func())})
-	}
-	if config.Cluster != nil {
-		return h.openCluster(ctx, config.Cluster)
-	}
-	return h.openAlone()
-}
-
-// hold has a listener closed when the host ends, or fails to start.
-func hold(h *Host) func(net.Listener, error) (net.Listener, error) {
-	return func(l net.Listener, err error) (net.Listener, error) {
-		if err == nil {
-			h.closers = append(h.closers, l.Close)
-		}
-		return l, err
-	}
-}
-
-func (h *Host) release() (err error) {
-	for _, closer := range slices.Backward(h.closers) {
-		if failure := closer(); !errors.Is(failure, net.ErrClosed) {
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
-}
-
-// openAlone makes all the nodes of a world in this process. They live and die together, so their leases never run out.
-func (h *Host) openAlone() error {
-	start := time.Now()
-	memory := directory.NewMemory(0, func() time.Duration { return time.Since(start) })
-	var nodes []*node
-	for i := range 1 + len(h.loops) {
-		id, err := h.keeper.store.NewNode(h.game.Newcomer(0, i > 0))
-		if err != nil {
-			return h.keeper.failure(err)
-		}
-		n := &node{Hub: link.NewHub(id), Seat: memory.Join(directory.Member{Node: id, Gateway: i == 0}), opened: h.keeper.opened}
-		for _, other := range nodes {
-			link.Wire(n.Hub, other.Hub)
-		}
-		nodes = append(nodes, n)
-	}
-	// The workers stop last, to store the entities of the clients that the gateway has sent away.
-	workers, stopWorkers := context.WithCancel(context.Background())
-	h.parts = append(h.parts, func(ctx context.Context) error {
-		defer stopWorkers()
-		return h.front.serve(ctx, nodes[0])
-	})
-	for i, l := range h.loops {
-		h.parts = append(h.parts, func(context.Context) error { return l.serve(workers, nodes[1+i]) })
-	}
-	h.services = append(h.services, func(ctx context.Context) error { return every(ctx, directory.ReportEvery, memory.Update) })
-	return nil
-}
-
 // run ends, with every goroutine, when ctx does or when anything fails.
 func (h *Host) run(ctx context.Context) {
 	defer close(h.done)
-	var parts, services sync.WaitGroup
-	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	for _, service := range h.services {
-		services.Go(func() { h.stop(service(serving)) })
-	}
-	failures := make([]error, len(h.parts))
-	for i, part := range h.parts {
-		parts.Go(func() {
-			failures[i] = part(ctx)
+	h.services.Start(context.WithoutCancel(ctx), h.stop)
+	failures := make([]error, len(h.loops))
+	var loops sync.WaitGroup
+	for i, loop := range h.loops {
+		loops.Go(func() {
+			failures[i] = loop(ctx)
 			h.stop(failures[i])
 		})
 	}
-	parts.Wait()
-	stopServing()
-	released := h.release()
-	services.Wait()
-	if h.err = context.Cause(ctx); errors.Is(h.err, errClosed) {
-		h.err = errors.Join(cmp.Or(failures...), released)
+	loops.Wait()
+	closeErr := h.services.Close()
+	h.err = context.Cause(ctx)
+	if errors.Is(h.err, errClosed) {
+		h.err = errors.Join(cmp.Or(failures...), closeErr)
 	}
-}
-
-func every(ctx context.Context, period time.Duration, do func()) error {
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-			do()
-		}
-	}
-}
-
-// newServer logs a failed handshake only if asked, since any stranger can cause one.
-func (h *Host) newServer(routes http.Handler) *http.Server {
-	return &http.Server{
-		Handler: routes, ReadHeaderTimeout: patience, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(h.log.Handler(), slog.LevelDebug),
-	}
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, server *http.Server) error {
-	defer func() { _ = server.Close() }()
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-	return server.Serve(listener)
 }
 
 // Address returns the address that clients join, if there is a gateway.
@@ -220,22 +106,38 @@ func (h *Host) Address() string {
 	if h.front == nil {
 		return ""
 	}
-	return h.front.listen.Addr().String()
+	return h.front.Address()
 }
 
-// Scheme returns that of the address for clients.
+// Scheme returns the scheme of the address for clients.
 func (h *Host) Scheme() string {
-	if h.front != nil && h.front.keyPair != nil {
-		return "https"
+	if h.front == nil {
+		return "http"
 	}
-	return "http"
+	return h.front.Scheme()
 }
 
 // HasPage reports whether the process serves a game's page.
-func (h *Host) HasPage() bool { return h.front != nil && h.game.Page != nil }
+func (h *Host) HasPage() bool { return h.hasPage }
 
 // AdminAddress returns the address for operators.
-func (h *Host) AdminAddress() string { return h.admin.Addr().String() }
+func (h *Host) AdminAddress() string { return h.admin.Address() }
+
+// Stats returns the state of the whole world.
+func (h *Host) Stats(ctx context.Context) admin.Stats { return h.admin.Stats(ctx) }
+
+// Settings returns the settings in force.
+func (h *Host) Settings() settings.Settings { return h.admin.Settings() }
+
+// Change makes changes to this process, all or none. They are made to base, or if that is nil, to the settings in force.
+func (h *Host) Change(base *settings.Settings, changes ...settings.Change) (warnings []string, err error) {
+	return h.admin.Change(base, changes...)
+}
+
+// Ask makes a call from outside, through this process's gateway.
+func (h *Host) Ask(ctx context.Context, target any, key string, message, reply any) error {
+	return h.front.Ask(ctx, target, key, message, reply)
+}
 
 // Done is closed once the host has stopped, by Close or by a failure.
 func (h *Host) Done() <-chan struct{} { return h.done }

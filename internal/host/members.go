@@ -2,49 +2,35 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 
 	"github.com/throng/throng/internal/directory"
-	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/host/httpd"
 )
 
-// routes are what other processes ask of this one.
-func (c *cluster) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /costs", func(w http.ResponseWriter, _ *http.Request) {
-		var costs []directory.Cost
-		if seat := c.seat.Load(); seat != nil {
-			costs = seat.Costs()
-		}
-		writeJSON(w, http.StatusOK, costs)
-	})
-	mux.HandleFunc("GET /report", func(w http.ResponseWriter, r *http.Request) {
-		writeJSON(w, http.StatusOK, c.report(r.Context(), depth(r.URL.Query().Get("depth"))))
-	})
-	if c.front != nil {
-		mux.HandleFunc("GET /api/explain", c.explainHere)
-		mux.HandleFunc("GET /api/settings", c.settingsHere)
-		mux.HandleFunc("PATCH /api/settings", c.changeHere)
+// getCosts tells the process that places the cells what this worker's cells have cost.
+func (c *cluster) getCosts(w http.ResponseWriter, _ *http.Request) {
+	var costs []directory.Cost
+	if seat := c.seat.Load(); seat != nil {
+		costs = seat.Costs()
 	}
-	return mux
+	httpd.WriteJSON(w, http.StatusOK, costs)
 }
 
-// members returns the live nodes, as far as this process knows.
-func (c *cluster) members() []directory.Member {
+// Members returns the live nodes, as far as this process knows.
+func (c *cluster) Members() []directory.Member {
 	if seat := c.seat.Load(); seat != nil {
 		return seat.View().Members
 	}
 	return nil
 }
 
-// ask returns another process's answer, whatever its status.
-func (c *cluster) ask(ctx context.Context, m directory.Member, method, path string, body []byte) (status int, answer []byte, _ error) {
+// Ask returns another process's answer, whatever its status.
+func (c *cluster) Ask(ctx context.Context, m directory.Member, method, path string, body []byte) (status int, answer []byte, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, "https://"+m.Link+path, bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, err
@@ -58,64 +44,19 @@ func (c *cluster) ask(ctx context.Context, m directory.Member, method, path stri
 	return response.StatusCode, answer, err
 }
 
-func (c *cluster) get(ctx context.Context, m directory.Member, path string, into any) error {
-	_, answer, err := c.ask(ctx, m, http.MethodGet, path, nil)
-	return cmp.Or(err, json.Unmarshal(answer, into))
+// Get asks another process for some JSON.
+func (c *cluster) Get(ctx context.Context, m directory.Member, path string, into any) error {
+	_, answer, err := c.Ask(ctx, m, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(answer, into)
 }
 
 func (c *cluster) askCosts(ctx context.Context, m directory.Member) (costs []directory.Cost, err error) {
-	err = c.get(ctx, m, "/costs", &costs)
+	err = c.Get(ctx, m, "/costs", &costs)
 	return costs, err
 }
 
-// reports asks every process at once, and names those that do not answer.
-func (c *cluster) reports(ctx context.Context, d depth) (all []report, silent []string) {
-	patience := askPatience
-	if d == withEntities {
-		patience *= 10
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	members := c.members()
-	answers := make([]report, len(members))
-	errs := make([]error, len(members))
-	var asking sync.WaitGroup
-	for i, m := range members {
-		asking.Go(func() { errs[i] = c.get(ctx, m, "/report?depth="+string(d), &answers[i]) })
-	}
-	asking.Wait()
-	for i, m := range members {
-		if errs[i] != nil || !answers[i].isOf(m.Node) {
-			silent = append(silent, fmt.Sprint(m.Node))
-		} else {
-			all = append(all, answers[i])
-		}
-	}
-	return all, silent
-}
-
-// relay passes on the answer of the gateways that are picked: the first refusal, or else the last.
-func (c *cluster) relay(w http.ResponseWriter, r *http.Request, pick func(wire.Node) bool, body []byte, paths ...string) {
-	status := http.StatusServiceUnavailable
-	answer := []byte(`{"error": "the cluster has no gateway"}`)
-asking:
-	for _, path := range paths {
-		for _, m := range c.members() {
-			if !m.Gateway || !pick(m.Node) {
-				continue
-			}
-			ctx, cancel := context.WithTimeout(r.Context(), patience)
-			var err error
-			status, answer, err = c.ask(ctx, m, r.Method, path, body)
-			cancel()
-			if err != nil {
-				writeError(w, http.StatusBadGateway, err)
-				return
-			}
-			if status != http.StatusOK || r.Method == http.MethodGet {
-				break asking
-			}
-		}
-	}
-	writeJSON(w, status, json.RawMessage(answer))
-}
+// LinkBreaks counts the connections to other processes that have failed.
+func (c *cluster) LinkBreaks() uint64 { return c.port.Breaks.Load() }

@@ -16,7 +16,8 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/admin"
+	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/lab/bots"
 	"github.com/throng/throng/internal/lab/proxy"
 	"github.com/throng/throng/internal/store"
@@ -123,7 +124,7 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 }
 
 func (r *run) open(url string) (err error) {
-	if r.db, err = host.OpenDatabase(r.ctx, url); err == nil {
+	if r.db, err = persist.OpenDatabase(r.ctx, url); err == nil {
 		r.store, _, err = store.Open(r.db, "town")
 	}
 	return err
@@ -202,7 +203,7 @@ func (r *run) ask(path string, into any) error {
 	return live[len(live)-1].Ask(r.ctx, path, into)
 }
 
-func (r *run) stats() (s host.Stats) {
+func (r *run) stats() (s admin.Stats) {
 	_ = r.ask("/api/stats", &s) // an empty answer is never what is waited for
 	return s
 }
@@ -245,7 +246,7 @@ func (r *run) until(from time.Time, what string, so func() bool) (time.Duration,
 }
 
 // whole reports whether a number of workers, and no other node, have all the entities. Projectiles come on top.
-func (r *run) whole(s host.Stats, count int) bool {
+func (r *run) whole(s admin.Stats, count int) bool {
 	return len(s.Workers) == count && len(s.Silent) == 0 && s.Entities >= r.Entities
 }
 

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host"
+	"github.com/throng/throng/internal/host/admin"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 )
 
 // worker returns the nth oldest. The oldest is the placer.
-func (r *run) worker(n int) (*cluster.Process, host.WorkerStats, error) {
+func (r *run) worker(n int) (*cluster.Process, admin.WorkerStats, error) {
 	if all := r.stats().Workers; n < len(all) {
 		for _, p := range r.cluster.Live(cluster.Worker) {
 			if p.Admin == all[n].Admin {
@@ -21,7 +21,7 @@ func (r *run) worker(n int) (*cluster.Process, host.WorkerStats, error) {
 			}
 		}
 	}
-	return nil, host.WorkerStats{}, errors.New("a worker is missing")
+	return nil, admin.WorkerStats{}, errors.New("a worker is missing")
 }
 
 func (r *run) killWorker(n int) (time.Duration, error) {
@@ -53,7 +53,7 @@ func (r *run) freezeWorker() (time.Duration, error) {
 	}
 	took, err := r.until(time.Now(), "it has joined again", func() bool {
 		s := r.stats()
-		i := slices.IndexFunc(s.Workers, func(w host.WorkerStats) bool { return w.Former != nil && w.Former.ID == was.ID })
+		i := slices.IndexFunc(s.Workers, func(w admin.WorkerStats) bool { return w.Former != nil && w.Former.ID == was.ID })
 		if i >= 0 {
 			r.StaleTicks = int64(max(0, s.Workers[i].Former.Tick-last))
 		}
@@ -111,12 +111,12 @@ func (r *run) loseStore() (_ time.Duration, err error) {
 	tick := wire.Tick(r.stats().Ticks)
 	took, failure := r.until(back, "the saves have caught up", func() bool {
 		s := r.stats()
-		if !r.whole(s, workers) || slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool { return w.SaveLag > time.Since(back) }) {
+		if !r.whole(s, workers) || slices.ContainsFunc(s.Workers, func(w admin.WorkerStats) bool { return w.SaveLag > time.Since(back) }) {
 			return false
 		}
 		// Only now is the store itself read, since that holds the workers up.
 		written, _ := r.store.Written()
-		return !slices.ContainsFunc(s.Workers, func(w host.WorkerStats) bool {
+		return !slices.ContainsFunc(s.Workers, func(w admin.WorkerStats) bool {
 			node, _ := strconv.ParseUint(w.ID, 10, 32)
 			return written[wire.Node(node)] < tick
 		})
