@@ -91,7 +91,7 @@ func (w *World) start(game *throng.Game) {
 func (w *World) Restart(game *throng.Game, after time.Duration) {
 	w.t.Helper()
 	w.sim.Stop()
-	w.Until("everything is saved", w.sim.Idle)
+	w.Until("everything is saved", w.sim.Stopped)
 	w.Crash(game, after)
 }
 

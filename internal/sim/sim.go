@@ -206,8 +206,8 @@ func (w *World) Stop() {
 	}
 }
 
-// Idle reports whether a stop is complete.
-func (w *World) Idle() bool {
+// Stopped reports whether a stop is complete.
+func (w *World) Stopped() bool {
 	return !slices.ContainsFunc(w.Workers, func(n *Node) bool { return !n.Worker.Idle() })
 }
 

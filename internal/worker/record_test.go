@@ -23,7 +23,7 @@ func savedBeasts(f *testing.F, game *worker.Definition) (records []store.Record)
 	for range 8 {
 		must(f, w.Step())
 	}
-	for w.Stop(); !w.Idle(); {
+	for w.Stop(); !w.Stopped(); {
 		must(f, w.Step())
 	}
 	must(f, w.Store.Compact(-math.MaxInt32))

@@ -174,7 +174,7 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 	for range 5 * tickRate {
 		r.step()
 	}
-	if !r.world.Idle() {
+	if !r.world.Stopped() {
 		r.violate(Bounds, "a worker still has calls, transactions or changes waiting, long after it was stopped")
 	}
 	r.count()
