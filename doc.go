@@ -1,7 +1,7 @@
-// Package throng is all that a game is written against.
+// Package throng is the API that a game's server code is written against.
 //
 // A kind of entity is a struct that embeds [Entity]. [Register] adds it to a [Game], and package server
-// runs that. There is no serialiser, dirty flag or lock to write: a change is found by comparing an
+// runs the game. There is no serialiser, dirty flag or lock to write: a change is found by comparing an
 // entity after its code has run.
 //
 // # Fields
@@ -15,9 +15,10 @@
 //	cache *Path  `net:"local"` // not even another worker or the store; it may be of any type
 //
 // With `net:"all,rated"`, only a field's latest value matters, and it is sent as often as the entity's pose is.
-// A [Stream] is a field that the game encodes itself. A [Standing] field says who holds the entity in a crowd.
+// A [Stream] is a field that the game encodes itself. A [Standing] field says which clients hold the entity in a crowd
+// (interest management).
 //
-// A field that cannot be carried, or a tag that is nearly right, stops the server at start-up, by name.
+// A field that cannot be carried, or a tag that is nearly right, stops the server at start-up with the field's name.
 // Entities share no memory: a slice or a [Map] that is assigned to a field is copied when the hook returns.
 //
 // # Hooks
@@ -40,8 +41,8 @@
 // # An entity writes only to itself
 //
 // A worker's game code runs on one goroutine, and several workers may run at once, so keep state in
-// entities and not in variables of the package. It gets a pointer to the one entity whose hook or handler is
-// running, and read-only views of others, from [Near] and [Find]. To change another, use [World.Call].
+// entities and not in variables of the package. Game code gets a pointer to the one entity whose hook or handler is
+// running, and read-only views of others, from [Near] and [Find]. To change another entity, use [World.Call].
 // The pointer, the views and the [World] are valid only until the hook returns, so keep an [ID] instead.
 //
 // # A run may be undone
@@ -52,8 +53,8 @@
 //
 // # Refusals and panics
 //
-// Whatever is refused, such as a position that is NaN or an event that is too large, changes nothing,
-// and is logged and counted, so an error may be ignored by a game that has no better answer to it.
+// Throng refuses some things, such as a position that is NaN or an event that is too large. A refusal changes nothing,
+// and is logged and counted. So a game may ignore an error to which it has no better answer.
 //
 // A panic undoes its run and nothing else. The entity lives on, and the sender of the message gets [ErrPanicked].
 // A Tick that panics three times in a row is tried only once a minute, until it succeeds.
@@ -77,7 +78,7 @@ type ID uint64
 // Client names a connected client. 0 is no client.
 type Client uint64
 
-// Space names one of a world's planes: the overworld, a dungeon. Nothing is seen from one into another.
+// Space names one of a world's separate maps, such as the overworld or a dungeon. Nothing in one space is seen from another.
 type Space string
 
 // Overworld is the space that every world starts with.

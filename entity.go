@@ -1,6 +1,7 @@
 package throng
 
 import (
+	"math"
 	"time"
 	"unsafe"
 
@@ -18,6 +19,7 @@ type Entity struct {
 
 func (e *Entity) entity() *Entity { return e }
 
+// own returns the worker's side of the entity. It panics unless the running code may change this entity.
 func (e *Entity) own() *worker.Entity {
 	if e.core != nil && e.core.Running() {
 		return e.core
@@ -25,7 +27,7 @@ func (e *Entity) own() *worker.Entity {
 	return e.relink()
 }
 
-// relink serves a member of a transaction, and an entity whose whole struct has just been assigned to.
+// relink is the slow path of own. It is taken by a member of a transaction, and by an entity whose whole struct has just been assigned to.
 func (e *Entity) relink() *worker.Entity {
 	core := worker.Writable(unsafe.Pointer(e), e.core)
 	if core == nil {
@@ -41,8 +43,8 @@ func (e *Entity) ID() ID { return ID(e.own().ID()) }
 // Owner returns the client that the entity belongs to, or 0 if it is the server's.
 func (e *Entity) Owner() Client { return Client(e.own().Owner()) }
 
-// SetOwner gives the entity to a client, or with 0 to the server, at the end of this tick. It is then stored with that client's account.
-// For the old owner and the new, it leaves and enters again.
+// SetOwner gives the entity to a client, or with 0 to the server, at the end of this tick. The entity is then stored with that client's account.
+// The old owner and the new owner both see it leave and enter again.
 func (e *Entity) SetOwner(client Client) error { return e.own().SetOwner(wire.ClientID(client)) }
 
 // Rand returns the entity's own random generator, which its spawner seeded.
@@ -68,15 +70,17 @@ func (e *Entity) Move(by Vec3) { e.own().MoveFacing(by, by) }
 func (e *Entity) MoveTowards(target Vec3, distance float64) (arrived bool) {
 	core := e.own()
 	way := target.Sub(core.Position())
-	if length := way.Length(); !(length <= distance) {
-		if length > 0 || length != length {
+	length := way.Length()
+	// A NaN takes both of these branches, so that the move is refused.
+	if !(length <= distance) {
+		if length > 0 || math.IsNaN(length) {
 			// Facing along the whole way, and not along the step, lets the processor work out both at once.
 			core.MoveFacing(way.Scale(distance/length), way.Scale(distance))
 		}
 		return false
 	}
 	core.MoveFacing(way, way)
-	core.SetPosition(target) // exactly, whatever the rounding
+	core.SetPosition(target) // The move may have been rounded, and the entity must arrive exactly.
 	return true
 }
 
@@ -101,7 +105,7 @@ func (e *Entity) Rotation() Quat { return e.own().Rotation() }
 // SetRotation sets the entity's whole rotation.
 func (e *Entity) SetRotation(q Quat) { e.own().SetRotation(q) }
 
-// Shape returns what can be hit of the entity, which is the zero value if nothing can.
+// Shape returns the entity's shape for hit queries, or the zero value if its kind has none.
 func (e *Entity) Shape() (shape geom.Shape) {
 	if own := e.own().Kind().Shape; own != nil {
 		shape = *own
@@ -112,14 +116,14 @@ func (e *Entity) Shape() (shape geom.Shape) {
 // UpdateInterval returns the ticks between two runs of the entity's Tick.
 func (e *Entity) UpdateInterval() int { return e.own().UpdateInterval() }
 
-// SetUpdateInterval sets the ticks between two runs of the entity's Tick: 1 to 255. No time is lost or gained.
+// SetUpdateInterval sets the ticks between two runs of the entity's Tick: 1 to 255. The entity loses and gains no simulated time by it.
 func (e *Entity) SetUpdateInterval(ticks int) { e.own().SetUpdateInterval(ticks) }
 
 // SetUpdateRate sets the update interval nearest to a number of runs a second.
 func (e *Entity) SetUpdateRate(perSecond float64) { e.own().SetUpdateRate(perSecond) }
 
-// NearestClient returns the distance on the ground to the nearest point that a client looks from, as of a
-// quarter of a second ago at most. It is infinite when no client is near enough to observe the entity.
+// NearestClient returns the distance on the ground to the nearest point that a client looks from. The distance may be up to a
+// quarter of a second old. It is infinite when no client is near enough to observe the entity.
 func (e *Entity) NearestClient() float64 { return e.own().NearestClient() }
 
 // Priority returns the entity's priority.
@@ -128,14 +132,14 @@ func (e *Entity) Priority() Priority { return e.own().Priority() }
 // SetPriority changes how often the entity is sent at each distance.
 func (e *Entity) SetPriority(p Priority) { e.own().SetPriority(p) }
 
-// Sleep stops the entity's Tick, and nothing else, until [Entity.Wake]. A sleeper costs nothing per tick,
-// stays on clients, and still handles calls and timers. An owned entity gets [ErrOwned].
+// Sleep stops the entity's Tick, and nothing else, until [Entity.Wake]. A sleeping entity costs nothing per tick,
+// stays on clients, and still handles calls and timers. An entity that a client owns cannot sleep, and gets [ErrOwned].
 func (e *Entity) Sleep() error { return e.own().Sleep(false) }
 
 // SleepUntilObserved is [Entity.Sleep] that also ends when a client comes near.
 func (e *Entity) SleepUntilObserved() error { return e.own().Sleep(true) }
 
-// SleepWhenUnobserved overrides the kind's choice for this entity. 0 keeps it awake.
+// SleepWhenUnobserved overrides the kind's SleepWhenUnobserved for this entity. 0 keeps the entity awake.
 func (e *Entity) SleepWhenUnobserved(d time.Duration) error { return e.own().SleepWhenUnobserved(d) }
 
 // Wake ends any sleep. The time slept is not simulated.
@@ -147,7 +151,7 @@ func (e *Entity) Asleep() bool { return e.own().Asleep() }
 // Timer names one of an entity's timers. It may be kept in a field. 0 is no timer.
 type Timer uint32
 
-// After has the entity handle a message later, with its [OnCall] handler. It returns 0 if that is refused.
+// After has the entity handle a message later, with its [OnCall] handler. It returns 0 if the timer is refused.
 func (e *Entity) After(delay time.Duration, message any) Timer {
 	timer, _ := e.own().After(delay, message)
 	return Timer(timer)
@@ -156,8 +160,8 @@ func (e *Entity) After(delay time.Duration, message any) Timer {
 // Cancel stops a timer, and reports whether it was still to fire.
 func (e *Entity) Cancel(timer Timer) bool { return e.own().Cancel(uint32(timer)) }
 
-// Emit sends an event to each client that holds the entity: once, in order, and after this tick's changes
-// unless that client is falling behind. An event may take 256 KiB.
+// Emit sends an event to each client that holds the entity. Events arrive once and in order. They come after this tick's changes
+// to fields, unless the client is falling behind. An event may take up to 256 KiB.
 func (e *Entity) Emit(event any) error { return e.own().Emit(0, event) }
 
 // EmitTo is [Entity.Emit] for one client, such as the entity's owner, if that client holds the entity.

@@ -16,8 +16,8 @@ type Verdict = relevance.Verdict
 // The verdicts.
 const (
 	Allow = relevance.Allow // range and budgets decide
-	Hide  = relevance.Hide  // no byte about it reaches the client, whatever else pins it
-	Pin   = relevance.Pin   // the client holds it whatever its rank, anywhere within the world's range or its own
+	Hide  = relevance.Hide  // no byte about the entity reaches the client, whatever else pins it
+	Pin   = relevance.Pin   // the client holds the entity whatever its rank, anywhere within the world's range or the kind's
 )
 
 // Subject is a client's avatar or another entity, as a filter sees it. A client with no avatar has only its
@@ -33,9 +33,10 @@ type Subject[T any] struct {
 	Traits T
 }
 
-// OnFilter sets the function that hides entities from a client, or pins them: stealth, walls, phasing. T is a type
-// of the game's own for what the function needs to know. A kind that has a field of that type changes it by
-// assigning to it, and the change takes effect on that tick. A change of position does at the next reschedule.
+// OnFilter sets the function that hides entities from a client, or pins them, for such things as stealth, walls and phasing.
+//
+// T is a type of the game's own, which holds what the function needs to know. Give a kind a field of that type, and assign to it.
+// A change to that field takes effect on the same tick. A change of position takes effect at the client's next reschedule.
 //
 // The function runs in gateways, on several goroutines at once, so it must only read. It is never asked about a
 // client's own entities. If it panics, the entity is hidden.
@@ -50,7 +51,7 @@ func OnFilter[T any](g *Game, judge func(viewer, entity Subject[T]) Verdict) {
 	game.SetFilter(t, codec, &filter.Filter{
 		Decode: func(data []byte) any {
 			traits := new(T)
-			_ = codec.Decode(data, reflect.ValueOf(traits).Elem()) // a worker of this game encoded it
+			_ = codec.Decode(data, reflect.ValueOf(traits).Elem()) // A worker of this game encoded the data.
 			return traits
 		},
 		Judge: func(viewer, entity *filter.Subject) Verdict { return judge(subjectOf[T](viewer), subjectOf[T](entity)) },
@@ -58,7 +59,15 @@ func OnFilter[T any](g *Game, judge func(viewer, entity Subject[T]) Verdict) {
 }
 
 func subjectOf[T any](s *filter.Subject) Subject[T] {
-	subject := Subject[T]{ID: ID(s.ID), Kind: s.Kind, Owner: Client(s.Owner), Space: Space(s.Space), Position: s.Position, Party: s.Party, Guild: s.Guild}
+	subject := Subject[T]{
+		ID:       ID(s.ID),
+		Kind:     s.Kind,
+		Owner:    Client(s.Owner),
+		Space:    Space(s.Space),
+		Position: s.Position,
+		Party:    s.Party,
+		Guild:    s.Guild,
+	}
 	if traits, has := s.Traits.(*T); has {
 		subject.Traits = *traits
 	}

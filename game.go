@@ -14,7 +14,7 @@ import (
 	"github.com/throng/throng/settings"
 )
 
-// Game is a game's kinds, messages, hooks and settings. Set it up whole before running it.
+// Game is a game's kinds, messages, hooks and settings. Finish setting it up before you run it.
 type Game struct{ definitionHolder }
 
 type definitionHolder = worker.Holder
@@ -35,7 +35,7 @@ func NewGame(name string) *Game {
 	return &Game{worker.Hold(game)}
 }
 
-// Settings returns the game's settings, for it to change.
+// Settings returns the game's settings. The game may change them while it is being set up.
 func (g *Game) Settings() *settings.Settings { return &worker.DefinitionOf(g).Settings }
 
 // Check returns every mistake in the game's kinds, messages and settings. A server does this at start-up.
@@ -46,8 +46,8 @@ func (g *Game) SetBudget(class string, perClient int) {
 	worker.DefinitionOf(g).SetBudget(class, perClient)
 }
 
-// Share gives every client a value of this build, as JSON, when it joins or reconnects: a map, a table of items.
-// Its 64-bit integers arrive exactly.
+// Share sends a fixed value, such as a map or a table of items, to every client as it joins or reconnects.
+// The value goes as JSON, and its 64-bit integers arrive exactly.
 func (g *Game) Share(name string, value any) {
 	game := worker.DefinitionOf(g)
 	text, err := exactjson.Marshal(value)
@@ -68,7 +68,7 @@ func (g *Game) Share(name string, value any) {
 }
 
 // ServePage has the server give browsers a folder of files, on the address that clients join. index.html may be
-// within a sole folder, as it is in an [embed.FS].
+// inside a folder that is the only entry of files, as it is in an [embed.FS].
 func (g *Game) ServePage(files fs.FS) {
 	d := worker.DefinitionOf(g)
 	for {
@@ -76,7 +76,7 @@ func (g *Game) ServePage(files fs.FS) {
 		if len(entries) != 1 || !entries[0].IsDir() {
 			break
 		}
-		files, _ = fs.Sub(files, entries[0].Name()) // the name is valid
+		files, _ = fs.Sub(files, entries[0].Name()) // The name is valid, since ReadDir gave it.
 	}
 	if _, err := fs.Stat(files, "index.html"); err != nil {
 		d.Fail(fmt.Errorf("ServePage needs a folder with an index.html: %w", err))
@@ -89,8 +89,8 @@ func (g *Game) OnStart(hook func(*World)) {
 	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
 }
 
-// OnSpaceEmpty sets the hook that runs when no client has looked at an open space, other than the overworld, for 5 s. It may close that.
-// After a crash it may run again.
+// OnSpaceEmpty sets the hook that runs when no client has looked at an open space, other than the overworld, for 5 s.
+// The hook may close the space. After a crash, the hook may run again.
 func (g *Game) OnSpaceEmpty(hook func(*World, Space)) {
 	worker.DefinitionOf(g).Emptied = spaceHook(hook)
 }

@@ -29,11 +29,13 @@ func checkHooks(k *worker.Kind, handlers []any) error {
 // checkNames reports the methods whose names are nearly the hook's, unless the game has registered them.
 func checkNames(k *worker.Kind, hook hookSpec, handlers []any) error {
 	var errs []error
-	hasHook := hasMethod(k, hook.name) || hook.name == "Tick" && k.Tick != nil || hook.name == "OnSpawn" && k.Spawned != nil
+	givenAsFunction := hook.name == "Tick" && k.Tick != nil || hook.name == "OnSpawn" && k.Spawned != nil
+	hasHook := givenAsFunction || hasMethod(k, hook.name)
 	for m := range reflect.PointerTo(k.Type).Methods() {
 		if hook.mistakenFor(m.Name, formOf(m), hasHook) && !isRegistered(m, handlers) {
 			errs = append(errs, fmt.Errorf(
-				"%s.%s is not a hook, so Throng would never run it; name it %s, with the form %v, or if it is not meant as that hook, register it as a handler, unexport it or rename it",
+				"%s.%s is not a hook, so Throng would never run it; name it %s, with the form %v, "+
+					"or if it is not meant as that hook, register it as a handler, unexport it or rename it",
 				k.Name, m.Name, hook.name, hook.form))
 		}
 	}
@@ -95,11 +97,11 @@ func embeddedMethods(t reflect.Type, name string, outer []reflect.Type) []embedd
 			embedded = embedded.Elem()
 		}
 		if form := methodForm(embedded, name); form != nil {
-			found = append(found, embeddedMethod{f.Name + "." + name, form})
+			found = append(found, embeddedMethod{path: f.Name + "." + name, form: form})
 			continue
 		}
 		for _, m := range embeddedMethods(embedded, name, append(outer, t)) {
-			found = append(found, embeddedMethod{f.Name + "." + m.path, m.form})
+			found = append(found, embeddedMethod{path: f.Name + "." + m.path, form: m.form})
 		}
 	}
 	return found

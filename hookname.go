@@ -21,16 +21,32 @@ type hookSpec struct {
 var plainForm = reflect.TypeFor[func(*Tick)]()
 
 var hookSpecs = []hookSpec{
-	{"Tick", plainForm, nil},
-	{"OnSpawn", plainForm, []string{"spawned", "spawning"}},
-	{"OnDespawn", plainForm, []string{"despawned", "despawning"}},
-	{"OnSleep", plainForm, []string{"slept", "sleeping", "asleep", "fallasleep"}},
-	{"OnWake", reflect.TypeFor[func(*Tick, time.Duration)](), []string{"wakeup", "waking", "woke", "woken", "wokeup", "awake", "awaken"}},
-	{"OnAuthorityGained", plainForm, []string{"authoritygain", "gainauthority", "gainedauthority"}},
-	{"OnAuthorityLost", plainForm, []string{"authorityloss", "loseauthority", "lostauthority"}},
-	{"OnCallFailed", reflect.TypeFor[func(*Tick, CallFailure)](), []string{"callfail", "callfails", "callfailure", "failed"}},
-	{"OnAbandoned", reflect.TypeFor[func(*Tick) time.Duration](), []string{"abandon"}},
-	{"OnEvicted", reflect.TypeFor[func(*Tick, Space)](), []string{"evict", "eviction"}},
+	{name: "Tick", form: plainForm},
+	{name: "OnSpawn", form: plainForm, variants: []string{"spawned", "spawning"}},
+	{name: "OnDespawn", form: plainForm, variants: []string{"despawned", "despawning"}},
+	{name: "OnSleep", form: plainForm, variants: []string{"slept", "sleeping", "asleep", "fallasleep"}},
+	{
+		name:     "OnWake",
+		form:     reflect.TypeFor[func(*Tick, time.Duration)](),
+		variants: []string{"wakeup", "waking", "woke", "woken", "wokeup", "awake", "awaken"},
+	},
+	{name: "OnAuthorityGained", form: plainForm, variants: []string{"authoritygain", "gainauthority", "gainedauthority"}},
+	{name: "OnAuthorityLost", form: plainForm, variants: []string{"authorityloss", "loseauthority", "lostauthority"}},
+	{
+		name:     "OnCallFailed",
+		form:     reflect.TypeFor[func(*Tick, CallFailure)](),
+		variants: []string{"callfail", "callfails", "callfailure", "failed"},
+	},
+	{
+		name:     "OnAbandoned",
+		form:     reflect.TypeFor[func(*Tick) time.Duration](),
+		variants: []string{"abandon"},
+	},
+	{
+		name:     "OnEvicted",
+		form:     reflect.TypeFor[func(*Tick, Space)](),
+		variants: []string{"evict", "eviction"},
+	},
 }
 
 // entityVerbs are what an entity does, as well as what its hooks are told of. Without "On" they are ordinary names.

@@ -11,7 +11,7 @@ import (
 )
 
 // OnTick gives a registered kind its logic as a function, in place of a Tick method. It is for logic that needs
-// something of the game's, such as a table or a map, which a field cannot hold.
+// something that the whole game shares and a field cannot hold, such as a table or a map.
 func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
 	noteHandler(g, logic)
 	game := worker.DefinitionOf(g)
@@ -24,8 +24,8 @@ func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
 	k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
 }
 
-// OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. Any number may be added, and
-// they run in order, after the method.
+// OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. A kind may have any number of these hooks.
+// They run in the order in which they were added, after the kind's OnSpawn method.
 func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
 	noteHandler(g, hook)
 	k := registered[T](g, "a spawn hook")
@@ -38,7 +38,8 @@ func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
 	}
 }
 
-// registered returns a kind that is to be given something. If there is none, the game fails, and this is a stand-in.
+// registered returns the kind T, which is about to be given a hook or a handler. If T is not registered, it records that mistake
+// and returns a stand-in. given is for the error.
 func registered[T any](g *Game, given string) *worker.Kind {
 	game := worker.DefinitionOf(g)
 	t := reflect.TypeFor[T]()
@@ -49,7 +50,7 @@ func registered[T any](g *Game, given string) *worker.Kind {
 	return &worker.Kind{}
 }
 
-// bindHooks gives a kind the hooks that its struct has as methods. Each one has a row in hookSpecs too.
+// bindHooks gives a kind the hooks that its struct has as methods. Each hook has a row in hookSpecs too.
 func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	var errs []error
 	plain := func(name string) func(*worker.Entity) {
@@ -72,7 +73,8 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	}
 	if hook := method[func(*T, *Tick, CallFailure)](k, "OnCallFailed", &errs); hook != nil {
 		k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
-			hook(stateOf[T, P](e), tickOf(e.Worker(), 0), CallFailure{ID(target), message, cause})
+			failure := CallFailure{Target: ID(target), Message: message, Err: cause}
+			hook(stateOf[T, P](e), tickOf(e.Worker(), 0), failure)
 		}
 	}
 	if hook := method[func(*T, *Tick) time.Duration](k, "OnAbandoned", &errs); hook != nil {
@@ -84,7 +86,7 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	return errors.Join(errs...)
 }
 
-// method finds a hook by name. One that would silently never run, or run on a copy, is an error.
+// method finds a hook by name. A method that would silently never run, or run on a copy, is an error.
 func method[F any](k *worker.Kind, name string, errs *[]error) (hook F) {
 	m, found := reflect.PointerTo(k.Type).MethodByName(name)
 	if !found {

@@ -8,8 +8,8 @@ import (
 	"github.com/throng/throng/internal/worker"
 )
 
-// Nowhere is the space of entities that have no place, such as a guild. It is always open, and their positions there mean nothing.
-// A client holds one by [World.Subscribe].
+// Nowhere is the space of entities that have no place, such as a guild. It is always open, and positions in it mean nothing.
+// A client holds such an entity through [World.Subscribe].
 const Nowhere Space = worker.Nowhere
 
 // Creation says what a call does when no entity of a kind has its key.
@@ -18,9 +18,9 @@ type Creation uint8
 const (
 	// Never fails the call with [ErrGone].
 	Never Creation = iota
-	// Placeless makes one in [Nowhere], from the zero value. However many calls come at once, one is made.
+	// Placeless makes the entity in [Nowhere], from the zero value. However many calls come at once, only one entity is made.
 	Placeless
-	// AsSpace does the same at the origin of the space that the key names, and opens that. The entity is the space's state: every
+	// AsSpace opens the space that the key names, and makes the entity at its origin. The entity is the space's state: every
 	// client there holds it, and it despawns when the space closes.
 	AsSpace
 )
@@ -37,8 +37,8 @@ type keyed struct {
 
 func (keyed) isTarget() {}
 
-// Key stands for the T that has a key. A key is 1 to 255 bytes of UTF-8, and names one entity of its kind for as long as that lives.
-func Key[T any, P Embeds[T]](key string) Target { return keyed{reflect.TypeFor[T](), key} }
+// Key stands for the T that has a key. A key is 1 to 255 bytes of UTF-8, and names one entity of its kind for as long as that entity lives.
+func Key[T any, P Embeds[T]](key string) Target { return keyed{kind: reflect.TypeFor[T](), key: key} }
 
 func targetOf(game *worker.Definition, target Target) (t worker.Target) {
 	switch target := target.(type) {
@@ -50,9 +50,9 @@ func targetOf(game *worker.Definition, target Target) (t worker.Target) {
 	return t
 }
 
-// Key returns the entity's key, or nothing if it has none.
+// Key returns the entity's key, or the empty string if it has none.
 func (e *Entity) Key() string { return e.own().Key() }
 
-// TakeKey asks for a key, which lasts until the entity despawns. Once that is durable, the entity handles a message with its
-// [OnCall] handler. If another has the key, OnCallFailed gets the message, with [ErrKeyTaken] and that entity as its target.
+// TakeKey asks for a key, which lasts until the entity despawns. Once the key is durable, the entity's [OnCall] handler gets
+// the message then. If another entity has the key, OnCallFailed gets the message instead, with [ErrKeyTaken] and that other entity as the Target.
 func (e *Entity) TakeKey(key string, then any) error { return e.own().TakeKey(key, then) }

@@ -30,31 +30,31 @@ type Kind struct {
 	Transient bool
 	// Unseen kinds, such as triggers, are never sent to clients.
 	Unseen bool
-	// Create says whether a call on a [Key] that no entity has makes one.
+	// Create says whether a call on a [Key] that no entity has makes such an entity.
 	Create Creation
-	// Shape, if set, is what hit queries test. Only kinds with one keep a history of their poses.
+	// Shape, if set, is what hit queries test. Only kinds with a shape keep a history of their poses.
 	Shape geom.Shape
 
 	// Priority decides how often an entity is sent at each distance.
 	Priority Priority
-	// Range, if set, is the distance at which the kind is seen, in place of the world's. It may be
+	// Range, if set, is the distance at which the kind is seen, in place of the world's range. It may be
 	// [Everywhere]. A kind seen from further than the world's range counts as observed while any
 	// client looks at its space.
 	Range float64
 
-	// Class names the budget that the kind counts against, whatever its case. It defaults to the kind's Name.
+	// Class names the budget that the kind counts against. Upper and lower case are the same. It defaults to the kind's Name.
 	Class string
-	// Character marks a class of things that fight. Those are ranked, share a budget unless they have their own, and
-	// come at full rate when they matter most. See [Standing].
+	// Character marks a class of things that fight. Characters are ranked for each client, share a budget unless their class
+	// has its own, and are sent at full rate when they matter most. See [Standing].
 	Character bool
 
-	// Axes are those of its position that are sent.
+	// Axes says which axes of an entity's position are sent.
 	Axes Axes
 	// Precision is the step of a position that is sent, in metres: 0.0001 to 1, and 0.01 by default.
 	Precision float64
-	// Rotation is how much of its rotation is sent.
+	// Rotation is how much of an entity's rotation is sent.
 	Rotation Rotation
-	// Velocity lets clients read its velocity.
+	// Velocity lets clients read an entity's velocity.
 	Velocity bool
 }
 
@@ -87,7 +87,7 @@ type Embeds[T any] interface {
 	entity() *Entity
 }
 
-// Register makes T a kind of entity. Its mistakes are reported by [Game.Check].
+// Register makes T a kind of entity. [Game.Check] reports any mistake in T or in the options.
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game := worker.DefinitionOf(g)
 	t := reflect.TypeFor[T]()
@@ -97,8 +97,10 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	k := worker.NewKind[T](reflect.TypeFor[Entity]())
 	k.Kind = options.describe(t)
 	k.Defaults = worker.Defaults{
-		UpdateInterval: cmp.Or(options.UpdateInterval, 1), UpdateRate: options.UpdateRate,
-		Priority: options.Priority, SleepWhenUnobserved: options.SleepWhenUnobserved,
+		UpdateInterval:      cmp.Or(options.UpdateInterval, 1),
+		UpdateRate:          options.UpdateRate,
+		Priority:            options.Priority,
+		SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}
 	k.Create = worker.Creation(options.Create)
 	k.Transient = options.Transient
@@ -114,10 +116,15 @@ func Register[T any, P Embeds[T]](g *Game, options Kind) {
 	game.Checks = append(game.Checks, func() error { return checkHooks(k, game.Handlers) })
 }
 
+// describe returns what clients are told of a kind, apart from its fields.
 func (k *Kind) describe(t reflect.Type) schema.Kind {
+	rotationNames := [...]string{YawOnly: "yaw", NoRotation: "none", WholeRotation: "whole"}
 	d := schema.Kind{
-		Name: cmp.Or(k.Name, t.Name()), Step: cmp.Or(k.Precision, 0.01), Velocity: k.Velocity, Range: k.Range,
-		Rotation: [...]string{"yaw", "none", "whole"}[min(k.Rotation, WholeRotation)],
+		Name:     cmp.Or(k.Name, t.Name()),
+		Step:     cmp.Or(k.Precision, 0.01),
+		Velocity: k.Velocity,
+		Range:    k.Range,
+		Rotation: rotationNames[min(k.Rotation, WholeRotation)],
 	}
 	if k.Shape != (geom.Shape{}) {
 		d.Shape = new(k.Shape)

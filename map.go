@@ -9,7 +9,7 @@ import (
 
 // Map is a map that an entity or a message can hold. Clients are sent only the keys that change.
 // It keeps its keys in order, so a loop over it is the same on every run. The zero value is empty and
-// ready. As with Go's own maps, copies of one that has been written to share its content, until the run ends.
+// ready. As with Go's own maps, copies of a Map that has been written to share its content, but only until the run ends.
 //
 // Keys are integers or strings.
 type Map[K cmp.Ordered, V any] struct{ rows *rows.Rows[K, V] }
@@ -48,7 +48,7 @@ func (m *Map[K, V]) Set(key K, value V) {
 // Delete removes a key, if it is present.
 func (m *Map[K, V]) Delete(key K) { m.rows.Delete(key) }
 
-// All yields the keys, rising, with their values. The loop may set and delete keys as it goes.
+// All yields the keys in ascending order, with their values. The loop may set and delete keys as it goes.
 func (m Map[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for i := 0; i < m.Len(); {
@@ -61,7 +61,7 @@ func (m Map[K, V]) All() iter.Seq2[K, V] {
 	}
 }
 
-// after returns the place of the key that follows one, given where that one was.
+// after returns the index of the key that follows a key. was is the index that the key had before the loop's body ran.
 func (m Map[K, V]) after(key K, was int) int {
 	if was < m.Len() && m.rows.Keys[was] == key {
 		return was + 1

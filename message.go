@@ -9,7 +9,7 @@ import (
 )
 
 // OnInput makes I an input, and says how a T follows it. A client sends one input a tick to its avatar,
-// and the handler's t.Delta is one tick. Inputs never run faster than time passes, and in their handlers
+// and the handler's t.Delta is one tick. Inputs never run faster than time passes. In the handler,
 // [Tick.Hits] sees the world as the client did.
 //
 //	throng.OnInput(game, (*Player).Steer)
@@ -17,14 +17,15 @@ func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
 	noteHandler(g, handler)
 	handle[T, I](g, worker.Input, nil, func(e *worker.Entity, input any) (any, error) {
 		w := e.Worker()
-		handler(stateOf[T, P](e), tickOf(w, 1/float64(w.Settings().TickRate)), *input.(*I))
+		oneTick := 1 / float64(w.Settings().TickRate)
+		handler(stateOf[T, P](e), tickOf(w, oneTick), *input.(*I))
 		return nil, nil
 	})
 	worker.DefinitionOf(g).SetAction(reflect.TypeFor[I](), false)
 }
 
-// OnAction makes A an action: something that a client does once, such as a shot. One can go with each input, and runs
-// just before it. No time passes in it, so t.Delta is 0. In its handler, [Tick.Hits] sees the world as the client did.
+// OnAction makes A an action: something that a client does once, such as a shot. One action can go with each input, and runs
+// just before that input. No time passes in an action, so t.Delta is 0. In the handler, [Tick.Hits] sees the world as the client did.
 func OnAction[T, A any, P Embeds[T]](g *Game, handler func(P, *Tick, A)) {
 	noteHandler(g, handler)
 	handle[T, A](g, worker.Input, nil, withoutReply(handler))
@@ -41,12 +42,15 @@ const (
 	FromHolders
 )
 
-// OnCommand makes C a command, which a client may send to a T that it owns, or with [FromHolders], that it holds.
-// Commands run once, in order. An error refuses it, and the client sees its text; what the handler has changed stays changed.
-// A panic refuses it too, and undoes those changes.
+// OnCommand makes C a command: a reliable RPC from a client to an entity. A client may send it to a T that the client owns,
+// or with [FromHolders], to any T that the client holds. Commands run once, in order.
+//
+// If the handler returns an error, the command is refused and the client sees the error's text, but what the handler has changed
+// stays changed. A panic refuses the command too, and undoes those changes.
 func OnCommand[T, C any, P Embeds[T]](g *Game, handler func(P, *Tick, C) error, from ...Senders) {
 	noteHandler(g, handler)
-	handleCommand[T, C](g, nil, withReply(func(state P, t *Tick, command C) (any, error) { return nil, handler(state, t, command) }), from)
+	request := func(state P, t *Tick, command C) (any, error) { return nil, handler(state, t, command) }
+	handleCommand[T, C](g, nil, withReply(request), from)
 }
 
 // OnRequest is [OnCommand] for a command with a reply.
@@ -63,7 +67,7 @@ func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler
 }
 
 // OnCall says what a T does with an M, whether it comes by [World.Call] or by [Entity.After].
-// It is handled on the tick that it comes, even by a sleeper, which it does not wake.
+// The message is handled on the tick on which it arrives. A sleeping entity handles it too, and stays asleep.
 func OnCall[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M)) {
 	noteHandler(g, handler)
 	handle[T, M](g, worker.Call, nil, withoutReply(handler))
@@ -74,24 +78,26 @@ func RegisterEvent[E any](g *Game) {
 	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
 }
 
-// CallFailure is a call, a transaction, a job or a wish for a key that has failed, as its sender's [OnFailed] handler
-// or OnCallFailed hook gets it. An entity also gets one if the handler of its own timer, job result or [Entity.Save] message panics.
+// CallFailure describes a call, a transaction, a job or an [Entity.TakeKey] that has failed. The sender's [OnFailed] handler
+// or OnCallFailed hook gets it. An entity also gets a CallFailure if the handler of its own timer, job result or [Entity.Save] message panics.
 type CallFailure struct {
 	Target  ID
 	Message any
-	// Err is [ErrGone] if the target has despawned, [ErrPanicked], or a transaction's or a job's own. Test it with [errors.Is]:
-	// one that has crossed a seam or been saved keeps only its type's name and its text.
+	// Err is [ErrGone] if the target has despawned, [ErrPanicked], or the error of a transaction or a job. Test it with [errors.Is],
+	// since an error that has crossed a seam or been saved keeps only its type's name and its text.
 	Err error
 }
 
-// OnFailed says what a T does when an M that it sent has failed: a call, a transaction, a job or a wish for a key.
-// Its OnCallFailed method then gets only the failures of other types.
+// OnFailed says what a T does when an M that it sent has failed: a call, a transaction, a job or an [Entity.TakeKey].
+// The kind's OnCallFailed method then gets only the failures of messages of other types.
 func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, CallFailure)) {
 	noteHandler(g, handler)
 	k := registered[T](g, "a handler of failures")
-	k.Failures = append(k.Failures, worker.Failure{Message: reflect.TypeFor[M](), Handler: func(e *worker.Entity, target wire.EntityID, message any, cause error) {
-		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), message.(M), CallFailure{ID(target), message, cause})
-	}})
+	run := func(e *worker.Entity, target wire.EntityID, message any, cause error) {
+		failure := CallFailure{Target: ID(target), Message: message, Err: cause}
+		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), message.(M), failure)
+	}
+	k.Failures = append(k.Failures, worker.Failure{Message: reflect.TypeFor[M](), Handler: run})
 }
 
 func handle[T, M any](g *Game, sort worker.Sort, reply reflect.Type, handler worker.Handler) {

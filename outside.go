@@ -17,7 +17,8 @@ func OnJob[J, R any](g *Game, work func(ctx context.Context, job J) (R, error)) 
 }
 
 // StartJob starts a job. Its result comes to the entity's [OnCall] handler, wherever the entity then is. If the job fails, panics or
-// gives [ErrTimedOut], as it does after a crash, OnCallFailed gets the job instead. To cancel the timer is to ignore the outcome.
+// times out, OnCallFailed gets the job instead. A job that a crash has lost times out, with [ErrTimedOut].
+// To ignore the job's outcome, pass the timer to [Entity.Cancel].
 func (e *Entity) StartJob(job any, timeout time.Duration) (Timer, error) {
 	timer, err := e.own().Start(job, timeout)
 	return Timer(timer), err

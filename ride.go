@@ -2,20 +2,22 @@ package throng
 
 import "github.com/throng/throng/internal/wire"
 
-// Attach has the entity ride another, from where it stands. It then moves and turns with that, and is handed over, held, drawn and
-// rewound with it. Both must be in the running transaction. It fails with [ErrCycle] if the entity carries the mount.
+// Attach has the entity ride a mount, from where it stands. The rider then moves and turns with the mount, and is handed over, held, drawn and
+// rewound with it. Both must be members of the running transaction. Attach fails with [ErrCycle] if the entity carries the mount.
 func (e *Entity) Attach(mount ID) error { return e.own().Attach(wire.EntityID(mount)) }
 
-// Detach has the entity stand on its own, where it is. So does a teleport, the end of its mount, or its being stored with an account.
+// Detach has the entity stand on its own, where it is. A rider is also detached when it teleports, when its mount despawns,
+// and when it is stored with an account.
 func (e *Entity) Detach() { e.own().Detach() }
 
 // Mount returns the entity that this one rides, or 0.
 func (e *Entity) Mount() ID { return ID(e.own().Mount()) }
 
-// Body returns the entity's pose on its mount, or with none, in the world. That is the pose which a client predicts, so give it to
-// the step function. The entity's own methods are always in the world's terms.
+// Body returns the entity's pose relative to its mount, or its pose in the world if it has no mount. That is the pose which a client
+// predicts, so give it to the step function. The entity's own methods always use world coordinates.
 func (e *Entity) Body() Body { return aboard{e} }
 
+// aboard is the [Body] that works in the frame of an entity's mount.
 type aboard struct{ e *Entity }
 
 func (a aboard) Position() (p Vec3) {

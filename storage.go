@@ -10,8 +10,8 @@ import (
 )
 
 // Save has the entity handle a message, with its [OnCall] handler, once its present state will survive any
-// crash. Entities are saved about once a second without it. While the store fails, the message waits.
-// The message is saved with the entity, so a crash that keeps the state does not lose it.
+// crash. Entities are saved about once a second even without Save. While the store fails, the message waits.
+// The message is saved with the entity, so a crash that keeps the state does not lose the message.
 func (e *Entity) Save(then any) error { return e.own().Save(then) }
 
 // Transaction is the World as a transaction's handler gets it.
@@ -20,17 +20,18 @@ type Transaction struct{ World }
 // Caller returns the entity that began the transaction, or 0.
 func (t *Transaction) Caller() ID { return ID(t.core.Caller()) }
 
-// OnTransaction makes M a transaction: a change to several entities of which no crash keeps half. The handler
-// gets them with [Member]. If it returns an error or panics, they are as they were, nothing else that it
-// did happens, and the entity that began it gets the error in its OnCallFailed hook.
+// OnTransaction makes M a transaction: an atomic change to several entities, of which no crash keeps half. The handler
+// gets the entities with [Member]. If the handler returns an error or panics, the entities are put back as they were, and nothing else
+// that it did happens. The entity that began the transaction then gets the error in its OnCallFailed hook.
 func OnTransaction[M any](g *Game, handler func(*Transaction, M) error) {
 	worker.DefinitionOf(g).AddTransaction(reflect.TypeFor[M](), func(w *worker.Worker, message any) error {
 		return handler(&Transaction{World{w}}, *message.(*M))
 	})
 }
 
-// Transact begins a transaction on up to 64 entities, wherever they are. It runs once they have been brought
-// together: on the next tick if they are all near, after that tick's other logic. It fails with [ErrGone] if one of them has despawned or is stored.
+// Transact begins a transaction on up to 64 entities, wherever they are. The transaction runs once its members have been brought
+// together. If they are all near, that is on the next tick, after that tick's other logic.
+// It fails with [ErrGone] if a member has despawned or is stored.
 func (w *World) Transact(message any, members ...ID) error {
 	ids := make([]wire.EntityID, len(members))
 	for i, id := range members {
@@ -39,8 +40,8 @@ func (w *World) Transact(message any, members ...ID) error {
 	return w.core.Transact(message, ids)
 }
 
-// Member returns one of a transaction's entities, to read and change as its own code would. It is an error
-// if the transaction did not name it, or if it is not a T.
+// Member returns one of a transaction's entities, to read and change as its own code would. It returns an error
+// if the transaction did not name the entity, or if the entity is not a T.
 func Member[T any, P Embeds[T]](t *Transaction, id ID) (P, error) {
 	e := t.core.Member(wire.EntityID(id))
 	if e == nil || e.Kind().Type != reflect.TypeFor[T]() {
@@ -52,17 +53,18 @@ func Member[T any, P Embeds[T]](t *Transaction, id ID) (P, error) {
 // Cell is a square of a space that is being loaded.
 type Cell struct {
 	Space Space
-	// Min and Max are its opposite corners, on the ground.
+	// Min and Max are the cell's opposite corners, on the ground.
 	Min, Max Vec3
-	// First says that it has never been loaded before. Otherwise its persistent entities have just come back.
+	// First says that the cell has never been loaded before. Otherwise its persistent entities have just come back.
 	First bool
 }
 
-// OnLoad sets the hook that fills a cell of an on-demand space each time that it is loaded: with everything
-// the first time, and after that with its transient entities.
+// OnLoad sets the hook that fills a cell of an on-demand space each time that the cell is loaded. The first time, the hook should
+// spawn everything. After that it should spawn only transient entities, since the others come back from the store.
 func (g *Game) OnLoad(hook func(*World, Cell)) {
 	worker.DefinitionOf(g).Load = func(w *worker.Worker, space string, cell stream.Cell, first bool) {
 		corner := Vec3{X: float64(cell.X), Z: float64(cell.Z)}.Scale(stream.CellSize)
-		hook(&tickOf(w, 0).World, Cell{Space(space), corner, corner.Add(Vec3{X: stream.CellSize, Z: stream.CellSize}), first})
+		opposite := corner.Add(Vec3{X: stream.CellSize, Z: stream.CellSize})
+		hook(&tickOf(w, 0).World, Cell{Space: Space(space), Min: corner, Max: opposite, First: first})
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // View is a read-only look at an entity as it was at the end of the last tick, so neither seams nor the order of runs matter.
-// It is for use during this hook. To remember it, keep its ID.
+// A view is valid only until the hook returns. To remember the entity, keep its ID.
 type View[T any] struct{ core *worker.Entity }
 
 // Near yields the other entities of kind T within radius of a point, nearest first. Near[Entity] yields every kind.
@@ -23,7 +23,8 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 	}
 }
 
-// Find returns a view of the entity with an id, if it is a T and is in the world, however far away. One that is stored is not.
+// Find returns a view of the entity with an id, if it is a T and is in the world, however far away.
+// It does not find an entity that is only in the store.
 // Find[Entity] accepts every kind. Like [Near], it may have the run undone and repeated.
 func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	w, _ := in.scope()
@@ -35,7 +36,7 @@ func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 	return View[T]{e}, true
 }
 
-// kindOf returns nil for Entity itself, which stands for every kind.
+// kindOf returns the kind T. It returns nil for Entity itself, which stands for every kind.
 func kindOf[T any](w *worker.Worker) *worker.Kind {
 	if t := reflect.TypeFor[T](); t != reflect.TypeFor[Entity]() {
 		return w.Game().KindOf(t)
@@ -73,7 +74,7 @@ func (v View[T]) Mount() ID { return ID(v.core.SeenMount()) }
 // Asleep reports whether the entity sleeps.
 func (v View[T]) Asleep() bool { return v.core.SeenAsleep() }
 
-// State returns a copy of the entity's fields, less the local ones. Changing the copy changes nothing else.
+// State returns a copy of the entity's fields, without the local fields. Changing the copy changes nothing else.
 func (v View[T]) State() T {
 	var state T
 	if v.core.Kind().Type == reflect.TypeFor[T]() {
