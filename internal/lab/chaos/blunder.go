@@ -20,11 +20,11 @@ const (
 // Spoilt is spawned only by runs that are undone.
 type Spoilt struct{ throng.Entity }
 
-// Alarm is a violation that an entity has found. It goes by a timer, so that a run which is undone raises none.
+// Alarm is a violation that an entity has found. It goes by a timer, so that a run which is undone raises no alarm.
 type Alarm struct{ Invariant, Detail string }
 
 func alarm(x *Trader, invariant, format string, args ...any) {
-	x.After(0, Alarm{invariant, fmt.Sprintf("entity %d: ", x.ID()) + fmt.Sprintf(format, args...)})
+	x.After(0, Alarm{Invariant: invariant, Detail: fmt.Sprintf("entity %d: ", x.ID()) + fmt.Sprintf(format, args...)})
 }
 
 func (r *run) addBlunders(game *throng.Game) {
@@ -34,7 +34,8 @@ func (r *run) addBlunders(game *throng.Game) {
 	throng.OnFailed(game, func(x *Trader, _ *throng.Tick, _ Act, _ throng.CallFailure) { x.After(0, Act{}) })
 }
 
-// unlucky goes by the tick. An entity's own random numbers are undone by a panic, which would then come every time.
+// unlucky reports whether a trader should blunder now. It goes by the tick, since a panic undoes an entity's own random numbers,
+// and would then come every time.
 func unlucky(x *Trader, t *throng.Tick, oneIn uint64) bool {
 	return !x.Resting && (uint64(t.TickNumber())+uint64(x.ID()))%oneIn == 0
 }
@@ -51,7 +52,7 @@ func (x *Trader) spoil(w *throng.World) {
 		x.Others[i] = 0
 	}
 	alarm(x, WholeRuns, "a timer of a run that was undone has fired")
-	_ = w.Call(x.ID(), Alarm{WholeRuns, "a call of a run that was undone has come"})
+	_ = w.Call(x.ID(), Alarm{Invariant: WholeRuns, Detail: "a call of a run that was undone has come"})
 	_ = x.Emit(Shout{spoiltMark})
 	w.OpenSpace(spoiltSpace)
 	throng.Spawn(w, throng.Vec3{}, Spoilt{})
@@ -61,13 +62,13 @@ func (x *Trader) spoil(w *throng.World) {
 	}
 }
 
-// report takes the workers' reports, of which few are expected but the panics on purpose.
+// report takes the workers' reports. Few are expected, apart from the panics that are on purpose.
 func (r *run) report(reason string, err error) {
-	// When the patch's only worker is lost, the old build has to keep what that had migrated.
+	// When the patch's only worker is lost, the old build has to keep what that worker had migrated.
 	if r.rollout == oneWay && (reason == "unreadable record" || reason == "message carried") {
 		return
 	}
-	if p, is := errors.AsType[*worker.Panic](err); !is || p.Cause != onPurpose {
+	if p, isPanic := errors.AsType[*worker.Panic](err); !isPanic || p.Cause != onPurpose {
 		r.violate(Engine, "%s: %v", reason, err)
 	}
 }

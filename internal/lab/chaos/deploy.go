@@ -14,8 +14,9 @@ type rollout uint8
 const (
 	// oneBuild has no patch, and none of the relics.
 	oneBuild rollout = iota
-	// oneWay has migrations that the old build cannot undo. backAndForth has a way back, and the operator keeps changing its mind.
+	// oneWay has migrations that the old build cannot undo.
 	oneWay
+	// backAndForth has a way back, and the operator keeps changing its mind.
 	backAndForth
 )
 
@@ -29,18 +30,24 @@ type deployment struct {
 	old, patch *worker.Definition
 }
 
-// deploy replaces a node now and then while it is stormy, and all that are left when the storm ends.
+// deploy replaces a node now and then while it is stormy, and all the outdated nodes that are left when the storm ends.
 func (r *run) deploy() {
 	if r.rollout == oneBuild || r.tick > stormTicks {
 		return
 	}
-	switch changesMind := r.random.IntN(4*tickRate) == 0; {
+	changesMind := r.random.IntN(4*tickRate) == 0
+	switch {
 	case r.game == r.old && (changesMind || !r.stormy()):
 		r.setBuild(r.patch)
 	case changesMind && r.stormy() && r.rollout == backAndForth:
 		r.setBuild(r.old)
 	}
-	outdated := slices.DeleteFunc(slices.Concat(r.world.Workers, r.world.Gateways), func(n *sim.Node) bool { return n.Game == r.game || n.Draining() })
+	var outdated []*sim.Node
+	for _, n := range slices.Concat(r.world.Workers, r.world.Gateways) {
+		if n.Game != r.game && !n.Draining() {
+			outdated = append(outdated, n)
+		}
+	}
 	if !r.stormy() {
 		for _, n := range outdated {
 			r.replace(n)
@@ -70,8 +77,8 @@ func (r *run) replace(n *sim.Node) {
 // checkCarried requires that the old build has lost nothing that it carried.
 func (r *run) checkCarried(c *census) {
 	for _, e := range c.entities {
-		x, is := e.State().(*Relic)
-		if !is {
+		x, isRelic := e.State().(*Relic)
+		if !isRelic {
 			continue
 		}
 		dimmed := slices.ContainsFunc(x.Runes, func(r Rune) bool { return r.Glow != x.Blessings*len(r.Name) })

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,14 +10,15 @@ import (
 )
 
 const (
-	traders, goldEach = 24, 100
+	traders  = 24
+	goldEach = 100
 	// The fair is a few cells across, so that seams are never far away.
 	fairRadius = 110
 	wild       = throng.Space("wild")
 	kbitLimit  = 64
 )
 
-// Trader roams the fair, and does one thing or another every so often. A player is one with an owner.
+// Trader roams the fair, and does one thing or another every so often. A player is a trader with an owner.
 type Trader struct {
 	throng.Entity
 	Gold      int                  `net:"all"`
@@ -46,12 +46,16 @@ func (x *Trader) Tick(t *throng.Tick) {
 	if unlucky(x, t, 97) {
 		x.blunder(&t.World)
 	}
-	if x.Owner() == 0 && !x.Resting && x.Mount() == 0 && x.MoveTowards(x.Target, 15*t.Delta) {
+	if x.Owner() != 0 || x.Resting || x.Mount() != 0 {
+		return
+	}
+	arrived := x.MoveTowards(x.Target, 15*t.Delta)
+	if arrived {
 		x.Target = x.Rand().InDisc(fairRadius)
 	}
 }
 
-// OnSpawn starts the timer that it acts by.
+// OnSpawn starts the timer that the trader acts by.
 func (x *Trader) OnSpawn(*throng.Tick) { x.After(0, Act{}) }
 
 // Coins is gold that has been dropped, until a transaction picks it up.
@@ -76,10 +80,10 @@ type Spark struct {
 	Target throng.ID
 }
 
-// OnSpawn lights it.
+// OnSpawn starts the spark's one timer.
 func (s *Spark) OnSpawn(*throng.Tick) { s.After(200*time.Millisecond, Act{}) }
 
-// Deer lives in the wild. Each cell gets one, once.
+// Deer lives in the wild. Each cell gets one deer, once.
 type Deer struct{ throng.Entity }
 
 // The messages.
@@ -91,7 +95,7 @@ type (
 	Bid   struct{ Token int }
 	Saved struct{ Age int }
 	Shout struct{ N int }
-	// Trade moves gold from one to another, and may drop some on the way. PickUp ends a drop.
+	// Trade moves gold from one trader to another, and may drop some on the way. PickUp ends a drop.
 	Trade struct {
 		From, To     throng.ID
 		Amount, Drop int
@@ -99,7 +103,7 @@ type (
 	PickUp struct{ By, Coins throng.ID }
 )
 
-// newGame is given what its build adds to the fair, which returns that build's part of the start hook.
+// newGame makes one build of the fair. add registers what that build has of its own, and returns its part of the start hook.
 func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *throng.Game {
 	game := throng.NewGame("fair")
 	s := game.Settings()
@@ -115,7 +119,9 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 	start := add(game)
 	throng.Register[Trader](game, throng.Kind{Character: true, Shape: geom.Sphere(1)})
 	r.arm(game)
-	r.addRest(game)
+	r.addLodges(game)
+	throng.OnTransaction(game, r.ride)
+	throng.OnAsk(game, takeGift)
 	r.addPost(game)
 	r.addBlunders(game)
 	r.addStones(game)
@@ -134,14 +140,15 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 		if b.Token%50 == 0 {
 			x.blunder(&t.World)
 		}
-		r.ran(b.Token)
+		r.noteRan(b.Token)
 		return nil
 	})
 	throng.OnCall(game, r.act)
-	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.ran(p.Token) })
+	throng.OnCall(game, func(_ *Trader, _ *throng.Tick, p Poke) { r.noteRan(p.Token) })
 	throng.OnCall(game, func(x *Trader, _ *throng.Tick, s Saved) { r.saved[x.ID()] = max(r.saved[x.ID()], s.Age) })
 	throng.OnCall(game, func(s *Spark, t *throng.Tick, _ Act) {
-		_ = t.Call(s.Target, Poke{r.send(uint64(s.ID()), s.Target)})
+		token := r.noteSent(uint64(s.ID()), s.Target)
+		_ = t.Call(s.Target, Poke{token})
 		s.Despawn()
 	})
 	throng.OnTransaction(game, r.trade)
@@ -150,11 +157,12 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 	game.OnStart(func(w *throng.World) {
 		w.OpenSpaceOnDemand(wild)
 		r.raiseStones(w)
-		// Each knows those before it. The first of them are its company for good.
+		// Each trader knows the traders before it, and keeps them as its company for good.
 		var others []throng.ID
 		for range traders {
 			at := w.Rand().InDisc(fairRadius)
-			others = append(others, throng.Spawn(w, at, Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others}))
+			id := throng.Spawn(w, at, Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others})
+			others = append(others, id)
 		}
 		start(w)
 	})
@@ -171,111 +179,3 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 }
 
 func purseOf(account string) string { return fmt.Sprintf("purse<%s>", account) }
-
-func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
-	random := x.Rand()
-	x.After(time.Duration(random.Between(50, 600))*time.Millisecond, Act{})
-	x.Resting = r.still()
-	r.mingle(x, t)
-	if x.Resting {
-		return
-	}
-	if unlucky(x, t, 23) {
-		x.blunder(&t.World)
-	}
-	x.Age++
-	x.Mood, x.Tale.Length = random.IntN(1000), x.Tale.Length+random.IntN(9)
-	switch roll := random.IntN(21); {
-	case roll < 3 && len(x.Others) > 0:
-		for target := x.Others[random.IntN(len(x.Others))]; roll >= 0; roll-- {
-			x.write(t, target)
-		}
-	case roll < 6 && len(x.Others) > 0:
-		other := x.Others[random.IntN(len(x.Others))]
-		_ = t.Transact(Trade{x.ID(), other, random.IntN(40), random.IntN(2) * random.IntN(5)}, x.ID(), other)
-	case roll < 8 && (x.Owner() == 0 || x.Account != ""):
-		tradeNearby(x, t)
-	case roll == 8:
-		_ = x.Save(Saved{x.Age})
-	case roll == 9 && len(x.Others) > 0:
-		throng.Spawn(t, random.InDisc(fairRadius), Spark{Target: x.Others[0]})
-	case roll == 10 && x.Owner() != 0:
-		if space := []throng.Space{throng.Overworld, wild}[random.IntN(2)]; t.SpaceOpen(space) {
-			_ = x.TeleportTo(space, random.InDisc(fairRadius))
-		}
-	case roll == 11 && x.Owner() == 0:
-		x.SetUpdateInterval(1 + random.IntN(6))
-		if x.Asleep() || random.IntN(2) == 0 {
-			x.Wake()
-		} else {
-			_ = x.Sleep()
-		}
-	case roll == 12:
-		x.Standing.Party, x.Standing.InCombat = uint64(random.IntN(6)), random.IntN(3) == 0
-		x.Veil.Drawn = x.Owner() == 0 && mayVeil(x.ID()) && random.IntN(2) == 0
-		x.Words = ""
-		if x.Veil.Drawn {
-			x.Words = veiledWords
-		}
-	case roll == 13:
-		r.throw(x, t)
-	case roll == 14:
-		x.payNearby(t)
-	case roll == 15:
-		x.drop(t)
-	case roll < 18:
-		r.survey(x, t)
-	case x.Veil.Drawn:
-		_ = x.Emit(Murmur{veiledWords})
-	default:
-		x.Shouts++
-		x.Marks.Set(random.IntN(6), x.Age)
-		x.Marks.Delete(random.IntN(6))
-		_ = x.Emit(Shout{x.Shouts})
-	}
-}
-
-func tradeNearby(x *Trader, t *throng.Tick) {
-	for coins := range throng.Near[Coins](t, x.Position(), 40) {
-		_ = t.Transact(PickUp{x.ID(), coins.ID()}, x.ID(), coins.ID())
-		return
-	}
-	for other := range throng.Near[Trader](t, x.Position(), 40) {
-		if other.Owner() == 0 {
-			_ = t.Transact(Trade{From: other.ID(), To: x.ID(), Amount: other.State().Gold / 4}, x.ID(), other.ID())
-			return
-		}
-	}
-}
-
-func (r *run) trade(t *throng.Transaction, m Trade) error {
-	from, errFrom := throng.Member[Trader](t, m.From)
-	to, errTo := throng.Member[Trader](t, m.To)
-	if err := errors.Join(errFrom, errTo); err != nil {
-		return err
-	}
-	// It checks last, so that a failure has something to undo.
-	from.Gold, to.Gold = from.Gold-m.Amount-m.Drop, to.Gold+m.Amount
-	if m.Drop > 0 {
-		throng.Spawn(t, from.Rand().InDisc(fairRadius), Coins{Gold: m.Drop})
-	}
-	if from.Gold < 0 {
-		to.spoil(&t.World)
-		return errors.New("not enough gold")
-	}
-	r.trades++
-	_, _ = fmt.Fprint(r.digest, m)
-	return nil
-}
-
-func pickUp(t *throng.Transaction, m PickUp) error {
-	by, errBy := throng.Member[Trader](t, m.By)
-	coins, errCoins := throng.Member[Coins](t, m.Coins)
-	if err := errors.Join(errBy, errCoins); err != nil {
-		return err
-	}
-	by.Gold += coins.Gold
-	by.Posted += coins.Posted
-	coins.Despawn()
-	return nil
-}

@@ -6,11 +6,11 @@ import (
 	"github.com/throng/throng"
 )
 
-// This file has what each of the two builds adds to the fair. The patch registers its own first, so that all else has other numbers.
+// This file has what each of the two builds adds to the fair. The patch registers its own kinds and messages first, so that all the rest have other numbers.
 
 const wisps = 3
 
-// Wisp is a kind that only the patch has. An upgrade step spawns some, which bless relics.
+// Wisp is a kind that only the patch has. An upgrade step spawns some wisps, which bless relics.
 type Wisp struct {
 	throng.Entity
 	Sent int `net:"all"`
@@ -36,11 +36,14 @@ func (r *run) addOld(game *throng.Game, wayBack bool) (start func(*throng.World)
 		throng.MigrateBack(game, []string{"Silver"}, func(old struct{ Copper int64 }, m *Toll) { m.Silver += int32(old.Copper / copperPerCoin) })
 	}
 	return func(w *throng.World) {
-		spawnHoarders(w, func(at throng.Vec3, h Hoard) throng.ID {
-			return throng.Spawn(w, at, OldRelic{Hoard: h, Coins: coinsEach, Runes: []OldRune{{Name: "a"}, {Name: "bb"}, {Name: "ccc"}}})
-		}, func(at throng.Vec3, h Hoard) throng.ID {
+		relic := func(at throng.Vec3, h Hoard) throng.ID {
+			runes := []OldRune{{Name: "a"}, {Name: "bb"}, {Name: "ccc"}}
+			return throng.Spawn(w, at, OldRelic{Hoard: h, Coins: coinsEach, Runes: runes})
+		}
+		idol := func(at throng.Vec3, h Hoard) throng.ID {
 			return throng.Spawn(w, at, OldIdol{Hoard: h, Silver: coinsEach})
-		})
+		}
+		spawnHoarders(w, relic, idol)
 	}
 }
 
@@ -56,16 +59,19 @@ func (r *run) addPatch(game *throng.Game) (start func(*throng.World)) {
 	throng.MigrateMessage(game, func(old struct{ Silver int32 }, m *Toll) { m.Copper += int64(old.Silver) * copperPerCoin })
 	throng.RegisterEvent[Chime](game)
 	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, w Wish) error {
-		r.ran(w.Token)
+		r.noteRan(w.Token)
 		r.wishes++
 		return x.EmitTo(x.Owner(), Chime{})
 	})
 	return func(w *throng.World) {
-		spawnHoarders(w, func(at throng.Vec3, h Hoard) throng.ID {
-			return throng.Spawn(w, at, Relic{Hoard: h, Gold: coinsEach, Runes: []Rune{{Name: "a"}, {Name: "bb"}, {Name: "ccc"}}})
-		}, func(at throng.Vec3, h Hoard) throng.ID {
+		relic := func(at throng.Vec3, h Hoard) throng.ID {
+			runes := []Rune{{Name: "a"}, {Name: "bb"}, {Name: "ccc"}}
+			return throng.Spawn(w, at, Relic{Hoard: h, Gold: coinsEach, Runes: runes})
+		}
+		idol := func(at throng.Vec3, h Hoard) throng.ID {
 			return throng.Spawn(w, at, Idol{Hoard: h, Copper: coinsEach * copperPerCoin})
-		})
+		}
+		spawnHoarders(w, relic, idol)
 	}
 }
 

@@ -24,9 +24,9 @@ type player struct {
 	account string
 	client  *client.Client
 	end     *sim.End
-	held    map[throng.ID]shout // the last from each
+	held    map[throng.ID]shout // the last shout from each entity that the client holds
 	tales   map[throng.ID]int
-	bids    int // that have no result yet
+	bids    int // the commands that have no result yet
 }
 
 type shout struct {
@@ -38,7 +38,7 @@ func (p *player) connect() {
 	link := sim.Link{Delay: 30 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2 * p.random.Float64(), Duplicate: 0.05, Reorder: 0.05}
 	end, err := p.world.Connect(stream.Identity{Name: p.account, Account: p.account}, link)
 	if err != nil {
-		return // it is not ready
+		return // the world is not ready
 	}
 	c := client.New(end)
 	held := map[throng.ID]shout{}
@@ -49,8 +49,8 @@ func (p *player) connect() {
 	p.tales = map[throng.ID]int{}
 	c.OnChunk = p.hear
 	expect := func(e *client.Entity, want bool, what string) {
-		if _, is := held[e.ID()]; is != want {
-			p.violate(Order, "%s of entity %d came while held was %v", what, e.ID(), is)
+		if _, isHeld := held[e.ID()]; isHeld != want {
+			p.violate(Order, "%s of entity %d came while held was %v", what, e.ID(), isHeld)
 		}
 	}
 	c.OnEnter = func(e *client.Entity) {
@@ -68,14 +68,16 @@ func (p *player) connect() {
 		if event.Name == "Chime" {
 			return
 		}
-		// A crash loses some and undoes others, though the news of it may be slow in coming.
 		last := held[event.Entity.ID()]
-		if err := event.Decode(&s); err != nil || last.n != 0 && s.N != last.n+1 && p.lastCrash() < last.tick-4*tickRate {
+		err := event.Decode(&s)
+		outOfOrder := last.n != 0 && s.N != last.n+1
+		// A crash loses some shouts and undoes others, though the news of it may be slow in coming.
+		if err != nil || outOfOrder && p.lastCrash() < last.tick-4*tickRate {
 			p.violate(Order, "entity %d's event %d came after %d", event.Entity.ID(), s.N, last.n)
 		}
-		held[event.Entity.ID()] = shout{s.N, p.tick}
+		held[event.Entity.ID()] = shout{n: s.N, tick: p.tick}
 	}
-	client.Predict(c, step)
+	client.Predict(c, predictStep)
 	ability.Observe(c).OnError = func(err error) { p.violate(Order, "%v", err) }
 	end.Tap = p.newTap()
 	c.SetRedial(func() client.Transport {
@@ -91,7 +93,9 @@ func (p *player) newTap() func([]byte) bool {
 	then := p.tick
 	return func(packet []byte) bool {
 		_, _ = p.digest.Write(packet)
-		allowed = min(3*connection.MaxPacket, allowed+int(p.tick-then)*bytesPerTick) - len(packet)
+		earned := int(p.tick-then) * bytesPerTick
+		allowed = min(3*connection.MaxPacket, allowed+earned)
+		allowed -= len(packet)
 		then = p.tick
 		if allowed < 0 || len(packet) > connection.MaxPacket {
 			p.violate(Bounds, "a packet of %d bytes leaves the budget at %d", len(packet), allowed)
@@ -107,7 +111,7 @@ func (p *player) newTap() func([]byte) bool {
 
 func (p *player) play() {
 	if p.client != nil && p.stormy() && p.random.IntN(8*tickRate) == 0 {
-		// Half of the time it comes back before the server knows that it went.
+		// Half of the time the player comes back before the server knows that it went.
 		if p.random.IntN(2) == 0 {
 			_ = p.client.Close()
 		}
@@ -125,7 +129,8 @@ func (p *player) play() {
 	if !p.stormy() {
 		p.end.Link.Loss = 0.02
 	}
-	if avatar := p.client.Avatar(); p.still() {
+	avatar := p.client.Avatar()
+	if p.still() {
 		_ = p.client.SetInput(nil)
 	} else if avatar != nil && !p.client.Reconnecting() {
 		p.bid(avatar.ID())
@@ -136,22 +141,27 @@ func (p *player) play() {
 			_ = p.client.Command(avatar.ID(), Survey{}, nil)
 		}
 		if p.random.IntN(tickRate) == 0 {
-			_ = p.client.SetInput(Steer{40*p.random.Float32() - 20, 40*p.random.Float32() - 20})
+			x := 40*p.random.Float32() - 20
+			z := 40*p.random.Float32() - 20
+			_ = p.client.SetInput(Steer{X: x, Z: z})
 		}
 	}
-	if err := p.client.Update(p.world.Now()); errors.Is(err, client.ErrProtocol) {
+	err := p.client.Update(p.world.Now())
+	switch {
+	case errors.Is(err, client.ErrProtocol):
 		p.violate(Order, "%v", err)
-	} else if err != nil {
+	case err != nil:
 		p.client = nil
-	} else {
+	default:
 		p.checkRiders()
 	}
 }
 
 // bid sends a numbered command on every tick.
 func (p *player) bid(avatar throng.ID) {
-	c, token := p.client, p.send(uint64(p.client.ID()), 0)
-	p.messages[token].told = true // checkEnd sees to those of a client that is still there
+	c := p.client
+	token := p.noteSent(uint64(p.client.ID()), 0)
+	p.messages[token].excused = true // checkEnd sees to the commands of a client that is still there
 	p.bids++
 	done := func(_ client.Payload, err error) {
 		m := &p.messages[token]
@@ -164,9 +174,12 @@ func (p *player) bid(avatar throng.ID) {
 		}
 	}
 	// Only a gateway of the patch has a wish.
-	if token%30 != 1 || c.Command(avatar, Wish{token}, done) != nil {
-		_ = c.Command(avatar, Bid{token}, done)
+	if token%30 == 1 {
+		if err := c.Command(avatar, Wish{token}, done); err == nil {
+			return
+		}
 	}
+	_ = c.Command(avatar, Bid{token}, done)
 }
 
 func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
@@ -181,7 +194,8 @@ func (p *player) checkEnd(all map[wire.EntityID]*worker.Entity) {
 	held := 0
 	own := 0
 	for _, id := range slices.Sorted(maps.Keys(all)) {
-		server, e := all[id], p.client.Entity(throng.ID(id))
+		server := all[id]
+		e := p.client.Entity(throng.ID(id))
 		if server.Owner() == me.Owner() {
 			own++
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
 )
 
 // This file moves gold by plain calls and spawns. A crash may undo a call's effect and have it run again, so what is
@@ -13,16 +15,16 @@ import (
 
 // Post is a trader's record of its calls.
 type Post struct {
-	// Wrote has the number of the last letter to each trader, and Read that of the last from each.
+	// Wrote has the number of the last letter to each trader, and Read has the number of the last letter from each.
 	Wrote, Read throng.Map[throng.ID, int]
-	// Posted is the gold that it has sent, less what it has been sent or got back. The sum over all is what is on its way.
+	// Posted is the gold that the trader has sent, less what it has been sent or got back. The sum over all entities is what is on its way.
 	Posted int
 }
 
 type (
 	// Letter is a numbered call, with gold.
 	Letter struct{ N, Gold int }
-	// Tip is gold for something that may be gone, stored or nobody. The handler of a cursed one panics.
+	// Tip is gold for something that may be gone, stored or nobody. The handler of a cursed tip panics.
 	Tip struct {
 		Gold   int
 		Cursed bool
@@ -54,7 +56,8 @@ func (r *run) addPost(game *throng.Game) {
 		c.Posted -= tip.Gold
 	})
 	throng.OnFailed(game, func(x *Trader, _ *throng.Tick, tip Tip, f throng.CallFailure) {
-		if !errors.Is(f.Err, throng.ErrGone) && (!tip.Cursed || !errors.Is(f.Err, throng.ErrPanicked)) {
+		expected := errors.Is(f.Err, throng.ErrGone) || tip.Cursed && errors.Is(f.Err, throng.ErrPanicked)
+		if !expected {
 			alarm(x, Once, "a tip to entity %d failed for no good reason: %v", f.Target, f.Err)
 		}
 		x.receive(tip.Gold)
@@ -77,13 +80,14 @@ func (x *Trader) receive(gold int) {
 func (x *Trader) write(t *throng.Tick, to throng.ID) {
 	n := x.Wrote.Get(to) + 1
 	x.Wrote.Set(to, n)
-	_ = t.Call(to, Letter{n, x.spend(5)})
+	gold := x.spend(5)
+	_ = t.Call(to, Letter{N: n, Gold: gold})
 }
 
 func (x *Trader) payNearby(t *throng.Tick) {
 	to := throng.Key[Trader]("nobody")
 	for other := range throng.Near[Trader](t, x.Position(), 60) {
-		// A guest's gold would go when it does.
+		// A guest's gold would go when the guest does.
 		if other.Owner() != 0 && other.State().Account != "" {
 			to = other.ID()
 		}
@@ -91,7 +95,9 @@ func (x *Trader) payNearby(t *throng.Tick) {
 	for coins := range throng.Near[Coins](t, x.Position(), 20) {
 		to = coins.ID()
 	}
-	_ = t.Call(to, Tip{x.spend(9), x.Rand().IntN(4) == 0})
+	gold := x.spend(9)
+	cursed := x.Rand().IntN(4) == 0
+	_ = t.Call(to, Tip{Gold: gold, Cursed: cursed})
 }
 
 func (x *Trader) drop(t *throng.Tick) {
@@ -101,7 +107,7 @@ func (x *Trader) drop(t *throng.Tick) {
 	}
 }
 
-// checkLetters requires that no letter has been read that was not written, or with all, that each that was has been read.
+// checkLetters requires that no letter has been read that was not written, and with all, that each letter that was written has been read.
 func (r *run) checkLetters(traders map[throng.ID]*Trader, all bool) {
 	for _, id := range slices.Sorted(maps.Keys(traders)) {
 		x := traders[id]
@@ -116,4 +122,45 @@ func (r *run) checkLetters(traders map[throng.ID]*Trader, all bool) {
 			}
 		}
 	}
+}
+
+// purse adds up all the gold that entities have, and that is on its way between them.
+type purse struct{ held, posted int }
+
+func (p *purse) add(held, posted int) {
+	p.held += held
+	p.posted += posted
+}
+
+func (r *run) checkPurse(p purse) {
+	if p.held+p.posted != traders*goldEach {
+		r.violate(Gold, "there is %d gold, not %d", p.held+p.posted, traders*goldEach)
+	}
+	if p.posted < 0 {
+		r.violate(Causes, "%d more gold has come by post than was sent", -p.posted)
+	}
+}
+
+// checkPostEnd requires that every call has run or failed.
+func (r *run) checkPostEnd(all map[wire.EntityID]*worker.Entity) {
+	var purse purse
+	writers := map[throng.ID]*Trader{}
+	for id, e := range all {
+		switch e.Kind().Name {
+		case "Trader":
+			x := stateOf[Trader](e)
+			writers[throng.ID(id)] = x
+			purse.add(x.Gold, x.Posted)
+		case "Coins":
+			coins := stateOf[Coins](e)
+			purse.add(coins.Gold, coins.Posted)
+		case "Roll":
+			r.checkRoll(stateOf[Roll](e))
+		}
+	}
+	r.checkPurse(purse)
+	if purse.posted > 0 {
+		r.violate(Causes, "%d gold was sent, and has neither arrived nor come back", purse.posted)
+	}
+	r.checkLetters(writers, true)
 }

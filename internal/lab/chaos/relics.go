@@ -11,15 +11,17 @@ import (
 // by calls and by transactions, whichever build each is on.
 
 const (
-	relics, idols, coinsEach = 4, 3, 50
-	copperPerCoin            = 100
+	relics        = 4
+	idols         = 3
+	coinsEach     = 50
+	copperPerCoin = 100
 )
 
 // Hoard is what a relic and an idol have in both builds.
 type Hoard struct {
 	throng.Entity
 	Others []throng.ID
-	// Posted is the coins that it has sent, less those that have come to it.
+	// Posted is the coins that the entity has sent, less the coins that have come to it.
 	Posted int
 }
 
@@ -37,7 +39,7 @@ type hoarderOf[T any] interface {
 	hoarder
 }
 
-// OldRelic has a field that the patch renames and widens, and lacks some that it adds.
+// OldRelic has a field that the patch renames and widens, and lacks some fields that the patch adds.
 type OldRelic struct {
 	Hoard
 	Coins     int32 `net:"all"`
@@ -73,7 +75,7 @@ type OldIdol struct {
 	Silver int32 `net:"all"`
 }
 
-// Idol has them in another unit.
+// Idol has its coins in another unit.
 type Idol struct {
 	Hoard
 	Copper int64 `net:"all"`
@@ -154,12 +156,13 @@ func addHoarder[T, M any, P hoarderOf[T]](r *run, game *throng.Game, name string
 		if r.still() || len(h.Others) == 0 {
 			return
 		}
-		other, coins := h.Others[random.IntN(len(h.Others))], 1+random.IntN(5)
+		other := h.Others[random.IntN(len(h.Others))]
+		coins := 1 + random.IntN(5)
 		switch random.IntN(4) {
 		case 0:
 			h.Teleport(random.InDisc(fairRadius))
 		case 1:
-			_ = t.Transact(Swap{h.ID(), other, coins}, h.ID(), other)
+			_ = t.Transact(Swap{From: h.ID(), To: other, Coins: coins}, h.ID(), other)
 		case 2:
 			look(h, t)
 		default:
@@ -170,7 +173,7 @@ func addHoarder[T, M any, P hoarderOf[T]](r *run, game *throng.Game, name string
 	})
 }
 
-// spawnHoarders is given a build's way to spawn each. Each knows those before it.
+// spawnHoarders is given a build's way to spawn a relic and an idol. Each hoarder knows the hoarders before it.
 func spawnHoarders(w *throng.World, relic, idol func(throng.Vec3, Hoard) throng.ID) {
 	var others []throng.ID
 	for i := range relics + idols {
@@ -178,6 +181,7 @@ func spawnHoarders(w *throng.World, relic, idol func(throng.Vec3, Hoard) throng.
 		if i%2 == 1 {
 			spawn = idol
 		}
-		others = append(others, spawn(w.Rand().InDisc(fairRadius), Hoard{Others: others}))
+		id := spawn(w.Rand().InDisc(fairRadius), Hoard{Others: others})
+		others = append(others, id)
 	}
 }

@@ -12,14 +12,14 @@ type Roll struct {
 	Online throng.Map[throng.Client, int]
 }
 
-// Sign is that change.
+// Sign changes a client's count on the roll.
 type Sign struct {
 	Client throng.Client
 	Change int
 }
 
 func sign(w *throng.World, s throng.Session, change int) {
-	_ = w.Call(throng.Key[Roll]("roll"), Sign{s.Client, change})
+	_ = w.Call(throng.Key[Roll]("roll"), Sign{Client: s.Client, Change: change})
 }
 
 func (r *run) addRoll(game *throng.Game) {
@@ -34,7 +34,7 @@ func (r *run) addRoll(game *throng.Game) {
 	game.OnLeave(func(w *throng.World, s throng.Session) { sign(w, s, -1) })
 }
 
-// checkRoll is for the end, when it must list the players and nobody else.
+// checkRoll is for the end, when the roll must list the players and nobody else.
 func (r *run) checkRoll(roll *Roll) {
 	for client, count := range roll.Online.All() {
 		playing := slices.ContainsFunc(r.players, func(p *player) bool { return p.client != nil && p.client.ID() == client })

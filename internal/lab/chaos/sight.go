@@ -33,7 +33,7 @@ func unveiled(_, entity throng.Subject[Veil]) throng.Verdict {
 	return throng.Allow
 }
 
-// Tale is a stream whose changes add up to its length, so that one missed or repeated shows.
+// Tale is a stream whose changes add up to its length, so that a missed or repeated change shows.
 type Tale struct{ Length, Told int }
 
 // AppendChange gives what has been added.
@@ -73,7 +73,7 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	}
 	var candidates []ranking.Candidate
 	var x Trader
-	crewed := map[wire.EntityID]bool{} // these are held for each other's sake too
+	crewed := map[wire.EntityID]bool{} // riders and mounts, which are held for each other's sake too
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		e := all[id]
 		s := &p.game.Settings
@@ -102,7 +102,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 			c.OwnRange = math.Inf(1)
 		}
 		if e.SeenMount() != 0 {
-			crewed[id], crewed[e.SeenMount()] = true, true
+			crewed[id] = true
+			crewed[e.SeenMount()] = true
 		}
 		candidates = append(candidates, c)
 	}
@@ -113,7 +114,8 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	}
 	ranking.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
 	for _, c := range candidates {
-		if c.Held != c.Holding.Holds() && (!crewed[wire.EntityID(c.ID)] || c.Held && c.Holding == ranking.Hidden) {
+		mayDiffer := crewed[wire.EntityID(c.ID)] && (!c.Held || c.Holding != ranking.Hidden)
+		if c.Held != c.Holding.Holds() && !mayDiffer {
 			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m and rank %d", p.account, c.ID, c.Held, c.Distance, c.Rank)
 		}
 	}

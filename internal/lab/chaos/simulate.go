@@ -55,13 +55,13 @@ type Result struct {
 	Trades     int `json:"trades"`
 	Hits       int `json:"hits"`
 	Rides      int `json:"rides"`
-	// Surveys are wide queries. Panics, which are on purpose, and the runs that were Postponed leave out those of the workers that were lost.
+	// Surveys are wide queries. Panics are on purpose. Panics and Postponed leave out the runs on workers that were lost.
 	Panics    int `json:"panics"`
 	Surveys   int `json:"surveys"`
 	Postponed int `json:"postponed"`
-	// OutsideCalls counts those that were answered.
+	// OutsideCalls counts the calls from outside that were answered.
 	OutsideCalls int `json:"outside_calls"`
-	// Deploys counts the changes of build, and Wishes the commands that only the newer has.
+	// Deploys counts the changes of build, and Wishes the commands that only the newer build has.
 	Deploys int `json:"deploys"`
 	Wishes  int `json:"wishes"`
 	// Digest covers every packet that any client was sent, and every trade.
@@ -82,7 +82,11 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	var cores sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		cores.Go(func() {
-			for i := next.Add(1) - 1; i < int64(runs); i = next.Add(1) - 1 {
+			for {
+				i := next.Add(1) - 1
+				if i >= int64(runs) {
+					return
+				}
 				outcomes[i] = runOne(first+uint64(i), sabotage)
 			}
 		})
@@ -90,12 +94,12 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 	cores.Wait()
 	digest := fnv.New64a()
 	for _, o := range outcomes {
-		r.Hits = r.Hits + o.hits
-		r.Rides = r.Rides + o.rides
-		r.OutsideCalls = r.OutsideCalls + o.outsideCalls
-		r.Handovers = r.Handovers + o.handovers
-		r.Crashes = r.Crashes + o.crashes
-		r.Trades = r.Trades + o.trades
+		r.Hits += o.hits
+		r.Rides += o.rides
+		r.OutsideCalls += o.outsideCalls
+		r.Handovers += o.handovers
+		r.Crashes += o.crashes
+		r.Trades += o.trades
 		violations = append(violations, o.violations...)
 		r.Deploys += o.deploys
 		r.Wishes += o.wishes
@@ -104,7 +108,9 @@ func Run(first uint64, runs int, sabotage Sabotage) (r Result, violations []Viol
 		r.Postponed += o.postponed
 		_, _ = digest.Write(o.digest.Sum(nil))
 	}
-	r.Runs, r.Violations, r.Digest = runs, len(violations), fmt.Sprintf("%016x", digest.Sum64())
+	r.Runs = runs
+	r.Violations = len(violations)
+	r.Digest = fmt.Sprintf("%016x", digest.Sum64())
 	return r, violations
 }
 
@@ -120,7 +126,9 @@ type outcome struct {
 const (
 	tickRate = 20
 	// A run is stormy, then calm while the game goes on, and then still.
-	stormTicks, calmTicks, stillTicks = 20 * tickRate, 12 * tickRate, 10 * tickRate
+	stormTicks = 20 * tickRate
+	calmTicks  = 12 * tickRate
+	stillTicks = 10 * tickRate
 )
 
 // run is one simulation.
@@ -143,7 +151,14 @@ type run struct {
 }
 
 func runOne(seed uint64, sabotage Sabotage) (o outcome) {
-	r := &run{seed: seed, random: rand.New(rand.NewPCG(seed, 0)), sabotage: sabotage, ledger: newLedger(), weather: newWeather(), crashedAt: -1 << 30}
+	r := &run{
+		seed:      seed,
+		random:    rand.New(rand.NewPCG(seed, 0)),
+		sabotage:  sabotage,
+		ledger:    newLedger(),
+		weather:   newWeather(),
+		crashedAt: -1 << 30,
+	}
 	r.digest = fnv.New64a()
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -152,8 +167,14 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 		o = r.outcome
 	}()
 	r.config = sim.Config{
-		Seed: seed, Workers: 2 + r.random.IntN(4), Gateways: 1 + r.random.IntN(2), Churn: r.random.IntN(12) == 0, Database: &store.Memory{}, Faults: r,
-		Checks: true, Report: r.report,
+		Seed:     seed,
+		Workers:  2 + r.random.IntN(4),
+		Gateways: 1 + r.random.IntN(2),
+		Churn:    r.random.IntN(12) == 0,
+		Database: &store.Memory{},
+		Faults:   r,
+		Checks:   true,
+		Report:   r.report,
 	}
 	r.makeBuilds()
 	for _, account := range []string{"ada", "bob", "cyd", ""} {
@@ -177,7 +198,7 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 	if !r.world.Stopped() {
 		r.violate(Bounds, "a worker still has calls, transactions or changes waiting, long after it was stopped")
 	}
-	r.count()
+	r.collectCounts()
 	return r.outcome
 }
 
@@ -207,15 +228,17 @@ func (r *run) stormy() bool { return r.tick < stormTicks }
 func (r *run) still() bool { return r.tick >= stormTicks+calmTicks }
 
 func (r *run) boot() {
-	var err error
-	if r.world, err = sim.New(r.game, r.config); err != nil {
+	world, err := sim.New(r.game, r.config)
+	if err != nil {
 		panic(err)
 	}
+	r.world = world
 }
 
-func (r *run) count() {
-	r.handovers = r.handovers + r.world.Handovers()
-	r.crashes = r.crashes + r.world.Crashes
+// collectCounts adds the world's counts to the outcome, before the world ends.
+func (r *run) collectCounts() {
+	r.handovers += r.world.Handovers()
+	r.crashes += r.world.Crashes
 	for _, n := range r.world.Workers {
 		stats := n.Worker.Stats()
 		r.panics += int(stats.Faults["panic"])
@@ -225,8 +248,11 @@ func (r *run) count() {
 
 // crashAll is the loss of the whole process, and its start again from the store.
 func (r *run) crashAll() {
-	r.count()
-	r.crashes, r.crashedAt, r.weather, r.config.Start = r.crashes+1, r.tick, newWeather(), r.world.Now().Add(time.Second)
+	r.collectCounts()
+	r.crashes++
+	r.crashedAt = r.tick
+	r.weather = newWeather()
+	r.config.Start = r.world.Now().Add(time.Second)
 	for _, p := range r.players {
 		p.client = nil
 	}
@@ -240,7 +266,8 @@ func (r *run) step() {
 	r.lastCrash()
 }
 
-// lastCrash returns the tick of the latest, which may undo things. Within a step, a handler can be the first to see what one has done.
+// lastCrash notes any new crash, and returns the tick of the latest crash, which may have undone things.
+// Within a step, a handler can be the first to see what a crash has done.
 func (r *run) lastCrash() int64 {
 	if r.world.Crashes != r.seenCrashes {
 		r.seenCrashes = r.world.Crashes
@@ -255,5 +282,5 @@ func (r *run) violate(invariant, format string, args ...any) {
 			return
 		}
 	}
-	r.violations = append(r.violations, Violation{r.seed, r.tick, invariant, fmt.Sprintf(format, args...)})
+	r.violations = append(r.violations, Violation{Seed: r.seed, Tick: r.tick, Invariant: invariant, Detail: fmt.Sprintf(format, args...)})
 }

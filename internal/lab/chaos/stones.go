@@ -13,7 +13,10 @@ import (
 
 // This file asks wide queries about things that never change, so the right answer is known whatever the seams and the delays.
 
-const stones, stonesRadius = 30, 400
+const (
+	stones       = 30
+	stonesRadius = 400
+)
 
 // Stone stands still, though it changes workers when its cell does.
 type Stone struct {
@@ -35,7 +38,7 @@ func newCarving(n int) (c Carving) {
 
 func (c *Carving) String() string { return fmt.Sprint(c.Raised, maps.Collect(c.Runes.All())) }
 
-// Survey is a command that often has to wait, and must not let the next overtake it.
+// Survey is a command that often has to wait, and must not let the next command overtake it.
 type Survey struct{}
 
 type landmark struct {
@@ -58,7 +61,8 @@ func (r *run) raiseStones(w *throng.World) {
 	for n := range stones {
 		at := w.Rand().InDisc(stonesRadius)
 		carving := newCarving(n)
-		r.landmarks = append(r.landmarks, landmark{throng.Spawn(w, at, Stone{Carving: carving}), at, carving.String()})
+		id := throng.Spawn(w, at, Stone{Carving: carving})
+		r.landmarks = append(r.landmarks, landmark{id: id, at: at, carving: carving.String()})
 	}
 }
 

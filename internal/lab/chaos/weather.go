@@ -23,14 +23,17 @@ func newWeather() weather {
 
 const tickTime = time.Second / tickRate
 
-// changeWeather starts about one fault a second while it is stormy. Some outlast a lease, and so kill.
+// changeWeather starts about one fault a second while it is stormy. Some faults outlast a lease, and so kill a node.
 func (r *run) changeWeather() {
 	w := r.world
 	nodes := slices.Concat(w.Workers, w.Gateways)
 	if r.stormy() && len(w.Workers) > 0 && r.random.IntN(tickRate) == 0 {
-		some, other, worker := nodes[r.random.IntN(len(nodes))], nodes[r.random.IntN(len(nodes))], w.Workers[r.random.IntN(len(w.Workers))]
+		some := nodes[r.random.IntN(len(nodes))]
+		other := nodes[r.random.IntN(len(nodes))]
+		worker := w.Workers[r.random.IntN(len(w.Workers))]
 		until := r.tick + 1 + r.random.Int64N(1+r.random.Int64N(3*tickRate))
-		switch roll := r.random.IntN(100); {
+		roll := r.random.IntN(100)
+		switch {
 		case roll < 2:
 			r.crashAll()
 			return
@@ -56,7 +59,9 @@ func (r *run) changeWeather() {
 	if !slices.ContainsFunc(w.Gateways, func(n *sim.Node) bool { return view.Member(n.ID) != nil && !view.Member(n.ID).Leaving }) {
 		w.AddGateway()
 	}
-	if len(w.Workers) == 0 || len(view.Staying()) == 0 || len(w.Workers) < 2 && r.stormy() && r.random.IntN(tickRate) == 0 {
+	noneStaying := len(w.Workers) == 0 || len(view.Staying()) == 0
+	aloneInStorm := len(w.Workers) < 2 && r.stormy()
+	if noneStaying || aloneInStorm && r.random.IntN(tickRate) == 0 {
 		w.AddWorker()
 	}
 	for _, n := range nodes {
@@ -89,5 +94,6 @@ func (r *run) Write(_ *sim.Node, request *store.Request) (delay time.Duration, a
 		return 0, true, true
 	}
 	roll := r.random.IntN(20)
-	return time.Duration(r.random.IntN(1+r.random.IntN(8))) * tickTime, roll != 0, roll > 1
+	slowTicks := r.random.IntN(1 + r.random.IntN(8))
+	return time.Duration(slowTicks) * tickTime, roll != 0, roll > 1
 }
