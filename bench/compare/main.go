@@ -17,7 +17,7 @@ import (
 	"github.com/throng/throng/internal/lab/figure"
 )
 
-const peer = "bench/colyseus"
+const peerDir = "bench/colyseus"
 
 // row is one size of plaza. Times are nanoseconds a pair.
 type row struct {
@@ -30,7 +30,7 @@ type row struct {
 	BytesOverFloor float64 `json:"bytes_over_floor"`
 	BytesUnder     float64 `json:"bytes_under_colyseus"`
 	ThrongMs       float64 `json:"throng_ms_per_tick"`
-	OtherMs        float64 `json:"colyseus_ms_per_tick"`
+	ColyseusMs     float64 `json:"colyseus_ms_per_tick"`
 }
 
 func main() {
@@ -38,8 +38,12 @@ func main() {
 	var repeats int
 	var plot string
 	cmd := &cobra.Command{
-		Use: "compare", Short: "Run the plaza on Throng, the floor and Colyseus", Example: "  go run ./bench/compare --players 250,500 --plot plaza.svg",
-		Args: cobra.NoArgs, SilenceErrors: true, SilenceUsage: true,
+		Use:           "compare",
+		Short:         "Run the plaza on Throng, the floor and Colyseus",
+		Example:       "  go run ./bench/compare --players 250,500 --plot plaza.svg",
+		Args:          cobra.NoArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	cmd.Flags().Bool("json", false, "print the result as one JSON object")
 	cmd.Flags().IntSliceVar(&sizes, "players", []int{250, 500, 1000, 2000}, "the sizes of plaza")
@@ -57,14 +61,15 @@ func main() {
 				return cli.Badf("--players has %d; each must be 2 or more", players)
 			}
 			r, err := compare(cmd.Context(), players, repeats)
-			rows = append(rows, r)
 			if err != nil {
 				return err
 			}
+			rows = append(rows, r)
 		}
-		if err := cli.Print(cmd, struct {
+		result := struct {
 			Sizes []row `json:"sizes"`
-		}{rows}); err != nil || plot == "" {
+		}{rows}
+		if err := cli.Print(cmd, result); err != nil || plot == "" {
 			return err
 		}
 		return os.WriteFile(plot, draw(rows), 0o666)
@@ -74,18 +79,18 @@ func main() {
 
 func inPeer(ctx context.Context, program string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = peer
+	cmd.Dir = peerDir
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("running %s in %s: %w", program, peer, err)
+		return nil, fmt.Errorf("running %s in %s: %w", program, peerDir, err)
 	}
 	return out, nil
 }
 
 func compare(ctx context.Context, players, repeats int) (row, error) {
 	var ours, theirs bench.PlazaResult
-	var throng, floor, colyseus, throngMs, otherMs []float64
+	var throng, floor, colyseus, throngMs, colyseusMs []float64
 	for range repeats {
 		out, err := inPeer(ctx, "node", "build/plaza.js", strconv.Itoa(players))
 		if err == nil {
@@ -101,11 +106,18 @@ func compare(ctx context.Context, players, repeats int) (row, error) {
 		floor = append(floor, ours.FloorNanosPerPair)
 		colyseus = append(colyseus, theirs.NanosPerPair)
 		throngMs = append(throngMs, ours.CPUMillisPerTick)
-		otherMs = append(otherMs, theirs.CPUMillisPerTick)
+		colyseusMs = append(colyseusMs, theirs.CPUMillisPerTick)
 	}
-	median := func(values []float64) float64 { return figure.Round(figure.Median(values)) }
 	return row{
-		players, median(throng), median(floor), median(colyseus), figure.Ratio(throng, floor), figure.Ratio(colyseus, throng),
-		ours.BytesOverFloor, figure.Round(theirs.KbitPerClient / ours.KbitPerClient), median(throngMs), median(otherMs),
+		Players:        players,
+		Throng:         figure.RoundedMedian(throng),
+		Floor:          figure.RoundedMedian(floor),
+		Colyseus:       figure.RoundedMedian(colyseus),
+		OverFloor:      figure.Ratio(throng, floor),
+		UnderColyseus:  figure.Ratio(colyseus, throng),
+		BytesOverFloor: ours.BytesOverFloor,
+		BytesUnder:     figure.Round(theirs.KbitPerClient / ours.KbitPerClient),
+		ThrongMs:       figure.RoundedMedian(throngMs),
+		ColyseusMs:     figure.RoundedMedian(colyseusMs),
 	}, nil
 }

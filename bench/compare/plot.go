@@ -7,13 +7,19 @@ import (
 )
 
 // The plot's frame, in pixels.
-const left, right, top, bottom = 70, 600, 50, 330
+const (
+	left   = 70
+	right  = 600
+	top    = 50
+	bottom = 330
+)
 
 // draw plots milliseconds a tick against players, both on logarithmic scales.
 func draw(rows []row) []byte {
 	var players, millis []float64
 	for _, r := range rows {
-		players, millis = append(players, float64(r.Players)), append(millis, r.ThrongMs, r.OtherMs, r.floorMs(), 1000.0/30)
+		players = append(players, float64(r.Players))
+		millis = append(millis, r.ThrongMs, r.ColyseusMs, r.floorMs(), 1000.0/30)
 	}
 	low := math.Pow10(int(math.Floor(math.Log10(slices.Min(millis)))))
 	high := math.Pow10(int(math.Ceil(math.Log10(slices.Max(millis)))))
@@ -41,7 +47,7 @@ func draw(rows []row) []byte {
 		add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2"/>`, points, colour)
 		add(`<text x="%d" y="%.1f" fill="%s">%s</text>`, right+6, y(ms(rows[len(rows)-1]))+5, colour, name)
 	}
-	line("Colyseus", "#b4530a", func(r row) float64 { return r.OtherMs })
+	line("Colyseus", "#b4530a", func(r row) float64 { return r.ColyseusMs })
 	line("Throng", "#0b62c4", func(r row) float64 { return r.ThrongMs })
 	line("the floor", "#777", row.floorMs)
 	return append(svg, "</svg>\n"...)

@@ -10,9 +10,7 @@ package floor
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/throng/throng/internal/lab/cputime"
@@ -33,53 +31,15 @@ func (p pose) guess(age int) pose {
 	return p
 }
 
-type bitString struct {
-	words []uint64
-	n     int
-}
-
-func (b *bitString) put(v uint64, n int) {
-	if at := b.n % 64; at == 0 {
-		b.words = append(b.words, v)
-	} else if b.words[len(b.words)-1] |= v << at; at+n > 64 {
-		b.words = append(b.words, v>>(64-at))
-	}
-	b.n += n
-}
-
-// putSigned writes an Elias gamma code: one bit for zero, three for ±1.
-func (b *bitString) putSigned(v int32) {
-	u := uint64(uint32(v<<1^v>>31)) + 1
-	n := bits.Len64(u) - 1
-	b.put(1<<n, n+1)
-	if n > 0 {
-		b.put(u&(1<<n-1), n)
-	}
-}
-
-func (b *bitString) getSigned(at *int) int32 {
-	bit := func() uint64 { *at++; return b.words[(*at-1)/64] >> ((*at - 1) % 64) & 1 }
-	n := 0
-	for bit() == 0 {
-		n++
-	}
-	u := uint64(1) << n
-	for i := range n {
-		u |= bit() << i
-	}
-	return int32((u-1)>>1) ^ -int32((u-1)&1)
-}
-
-func (b *bitString) reset() {
-	b.words = b.words[:0]
-	b.n = 0
-}
-
 type walker struct {
-	x, z, homeX, homeZ, toX, toZ, speed, roam float64
-	every                                     int
-	divisors                                  [3]int
-	near, far                                 float64
+	x, z         float64
+	homeX, homeZ float64
+	toX, toZ     float64
+	speed, roam  float64
+	every        int // ticks between steps
+	// divisors has the send divisor within near, within far, and beyond far.
+	divisors  [3]int
+	near, far float64
 }
 
 func (w *walker) step(r *rand.Rand, dt float64) pose {
@@ -87,61 +47,29 @@ func (w *walker) step(r *rand.Rand, dt float64) pose {
 	dz := w.toZ - w.z
 	left := math.Sqrt(dx*dx + dz*dz)
 	if left <= w.speed*dt*float64(w.every) {
-		w.toX, w.toZ = w.homeX+(2*r.Float64()-1)*w.roam, w.homeZ+(2*r.Float64()-1)*w.roam
+		w.toX = w.homeX + (2*r.Float64()-1)*w.roam
+		w.toZ = w.homeZ + (2*r.Float64()-1)*w.roam
 		dx = w.toX - w.x
 		dz = w.toZ - w.z
 		left = math.Sqrt(dx*dx + dz*dz)
 	}
 	vx := dx / left * w.speed * dt
 	vz := dz / left * w.speed * dt
-	w.x = w.x + vx*float64(w.every)
-	w.z = w.z + vz*float64(w.every)
-	q := func(v float64) int32 { return int32(math.Round(v)) }
-	return pose{q(w.x * 100), q(w.z * 100), q(math.Atan2(dx, dz) * 512 / math.Pi), q(vx * 1600), q(vz * 1600)}
+	w.x += vx * float64(w.every)
+	w.z += vz * float64(w.every)
+	round := func(v float64) int32 { return int32(math.Round(v)) }
+	return pose{round(w.x * 100), round(w.z * 100), round(math.Atan2(dx, dz) * 512 / math.Pi), round(vx * 1600), round(vz * 1600)}
 }
 
-type held struct{ entity, divisor, entered, sent int32 }
+// held is an entity in a client's view.
+type held struct {
+	entity, divisor int32
+	entered, sent   int32 // ticks
+}
 
 type client struct {
 	view     []held
 	ackDelay int32
-}
-
-// code is one whole update, shared by the clients of one acknowledgement delay. n is 0 if it did not fit.
-type code struct {
-	bits uint64
-	n    int
-}
-
-// putShared copies codes until it meets an entity that needs its own, and returns how many it copied.
-func (b *bitString) putShared(view []held, codes []code, since int32) int {
-	full := b.n / 64
-	at := uint(b.n % 64)
-	words := slices.Grow(b.words, len(view)+1)[:len(b.words)+len(view)+1]
-	var word uint64
-	if at > 0 {
-		word = words[full]
-	}
-	copied := 0
-	for _, h := range view {
-		c := codes[h.entity]
-		if c.n == 0 || since < h.entered {
-			break
-		}
-		word |= c.bits << (at & 63)
-		at += uint(c.n)
-		if at >= 64 {
-			at -= 64
-			words[full] = word
-			word = c.bits >> (uint(c.n) - at)
-			full++
-		}
-		copied++
-	}
-	words[full] = word
-	b.n = full*64 + int(at)
-	b.words = words[:(b.n+63)/64]
-	return copied
 }
 
 // Result is what one run measured.
@@ -155,6 +83,37 @@ func Plaza(players int) (Result, error) { return run(true, players) }
 // Crowd runs the scene of one client in a town.
 func Crowd() (Result, error) { return run(false, 1) }
 
+func plazaWalkers(r *rand.Rand, players int) (walkers []walker) {
+	for range players {
+		x := r.Float64()*200 - 100
+		z := r.Float64()*200 - 100
+		walkers = append(walkers, walker{x: x, z: z, toX: x, toZ: z, speed: 5, roam: 100, every: 1, divisors: [3]int{1, 1, 1}})
+	}
+	return walkers
+}
+
+func crowdWalkers(r *rand.Rand) []walker {
+	walkers := []walker{{x: 40, homeX: 40, toX: 40, speed: 5, roam: 5, every: 1, divisors: [3]int{1, 4, 12}, near: 30, far: 80}}
+	for i := range 1200 {
+		distance := 110 * math.Sqrt(r.Float64())
+		angle := r.Float64() * 2 * math.Pi
+		x := distance * math.Cos(angle)
+		z := distance * math.Sin(angle)
+		w := walker{
+			x: x, z: z, homeX: x, homeZ: z, toX: x, toZ: z,
+			speed: 1.4, roam: 5, every: 60,
+			divisors: [3]int{30, 0, 0}, near: 25, far: 60,
+		}
+		if i < 200 {
+			w.every = 6
+			w.divisors = [3]int{1, 30, 120}
+		}
+		walkers = append(walkers, w)
+	}
+	return walkers
+}
+
+// run plays one of the two scenes, and measures the ticks that follow the warm-up.
 func run(plaza bool, players int) (_ Result, err error) {
 	r := rand.New(rand.NewPCG(1, 2))
 	rate := 30
@@ -164,28 +123,14 @@ func run(plaza bool, players int) (_ Result, err error) {
 	var walkers []walker
 	clients := make([]client, players)
 	if plaza {
-		for range clients {
-			x, z := r.Float64()*200-100, r.Float64()*200-100
-			walkers = append(walkers, walker{x: x, z: z, toX: x, toZ: z, speed: 5, roam: 100, every: 1, divisors: [3]int{1, 1, 1}})
-		}
+		walkers = plazaWalkers(r, players)
 	} else {
 		rate = 60
 		sight = 120
 		warmUpSeconds = 5
 		seconds = 30
 		clients = clients[:1]
-		walkers = append(walkers, walker{x: 40, homeX: 40, toX: 40, speed: 5, roam: 5, every: 1, divisors: [3]int{1, 4, 12}, near: 30, far: 80})
-		for i := range 1200 {
-			d, a := 110*math.Sqrt(r.Float64()), r.Float64()*2*math.Pi
-			x := d * math.Cos(a)
-			z := d * math.Sin(a)
-			w := walker{x, z, x, z, x, z, 1.4, 5, 60, [3]int{30, 0, 0}, 25, 60}
-			if i < 200 {
-				w.every = 6
-				w.divisors = [3]int{1, 30, 120}
-			}
-			walkers = append(walkers, w)
-		}
+		walkers = crowdWalkers(r)
 	}
 	for i := range clients {
 		clients[i].ackDelay = int32(2 + i%ackDelays)
@@ -223,7 +168,8 @@ func run(plaza bool, players int) (_ Result, err error) {
 		}
 		now := poses[tick%history]
 		for i := range walkers {
-			if w := &walkers[i]; (int(tick)+i)%w.every == 0 {
+			w := &walkers[i]
+			if (int(tick)+i)%w.every == 0 {
 				now[i] = w.step(r, 1/float64(rate))
 			}
 		}
@@ -233,9 +179,9 @@ func run(plaza bool, players int) (_ Result, err error) {
 			one.reset()
 			one.putSigned(0)
 			encode(&one, now[entity], baseline(&poses, entity, since, tick))
-			shared[i] = (code{})
+			shared[i] = code{}
 			if one.n <= 64 {
-				shared[i] = code{one.words[0], one.n}
+				shared[i] = code{bits: one.words[0], n: one.n}
 			}
 		}
 		for ci := range clients {
@@ -247,7 +193,9 @@ func run(plaza bool, players int) (_ Result, err error) {
 					x = walkers[ci].x
 					z = walkers[ci].z
 				}
-				c.view, spare = look(spare[:0], c.view, walkers, x, z, sight, tick), c.view
+				old := c.view
+				c.view = look(spare[:0], old, walkers, x, z, sight, tick)
+				spare = old
 			}
 			packet.reset()
 			pairs += len(c.view)

@@ -18,11 +18,13 @@ import (
 
 // The cast that is measured. The entities' numbers are their counts within their ids.
 const (
-	casterNumber, targetNumber = 40, 77
-	abilityID                  = 8842001337
-	castSeed                   = -1713468379
-	serverTick, spawnTick      = 123456, 123450
-	channelTicks               = 120
+	casterNumber = 40
+	targetNumber = 77
+	abilityID    = 8842001337
+	castSeed     = -1713468379
+	serverTick   = 123456
+	spawnTick    = 123450
+	channelTicks = 120
 )
 
 // Mage runs in a circle, so that a channel's place and way both change.
@@ -53,14 +55,14 @@ type duel struct {
 	mode  ability.Mode
 	casts int
 	learn bool
-	// first is the world's first tick, and delay that of the caster's link.
+	// first is the world's first tick, and delay is the delay of the caster's link.
 	first wire.Tick
 	delay time.Duration
 }
 
 // Casts runs the same scene with and without each message, and takes the difference.
 func Casts() (r CastsResult, err error) {
-	// These two are adjusted until the cast falls on the ticks that are wanted.
+	// The first tick and the delay are adjusted until the cast falls on the ticks that are wanted.
 	d := duel{mode: ability.Camera, casts: 1, first: serverTick - 100}
 	for tries := 0; ; tries++ {
 		_, seen, err := d.run()
@@ -76,7 +78,8 @@ func Casts() (r CastsResult, err error) {
 		}
 	}
 	bytes := func(mode ability.Mode, casts int, learn bool) float64 {
-		total, seen, failure := duel{mode, casts, learn, d.first, d.delay}.run()
+		variant := duel{mode: mode, casts: casts, learn: learn, first: d.first, delay: d.delay}
+		total, seen, failure := variant.run()
 		err = errors.Join(err, failure)
 		if len(seen) != casts {
 			err = errors.Join(err, fmt.Errorf("the observer saw %d of %d casts", len(seen), casts))
@@ -91,8 +94,12 @@ func Casts() (r CastsResult, err error) {
 		return float64(total)
 	}
 	none := bytes(ability.Camera, 0, false)
-	r.CameraBytes, r.PoseBytes, r.LearnedBytes = bytes(ability.Camera, 1, false)-none, bytes(ability.Spawner, 1, false)-none, bytes(ability.Camera, 0, true)-none
-	r.RepeatBytes = figure.Round(max(bytes(ability.Camera, 1+channelTicks, false)-r.CameraBytes, bytes(ability.Spawner, 1+channelTicks, false)-r.PoseBytes)/channelTicks - none/channelTicks)
+	r.CameraBytes = bytes(ability.Camera, 1, false) - none
+	r.PoseBytes = bytes(ability.Spawner, 1, false) - none
+	r.LearnedBytes = bytes(ability.Camera, 0, true) - none
+	cameraRepeats := bytes(ability.Camera, 1+channelTicks, false) - r.CameraBytes
+	poseRepeats := bytes(ability.Spawner, 1+channelTicks, false) - r.PoseBytes
+	r.RepeatBytes = figure.Round(max(cameraRepeats, poseRepeats)/channelTicks - none/channelTicks)
 	r.MaxAngleErrorDeg = figure.Round(maxAngleError() * 180 / math.Pi)
 	return r, err
 }
@@ -131,12 +138,12 @@ func (d duel) run() (bytes uint64, seen []ability.Cast, err error) {
 	}
 	s.start()
 	player := s.join(sim.Link{Delay: d.delay})
-	hands := ability.Observe(player)
+	casting := ability.Observe(player)
 	s.run(20)
 	watcher := s.join(sim.Link{})
-	eyes := ability.Observe(watcher)
-	eyes.OnCast = func(e ability.Effect) { seen = append(seen, e.Cast) }
-	eyes.OnError = s.fail
+	observer := ability.Observe(watcher)
+	observer.OnCast = func(e ability.Effect) { seen = append(seen, e.Cast) }
+	observer.OnError = s.fail
 	withMage(func(m *Mage) error {
 		m.Abilities.Seed = castSeed
 		return errors.Join(rules.Learn(m, abilityID+1, 1), d.learnFirst(rules, m))
@@ -151,11 +158,11 @@ func (d duel) run() (bytes uint64, seen []ability.Cast, err error) {
 	})
 	for tick := range channelTicks + 60 {
 		if tick < d.casts {
-			s.fail(hands.Cast(abilityID, aimAhead(player.Avatar(), target)))
+			s.fail(casting.Cast(abilityID, aimAhead(player.Avatar(), target)))
 		}
 		s.run(1)
 	}
-	if known := eyes.Known(caster); len(known) != 2 || d.learn && len(known[1].Events) != 3 {
+	if known := observer.Known(caster); len(known) != 2 || d.learn && len(known[1].Events) != 3 {
 		s.fail(fmt.Errorf("the observer knows %v", known))
 	}
 	return watcher.Stats().BytesIn - before, seen, errors.Join(err, s.err)
@@ -187,8 +194,10 @@ func maxAngleError() (worst float64) {
 		d := throng.Vec3{X: between(), Y: between(), Z: between()}.Unit()
 		q := throng.Quat{X: between(), Y: between(), Z: between(), W: between()}.Unit()
 		off := q.Inverse().Mul(through(ability.Cast{Rotation: q}).Rotation)
-		worst = max(worst, math.Asin(d.Cross(through(ability.Cast{Mode: ability.Camera, Direction: d}).Direction).Length()),
-			2*math.Asin(throng.Vec3{X: off.X, Y: off.Y, Z: off.Z}.Length()))
+		decoded := through(ability.Cast{Mode: ability.Camera, Direction: d}).Direction
+		directionError := math.Asin(d.Cross(decoded).Length())
+		rotationError := 2 * math.Asin(throng.Vec3{X: off.X, Y: off.Y, Z: off.Z}.Length())
+		worst = max(worst, directionError, rotationError)
 	}
 	return worst
 }

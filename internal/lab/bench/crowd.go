@@ -36,13 +36,14 @@ func (w *Walker) OnSpawn(*throng.Tick) {
 	w.SetPriority(w.Plan.Priority)
 	w.Target = w.Home.Add(w.Rand().InDisc(roamRadius))
 	if w.Plan.Asleep {
-		_ = w.Sleep() // it is the server's
+		_ = w.Sleep() // the walker is the server's, so it may sleep
 	}
 }
 
 // Tick walks.
 func (w *Walker) Tick(t *throng.Tick) {
-	if w.MoveTowards(w.Target, w.Speed*t.Delta) {
+	arrived := w.MoveTowards(w.Target, w.Speed*t.Delta)
+	if arrived {
 		w.Target = w.Home.Add(w.Rand().InDisc(roamRadius))
 	}
 }
@@ -104,15 +105,17 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	if err := options.Configure(game); err != nil {
 		return r, err
 	}
-	if s, err = newScene(game); err != nil {
+	s, err = newScene(game)
+	if err != nil {
 		return r, err
 	}
 	s.start()
 	rate := game.Settings().TickRate
 	c := s.join(usualLink())
 	visible := len(s.tracked) + len(swarms)
-	// Other settings may rightly leave some out.
-	if in := game.Settings(); in.Interest.Range < crowdRadius+roamRadius || len(in.Observer.VisibilityBudgets) > 0 {
+	// Other settings may rightly leave some entities out.
+	settings := game.Settings()
+	if settings.Interest.Range < crowdRadius+roamRadius || len(settings.Observer.VisibilityBudgets) > 0 {
 		visible = 0
 	}
 	for range warmUp * rate {
@@ -126,13 +129,15 @@ func Crowd(options CrowdOptions) (r CrowdResult, err error) {
 	after := s.Gateway.Stats()
 	seconds := float64(options.Seconds)
 
-	r.KbitPerClient, r.UpdatesPerSecond = kbit(after.Bytes-before.Bytes, seconds), figure.Round(float64(after.Updates-before.Updates)/seconds)
+	r.KbitPerClient = kbit(after.Bytes-before.Bytes, seconds)
+	r.UpdatesPerSecond = figure.Round(float64(after.Updates-before.Updates) / seconds)
 	r.Held = c.Len()
 	if r.Held < visible {
 		s.fail(fmt.Errorf("the client holds %d of %d entities", r.Held, visible))
 	}
 	s.checkSwarms(c, swarms)
-	if r.MaxErrorCm, err = s.verdict(); err != nil {
+	r.MaxErrorCm, err = s.verdict()
+	if err != nil {
 		return r, err
 	}
 	least, err := floor.Crowd()

@@ -29,7 +29,8 @@ type Quarry struct {
 
 // Tick runs.
 func (q *Quarry) Tick(t *throng.Tick) {
-	if q.MoveTowards(q.Goal, 6*t.Delta) {
+	arrived := q.MoveTowards(q.Goal, 6*t.Delta)
+	if arrived {
 		q.Goal = q.Position().Add(q.Rand().InDisc(9)).Limit(rangeRadius)
 	}
 }
@@ -61,9 +62,11 @@ type HitsResult struct {
 // shooting is the shots of all the runs.
 type shooting struct {
 	HitsResult
-	aimed         []aimed
-	errors        []float64
-	hits, unwound int
+	aimed  []aimed
+	errors []float64
+	hits   int
+	// hitsWithoutRewind counts the shots that would have hit with no lag compensation.
+	hitsWithoutRewind int
 }
 
 type aimed struct {
@@ -76,10 +79,11 @@ func Hits(options HitsOptions) (HitsResult, error) {
 	var all shooting
 	rates := []int{30, 60}
 	trips := []time.Duration{0, 100, 200, 300, 400, 500}
+	shotsEach := (options.Shots-1)/(len(rates)*len(trips)) + 1
 	for _, rate := range rates {
 		for _, trip := range trips {
 			link := sim.Link{Delay: trip * time.Millisecond / 2, Jitter: 20 * time.Millisecond, Loss: 0.05}
-			if err := all.run(rate, link, (options.Shots-1)/(len(rates)*len(trips))+1); err != nil {
+			if err := all.run(rate, link, shotsEach); err != nil {
 				return all.HitsResult, fmt.Errorf("at %d Hz and %d ms: %w", rate, trip, err)
 			}
 		}
@@ -90,8 +94,10 @@ func Hits(options HitsOptions) (HitsResult, error) {
 		return r, fmt.Errorf("of %d shots, %d were tested, %d across a seam and %d after a gap", r.Shots, len(all.errors), r.AcrossSeam, r.Throttled)
 	}
 	slices.Sort(all.errors)
-	r.P99ErrorCm, r.MaxErrorCm = centimetres(all.errors[r.Shots*99/100]), centimetres(all.errors[r.Shots-1])
-	r.HitRate, r.UncompensatedHitRate = float64(all.hits*1e5/r.Shots)/1e5, figure.Round(float64(all.unwound)/float64(r.Shots))
+	r.P99ErrorCm = centimetres(all.errors[r.Shots*99/100])
+	r.MaxErrorCm = centimetres(all.errors[r.Shots-1])
+	r.HitRate = float64(all.hits*1e5/r.Shots) / 1e5
+	r.UncompensatedHitRate = figure.Round(float64(all.hitsWithoutRewind) / float64(r.Shots))
 	return r, nil
 }
 
@@ -116,13 +122,14 @@ func (all *shooting) game(rate int) *throng.Game {
 }
 
 func (all *shooting) judge(m *Marksman, t *throng.Tick, shot Fire) {
-	want, ray := all.aimed[shot.Number], geom.Ray(m.Position(), shot.Direction, shotLength)
+	want := all.aimed[shot.Number]
+	ray := geom.Ray(m.Position(), shot.Direction, shotLength)
 	isTarget := func(h throng.Hit) bool { return h.ID == want.target }
 	if slices.ContainsFunc(t.Hits(ray), isTarget) {
 		all.hits++
 	}
 	if slices.ContainsFunc(t.HitsWith(throng.Rewind{}, ray), isTarget) {
-		all.unwound++
+		all.hitsWithoutRewind++
 	}
 	if seen, found := t.Seen(want.target); found {
 		all.errors = append(all.errors, seen.Position.Distance(want.drawn))
@@ -142,10 +149,12 @@ func (all *shooting) run(rate int, link sim.Link, shots int) error {
 	last := map[throng.ID]int64{}
 	c.OnMove = func(e *client.Entity) {
 		_, tick := e.Latest()
-		gaps[e.ID()], last[e.ID()] = tick-last[e.ID()], tick
+		gaps[e.ID()] = tick - last[e.ID()]
+		last[e.ID()] = tick
 	}
 	s.run(5 * rate)
-	for next := s.Tick(); shots > 0 && s.err == nil; {
+	next := s.Tick()
+	for shots > 0 && s.err == nil {
 		s.fail(s.Advance(frame))
 		s.observe()
 		if s.Tick() < next {
@@ -155,8 +164,11 @@ func (all *shooting) run(rate int, link sim.Link, shots int) error {
 		target := targets[random.IntN(len(targets))]
 		from := c.Avatar().Pose().Position
 		drawn := target.Pose().Position
-		s.fail(c.Act(Fire{len(all.aimed), drawn.Sub(from)}, geom.Ray(from, drawn.Sub(from), shotLength)))
-		all.aimed, shots, next = append(all.aimed, aimed{target.ID(), drawn}), shots-1, s.Tick()+2
+		way := drawn.Sub(from)
+		s.fail(c.Act(Fire{Number: len(all.aimed), Direction: way}, geom.Ray(from, way, shotLength)))
+		all.aimed = append(all.aimed, aimed{target: target.ID(), drawn: drawn})
+		shots--
+		next = s.Tick() + 2
 		if gaps[target.ID()] > 1 {
 			all.Throttled++
 		}

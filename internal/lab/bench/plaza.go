@@ -22,7 +22,8 @@ func inPlaza(r *throng.Rand) throng.Vec3 {
 
 // Tick runs.
 func (r *Runner) Tick(t *throng.Tick) {
-	if r.MoveTowards(r.Target, 5*t.Delta) {
+	arrived := r.MoveTowards(r.Target, 5*t.Delta)
+	if arrived {
 		r.Target = inPlaza(r.Rand())
 	}
 }
@@ -52,20 +53,26 @@ func Plaza(options PlazaOptions) (r PlazaResult, err error) {
 	var millis, nanos, floorNanos []float64
 	for range figure.Repeats(time.Now(), options.Repeats) {
 		runtime.GC()
-		if least, err = floor.Plaza(options.Players); err != nil {
+		least, err = floor.Plaza(options.Players)
+		if err != nil {
 			return r, err
 		}
 		runtime.GC()
-		if r, err = plazaOnce(options.Players); err != nil {
+		r, err = plazaOnce(options.Players)
+		if err != nil {
 			return r, err
 		}
 		millis = append(millis, r.CPUMillisPerTick)
 		nanos = append(nanos, r.NanosPerPair)
 		floorNanos = append(floorNanos, least.NanosPerPair)
 	}
-	r.CPUMillisPerTick, r.NanosPerPair, r.Repeats = figure.Round(figure.Median(millis)), figure.Round(figure.Median(nanos)), len(nanos)
-	r.FloorNanosPerPair, r.FloorKbitPerClient = figure.Round(figure.Median(floorNanos)), figure.Round(least.KbitPerClient)
-	r.CPUOverFloor, r.BytesOverFloor = figure.Round(r.NanosPerPair/r.FloorNanosPerPair), figure.Round(r.KbitPerClient/r.FloorKbitPerClient)
+	r.CPUMillisPerTick = figure.RoundedMedian(millis)
+	r.NanosPerPair = figure.RoundedMedian(nanos)
+	r.Repeats = len(nanos)
+	r.FloorNanosPerPair = figure.RoundedMedian(floorNanos)
+	r.FloorKbitPerClient = figure.Round(least.KbitPerClient)
+	r.CPUOverFloor = figure.Round(r.NanosPerPair / r.FloorNanosPerPair)
+	r.BytesOverFloor = figure.Round(r.KbitPerClient / r.FloorKbitPerClient)
 	return r, nil
 }
 
@@ -91,14 +98,18 @@ func plazaGame(spawned func(throng.ID)) *throng.Game {
 	settings.ClientBandwidth = 10_000
 	throng.Register[Runner](game, throng.Kind{Axes: throng.X | throng.Z})
 	game.OnJoin(func(w *throng.World, s throng.Session) {
-		spawned(throng.SpawnFor(w, s.Client, inPlaza(w.Rand()), Runner{Target: inPlaza(w.Rand())}))
+		at := inPlaza(w.Rand())
+		runner := Runner{Target: inPlaza(w.Rand())}
+		spawned(throng.SpawnFor(w, s.Client, at, runner))
 	})
 	return game
 }
 
 func plazaOnce(players int) (r PlazaResult, err error) {
 	var s *scene
-	if s, err = newScene(plazaGame(func(id throng.ID) { s.track(id) })); err != nil {
+	game := plazaGame(func(id throng.ID) { s.track(id) })
+	s, err = newScene(game)
+	if err != nil {
 		return r, err
 	}
 	s.start()
@@ -116,7 +127,9 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 	before := s.Gateway.Stats()
 	for tick := range plazaWarmUp + plazaTicks {
 		if tick == plazaWarmUp {
-			m, pairs, before = meter{}, 0, s.Gateway.Stats()
+			m = meter{}
+			pairs = 0
+			before = s.Gateway.Stats()
 		}
 		m.measure(func() { s.fail(s.Step()) })
 		pairs += s.Gateway.Stats().Held
@@ -127,13 +140,16 @@ func plazaOnce(players int) (r PlazaResult, err error) {
 	}
 	after := s.Gateway.Stats()
 	// An entity's first update comes with its enter, and is not counted.
-	if sent := after.Updates - before.Updates; after.Clients != players || float64(sent) < 0.99*float64(pairs) {
+	sent := after.Updates - before.Updates
+	if after.Clients != players || float64(sent) < 0.99*float64(pairs) {
 		s.fail(fmt.Errorf("%d of %d clients were sent %d of %d updates", after.Clients, players, sent, pairs))
 	}
 	r = PlazaResult{
-		CPUMillisPerTick: m.cpu.Seconds() * 1000 / plazaTicks, NanosPerPair: float64(m.cpu) / float64(pairs),
-		KbitPerClient: kbit(after.Bytes-before.Bytes, float64(players)*plazaTicks/plazaRate),
-		MeanInView:    figure.Round(float64(pairs) / float64(players) / plazaTicks), AllocsPerTick: figure.Round(float64(m.allocs) / plazaTicks),
+		CPUMillisPerTick: m.cpu.Seconds() * 1000 / plazaTicks,
+		NanosPerPair:     float64(m.cpu) / float64(pairs),
+		KbitPerClient:    kbit(after.Bytes-before.Bytes, float64(players)*plazaTicks/plazaRate),
+		MeanInView:       figure.Round(float64(pairs) / float64(players) / plazaTicks),
+		AllocsPerTick:    figure.Round(float64(m.allocs) / plazaTicks),
 	}
 	r.MaxErrorCm, err = s.verdict()
 	return r, err

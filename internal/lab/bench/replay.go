@@ -84,8 +84,11 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 		frame := first + float64(ticks)*frameRate/replayRate
 		s.fail(s.Step(func(w *worker.Worker) {
 			w.RunWorld(func() {
-				for ; len(waiting) > 0 && waiting[0][0].Frame <= frame; waiting = waiting[1:] {
-					s.track(throng.Spawn(world, waiting[0].At(frame), Follower{track: waiting[0], frame: frame, frameRate: frameRate}))
+				for len(waiting) > 0 && waiting[0][0].Frame <= frame {
+					track := waiting[0]
+					waiting = waiting[1:]
+					follower := Follower{track: track, frame: frame, frameRate: frameRate}
+					s.track(throng.Spawn(world, track.At(frame), follower))
 				}
 			})
 		}))
@@ -97,7 +100,11 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	if c.Len() > 0 {
 		s.fail(fmt.Errorf("the client still holds %d entities at the end", c.Len()))
 	}
-	r = ReplayResult{Tracks: len(all), BytesPerEntityTick: figure.Round(float64(bytes) / float64(entityTicks)), KbitPerClient: kbit(bytes, float64(ticks)/replayRate)}
+	r = ReplayResult{
+		Tracks:             len(all),
+		BytesPerEntityTick: figure.Round(float64(bytes) / float64(entityTicks)),
+		KbitPerClient:      kbit(bytes, float64(ticks)/replayRate),
+	}
 	r.MaxErrorCm, err = s.verdict()
 	return r, err
 }

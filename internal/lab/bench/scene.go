@@ -5,13 +5,11 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/gateway"
-	"github.com/throng/throng/internal/lab/cputime"
 	"github.com/throng/throng/internal/lab/deaf"
 	"github.com/throng/throng/internal/lab/figure"
 	"github.com/throng/throng/internal/sim"
@@ -29,7 +27,7 @@ const truthTicks = 256
 // scene is a running game with clients that check what they decode.
 type scene struct {
 	*sim.World
-	// Worker and Gateway are the first, and usually the only ones.
+	// Worker and Gateway are the world's first worker and gateway, and usually its only ones.
 	Worker  *worker.Worker
 	Gateway *gateway.Gateway
 	clients []*client.Client
@@ -48,13 +46,16 @@ func newScene(game *throng.Game) (*scene, error) {
 
 func newSceneWith(game *throng.Game, config sim.Config) (*scene, error) {
 	s := &scene{tracked: map[throng.ID]*[truthTicks]throng.Vec3{}}
-	var err error
-	config.Seed, config.Report = 1, func(_ string, err error) { s.fail(err) }
-	if s.World, err = sim.New(worker.DefinitionOf(game), config); err == nil {
-		s.Worker = s.Workers[0].Worker
-		s.Gateway = s.Gateways[0].Gateway
+	config.Seed = 1
+	config.Report = func(_ string, err error) { s.fail(err) }
+	world, err := sim.New(worker.DefinitionOf(game), config)
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	s.World = world
+	s.Worker = s.Workers[0].Worker
+	s.Gateway = s.Gateways[0].Gateway
+	return s, nil
 }
 
 func (s *scene) fail(err error) {
@@ -84,7 +85,7 @@ type deafClient struct {
 func (s *scene) joinDeaf(link sim.Link) {
 	end, err := s.Connect(stream.Identity{}, link)
 	s.fail(err)
-	s.deaf = append(s.deaf, deafClient{deaf.New(end), s.Now()})
+	s.deaf = append(s.deaf, deafClient{Client: deaf.New(end), start: s.Now()})
 }
 
 func (s *scene) check(e *client.Entity) {
@@ -96,7 +97,7 @@ func (s *scene) check(e *client.Entity) {
 
 func (s *scene) compare(decoded, truth throng.Vec3) {
 	s.maxError = max(s.maxError, decoded.Distance(truth))
-	s.checks = s.checks + 1
+	s.checks++
 }
 
 // observe notes the truth of the last tick, and updates the clients.
@@ -130,7 +131,8 @@ func (s *scene) run(ticks int) {
 
 // verdict returns the largest error in centimetres, and fails if the client's copy was not the server's.
 func (s *scene) verdict() (float64, error) {
-	switch cm := s.maxError * 100; {
+	cm := s.maxError * 100
+	switch {
 	case s.err != nil:
 		return 0, s.err
 	case s.checks == 0:
@@ -140,31 +142,4 @@ func (s *scene) verdict() (float64, error) {
 	default:
 		return figure.Round(cm), nil
 	}
-}
-
-// meter adds up the processor time and the allocations of some stretches of work.
-type meter struct {
-	cpu    time.Duration
-	allocs uint64
-}
-
-func (m *meter) measure(work func()) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	start := cputime.Used()
-	work()
-	m.cpu += cputime.Used() - start
-	runtime.ReadMemStats(&after)
-	m.allocs += after.Mallocs - before.Mallocs
-}
-
-// time adds up work that is too short for the processor's clock, by the wall's. It must not wait or spawn goroutines.
-func (m *meter) time(work func()) {
-	start := time.Now()
-	work()
-	m.cpu += time.Since(start)
-}
-
-func kbit(bytes uint64, seconds float64) float64 {
-	return figure.Round(float64(bytes) * 8 / 1000 / seconds)
 }

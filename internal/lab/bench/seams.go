@@ -43,8 +43,8 @@ const (
 	seamsBatch    = 60
 )
 
-// seamed is the scene on some number of workers.
-type seamed struct {
+// seamsRun is the scene on some number of workers.
+type seamsRun struct {
 	*scene
 	result  *SeamsResult
 	walkers []throng.ID
@@ -57,16 +57,16 @@ type seamed struct {
 // Seams runs one world on 1, 2, 4 and 16 workers by turns, with checkpoints, and gives the medians.
 func Seams(options SeamsOptions) (r SeamsResult, err error) {
 	start := time.Now()
-	var cases []*seamed
+	var cases []*seamsRun
 	for _, workers := range []int{1, 2, 4, 16} {
-		s := &seamed{result: &r, meters: map[wire.Node]*meter{}}
+		s := &seamsRun{result: &r, meters: map[wire.Node]*meter{}}
 		if err := s.populate(options.Walkers, workers); err != nil {
 			return r, err
 		}
 		cases = append(cases, s)
 	}
 	for range figure.Repeats(start, options.Repeats) {
-		// The two that are compared run back to back.
+		// The two cases that are compared run back to back.
 		for _, i := range []int{0, 3, 1, 2} {
 			cases[i].timeBatch()
 		}
@@ -75,18 +75,23 @@ func Seams(options SeamsOptions) (r SeamsResult, err error) {
 		if _, err := s.verdict(); err != nil {
 			return r, err
 		}
-		c := SeamsCase{Workers: len(s.Workers), MillisPerTick: figure.Round(figure.Median(s.millis)), BusiestShare: figure.Round(figure.Median(s.shares))}
+		c := SeamsCase{
+			Workers:       len(s.Workers),
+			MillisPerTick: figure.RoundedMedian(s.millis),
+			BusiestShare:  figure.RoundedMedian(s.shares),
+		}
 		for _, n := range s.Workers {
 			c.Ghosts += n.Worker.Stats().Ghosts
 		}
-		r.Cases, r.Handovers = append(r.Cases, c), r.Handovers+s.Handovers()
+		r.Cases = append(r.Cases, c)
+		r.Handovers += s.Handovers()
 	}
 	r.CPU16Over1 = figure.Ratio(cases[3].millis, cases[0].millis)
 	r.BusiestShare16 = r.Cases[3].BusiestShare
 	return r, nil
 }
 
-func (s *seamed) populate(walkers, workers int) (err error) {
+func (s *seamsRun) populate(walkers, workers int) (err error) {
 	clients := walkers / 200
 	across := int(math.Ceil(math.Sqrt(float64(clients))))
 	joined := 0
@@ -96,14 +101,16 @@ func (s *seamed) populate(walkers, workers int) (err error) {
 	game.OnStart(func(w *throng.World) {
 		for range walkers {
 			home := throng.Vec3{X: w.Rand().Between(0, seamsSide), Z: w.Rand().Between(0, seamsSide)}
-			s.walkers = append(s.walkers, throng.Spawn(w, home, Walker{Home: home, Speed: walkSpeed, Plan: Plan{Interval: seamsInterval}}))
+			id := throng.Spawn(w, home, Walker{Home: home, Speed: walkSpeed, Plan: Plan{Interval: seamsInterval}})
+			s.walkers = append(s.walkers, id)
 		}
 	})
 	game.OnJoin(func(w *throng.World, session throng.Session) {
-		// By a step that is prime to the grid, so that the first few, which decode, are far apart.
+		// Clients go round the grid by a step that is prime to it, so that the first few clients, which decode, are far apart.
 		n := (joined*37 + across*across/2 + across/2) % (across * across)
 		joined++
-		s.fail(w.SetFocus(session.Client, throng.Overworld, throng.Vec3{X: float64(n%across) + 0.5, Z: float64(n/across) + 0.5}.Scale(seamsSide/float64(across))))
+		onGrid := throng.Vec3{X: float64(n%across) + 0.5, Z: float64(n/across) + 0.5}
+		s.fail(w.SetFocus(session.Client, throng.Overworld, onGrid.Scale(seamsSide/float64(across))))
 	})
 	measure := func(n *sim.Node, step func()) {
 		if s.meters[n.ID] == nil {
@@ -111,13 +118,15 @@ func (s *seamed) populate(walkers, workers int) (err error) {
 		}
 		s.meters[n.ID].time(step)
 	}
-	if s.scene, err = newSceneWith(game, sim.Config{Workers: workers, Measure: measure}); err != nil {
+	s.scene, err = newSceneWith(game, sim.Config{Workers: workers, Measure: measure})
+	if err != nil {
 		return err
 	}
 	s.start()
 	// Clients are in place before the cells are shared out, and see that happen.
 	for i := range clients {
-		if link := (sim.Link{Delay: 25 * time.Millisecond}); i < 4 {
+		link := sim.Link{Delay: 25 * time.Millisecond}
+		if i < 4 {
 			s.watchForHitches(s.join(link))
 		} else {
 			s.joinDeaf(link)
@@ -129,8 +138,8 @@ func (s *seamed) populate(walkers, workers int) (err error) {
 }
 
 // watchForHitches counts each entity that leaves and comes straight back, and each gap longer than the rules allow.
-// The link loses nothing, so any such is a seam's doing.
-func (s *seamed) watchForHitches(c *client.Client) {
+// The link loses nothing, so any hitch is a seam's doing.
+func (s *seamsRun) watchForHitches(c *client.Client) {
 	last := map[throng.ID]int64{}
 	c.OnMove = func(e *client.Entity) {
 		pose, tick := e.Latest()
@@ -155,10 +164,8 @@ func (s *seamed) watchForHitches(c *client.Client) {
 	}
 }
 
-func (s *seamed) play(ticks int) {
-	for tick := 0; tick < ticks && s.err == nil; tick++ {
-		s.run(1)
-	}
+func (s *seamsRun) play(ticks int) {
+	s.run(ticks)
 	holders := map[wire.EntityID]int{}
 	for _, n := range s.Workers {
 		for e := range n.Worker.Entities() {
@@ -177,13 +184,13 @@ func (s *seamed) play(ticks int) {
 	}
 }
 
-func (s *seamed) timeBatch() {
+func (s *seamsRun) timeBatch() {
 	runtime.GC()
 	clear(s.meters)
 	s.play(seamsBatch)
 	var total, busiest time.Duration
 	for _, m := range s.meters {
-		total = total + m.cpu
+		total += m.cpu
 		busiest = max(busiest, m.cpu)
 	}
 	s.millis = append(s.millis, total.Seconds()*1000/seamsBatch)

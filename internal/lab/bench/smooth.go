@@ -46,7 +46,7 @@ func (p *Pacer) Tick(t *throng.Tick) {
 // SmoothOptions sizes the smoothness benchmark.
 type SmoothOptions struct{ Seconds int }
 
-// SmoothResult counts the frames, over all entities, in which one did not glide.
+// SmoothResult counts the frames, over all entities, in which an entity did not glide.
 type SmoothResult struct {
 	StalledFrames  int     `json:"stalled_frames"`
 	JumpedFrames   int     `json:"jumped_frames"`
@@ -56,17 +56,23 @@ type SmoothResult struct {
 	MaxErrorCm     float64 `json:"max_error_cm"`
 }
 
-// smoothCast has four walkers at each of the divisors 1, 4, 12, 30 and 120, and a runner who enters the
+// smoothPacers has four walkers at each of the divisors 1, 4, 12, 30 and 120, and a runner who enters the
 // view and crosses every band.
-func smoothCast() []Pacer {
-	cast := []Pacer{{Centre: throng.Vec3{X: -150, Z: 5}, Speed: 5}}
+func smoothPacers() []Pacer {
+	pacers := []Pacer{{Centre: throng.Vec3{X: -150, Z: 5}, Speed: 5}}
 	for band, distance := range []float64{15, 55, 100, 42, 90} {
 		for i := range 4 {
 			sin, cos := math.Sincos(float64(i) * math.Pi / 2)
-			cast = append(cast, Pacer{Centre: throng.Vec3{X: cos, Z: sin}.Scale(distance), Radius: 10, Speed: walkSpeed, Start: float64(i + band), Low: band > 2})
+			pacers = append(pacers, Pacer{
+				Centre: throng.Vec3{X: cos, Z: sin}.Scale(distance),
+				Radius: 10,
+				Speed:  walkSpeed,
+				Start:  float64(i + band),
+				Low:    band > 2,
+			})
 		}
 	}
-	return cast
+	return pacers
 }
 
 // Smooth draws steady walkers at 144 frames a second over a bad link, and judges every step from the
@@ -75,20 +81,21 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 	const frameRate = 144
 	var s *scene
 	var born int64
-	cast := map[throng.ID]*Pacer{}
+	pacers := map[throng.ID]*Pacer{}
 	game := throng.NewGame("smooth")
 	useCrowdTiers(&game.Settings().Interest)
 	throng.Register[Pacer](game, throng.Kind{Axes: throng.X | throng.Z})
 	game.OnStart(func(w *throng.World) {
 		born = w.TickNumber()
-		for _, p := range smoothCast() {
+		for _, p := range smoothPacers() {
 			position, _ := p.at(0)
 			id := throng.Spawn(w, position, p)
-			cast[id] = &p
+			pacers[id] = &p
 			s.track(id)
 		}
 	})
-	if s, err = newScene(game); err != nil {
+	s, err = newScene(game)
+	if err != nil {
 		return r, err
 	}
 	s.run(60)
@@ -98,7 +105,8 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 		s.fail(s.Advance(time.Second / frameRate))
 		s.observe()
 		for e := range c.Entities() {
-			drawn, p := e.Pose().Position, cast[e.ID()]
+			drawn := e.Pose().Position
+			p := pacers[e.ID()]
 			if before, seen := last[e]; seen {
 				_, heading := p.at((e.DrawnTick() - float64(born)) / float64(c.TickRate()))
 				r.judge(drawn.Sub(before), heading, p.Speed/frameRate)
@@ -106,8 +114,8 @@ func Smooth(options SmoothOptions) (r SmoothResult, err error) {
 			last[e] = drawn
 		}
 	}
-	if len(last) < len(cast)-1 {
-		s.fail(fmt.Errorf("only %d of %d entities were drawn", len(last), len(cast)))
+	if len(last) < len(pacers)-1 {
+		s.fail(fmt.Errorf("only %d of %d entities were drawn", len(last), len(pacers)))
 	}
 	r.RoughPercent = figure.Round(100 * float64(r.StalledFrames+r.JumpedFrames) / float64(r.Frames))
 	r.MaxErrorCm, err = s.verdict()

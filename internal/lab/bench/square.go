@@ -31,8 +31,10 @@ func inSquare(r *throng.Rand) throng.Vec3 {
 
 // Tick runs, and at each goal starts or stops fighting. One time in fifty it is then sent across the square, as a respawn would.
 func (f *Fighter) Tick(t *throng.Tick) {
-	if f.MoveTowards(f.Goal, 5*t.Delta) {
-		f.Goal, f.Standing.InCombat = inSquare(f.Rand()), f.Rand().IntN(20) == 0
+	arrived := f.MoveTowards(f.Goal, 5*t.Delta)
+	if arrived {
+		f.Goal = inSquare(f.Rand())
+		f.Standing.InCombat = f.Rand().IntN(20) == 0
 		if f.Rand().IntN(50) == 0 {
 			f.Teleport(inSquare(f.Rand()))
 		}
@@ -77,7 +79,8 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 	if err := options.Configure(game); err != nil {
 		return r, err
 	}
-	if s, err = newScene(game); err != nil {
+	s, err = newScene(game)
+	if err != nil {
 		return r, err
 	}
 	s.start()
@@ -102,14 +105,15 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 		s.observe()
 		now := s.Gateway.Stats()
 		busiest = max(busiest, now.Ranked-last.Ranked)
-		held = held + now.Held
+		held += now.Held
 		last = now
 	}
 	if last.Clients != options.Players {
 		s.fail(fmt.Errorf("%d of %d clients are left", last.Clients, options.Players))
 	}
 	r.fill(&first, &last, options, ticks)
-	r.MeanInView, r.CPUMillisPerTick = figure.Round(float64(held)/float64(ticks*options.Players)), figure.Round(cost.cpu.Seconds()*1000/float64(ticks))
+	r.MeanInView = figure.Round(float64(held) / float64(ticks*options.Players))
+	r.CPUMillisPerTick = figure.Round(cost.cpu.Seconds() * 1000 / float64(ticks))
 	r.BusiestTick = figure.Round(float64(busiest) / r.RankedPerTick)
 	r.timeRanking(game, options.Players)
 	r.MaxErrorCm, err = s.verdict()
@@ -118,12 +122,16 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 
 func (r *SquareResult) fill(first, last *gateway.Stats, options SquareOptions, ticks int) {
 	clientSeconds := float64(options.Seconds * options.Players)
-	r.KbitPerClient, r.UpdatesPerSecond = kbit(last.Bytes-first.Bytes, clientSeconds), figure.Round(float64(last.Updates-first.Updates)/clientSeconds)
+	r.KbitPerClient = kbit(last.Bytes-first.Bytes, clientSeconds)
+	r.UpdatesPerSecond = figure.Round(float64(last.Updates-first.Updates) / clientSeconds)
 	r.RankedPerTick = figure.Round(float64(last.Ranked-first.Ranked) / float64(ticks))
 }
 
 func (r *SquareResult) timeRanking(game *throng.Game, players int) {
-	const turns, viewers = 9, 32
+	const (
+		turns   = 9
+		viewers = 32
+	)
 	d := ranking.NewDecider(game.Settings().Interest, game.Settings().Observer, []relevance.Class{{Name: "player", Character: true}})
 	// Each viewer has its own candidates, or the processor would learn the branches.
 	random := throng.Rand(1)
@@ -155,9 +163,12 @@ func (r *SquareResult) timeRanking(game *throng.Game, players int) {
 	runtime.GC()
 	var one, eight, sorted []float64
 	for range turns {
-		one, eight = append(one, nanos(players, decide)), append(eight, nanos(8*players, decide))
+		one = append(one, nanos(players, decide))
+		eight = append(eight, nanos(8*players, decide))
 		sorted = append(sorted, nanos(players, sort))
 	}
-	r.RankNanos, r.RankAt8Times, r.RankOverSort = figure.Round(figure.Median(one)), figure.Ratio(eight, one), figure.Ratio(one, sorted)
+	r.RankNanos = figure.RoundedMedian(one)
+	r.RankAt8Times = figure.Ratio(eight, one)
+	r.RankOverSort = figure.Ratio(one, sorted)
 	r.AllocsPerRank = figure.Round(float64(allocs) / (turns * 9 * viewers))
 }

@@ -27,20 +27,21 @@ func (s *Swarm) Tick(*throng.Tick) {
 // Settle is the call that ends a swarm's changes.
 type Settle struct{}
 
-// Settle ends them.
+// Settle puts the swarm to sleep.
 func (s *Swarm) Settle(*throng.Tick, Settle) { _ = s.Sleep() }
 
 func spawnSwarms(w *throng.World) (ids []throng.ID) {
-	for _, ring := range []struct{ count, radius float64 }{{1, 15}, {6, 40}, {13, 80}} {
+	for _, ring := range []struct{ count, radius float64 }{{count: 1, radius: 15}, {count: 6, radius: 40}, {count: 13, radius: 80}} {
 		for i := range int(ring.count) {
 			x, z := math.Sincos(2 * math.Pi * float64(i) / ring.count)
-			ids = append(ids, throng.Spawn(w, throng.Vec3{X: x, Z: z}.Scale(ring.radius), Swarm{Members: make([]byte, 200)}))
+			at := throng.Vec3{X: x, Z: z}.Scale(ring.radius)
+			ids = append(ids, throng.Spawn(w, at, Swarm{Members: make([]byte, 200)}))
 		}
 	}
 	return ids
 }
 
-// checkSwarms stops the swarms, and fails unless the client comes to have the final state of each that it holds.
+// checkSwarms stops the swarms, and fails unless the client comes to have the final state of each swarm that it holds.
 func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
 	s.fail(s.Step(func(w *worker.Worker) {
 		w.RunWorld(func() {
@@ -52,7 +53,12 @@ func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
 	s.observe()
 	s.run(s.Settings.SettleTicks + s.Settings.TickRate)
 	for _, id := range swarms {
-		if e := c.Entity(id); e != nil && !bytes.Equal(e.Field("Members").([]byte), s.See(wire.EntityID(id)).State().(*Swarm).Members) {
+		e := c.Entity(id)
+		if e == nil {
+			continue
+		}
+		truth := s.See(wire.EntityID(id)).State().(*Swarm)
+		if !bytes.Equal(e.Field("Members").([]byte), truth.Members) {
 			s.fail(fmt.Errorf("the client lacks the final state of swarm %d", id))
 		}
 	}

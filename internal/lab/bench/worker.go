@@ -57,15 +57,15 @@ const firstCase = 1650
 // Worker times six populations and the bare loop by turns, and gives the medians.
 func Worker(options WorkerOptions) (r WorkerResult, err error) {
 	start := time.Now()
-	busy := group{150, Plan{Interval: 6}}
+	busy := group{count: 150, plan: Plan{Interval: 6}}
 	asleep := Plan{Interval: 60, Asleep: true}
 	cases := []*population{
-		{name: "1650 at interval 1", groups: []group{{firstCase, Plan{Interval: 1}}}, batch: 120},
-		{name: "150 at 6, 1500 at 60", groups: []group{busy, {1500, Plan{Interval: 60}}}, batch: 600},
-		{name: "150 at 6, 1500 asleep", groups: []group{busy, {1500, asleep}}, batch: 600},
-		{name: fmt.Sprintf("150 at 6, %d asleep", options.Sleepers), groups: []group{busy, {options.Sleepers, asleep}}, batch: 600},
-		{name: fmt.Sprintf("%d at 60", options.Sleepers/10), groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120},
-		{name: "the same, with checkpoints", groups: []group{{options.Sleepers / 10, Plan{Interval: 60}}}, batch: 120, saved: true},
+		{name: "1650 at interval 1", groups: []group{{count: firstCase, plan: Plan{Interval: 1}}}, batch: 120},
+		{name: "150 at 6, 1500 at 60", groups: []group{busy, {count: 1500, plan: Plan{Interval: 60}}}, batch: 600},
+		{name: "150 at 6, 1500 asleep", groups: []group{busy, {count: 1500, plan: asleep}}, batch: 600},
+		{name: fmt.Sprintf("150 at 6, %d asleep", options.Sleepers), groups: []group{busy, {count: options.Sleepers, plan: asleep}}, batch: 600},
+		{name: fmt.Sprintf("%d at 60", options.Sleepers/10), groups: []group{{count: options.Sleepers / 10, plan: Plan{Interval: 60}}}, batch: 120},
+		{name: "the same, with checkpoints", groups: []group{{count: options.Sleepers / 10, plan: Plan{Interval: 60}}}, batch: 120, saved: true},
 	}
 	for _, p := range cases {
 		if err := p.populate(); err != nil {
@@ -80,14 +80,14 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		var m meter
 		m.measure(func() { loop.run(cases[0].batch) })
 		bare = append(bare, float64(m.cpu)/float64(firstCase*cases[0].batch))
-		// The third and the fourth are short, and are compared with each other, so they take many turns.
+		// The third and the fourth cases are short, and are compared with each other, so they take many turns.
 		for _, i := range []int{0, 1, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3, 4, 5} {
 			p := cases[i]
 			m := p.runBatch()
 			p.millis = append(p.millis, m.cpu.Seconds()*1000/float64(p.batch))
 			if !p.saved {
-				allocs = allocs + float64(m.allocs)
-				ticks = ticks + float64(p.batch)
+				allocs += float64(m.allocs)
+				ticks += float64(p.batch)
 			}
 		}
 		// The checks come after all the timing, so that their garbage is not collected during it.
@@ -100,12 +100,15 @@ func Worker(options WorkerOptions) (r WorkerResult, err error) {
 		if _, err := p.verdict(); err != nil {
 			return r, fmt.Errorf("%s: %w", p.name, err)
 		}
-		r.Cases = append(r.Cases, WorkerCase{p.name, figure.Round(figure.Median(p.millis))})
+		r.Cases = append(r.Cases, WorkerCase{Name: p.name, MillisPerTick: figure.RoundedMedian(p.millis)})
 	}
-	r.NanosPerUpdate, r.BareNanosPerUpdate = figure.Round(figure.Median(cases[0].millis)*1e6/firstCase), figure.Round(figure.Median(bare))
-	r.OverBareLoop, r.MillionAsleepRatio = figure.Round(r.NanosPerUpdate/r.BareNanosPerUpdate), figure.Ratio(cases[3].millis, cases[2].millis)
+	r.NanosPerUpdate = figure.Round(figure.Median(cases[0].millis) * 1e6 / firstCase)
+	r.BareNanosPerUpdate = figure.RoundedMedian(bare)
+	r.OverBareLoop = figure.Round(r.NanosPerUpdate / r.BareNanosPerUpdate)
+	r.MillionAsleepRatio = figure.Ratio(cases[3].millis, cases[2].millis)
 	r.CheckpointOverhead = figure.Ratio(cases[5].millis, cases[4].millis)
-	r.BytesPerEntity, r.AllocsPerTick = figure.Round(cases[4].bytesPerEntity), figure.Round(allocs/ticks)
+	r.BytesPerEntity = figure.Round(cases[4].bytesPerEntity)
+	r.AllocsPerTick = figure.Round(allocs / ticks)
 	return r, nil
 }
 
@@ -124,8 +127,12 @@ func (p *population) populate() (err error) {
 	game := throng.NewGame("worker")
 	game.Settings().ClientTimeout = 2 * time.Minute
 	// The gateway watches them all, and its client holds the few hundred that are nearest.
-	game.Settings().Interest.ExitMargin, game.Settings().Interest.MidDivisor, game.Settings().Interest.FarDivisor = 0, 1, 1
-	throng.Register[Walker](game, throng.Kind{Axes: throng.X | throng.Z, Range: crowdRadius * math.Sqrt(min(1, 300/float64(total)))})
+	interest := &game.Settings().Interest
+	interest.ExitMargin = 0
+	interest.MidDivisor = 1
+	interest.FarDivisor = 1
+	seenFrom := crowdRadius * math.Sqrt(min(1, 300/float64(total)))
+	throng.Register[Walker](game, throng.Kind{Axes: throng.X | throng.Z, Range: seenFrom})
 	game.OnStart(func(w *throng.World) {
 		for _, g := range p.groups {
 			for range g.count {
@@ -134,7 +141,9 @@ func (p *population) populate() (err error) {
 		}
 	})
 	before := heap()
-	if p.scene, err = newSceneWith(game, sim.Config{Ephemeral: !p.saved, Measure: func(_ *sim.Node, step func()) { p.meter.time(step) }}); err != nil {
+	measure := func(_ *sim.Node, step func()) { p.meter.time(step) }
+	p.scene, err = newSceneWith(game, sim.Config{Ephemeral: !p.saved, Measure: measure})
+	if err != nil {
 		return err
 	}
 	p.start()
@@ -168,40 +177,5 @@ func (p *population) checkClient() {
 	for e := range p.clients[0].Entities() {
 		pose, _ := e.Latest()
 		p.compare(pose.Position, p.Worker.Find(wire.EntityID(e.ID())).Position())
-	}
-}
-
-// bareLoop is the first case's logic with no engine: a slice, and a loop over it.
-type bareLoop []bareWalker
-
-type bareWalker struct {
-	position, home, target throng.Vec3
-	yaw                    float64
-	random                 throng.Rand
-}
-
-func newBareLoop() bareLoop {
-	loop := make(bareLoop, firstCase)
-	random := throng.Rand(1)
-	for i := range loop {
-		home := random.InDisc(crowdRadius)
-		loop[i] = bareWalker{position: home, home: home, target: home, random: throng.Rand(random.Uint64())}
-	}
-	return loop
-}
-
-func (loop bareLoop) run(ticks int) {
-	const distance = walkSpeed / 60
-	for range ticks {
-		for i := range loop {
-			w := &loop[i]
-			way := w.target.Sub(w.position)
-			w.yaw = way.Yaw()
-			if length := way.Length(); length > distance {
-				w.position = w.position.Add(way.Scale(distance / length))
-			} else {
-				w.position, w.target = w.target, w.home.Add(w.random.InDisc(roamRadius))
-			}
-		}
 	}
 }

@@ -18,12 +18,12 @@ import (
 // Options says how many bots play where.
 type Options struct {
 	Address, Transport string
-	// Count bots are numbered from First. Account is for a single one.
+	// Count bots are numbered from First. Account is for a single bot.
 	Count, First int
 	Account      string
-	// For is how long each plays; 0 is until the context ends.
+	// For is how long each bot plays; 0 is until the context ends.
 	For time.Duration
-	// FrameRate is how often each is updated; by default, once a tick.
+	// FrameRate is how often each bot is updated; by default, once a tick.
 	FrameRate int
 	// Watch, if set, is given each bot, and returns what is to run on each of its frames.
 	Watch func(number int, c *client.Client) func()
@@ -34,7 +34,7 @@ type Options struct {
 // Result is what the bots saw.
 type Result struct {
 	Connected int `json:"connected"`
-	// Disconnects counts the bots that lost their session, and Reconnects the times that one resumed it.
+	// Disconnects counts the bots that lost their session, and Reconnects the times that a bot resumed its session.
 	Disconnects int `json:"disconnects"`
 	Reconnects  int `json:"reconnects"`
 	// MeanInView is the entities that a bot held, averaged over its frames.
@@ -47,16 +47,16 @@ type Result struct {
 
 const (
 	joinTimeout = 15 * time.Second
-	// joining is how many bots join at once.
-	joining = 32
-	// roamRadius keeps them around the square.
+	// maxJoining is how many bots join at once.
+	maxJoining = 32
+	// roamRadius keeps the bots around the square.
 	roamRadius = 2 * town.SquareRadius
 )
 
-// Run plays. The error is the first that kept a bot from joining or ended its connection.
+// Run plays. The error is the first error that kept a bot from joining or ended its connection.
 func Run(ctx context.Context, options Options) (r Result, err error) {
 	all := make([]bot, options.Count)
-	turns := make(chan struct{}, joining)
+	turns := make(chan struct{}, maxJoining)
 	var playing sync.WaitGroup
 	for i := range all {
 		playing.Go(func() { all[i].run(ctx, options.First+i, options, turns) })
@@ -80,9 +80,10 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 			r.DecodeErrors++
 		}
 		r.LongestSilenceMs = max(r.LongestSilenceMs, b.silence.Milliseconds())
-		held = held + float64(b.held)
-		frames = frames + float64(b.frames)
-		bytes, seconds = bytes+float64(b.client.Stats().BytesIn), seconds+b.played.Seconds()
+		held += float64(b.held)
+		frames += float64(b.frames)
+		bytes += float64(b.client.Stats().BytesIn)
+		seconds += b.played.Seconds()
 	}
 	if frames > 0 {
 		r.MeanInView = math.Round(held/frames*10) / 10
@@ -103,7 +104,8 @@ type bot struct {
 func (b *bot) run(ctx context.Context, number int, options Options, turns chan struct{}) {
 	turns <- struct{}{}
 	dialing, cancel := context.WithTimeout(ctx, joinTimeout)
-	b.client, b.err = client.Dial(dialing, options.Address, client.Options{Name: fmt.Sprint(namePrefix, number+1), Account: options.Account, Transport: options.Transport})
+	who := client.Options{Name: fmt.Sprint(namePrefix, number+1), Account: options.Account, Transport: options.Transport}
+	b.client, b.err = client.Dial(dialing, options.Address, who)
 	cancel()
 	<-turns
 	if b.err != nil {
@@ -111,7 +113,7 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 			options.Refused(b.err)
 		}
 		if ctx.Err() != nil {
-			b.err = nil // it was told to stop
+			b.err = nil // the bot was told to stop
 		}
 		return
 	}
@@ -125,7 +127,9 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 	if options.Watch != nil {
 		watch = options.Watch(number, b.client)
 	}
-	start, frame := time.Now(), time.NewTicker(time.Second/time.Duration(cmp.Or(options.FrameRate, b.client.TickRate())))
+	start := time.Now()
+	frameRate := cmp.Or(options.FrameRate, b.client.TickRate())
+	frame := time.NewTicker(time.Second / time.Duration(frameRate))
 	defer frame.Stop()
 	for b.err == nil && (options.For == 0 || b.played < options.For) {
 		select {
@@ -136,8 +140,8 @@ func (b *bot) run(ctx context.Context, number int, options Options, turns chan s
 		player.play()
 		watch()
 		b.err = b.client.Update(time.Now())
-		b.held = b.held + b.client.Len()
-		b.frames = b.frames + 1
+		b.held += b.client.Len()
+		b.frames++
 		b.played = time.Since(start)
 		b.silence = max(b.silence, b.client.Stats().Silence)
 	}

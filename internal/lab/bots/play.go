@@ -10,8 +10,12 @@ import (
 	"github.com/throng/throng/examples/town"
 )
 
-// fightRadius is how near a foe must be for a bot to attack it, and beamRadius to use its beam.
-const fightRadius, beamRadius = 20, 10
+const (
+	// fightRadius is how near a foe must be for a bot to attack it.
+	fightRadius = 20
+	// beamRadius is how near a foe must be for a bot to use its beam.
+	beamRadius = 10
+)
 
 // PartySize is how many bots share a party.
 const PartySize = 5
@@ -48,7 +52,8 @@ func (p *player) play() {
 		return
 	}
 	if !p.inParty {
-		p.inParty = p.client.Command(avatar.ID(), town.JoinParty{Party: p.party}, nil) == nil
+		err := p.client.Command(avatar.ID(), town.JoinParty{Party: p.party}, nil)
+		p.inParty = err == nil
 	}
 	here := avatar.Predicted().Position
 	way := p.goal.Sub(here)
@@ -80,7 +85,8 @@ func (p *player) fight(avatar *client.Entity, here throng.Vec3) {
 		return
 	}
 	_ = p.client.Command(avatar.ID(), town.Select{Target: foe.ID()}, nil)
-	switch roll := p.random.IntN(4); {
+	roll := p.random.IntN(4)
+	switch {
 	case roll == 0 && distance < beamRadius:
 		p.foe = foe
 		p.beamEnds = now + second
@@ -96,11 +102,15 @@ func (p *player) nearestFoe(avatar *client.Entity, here throng.Vec3) (foe *clien
 	nearest = math.Inf(1)
 	for e := range p.client.Entities() {
 		// People are left in peace to look around.
-		if name, _ := e.Field("Name").(string); e.Kind() == "Monster" || strings.HasPrefix(name, namePrefix) && e.Field("Party") != avatar.Field("Party") {
-			if distance := e.Pose().Position.Distance(here); distance < nearest && e.Field("Dead") == false {
-				foe = e
-				nearest = distance
-			}
+		name, _ := e.Field("Name").(string)
+		rivalBot := strings.HasPrefix(name, namePrefix) && e.Field("Party") != avatar.Field("Party")
+		if e.Kind() != "Monster" && !rivalBot {
+			continue
+		}
+		distance := e.Pose().Position.Distance(here)
+		if distance < nearest && e.Field("Dead") == false {
+			foe = e
+			nearest = distance
 		}
 	}
 	return foe, nearest

@@ -1,5 +1,5 @@
 // Package deaf is a client that acknowledges packets and sends inputs, but decodes no entity. It costs the server what
-// a real one does and itself very little, so that one machine can hold both ends of a benchmark.
+// a real client does, and costs itself very little, so that one machine can hold both ends of a benchmark.
 package deaf
 
 import (
@@ -29,7 +29,8 @@ type Client struct {
 
 // New says hello.
 func New(t transport.Packets) *Client {
-	c := &Client{transport: t, conn: connection.New(connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: protocol.MaxServerMessage}, 0)}
+	config := connection.Config{Bandwidth: 1 << 20, Period: time.Second / 60, MaxMessage: protocol.MaxServerMessage}
+	c := &Client{transport: t, conn: connection.New(config, 0)}
 	c.conn.Write(protocol.AppendHello(nil, ""))
 	return c
 }
@@ -38,27 +39,29 @@ func New(t transport.Packets) *Client {
 func (c *Client) Input(message []byte) {
 	view := pose.At(c.tick - wire.Tick(c.Welcome.InterpolationTicks))
 	c.unacked = append(c.unacked, protocol.Input{Message: message, View: view, HasView: true})
-	c.next = c.next + 1
+	c.next++
 	c.inputDue = true
 	c.keepNewest(protocol.MaxInputs)
 }
 
 func (c *Client) keepNewest(inputs int) {
-	c.unacked = c.unacked[:copy(c.unacked, c.unacked[max(0, len(c.unacked)-inputs):])]
+	newest := c.unacked[max(0, len(c.unacked)-inputs):]
+	kept := copy(c.unacked, newest)
+	c.unacked = c.unacked[:kept]
 }
 
 // Update takes what has come, and answers it.
 func (c *Client) Update(now time.Duration) error {
 	for {
 		data, err := c.transport.Receive()
-		if err == nil && data != nil {
-			err = c.read(now, data)
-		}
 		if err != nil {
 			return err
 		}
 		if data == nil {
 			return c.send(now)
+		}
+		if err := c.read(now, data); err != nil {
+			return err
 		}
 	}
 }
@@ -74,14 +77,7 @@ func (c *Client) read(now time.Duration, data []byte) error {
 		return err
 	}
 	c.conn.Accept(packet)
-	for message := data; message != nil && err == nil; {
-		message, err = c.conn.Read()
-		if len(message) > 0 && message[0] == protocol.MsgWelcome {
-			r := wire.NewReader(message[1:])
-			err = c.Welcome.Read(&r)
-			c.tick = c.Welcome.Tick
-		}
-	}
+	err = c.readMessages()
 	r := wire.NewReader(packet.Payload)
 	header := protocol.ReadHeader(&r, c.tick)
 	c.tick = max(c.tick, header.Tick)
@@ -89,6 +85,24 @@ func (c *Client) read(now time.Duration, data []byte) error {
 		c.keepNewest(int(uint8(c.next) - header.InputAck))
 	}
 	return err
+}
+
+// readMessages empties the reliable channel. Only the welcome is of any interest.
+func (c *Client) readMessages() error {
+	for {
+		message, err := c.conn.Read()
+		if message == nil || err != nil {
+			return err
+		}
+		if len(message) == 0 || message[0] != protocol.MsgWelcome {
+			continue
+		}
+		r := wire.NewReader(message[1:])
+		if err := c.Welcome.Read(&r); err != nil {
+			return err
+		}
+		c.tick = c.Welcome.Tick
+	}
 }
 
 func (c *Client) send(now time.Duration) error {

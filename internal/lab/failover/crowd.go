@@ -11,7 +11,7 @@ import (
 	"github.com/throng/throng/internal/lab/bots"
 )
 
-// commandEvery is how often each bot sends a command. A bot is playing for as long as those run.
+// commandEvery is how often each bot sends a command. A bot is playing for as long as its commands run.
 const commandEvery = 100 * time.Millisecond
 
 // crowd is what the bots have been through since the last take.
@@ -43,7 +43,7 @@ func (c *crowd) watch(number int, bot *client.Client) func() {
 				c.commandsLost++
 				return
 			}
-			if last, any := c.lastRan[bot]; any {
+			if last, ranBefore := c.lastRan[bot]; ranBefore {
 				c.longestWait = max(c.longestWait, time.Since(last))
 			}
 			c.lastRan[bot] = time.Now()
@@ -58,7 +58,8 @@ func (c *crowd) watch(number int, bot *client.Client) func() {
 		}
 		if avatar != 0 && time.Now().After(next) {
 			next = time.Now().Add(commandEvery)
-			if err := bot.Command(avatar, town.JoinParty{Party: bots.PartyOf(number)}, done); errors.Is(err, client.ErrReconnecting) {
+			err := bot.Command(avatar, town.JoinParty{Party: bots.PartyOf(number)}, done)
+			if errors.Is(err, client.ErrReconnecting) {
 				done(client.Payload{}, err)
 			}
 		}
@@ -77,6 +78,7 @@ func (c *crowd) playing(since time.Time) (n int) {
 	return n
 }
 
+// take returns the tally, and starts a new one.
 func (c *crowd) take() (t tally) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

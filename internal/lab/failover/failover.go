@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/url"
 	"os"
 	"sync"
@@ -16,7 +15,6 @@ import (
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/internal/cluster"
-	"github.com/throng/throng/internal/host/admin"
 	"github.com/throng/throng/internal/host/persist"
 	"github.com/throng/throng/internal/lab/bots"
 	"github.com/throng/throng/internal/lab/proxy"
@@ -24,14 +22,17 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-const workers, gateways = 3, 2
+const (
+	workers  = 3
+	gateways = 2
+)
 
 // frameRate is low, or the bots would take the processor from the cluster that shares their machine.
 const frameRate = 20
 
 // Options sets up a run.
 type Options struct {
-	// Binary is the town's. Store is an empty PostgreSQL database; with none, SQLite is used.
+	// Binary is the town's program. Store is an empty PostgreSQL database; with none, SQLite is used.
 	Binary, Store  string
 	Walkers, Bots  int
 	Freeze, Outage time.Duration
@@ -65,7 +66,7 @@ type Fault struct {
 	Reconnects    int   `json:"reconnects"`
 	SessionsLost  int   `json:"sessions_lost"`
 	Commands      int   `json:"commands"`
-	// CommandsLost were refused, or have an unknown outcome.
+	// CommandsLost counts the commands that were refused, or have an unknown outcome.
 	CommandsLost int `json:"commands_lost"`
 }
 
@@ -75,7 +76,7 @@ type run struct {
 	ctx     context.Context
 	cluster *cluster.Cluster
 	crowd   crowd
-	// db is the store by a way of the run's own, and between is the cluster's way to PostgreSQL.
+	// db is the run's own connection to the store, and between is the proxy through which the cluster reaches PostgreSQL.
 	db      store.Database
 	store   *store.Store
 	between *proxy.Proxy
@@ -91,15 +92,27 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 		return r.Result, err
 	}
 	defer func() { _ = os.RemoveAll(data) }()
-	config := cluster.Config{Binary: r.Binary, WorkerArgs: []string{fmt.Sprint("--walkers=", r.Walkers)}, Workers: workers, Gateways: gateways, Data: data, Log: r.Log}
+	config := cluster.Config{
+		Binary:     r.Binary,
+		WorkerArgs: []string{fmt.Sprint("--walkers=", r.Walkers)},
+		Workers:    workers,
+		Gateways:   gateways,
+		Data:       data,
+		Log:        r.Log,
+	}
 	r.Result.Store = "sqlite"
 	if options.Store != "" {
-		if config.Store, err = r.openPostgres(); err != nil {
+		config.Store, err = r.openPostgres()
+		if err != nil {
 			return r.Result, err
 		}
-		defer func() { r.between.Close(); _ = r.db.Close() }()
+		defer func() {
+			r.between.Close()
+			_ = r.db.Close()
+		}()
 	}
-	if r.cluster, err = cluster.Start(ctx, config); err != nil {
+	r.cluster, err = cluster.Start(ctx, config)
+	if err != nil {
 		return r.Result, err
 	}
 	defer func() { err = errors.Join(err, r.cluster.Close()) }()
@@ -113,8 +126,16 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 	var players sync.WaitGroup
 	first := 0
 	for i, g := range r.cluster.Live(cluster.Gateway) {
-		share := bots.Options{Address: g.Listen, Transport: client.UDP, First: first, Count: (r.Bots + i) / gateways, FrameRate: frameRate, Watch: r.crowd.watch}
-		first += share.Count                                   // or they would share names and parties
+		share := bots.Options{
+			Address:   g.Listen,
+			Transport: client.UDP,
+			First:     first,
+			Count:     (r.Bots + i) / gateways,
+			FrameRate: frameRate,
+			Watch:     r.crowd.watch,
+		}
+		// Each gateway's bots have their own numbers, or they would share names and parties.
+		first += share.Count
 		players.Go(func() { _, _ = bots.Run(playing, share) }) // a bot that ends is never seen to play again
 	}
 	err = r.breakThings()
@@ -124,9 +145,11 @@ func Run(ctx context.Context, options Options) (_ Result, err error) {
 }
 
 func (r *run) open(url string) (err error) {
-	if r.db, err = persist.OpenDatabase(r.ctx, url); err == nil {
-		r.store, _, err = store.Open(r.db, "town")
+	r.db, err = persist.OpenDatabase(r.ctx, url)
+	if err != nil {
+		return err
 	}
+	r.store, _, err = store.Open(r.db, "town")
 	return err
 }
 
@@ -141,7 +164,8 @@ func (r *run) openPostgres() (through string, _ error) {
 	if opened, err := r.store.Reopen(); err != nil || opened.Resumed {
 		return "", errors.Join(err, errors.New("the database holds a world already; give the benchmark an empty one"), r.db.Close())
 	}
-	if r.between, err = proxy.New(u.Host); err != nil {
+	r.between, err = proxy.New(u.Host)
+	if err != nil {
 		return "", errors.Join(err, r.db.Close())
 	}
 	u.Host = r.between.Address()
@@ -150,12 +174,13 @@ func (r *run) openPostgres() (through string, _ error) {
 }
 
 func (r *run) breakThings() error {
-	r.Entities = r.Walkers + town.Fixtures + r.Bots + (r.Bots+bots.PartySize-1)/bots.PartySize
-	if err := r.settle(); err != nil {
+	parties := (r.Bots + bots.PartySize - 1) / bots.PartySize
+	r.Entities = r.Walkers + town.Fixtures + r.Bots + parties
+	if err := r.awaitCalm(); err != nil {
 		return err
 	}
 	r.ids = r.census()
-	for _, fault := range []struct {
+	faults := []struct {
 		name string
 		do   func() (time.Duration, error)
 	}{
@@ -166,19 +191,29 @@ func (r *run) breakThings() error {
 		{"restart all in turn", r.restartAll},
 		{"store away", r.loseStore},
 		{"etcd away", r.loseEtcd},
-	} {
+	}
+	for _, fault := range faults {
 		r.Progress(fault.name)
 		r.crowd.take()
 		took, err := fault.do()
 		if err == nil {
-			err = r.settle()
+			err = r.awaitCalm()
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", fault.name, err)
 		}
 		t := r.crowd.take()
 		now := r.census()
-		f := Fault{fault.name, took.Milliseconds(), t.longestWait.Milliseconds(), 0, r.doubled, t.reconnects, t.sessionsLost, t.commands, t.commandsLost}
+		f := Fault{
+			Name:          fault.name,
+			RecoveredMs:   took.Milliseconds(),
+			LongestWaitMs: t.longestWait.Milliseconds(),
+			Doubled:       r.doubled,
+			Reconnects:    t.reconnects,
+			SessionsLost:  t.sessionsLost,
+			Commands:      t.commands,
+			CommandsLost:  t.commandsLost,
+		}
 		for id := range r.ids {
 			if now[id] == 0 {
 				f.Lost++
@@ -192,76 +227,4 @@ func (r *run) breakThings() error {
 		return fmt.Errorf("the world ends with %d entities, and began with %d", len(r.ids), r.Entities)
 	}
 	return nil
-}
-
-// ask asks the newest gateway.
-func (r *run) ask(path string, into any) error {
-	live := r.cluster.Live(cluster.Gateway)
-	if len(live) == 0 {
-		return errors.New("every gateway has ended")
-	}
-	return live[len(live)-1].Ask(r.ctx, path, into)
-}
-
-func (r *run) stats() (s admin.Stats) {
-	_ = r.ask("/api/stats", &s) // an empty answer is never what is waited for
-	return s
-}
-
-// census returns on how many workers each entity is. They answer at slightly different ticks, so an entity counts as lost
-// or doubled only if it is in each of several looks.
-func (r *run) census() map[wire.EntityID]int {
-	fewest := map[wire.EntityID]int{}
-	for look := range 4 {
-		var answer struct{ Workers map[string][]wire.EntityID }
-		_ = r.ask("/api/entities", &answer) // all would be lost
-		counts := map[wire.EntityID]int{}
-		for _, ids := range answer.Workers {
-			for _, id := range ids {
-				counts[id]++
-			}
-		}
-		for id, n := range counts {
-			fewest[id] = min(n, max(fewest[id], 1))
-			if look == 0 {
-				fewest[id] = n
-			}
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	for _, n := range fewest {
-		r.doubled += n - 1
-	}
-	return fewest
-}
-
-// until returns how long after a moment something came to be so.
-func (r *run) until(from time.Time, what string, so func() bool) (time.Duration, error) {
-	for deadline := time.Now().Add(time.Minute); !so(); time.Sleep(20 * time.Millisecond) {
-		if r.ctx.Err() != nil || time.Now().After(deadline) {
-			return 0, fmt.Errorf("gave up waiting until %s: %+v", what, r.stats())
-		}
-	}
-	return time.Since(from), nil
-}
-
-// whole reports whether a number of workers, and no other node, have all the entities. Projectiles come on top.
-func (r *run) whole(s admin.Stats, count int) bool {
-	return len(s.Workers) == count && len(s.Silent) == 0 && s.Entities >= r.Entities
-}
-
-// settle waits until every process has its share, and every bot is playing.
-func (r *run) settle() error {
-	since := time.Now()
-	_, err := r.until(since, "each worker has entities and each bot plays", func() bool {
-		s := r.stats()
-		fewest := math.MaxInt
-		for _, w := range s.Workers {
-			fewest = min(fewest, w.Entities)
-		}
-		return r.whole(s, workers) && fewest > 0 && len(s.Gateways) == gateways && r.crowd.playing(since) == r.Bots
-	})
-	// A crash undoes a second, so the next must not come on the heels of the bots' joining.
-	time.Sleep(1500 * time.Millisecond)
-	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// worker returns the nth oldest. The oldest is the placer.
+// worker returns the nth oldest worker. The oldest worker is the placer.
 func (r *run) worker(n int) (*cluster.Process, admin.WorkerStats, error) {
 	if all := r.stats().Workers; n < len(all) {
 		for _, p := range r.cluster.Live(cluster.Worker) {
@@ -43,7 +43,7 @@ func (r *run) freezeWorker() (time.Duration, error) {
 	if err := victim.Freeze(); err != nil {
 		return 0, err
 	}
-	// Whatever it has sent or saved by now is of this tick or an earlier one.
+	// Whatever the worker has sent or saved by now is of this tick or an earlier one.
 	frozen := time.Now()
 	time.Sleep(100 * time.Millisecond)
 	last := wire.Tick(r.stats().Ticks)
@@ -87,11 +87,13 @@ func (r *run) restartAll() (longest time.Duration, _ error) {
 	return longest, nil
 }
 
-// outage waits one out, while it looks for entities that two workers run. It returns the ticks that were run.
+// outage waits for an outage's length, and meanwhile looks for entities that two workers run. It returns the ticks that were run.
 func (r *run) outage() (ticks uint64) {
 	first := r.stats().Ticks
-	for end := time.Now().Add(r.Outage); time.Now().Before(end) && r.ctx.Err() == nil; time.Sleep(min(2*time.Second, time.Until(end))) {
+	end := time.Now().Add(r.Outage)
+	for time.Now().Before(end) && r.ctx.Err() == nil {
 		r.census()
+		time.Sleep(min(2*time.Second, time.Until(end)))
 	}
 	return r.stats().Ticks - first
 }
@@ -102,7 +104,7 @@ func (r *run) loseStore() (_ time.Duration, err error) {
 		r.TicksWithoutStore = r.outage()
 		r.between.Cut(false)
 	} else {
-		err = r.db.Update(func(store.Tx) error { // no other can write meanwhile
+		err = r.db.Update(func(store.Tx) error { // no worker can write meanwhile
 			r.TicksWithoutStore = r.outage()
 			return nil
 		})

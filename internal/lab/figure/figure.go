@@ -13,7 +13,11 @@ func Repeats(start time.Time, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := range n {
 			began := time.Now()
-			if !yield(i) || time.Since(start)+time.Since(began) > 27*time.Second {
+			if !yield(i) {
+				return
+			}
+			// The next repeat will take about as long as this one.
+			if time.Since(start)+time.Since(began) > 27*time.Second {
 				return
 			}
 		}
@@ -26,20 +30,24 @@ func Median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// RoundedMedian is the median, to four significant digits.
+func RoundedMedian(values []float64) float64 { return Round(Median(values)) }
+
 // Ratio compares each turn with its own baseline, since the machine's speed drifts between turns.
 func Ratio(times, baselines []float64) float64 {
 	var ratios []float64
 	for turn := range times {
 		ratios = append(ratios, times[turn]/baselines[turn])
 	}
-	return Round(Median(ratios))
+	return RoundedMedian(ratios)
 }
 
 // Round keeps four significant digits.
 func Round(v float64) float64 {
-	if v == 0 || v*0 != 0 {
+	if v == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0
 	}
-	scale := math.Pow10(max(0, 3-int(math.Floor(math.Log10(math.Abs(v))))))
+	exponent := int(math.Floor(math.Log10(math.Abs(v))))
+	scale := math.Pow10(max(0, 3-exponent))
 	return math.Round(v*scale) / scale
 }

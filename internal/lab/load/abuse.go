@@ -12,13 +12,13 @@ import (
 	"github.com/throng/throng/internal/lab/figure"
 )
 
-// AbuseResult compares what honest clients get while others abuse the server with what they get while those stand idle.
+// AbuseResult compares what honest clients get while others abuse the server with what they get while those others stand idle.
 type AbuseResult struct {
 	Clients int `json:"clients"`
 	Abusers int `json:"abusers"`
 	Dropped int `json:"abusers_dropped"`
 	Lost    int `json:"disconnects"`
-	// Updates are those of the honest clients that decode, and Packets those of all the other honest ones.
+	// The updates are counted by the honest clients that decode, and the packets by all the other honest clients.
 	CalmUpdates  float64 `json:"calm_updates_per_second"`
 	Updates      float64 `json:"updates_per_second"`
 	UpdateRatio  float64 `json:"updates_over_calm"`
@@ -38,7 +38,7 @@ func Abuse(ctx context.Context, options Options) (r AbuseResult, err error) {
 	r = AbuseResult{Clients: options.Clients, Abusers: options.Clients / 10}
 	watchers := min(decoding, r.Abusers)
 	var updates, lost atomic.Int64
-	honest, err := begin(ctx, server, options.Clients-r.Abusers-watchers, func(ctx context.Context, address string, tallies []tally, joined func(error)) error {
+	playHonestly := func(ctx context.Context, address string, tallies []tally, joined func(error)) error {
 		var all sync.WaitGroup
 		for range watchers {
 			all.Go(func() { watch(ctx, address, &updates, &lost) })
@@ -46,27 +46,38 @@ func Abuse(ctx context.Context, options Options) (r AbuseResult, err error) {
 		runPeers(ctx, address, tallies, joined, newRunner)
 		all.Wait()
 		return nil
-	})
-	defer func() { r.Lost = honest.end() + int(lost.Load()) }()
-	var rates, packets, slowest [2][]float64
-	// The crowd drifts, so each goes first by turns.
+	}
+	honest, err := begin(ctx, server, options.Clients-r.Abusers-watchers, playHonestly)
+	defer func() {
+		r.Lost = honest.end()
+		r.Lost += int(lost.Load())
+	}()
+	const calm, abused = 0, 1
+	behaviours := [...][]behaviour{calm: {idle}, abused: {freeze, flood, litter}}
+	var rates, packets, slowest [len(behaviours)][]float64
 	err = cmp.Or(err, sleep(ctx, warmUp))
 	for n := range figure.Repeats(start, options.Repeats) {
+		// The crowd drifts, so the calm and the abuse take turns to go first.
 		for _, turn := range []int{n % 2, 1 - n%2} {
-			others := [][]behaviour{{idle}, {freeze, flood, litter}}[turn]
 			if err != nil {
 				return r, err
 			}
-			stop := behave(ctx, server.Listen, r.Abusers, others)
+			stop := behave(ctx, server.Listen, r.Abusers, behaviours[turn])
 			var s span
 			var before int64
 			s, err = honest.measure(ctx, warmUp/2, options.Span, func() { before = updates.Load() })
 			rates[turn] = append(rates[turn], float64(updates.Load()-before)/s.seconds/float64(watchers))
-			packets[turn], slowest[turn], r.Dropped = append(packets[turn], s.mean), append(slowest[turn], s.slowest), r.Dropped+stop()
+			packets[turn] = append(packets[turn], s.mean)
+			slowest[turn] = append(slowest[turn], s.slowest)
+			r.Dropped += stop()
 		}
 	}
-	r.CalmUpdates, r.Updates, r.Repeats = figure.Round(figure.Median(rates[0])), figure.Round(figure.Median(rates[1])), len(rates[0])
-	r.UpdateRatio, r.PacketRatio, r.SlowestRatio = figure.Ratio(rates[1], rates[0]), figure.Ratio(packets[1], packets[0]), figure.Ratio(slowest[1], slowest[0])
+	r.CalmUpdates = figure.RoundedMedian(rates[calm])
+	r.Updates = figure.RoundedMedian(rates[abused])
+	r.Repeats = len(rates[calm])
+	r.UpdateRatio = figure.Ratio(rates[abused], rates[calm])
+	r.PacketRatio = figure.Ratio(packets[abused], packets[calm])
+	r.SlowestRatio = figure.Ratio(slowest[abused], slowest[calm])
 	return r, err
 }
 
@@ -74,7 +85,8 @@ func Abuse(ctx context.Context, options Options) (r AbuseResult, err error) {
 func watch(ctx context.Context, address string, updates, lost *atomic.Int64) {
 	c, err := client.Dial(ctx, address, client.Options{Name: "Watcher", Transport: client.UDP})
 	if err == nil {
-		c.OnMove, c.OnLost = func(*client.Entity) { updates.Add(1) }, func(error) { lost.Add(1) }
+		c.OnMove = func(*client.Entity) { updates.Add(1) }
+		c.OnLost = func(error) { lost.Add(1) }
 		err = repeat(ctx, time.Second/tickRate, func() error { return c.Update(time.Now()) })
 		_ = c.Close()
 	}

@@ -44,35 +44,46 @@ func ServeBare(ctx context.Context, address string, size int, out io.Writer) err
 		return err
 	}
 	defer func() { _ = socket.Close() }()
-	_, _ = socket.SetReadBuffer(8<<20), socket.SetWriteBuffer(8<<20)
-	b, key := &bare{peers: map[*netcode.Peer]bool{}}, netcode.NewKey()
+	_ = socket.SetReadBuffer(8 << 20)
+	_ = socket.SetWriteBuffer(8 << 20)
+	b := &bare{peers: map[*netcode.Peer]bool{}}
+	key := netcode.NewKey()
 	server := netcode.NewServer(netcode.ServerConfig{
-		Protocol: protocol.NetcodeID, Key: key, MaxClients: 1 << 16, Handler: b, Public: func(netip.AddrPort) bool { return true },
-		Send: func(to netip.AddrPort, packet []byte) { _, _ = socket.WriteToUDPAddrPort(packet, to) },
+		Protocol:   protocol.NetcodeID,
+		Key:        key,
+		MaxClients: 1 << 16,
+		Handler:    b,
+		Public:     func(netip.AddrPort) bool { return true },
+		Send:       func(to netip.AddrPort, packet []byte) { _, _ = socket.WriteToUDPAddrPort(packet, to) },
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/metrics", promhttp.Handler())
 	mux.HandleFunc(protocol.JoinPath, func(w http.ResponseWriter, _ *http.Request) {
-		grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: 10 * time.Second, Servers: []netip.AddrPort{socket.LocalAddr().(*net.UDPAddr).AddrPort()}}
-		_ = json.NewEncoder(w).Encode(protocol.JoinResponse{Token: netcode.NewToken(key, protocol.NetcodeID, grant, time.Now(), time.Now().Add(time.Minute))})
+		public := socket.LocalAddr().(*net.UDPAddr).AddrPort()
+		grant := netcode.Grant{ClientID: rand.Uint64(), Timeout: 10 * time.Second, Servers: []netip.AddrPort{public}}
+		token := netcode.NewToken(key, protocol.NetcodeID, grant, time.Now(), time.Now().Add(time.Minute))
+		_ = json.NewEncoder(w).Encode(protocol.JoinResponse{Token: token})
 	})
 	go func() { _ = http.Serve(listener, mux) }()
 	go b.read(socket, server)
-	if err := json.NewEncoder(out).Encode(map[string]string{"listen": listener.Addr().String(), "admin": listener.Addr().String()}); err != nil {
+	addresses := map[string]string{"listen": listener.Addr().String(), "admin": listener.Addr().String()}
+	if err := json.NewEncoder(out).Encode(addresses); err != nil {
 		return err
 	}
-	for payload, ticks := make([]byte, size), time.Tick(time.Second/tickRate); ctx.Err() == nil; <-ticks {
+	payload := make([]byte, size)
+	return repeat(ctx, time.Second/tickRate, func() error {
 		b.mu.Lock()
+		defer b.mu.Unlock()
 		for p := range b.peers {
 			p.Send(payload)
 		}
-		b.mu.Unlock()
-	}
-	return nil
+		return nil
+	})
 }
 
 func (b *bare) read(socket *net.UDPConn, server *netcode.Server) {
-	for buf := make([]byte, netcode.MaxPacket); ; {
+	buf := make([]byte, netcode.MaxPacket)
+	for {
 		n, from, err := socket.ReadFromUDPAddrPort(buf)
 		if err != nil {
 			return
@@ -88,7 +99,7 @@ func echo(size int) play {
 	payload := make([]byte, size)
 	return func(ctx context.Context, address string, tallies []tally, joined func(error)) error {
 		runPeers(ctx, address, tallies, joined, func(_ int, t *transport.UDP) (frame, leave func() error) {
-			return func() error {
+			frame = func() error {
 				data, err := t.Receive()
 				for data != nil {
 					data, err = t.Receive()
@@ -97,7 +108,8 @@ func echo(size int) play {
 					return err
 				}
 				return t.Send(payload)
-			}, t.Close
+			}
+			return frame, t.Close
 		})
 		return nil
 	}

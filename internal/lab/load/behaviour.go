@@ -23,16 +23,18 @@ const floodBatch = 30
 
 // repeat returns do's first error, or nil once ctx has ended.
 func repeat(ctx context.Context, every time.Duration, do func() error) (err error) {
-	for ticks := time.Tick(every); err == nil && ctx.Err() == nil; <-ticks {
+	ticks := time.Tick(every)
+	for err == nil && ctx.Err() == nil {
 		err = do()
+		<-ticks
 	}
 	return err
 }
 
-// behaviour is one connection's life. It returns an error if the server ends that.
+// behaviour is one connection's life. It returns an error if the server ends the connection.
 type behaviour func(ctx context.Context, address string, number int) error
 
-// behave has clients take the behaviours in turn, and come back whenever they are dropped. stop returns how often that was.
+// behave has clients take the behaviours in turn, and come back whenever they are dropped. stop returns how often a client was dropped.
 func behave(ctx context.Context, address string, clients int, behaviours []behaviour) (stop func() int) {
 	ctx, cancel := context.WithCancel(ctx)
 	var all sync.WaitGroup
@@ -40,7 +42,8 @@ func behave(ctx context.Context, address string, clients int, behaviours []behav
 	for i := range clients {
 		all.Go(func() {
 			_ = repeat(ctx, 100*time.Millisecond, func() error {
-				if behaviours[i%len(behaviours)](ctx, address, i) != nil && ctx.Err() == nil {
+				err := behaviours[i%len(behaviours)](ctx, address, i)
+				if err != nil && ctx.Err() == nil {
 					dropped.Add(1)
 				}
 				return nil
@@ -54,19 +57,25 @@ func behave(ctx context.Context, address string, clients int, behaviours []behav
 	}
 }
 
+func join(ctx context.Context, address, name string) (protocol.JoinResponse, error) {
+	joinURL := "http://" + address + protocol.JoinPath
+	answer, _, err := transport.Join(ctx, http.DefaultClient, joinURL, protocol.JoinRequest{Name: name})
+	return answer, err
+}
+
 // connect takes UDP and WebSocket by turns.
 func connect(ctx context.Context, address string, number int) (transport.Packets, error) {
 	if number%2 == 0 {
 		return dial(ctx, address, number)
 	}
-	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: "Stranger"})
+	answer, err := join(ctx, address, "Stranger")
 	if err != nil {
 		return nil, err
 	}
 	return transport.DialWebSocket(ctx, http.DefaultClient, "http://"+address+answer.WebSocket, answer.Token)
 }
 
-// standing sends some packets of inputs on each frame, none of which moves it.
+// standing sends some packets of inputs on each frame, none of which moves the avatar.
 func standing(frame time.Duration, packets int) behaviour {
 	return func(ctx context.Context, address string, number int) error {
 		t, err := connect(ctx, address, number)
@@ -88,7 +97,10 @@ func standing(frame time.Duration, packets int) behaviour {
 	}
 }
 
-var idle, flood = standing(time.Second/tickRate, 1), standing(10*time.Millisecond, floodBatch)
+var (
+	idle  = standing(time.Second/tickRate, 1)
+	flood = standing(10*time.Millisecond, floodBatch)
+)
 
 // writeOnly is a WebSocket that is never read.
 type writeOnly struct{ *websocket.Conn }
@@ -101,7 +113,7 @@ func (w writeOnly) Close() error           { return w.CloseNow() }
 
 // freeze says hello, and then neither reads nor acknowledges.
 func freeze(ctx context.Context, address string, _ int) error {
-	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: "Stranger"})
+	answer, err := join(ctx, address, "Stranger")
 	if err != nil {
 		return err
 	}

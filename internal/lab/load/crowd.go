@@ -8,7 +8,7 @@ import (
 	"github.com/throng/throng/internal/cluster"
 )
 
-// play runs one peer for each tally until ctx ends. Each calls joined once, with the error if it could not.
+// play runs one peer for each tally until ctx ends. Each peer calls joined once, with the error if it could not join.
 type play func(ctx context.Context, address string, tallies []tally, joined func(error)) error
 
 // crowd is the peers of one server.
@@ -20,7 +20,7 @@ type crowd struct {
 	err     error
 }
 
-// begin returns once all have joined. The crowd must be ended, even after an error.
+// begin returns once all the peers have joined. The crowd must be ended, even after an error.
 func begin(ctx context.Context, server *cluster.Process, peers int, play play) (*crowd, error) {
 	ctx, stop := context.WithCancel(ctx)
 	c := &crowd{server: server, tallies: make([]tally, peers), stop: stop, done: make(chan struct{})}
@@ -51,7 +51,7 @@ func (c *crowd) measure(ctx context.Context, wait, d time.Duration, started func
 	return last.since(&first), nil
 }
 
-// end returns how many had lost their connection.
+// end returns how many peers had lost their connection.
 func (c *crowd) end() (lost int) {
 	c.stop()
 	<-c.done
@@ -67,7 +67,7 @@ func (c *crowd) end() (lost int) {
 type span struct {
 	clients, lost int
 	seconds       float64
-	// server is how its metrics grew, and last how they ended.
+	// server is how the server's metrics grew, and last is how they ended.
 	server, last metrics
 	// mean and slowest are in packets a second.
 	kbit, mean, slowest float64

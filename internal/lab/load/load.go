@@ -17,6 +17,7 @@ import (
 const (
 	tickRate = 30
 	walkers  = 2000
+	// decoding is how many of the clients decode all that they are sent.
 	decoding = 10
 	// warmUp is long enough for the last client to have been sent all that it sees.
 	warmUp = 2 * time.Second
@@ -71,16 +72,21 @@ func Run(ctx context.Context, options Options) (r Result, err error) {
 		if err != nil {
 			return r, err
 		}
-		micros, bareMicros, p99 = append(micros, town.micros()), append(bareMicros, bare.micros()), append(p99, town.server.quantile(wholeTick, 0.99)*1000)
+		micros = append(micros, town.micros())
+		bareMicros = append(bareMicros, bare.micros())
+		p99 = append(p99, town.server.quantile(wholeTick, 0.99)*1000)
 		r.Repeats++
 		if r.Repeats == 1 || town.slowest < r.MinPacketsPerSecond {
 			r.MinPacketsPerSecond = figure.Round(town.slowest)
 		}
-		r.Disconnects, r.WireKbitPerClient = r.Disconnects+town.lost, figure.Round(town.kbit)
+		r.Disconnects += town.lost
+		r.WireKbitPerClient = figure.Round(town.kbit)
 		r.MeanInView = figure.Round(town.last.sum("throng_held") / float64(options.Clients))
 		r.RSSMegabytes = max(r.RSSMegabytes, figure.Round(town.last.sum("process_resident_memory_bytes")/1e6))
 	}
-	r.Micros, r.BareMicros, r.P99TickMillis = figure.Round(figure.Median(micros)), figure.Round(figure.Median(bareMicros)), figure.Round(figure.Median(p99))
+	r.Micros = figure.RoundedMedian(micros)
+	r.BareMicros = figure.RoundedMedian(bareMicros)
+	r.P99TickMillis = figure.RoundedMedian(p99)
 	r.OverBareTransport = figure.Ratio(micros, bareMicros)
 	return r, nil
 }
@@ -95,5 +101,6 @@ func measureOnce(ctx context.Context, server *cluster.Process, options Options, 
 }
 
 func serveTown(ctx context.Context, options Options, more ...string) (*cluster.Process, error) {
-	return cluster.Serve(ctx, options.Binary, "serve", append(more, fmt.Sprint("--walkers=", walkers), fmt.Sprint("--set=tick_rate=", tickRate)), options.Log)
+	args := append(more, fmt.Sprint("--walkers=", walkers), fmt.Sprint("--set=tick_rate=", tickRate))
+	return cluster.Serve(ctx, options.Binary, "serve", args, options.Log)
 }

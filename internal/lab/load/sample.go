@@ -1,14 +1,9 @@
 package load
 
 import (
-	"bufio"
 	"context"
 	"maps"
 	"math"
-	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +17,7 @@ type tally struct {
 	lost bool
 }
 
-// counts has a peer's packets, and if it can see its datagrams, those.
+// counts has a peer's packets, and its traffic on the wire if the peer can see its datagrams.
 type counts struct {
 	packets uint64
 	wire    transport.Traffic
@@ -64,80 +59,35 @@ func sampleAfter(ctx context.Context, wait time.Duration, admin string, tallies 
 }
 
 func (s *sample) since(first *sample) span {
-	r := span{clients: len(s.peers), seconds: s.at.Sub(first.at).Seconds(), server: maps.Clone(s.server), last: s.server, slowest: math.Inf(1)}
+	r := span{
+		clients: len(s.peers),
+		seconds: s.at.Sub(first.at).Seconds(),
+		server:  maps.Clone(s.server),
+		last:    s.server,
+		slowest: math.Inf(1),
+	}
 	for name, value := range first.server {
 		r.server[name] -= value
 	}
-	var seeing, packets, in, wireIn, sent, out uint64
+	// These count only the peers that can see their datagrams.
+	var seeing uint64
+	var traffic transport.Traffic
 	for i, now := range s.peers {
 		then := first.peers[i]
 		rate := float64(now.packets-then.packets) / r.seconds
 		r.slowest = min(r.slowest, rate)
-		r.mean = r.mean + rate/float64(r.clients)
+		r.mean += rate / float64(r.clients)
 		if now.wire != then.wire {
-			seeing = seeing + 1
-			packets = packets + now.packets - then.packets
-			sent = sent + now.wire.PacketsOut - then.wire.PacketsOut
-			in = in + now.wire.BytesIn - then.wire.BytesIn
-			wireIn = wireIn + now.wire.WireIn - then.wire.WireIn
-			out = out + now.wire.BytesOut - then.wire.BytesOut
+			seeing++
+			traffic.PacketsIn += now.packets - then.packets
+			traffic.PacketsOut += now.wire.PacketsOut - then.wire.PacketsOut
+			traffic.BytesIn += now.wire.BytesIn - then.wire.BytesIn
+			traffic.WireIn += now.wire.WireIn - then.wire.WireIn
+			traffic.BytesOut += now.wire.BytesOut - then.wire.BytesOut
 		}
 	}
-	r.kbit = float64(wireIn) * 8 / 1000 / r.seconds / float64(max(1, seeing))
-	r.downSize = max(1, int(in/max(1, packets)))
-	r.upSize = max(1, int(out/max(1, sent)))
+	r.kbit = float64(traffic.WireIn) * 8 / 1000 / r.seconds / float64(max(1, seeing))
+	r.downSize = max(1, int(traffic.BytesIn/max(1, traffic.PacketsIn)))
+	r.upSize = max(1, int(traffic.BytesOut/max(1, traffic.PacketsOut)))
 	return r
-}
-
-// metrics are Prometheus's, by name and labels.
-type metrics map[string]float64
-
-const wholeTick = `throng_tick_seconds_bucket{phase="whole",le="`
-
-func scrape(ctx context.Context, admin, path string) (metrics, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+admin+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Close = true // or the server would have a goroutine more
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	m := metrics{}
-	lines := bufio.NewScanner(response.Body)
-	for lines.Scan() {
-		if line, space := lines.Text(), strings.LastIndexByte(lines.Text(), ' '); space > 0 && line[0] != '#' {
-			m[line[:space]], _ = strconv.ParseFloat(line[space+1:], 64)
-		}
-	}
-	return m, lines.Err()
-}
-
-func (m metrics) sum(name string) (total float64) {
-	for key, value := range m {
-		if bare, _, _ := strings.Cut(key, "{"); bare == name {
-			total += value
-		}
-	}
-	return total
-}
-
-// quantile returns the upper edge of the bucket in which it falls.
-func (m metrics) quantile(buckets string, q float64) float64 {
-	below := map[float64]float64{}
-	for key, count := range m {
-		if edge, is := strings.CutPrefix(key, buckets); is {
-			upTo, _ := strconv.ParseFloat(strings.TrimSuffix(edge, `"}`), 64)
-			below[upTo] = count
-		}
-	}
-	var edge float64
-	for _, edge = range slices.Sorted(maps.Keys(below)) {
-		if below[edge] >= q*below[math.Inf(1)] {
-			break
-		}
-	}
-	return edge
 }

@@ -66,7 +66,8 @@ func Soak(ctx context.Context, options Options) (r SoakResult, err error) {
 			return r, err
 		}
 		rest, err := restOf(ctx, server)
-		rest.After, rest.Visits = d.String(), visits.Load()
+		rest.After = d.String()
+		rest.Visits = visits.Load()
 		if err != nil {
 			return r, err
 		}
@@ -91,14 +92,17 @@ func restOf(ctx context.Context, server *cluster.Process) (r Rest, err error) {
 	time.Sleep(time.Second) // for those requests' connections to close
 	m, err := scrape(ctx, server.Admin, "/metrics")
 	return Rest{
-		Entities: m.sum("throng_entities"), Goroutines: m.sum("go_goroutines"), Files: m.sum("process_open_fds"),
-		HeapMB: figure.Round(m.sum("go_memstats_next_gc_bytes") / 2e6), // twice what the last collection left
+		Entities:   m.sum("throng_entities"),
+		Goroutines: m.sum("go_goroutines"),
+		Files:      m.sum("process_open_fds"),
+		HeapMB:     figure.Round(m.sum("go_memstats_next_gc_bytes") / 2e6), // twice what the last collection left
 	}, err
 }
 
-// visit plays and fights. Half have one of a few accounts, and so sometimes replace each other, and some reconnect.
+// visit plays and fights. Half of the visitors have one of a few accounts, and so sometimes replace each other. Some reconnect.
 func visit(ctx context.Context, address string, number int) error {
-	options := bots.Options{Address: address, Transport: []string{client.UDP, client.WebSocket}[rand.N(2)], Count: 1, First: number, FrameRate: 15}
+	transports := []string{client.UDP, client.WebSocket}
+	options := bots.Options{Address: address, Transport: transports[rand.N(2)], Count: 1, First: number, FrameRate: 15}
 	if rand.N(2) == 0 {
 		options.Account = fmt.Sprint("soak-", rand.N(200))
 	}
@@ -121,5 +125,6 @@ func vanish(ctx context.Context, address string, number int) error {
 	}
 	c := deaf.New(t)
 	start := time.Now()
-	return errors.Join(repeat(ctx, time.Second/tickRate, func() error { return c.Update(time.Since(start)) }), t.Close())
+	err = repeat(ctx, time.Second/tickRate, func() error { return c.Update(time.Since(start)) })
+	return errors.Join(err, t.Close())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/throng/throng/examples/town"
 	"github.com/throng/throng/internal/lab/bots"
 	"github.com/throng/throng/internal/lab/deaf"
-	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/transport"
 )
@@ -26,10 +24,11 @@ func playTown(ctx context.Context, address string, tallies []tally, joined func(
 	var all sync.WaitGroup
 	defer all.Wait()
 	all.Go(func() { runPeers(ctx, address, tallies[whole:], joined, newRunner) })
-	result, err := bots.Run(ctx, bots.Options{Address: address, Transport: client.UDP, Count: whole, Watch: func(number int, c *client.Client) func() {
+	watchBot := func(number int, c *client.Client) func() {
 		joined(nil)
 		return func() { tallies[number].set(counts{packets: c.Stats().PacketsIn}) }
-	}, Refused: joined})
+	}
+	result, err := bots.Run(ctx, bots.Options{Address: address, Transport: client.UDP, Count: whole, Watch: watchBot, Refused: joined})
 	for i := range min(whole, result.Disconnects+result.Reconnects) {
 		tallies[i].lost = true
 	}
@@ -61,16 +60,17 @@ func runPeers(ctx context.Context, address string, tallies []tally, joined func(
 			defer ticker.Stop()
 			for ctx.Err() == nil && !tallies[i].lost {
 				<-ticker.C
-				tallies[i].lost = frame() != nil
+				err := frame()
+				tallies[i].lost = err != nil
 				traffic := t.Traffic()
-				tallies[i].set(counts{traffic.PacketsIn, traffic})
+				tallies[i].set(counts{packets: traffic.PacketsIn, wire: traffic})
 			}
 		})
 	}
 }
 
 func dial(ctx context.Context, address string, number int) (*transport.UDP, error) {
-	answer, _, err := transport.Join(ctx, http.DefaultClient, "http://"+address+protocol.JoinPath, protocol.JoinRequest{Name: fmt.Sprint("Runner ", number+1)})
+	answer, err := join(ctx, address, fmt.Sprint("Runner ", number+1))
 	if err != nil {
 		return nil, err
 	}
@@ -85,18 +85,21 @@ func newRunner(number int, t *transport.UDP) (frame, leave func() error) {
 	var here throng.Vec3
 	var steer []byte
 	var framesLeft int
-	return func() error {
+	frame = func() error {
 		if game := c.Welcome.Schema; game != nil {
 			framesLeft--
 			if framesLeft <= 0 {
 				way := random.InDisc(town.SquareRadius).Sub(here)
-				here, framesLeft, way = here.Add(way), int(way.Length()/town.RunSpeed*tickRate), way.Unit()
+				here = here.Add(way)
+				framesLeft = int(way.Length() / town.RunSpeed * tickRate)
+				way = way.Unit()
 				steer = encodeInput(game, town.Steer{X: float32(way.X), Z: float32(way.Z)})
 			}
 			c.Input(steer)
 		}
 		return c.Update(time.Since(start))
-	}, c.Close
+	}
+	return frame, c.Close
 }
 
 func encodeInput(game *schema.Schema, input any) []byte {

@@ -23,12 +23,18 @@ func New(target string) (*Proxy, error) {
 		return nil, err
 	}
 	p := &Proxy{listener: listener, conns: map[net.Conn]bool{}}
-	go func() {
-		for from, err := listener.Accept(); err == nil; from, err = listener.Accept() {
-			go p.pass(from, target)
-		}
-	}()
+	go p.accept(target)
 	return p, nil
+}
+
+func (p *Proxy) accept(target string) {
+	for {
+		from, err := p.listener.Accept()
+		if err != nil {
+			return
+		}
+		go p.pass(from, target)
+	}
 }
 
 func (p *Proxy) pass(from net.Conn, target string) {
@@ -53,10 +59,10 @@ func (p *Proxy) pass(from net.Conn, target string) {
 	delete(p.conns, from)
 }
 
-// Address returns where it listens.
+// Address returns where the proxy listens.
 func (p *Proxy) Address() string { return p.listener.Addr().String() }
 
-// Cut ends every connection, and with true, each new one until it is called with false.
+// Cut ends every connection. With stay, it also ends each new connection, until Cut is called without stay.
 func (p *Proxy) Cut(stay bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -66,7 +72,7 @@ func (p *Proxy) Cut(stay bool) {
 	}
 }
 
-// Close ends it.
+// Close stops listening, and ends every connection.
 func (p *Proxy) Close() {
 	_ = p.listener.Close()
 	p.Cut(true)

@@ -1,6 +1,7 @@
 package tracks
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -27,10 +28,10 @@ var (
 	spreadsheetError = regexp.MustCompile(`^\s*#(N/A|[A-Z/0]+[!?])`)
 )
 
-// table reads the lines of one file, and holds what the earlier ones have shown of its form.
+// table reads the lines of one file, and holds what the earlier lines have shown of its form.
 type table struct {
 	columns []int // of frame, id, x and z; nil unless a header names them
-	width   int   // the header's
+	width   int   // the header's number of cells
 	started bool  // a row of data has been read
 	decimal string
 }
@@ -41,8 +42,14 @@ func (t *table) row(line string) (id string, s Sample, err error) {
 		return "", s, nil
 	}
 	cells := split(line)
-	if len(cells) == 0 || !t.started && t.heading(cells) {
+	if len(cells) == 0 {
 		return "", s, nil
+	}
+	if !t.started {
+		isHeading := t.readHeading(cells)
+		if isHeading {
+			return "", s, nil
+		}
 	}
 	t.started = true
 	columns := t.columns
@@ -57,10 +64,8 @@ func (t *table) row(line string) (id string, s Sample, err error) {
 	frame, errFrame := t.number("the frame", cells[columns[0]], maxFrame)
 	x, errX := t.number("x", cells[columns[2]], maxMetres)
 	z, errZ := t.number("z", cells[columns[3]], maxMetres)
-	for _, err := range []error{errFrame, errX, errZ} {
-		if err != nil {
-			return "", s, err
-		}
+	if err := cmp.Or(errFrame, errX, errZ); err != nil {
+		return "", s, err
 	}
 	id = canonicalID(cells[columns[1]])
 	if id == "" {
@@ -69,9 +74,9 @@ func (t *table) row(line string) (id string, s Sample, err error) {
 	return id, Sample{Frame: frame, Position: geom.Vec3{X: x, Z: z}}, nil
 }
 
-// heading reports whether a line above the data is a title or a header, and takes the columns from a header.
+// readHeading reports whether a line above the data is a title or a header, and takes the columns from a header.
 // A line with two numbers is a row, though it may be a bad one.
-func (t *table) heading(cells []string) bool {
+func (t *table) readHeading(cells []string) bool {
 	numbers := 0
 	names := make([]string, len(cells))
 	for i, cell := range cells {
@@ -104,7 +109,9 @@ func split(line string) []string {
 	cells := strings.Fields(line)
 	spaced := len(cells) >= 4 && !slices.ContainsFunc(cells, func(c string) bool { return strings.Trim(c, ",") != c || !numeric(c) })
 	for _, separator := range "\t;|," {
-		if !strings.ContainsRune(strings.TrimSpace(line), separator) || spaced && (separator == ',' || separator == '\t' && len(cells) == 4) {
+		// Among numbers with spaces between them, a comma is a decimal mark, and a tab may be only more space.
+		overruled := spaced && (separator == ',' || separator == '\t' && len(cells) == 4)
+		if overruled || !strings.ContainsRune(strings.TrimSpace(line), separator) {
 			continue
 		}
 		reader := csv.NewReader(strings.NewReader(line))
@@ -131,7 +138,9 @@ func numeric(cell string) bool {
 }
 
 func parseNumber(cell string) (float64, error) {
-	return strconv.ParseFloat(strings.ReplaceAll(strings.Replace(cell, ",", ".", 1), "−", "-"), 64)
+	cell = strings.Replace(cell, ",", ".", 1)
+	cell = strings.ReplaceAll(cell, "−", "-")
+	return strconv.ParseFloat(cell, 64)
 }
 
 // number takes a decimal point or a decimal comma. A file with both may be grouping thousands, and is refused.

@@ -32,7 +32,8 @@ func (t Track) At(frame float64) geom.Vec3 {
 	}
 	a := t[next-1]
 	b := t[next]
-	return a.Position.Add(b.Position.Sub(a.Position).Scale((frame - a.Frame) / (b.Frame - a.Frame)))
+	fraction := (frame - a.Frame) / (b.Frame - a.Frame)
+	return a.Position.Add(b.Position.Sub(a.Position).Scale(fraction))
 }
 
 // Parse returns a file's tracks, in the order in which they start. Its errors are *textfile.Error.
