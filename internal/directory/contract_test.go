@@ -119,7 +119,8 @@ func startEtcd(t *testing.T, configure func(*embed.Config)) *cluster.Etcd {
 }
 
 func (r *rig) enter(config etcd.Config, m directory.Member) (*etcd.Seat, error) {
-	config.Prefix, config.Logger = "/test/", slog.New(slog.DiscardHandler)
+	config.Prefix = "/test/"
+	config.Logger = slog.New(slog.DiscardHandler)
 	config.Costs = func(_ context.Context, m directory.Member) ([]directory.Cost, error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -156,7 +157,11 @@ func onEtcd(t *testing.T) (*rig, *cluster.Etcd) {
 
 func TestCellsFollowJoinsDrainsAndLosses(t *testing.T) {
 	t.Parallel()
-	for name, open := range map[string]func(*testing.T) *rig{"memory": inMemory, "etcd": func(t *testing.T) *rig { r, _ := onEtcd(t); return r }} {
+	inEtcd := func(t *testing.T) *rig {
+		r, _ := onEtcd(t)
+		return r
+	}
+	for name, open := range map[string]func(*testing.T) *rig{"memory": inMemory, "etcd": inEtcd} {
 		t.Run(name, func(t *testing.T) {
 			r := open(t)
 			r.add(directory.Member{Node: 1, Gateway: true}, directory.Member{Node: 2})

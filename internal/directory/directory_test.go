@@ -32,7 +32,9 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 			for i := range int32(256) {
 				cell := stream.Cell{X: i%16 - 8, Z: i/16 - 8}
 				owner := view.Owner("", cell)
-				costs[owner], cells[owner] = append(costs[owner], directory.Cost{Place: directory.PlaceOf("", cell), Nanos: 50 + 100*random.Float64()}), cells[owner]+1
+				cost := directory.Cost{Place: directory.PlaceOf("", cell), Nanos: 50 + 100*random.Float64()}
+				costs[owner] = append(costs[owner], cost)
+				cells[owner]++
 				if cell.X < 7 && view.Owner("", stream.Cell{X: cell.X + 1, Z: cell.Z}) != owner {
 					seams++
 				}
@@ -59,7 +61,8 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 		t.Errorf("with one lost, its seat gives %v and the shares are %v", err, cells)
 	}
 	for n := wire.Node(5); n < 13; n++ {
-		live, seats[n] = append(live, n), d.Join(directory.Member{Node: n})
+		live = append(live, n)
+		seats[n] = d.Join(directory.Member{Node: n})
 		cells, _ = run(10 * time.Second)
 		if cells[n] < 256/len(live)/2 {
 			t.Errorf("a new worker has too little of %v", cells)

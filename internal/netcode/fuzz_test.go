@@ -127,7 +127,9 @@ func FuzzDatagrams(f *testing.F) {
 func (r *rig) arrive(t *testing.T, from netip.AddrPort, packet []byte) {
 	before := len(r.down)
 	r.server.Receive(r.now, from, packet)
-	if answer := slices.Concat(r.down[before:]...); (r.peer == nil || r.peer.Address() != from) && len(answer) > len(packet) {
+	answer := slices.Concat(r.down[before:]...)
+	unproven := r.peer == nil || r.peer.Address() != from
+	if unproven && len(answer) > len(packet) {
 		t.Errorf("%d bytes from an unproven address got %d", len(packet), len(answer))
 	}
 }

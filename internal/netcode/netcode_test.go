@@ -30,7 +30,8 @@ type rig struct {
 
 func (r *rig) Full() bool { return r.full }
 func (r *rig) Connected(p *netcode.Peer) {
-	r.peer, r.log = p, append(r.log, fmt.Sprint("connected ", p.ClientID, p.UserData[255]))
+	r.peer = p
+	r.log = append(r.log, fmt.Sprint("connected ", p.ClientID, p.UserData[255]))
 }
 func (r *rig) Payload(_ *netcode.Peer, data []byte) { r.log = append(r.log, "up "+string(data)) }
 func (r *rig) Gone(*netcode.Peer)                   { r.log = append(r.log, "gone") }

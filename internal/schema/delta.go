@@ -87,7 +87,8 @@ func (c *cursor) next() {
 // merge calls each with the rows of a and b in the order of their keys. A cursor that lacks the key is passed as nil.
 func (t *Type) merge(a, b cursor, each func(a, b *cursor)) {
 	for a.key != nil || b.key != nil {
-		switch order := t.compareKeys(a.key, b.key); {
+		order := t.compareKeys(a.key, b.key)
+		switch {
 		case order < 0:
 			each(&a, nil)
 			a.next()

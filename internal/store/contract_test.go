@@ -172,7 +172,8 @@ func TestDamageIsKeptAndNamedAndStrangersAreRefused(t *testing.T) {
 		r.expect(fmt.Sprint(newer(errors.New("undone"))), "undone")
 		_, _, err = store.Open(r.db, "game")
 		must(r.T, errors.Join(err, newer(nil)))
-		if _, _, err = store.Open(r.db, "game"); err == nil || !strings.Contains(err.Error(), "format version 3") {
+		_, _, err = store.Open(r.db, "game")
+		if err == nil || !strings.Contains(err.Error(), "format version 3") {
 			r.Errorf("a newer store gave %v", err)
 		}
 	})
@@ -247,7 +248,8 @@ func TestAnOlderStoreKeepsItsFormatUntilANodeIsMade(t *testing.T) {
 	opened := format()
 	_, err = s.NewNode(store.Newcomer{Worker: true})
 	must(t, err)
-	if joined := format(); opened.Format != 1 || joined.Format != store.Format {
+	joined := format()
+	if opened.Format != 1 || joined.Format != store.Format {
 		t.Errorf("the format is %v once opened, and %v with a node", opened, joined)
 	}
 }

@@ -111,7 +111,9 @@ func FuzzRows(f *testing.F) {
 			}
 			return
 		}
-		switch live, claim := reply.Recovered.Records, reply.Claims[0]; {
+		live := reply.Recovered.Records
+		claim := reply.Claims[0]
+		switch {
 		case target.bucket == "log":
 			checkLog(t, value, reply.Recovered)
 		case target.bucket == "world":
@@ -136,7 +138,8 @@ func resume(t *testing.T, db store.Database) (reply store.Reply, err error) {
 	if err != nil {
 		return reply, err
 	}
-	if reply, err = s.Apply(&claiming); err != nil {
+	reply, err = s.Apply(&claiming)
+	if err != nil {
 		return reply, err
 	}
 	if len(reply.Claims) != len(claiming.Claims) {

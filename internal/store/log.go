@@ -143,9 +143,7 @@ func (s *Store) Compact(slack int) error {
 		}
 		// A slow worker may yet write an older generation, which a tombstone must be there to beat.
 		horizon := wire.Tick(math.MaxInt64)
-		for _, row := range t.Scan(workersBucket) {
-			var w worker
-			t.decode(workersBucket, row.Value, &w)
+		for _, w := range t.workers() {
 			horizon = min(horizon, w.Tick)
 		}
 		records, rows := t.readLog()

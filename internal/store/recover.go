@@ -28,7 +28,7 @@ type Recovered struct {
 }
 
 // recover fences the workers that are gone. Once every survivor has written what it has, any entity whose
-// replay record is still of a gone worker's making or keeping can be nowhere else.
+// newest record was written or is held by a gone worker can be nowhere else.
 func (t *txn) recover(r *Request) *Recovered {
 	members := r.Recover
 	for _, row := range t.Scan(workersBucket) {

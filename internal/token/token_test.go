@@ -12,7 +12,8 @@ func FuzzCheck(f *testing.F) {
 	config := token.Config{Key: strings.Repeat("k", token.MinKey), Audience: "game"}
 	checker, err := token.NewChecker(f.Context(), config)
 	good, _ := token.Sign(config, "ada", time.Unix(1<<33, 0), true, map[string]any{"name": "Ada", "levels": []int{1, 2}})
-	if proof, _ := checker.Check(f.Context(), good); err != nil || proof.Account != "ada" {
+	proof, _ := checker.Check(f.Context(), good)
+	if err != nil || proof.Account != "ada" {
 		f.Fatal(proof, err)
 	}
 	for _, seed := range []string{good, good + "=", "..", "e30.e30.", "bnVsbA.bnVsbA.", "eyJhbGciOiJub25lIn0.e30.", "eyJhbGciOjd9.e30.AA"} {

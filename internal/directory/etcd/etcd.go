@@ -1,6 +1,7 @@
 // Package etcd is the directory of a cluster. Each node keeps one key under a lease, and the view is one more key.
 // The oldest worker that has its key is the placer: it brings the view into line with the keys, and shares out the cells.
 // Every write of the view is conditional on what it was made from, so two placers at once do no harm.
+// The package touches only the keys under one prefix, and leaves each decision about cells to a directory.Board.
 package etcd
 
 import (
