@@ -231,7 +231,8 @@ func TestAOneUseTokenStaysSpentOverARestart(t *testing.T) {
 func TestASessionOutlivesItsTokenButItsTicketBeginsNoOther(t *testing.T) {
 	t.Parallel()
 	game := club()
-	game.Settings().ResumeWindow, game.Settings().ClientTimeout = time.Second, time.Second
+	game.Settings().ResumeWindow = time.Second
+	game.Settings().ClientTimeout = time.Second
 	s, log := startWith(t, game, server.Config{TokenKey: key})
 	expires := time.Now().Add(3 * time.Second)
 	ada := play(t, s.Address(), client.Options{Token: sign(t, jwt.MapClaims{"exp": expires.Unix()}), Transport: client.WebSocket})
@@ -268,7 +269,8 @@ func TestAResumeNeedsNoFreeSeatAndIsNoLogin(t *testing.T) {
 	t.Parallel()
 	game := club()
 	logins := atomic.Int64{}
-	game.Settings().MaxClients, game.Settings().ClientTimeout = 1, 2*time.Minute
+	game.Settings().MaxClients = 1
+	game.Settings().ClientTimeout = 2 * time.Minute
 	game.OnAdmit(func(_ context.Context, login *throng.Login) error {
 		login.Account = fmt.Sprint("guest ", logins.Add(1))
 		return nil

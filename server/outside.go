@@ -12,9 +12,8 @@ import (
 // Route adds a route of the game's to the admin address of each gateway, behind the admin token. pattern is one of [http.ServeMux]'s.
 func Route(game *throng.Game, pattern string, handler func(s *Server, w http.ResponseWriter, r *http.Request)) {
 	d := worker.DefinitionOf(game)
-	d.Routes = append(d.Routes, host.Route{Pattern: pattern, Handle: func(h *host.Host, w http.ResponseWriter, r *http.Request) {
-		handler(&Server{h}, w, r)
-	}})
+	handle := func(h *host.Host, w http.ResponseWriter, r *http.Request) { handler(&Server{host: h}, w, r) }
+	d.Routes = append(d.Routes, host.Route{Pattern: pattern, Handle: handle})
 }
 
 // Ask has an entity handle a message with its [throng.OnAsk] handler, and waits until that is durable. A stored entity is loaded for it.

@@ -30,9 +30,9 @@ type Config struct {
 	Listen, Admin string
 	// WebTransport is the UDP address for browsers. It defaults to a free port on the host of Listen.
 	WebTransport string
-	// Workers is how many run the entities; 1 by default.
+	// Workers is how many workers run the entities; 1 by default.
 	Workers int
-	// Data is the folder in which the world is kept. With none, nothing is.
+	// Data is the folder in which the world is kept. With none, nothing is kept.
 	Data string
 	// Public is the URL at which clients reach Listen, behind NAT or a proxy.
 	Public string
@@ -43,7 +43,7 @@ type Config struct {
 	TokenIssuer, TokenAudience string
 	// Guests lets anyone join with no token. A server on loopback that checks no tokens does so anyway.
 	Guests bool
-	// Origins are those of other sites whose pages may join. With any that is not on loopback, an account needs a token.
+	// Origins are the origins of other sites whose pages may join. With any that is not on loopback, an account needs a token.
 	Origins []string
 	// TLSCert and TLSKey name files, which are read again when they change.
 	TLSCert, TLSKey string

@@ -202,7 +202,9 @@ func TestQUICAnswersAnUnprovenAddressWithLessThanItSent(t *testing.T) {
 
 func TestFiveHundredJoinAtOnce(t *testing.T) {
 	game := pacers()
-	game.Settings().MaxClients, game.Settings().ClientTimeout, game.Settings().TickRate = 400, 2*time.Minute, 20
+	game.Settings().MaxClients = 400
+	game.Settings().ClientTimeout = 2 * time.Minute
+	game.Settings().TickRate = 20
 	s, _ := startWith(t, game, server.Config{Workers: 2})
 	ada := play(t, s.Address(), client.Options{})
 	must(t, ada.SetInput(Steer{X: 1}))
@@ -350,7 +352,8 @@ func (h *handheld) Close() error { return nil }
 func TestAClientThatStopsReadingIsDroppedWithTheReasonAndHarmsNobody(t *testing.T) {
 	t.Parallel()
 	game := pacers()
-	game.Settings().ClientBandwidth, game.Settings().ClientTimeout = 100_000, 2*time.Minute
+	game.Settings().ClientBandwidth = 100_000
+	game.Settings().ClientTimeout = 2 * time.Minute
 	game.Settings().CommandsPerSecond = 1000
 	s, log := startWith(t, game, server.Config{})
 	ada := play(t, s.Address(), client.Options{Transport: client.WebSocket})

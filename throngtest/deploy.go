@@ -33,26 +33,28 @@ func (w *World) ReplaceWorker(game *throng.Game) error {
 	if err := w.sim.SetBuild(worker.DefinitionOf(game)); err != nil {
 		return err
 	}
-	oldest, added := w.sim.Workers[0], w.sim.AddWorker().Worker
+	leaving := w.sim.Workers[0]
+	added := w.sim.AddWorker().Worker
 	var failure error
 	w.Until("the new worker is ready", func() (upgraded bool) {
 		upgraded, failure = added.Upgraded()
 		return failure != nil || upgraded && added.Settled() > 0
 	})
 	if failure != nil {
-		oldest = w.sim.Workers[len(w.sim.Workers)-1]
+		leaving = w.sim.Workers[len(w.sim.Workers)-1]
 	}
-	w.drain(oldest)
+	w.drain(leaving)
 	return failure
 }
 
-// ReplaceGateway is the same for a gateway, whose clients move to another.
+// ReplaceGateway is [World.ReplaceWorker] for a gateway, whose clients move to another.
 func (w *World) ReplaceGateway(game *throng.Game) error {
 	w.t.Helper()
 	if err := w.sim.SetBuild(worker.DefinitionOf(game)); err != nil {
 		return err
 	}
-	oldest, added := w.sim.Gateways[0], w.sim.AddGateway().Gateway
+	oldest := w.sim.Gateways[0]
+	added := w.sim.AddGateway().Gateway
 	w.Until("the new gateway is ready", added.Ready)
 	w.drain(oldest)
 	w.Until("the clients have moved", func() bool {

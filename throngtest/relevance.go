@@ -1,12 +1,10 @@
 package throngtest
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/relevance"
@@ -37,11 +35,15 @@ func (w *World) Set(pairs ...string) {
 func (w *World) Explain(c *Client, id throng.ID) (why relevance.Explanation, bytesPerSecond float64) {
 	w.t.Helper()
 	for _, n := range w.sim.Gateways {
-		if probe, err := n.Gateway.Probe(wire.ClientID(c.ID())); err == nil {
-			w.Run(time.Second)
-			all, _ := n.Gateway.Explain(probe, wire.EntityID(id))
-			if i := slices.IndexFunc(all, func(e gateway.Explanation) bool { return e.ID == uint64(id) }); i >= 0 {
-				return all[i].Explanation, all[i].BytesPerSecond
+		probe, err := n.Gateway.Probe(wire.ClientID(c.ID()))
+		if err != nil {
+			continue // The client is on another gateway.
+		}
+		w.Run(time.Second)
+		all, _ := n.Gateway.Explain(probe, wire.EntityID(id))
+		for _, e := range all {
+			if e.ID == uint64(id) {
+				return e.Explanation, e.BytesPerSecond
 			}
 		}
 	}

@@ -69,8 +69,14 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 		options.Workers = max(2, options.Workers)
 	}
 	w := &World{t: t, config: sim.Config{
-		Seed: options.Seed, FirstTick: wire.Tick(options.FirstTick), Workers: options.Workers, Gateways: options.Gateways,
-		Churn: options.Churn, Checks: true, Database: &store.Memory{}, Report: func(_ string, err error) { options.OnMistake(err) },
+		Seed:      options.Seed,
+		FirstTick: wire.Tick(options.FirstTick),
+		Workers:   options.Workers,
+		Gateways:  options.Gateways,
+		Churn:     options.Churn,
+		Checks:    true,
+		Database:  &store.Memory{},
+		Report:    func(_ string, err error) { options.OnMistake(err) },
 	}}
 	w.start(game)
 	return w
@@ -79,7 +85,8 @@ func NewWith(t T, game *throng.Game, options Options) *World {
 func (w *World) start(game *throng.Game) {
 	w.t.Helper()
 	var err error
-	if w.sim, err = sim.New(worker.DefinitionOf(game), w.config); err != nil {
+	w.sim, err = sim.New(worker.DefinitionOf(game), w.config)
+	if err != nil {
 		w.t.Fatalf("the game cannot start: %v", err)
 	}
 	w.clients = nil
@@ -134,7 +141,7 @@ func (w *World) Tick() int64 { return int64(w.sim.Tick()) }
 func (w *World) Step(ticks int) {
 	w.t.Helper()
 	for range ticks {
-		w.finish(w.sim.Step())
+		w.updateClients(w.sim.Step())
 	}
 }
 
@@ -147,16 +154,18 @@ func (w *World) Run(d time.Duration) {
 // Frame moves the clock on by any time, runs the ticks that fall due, and updates the clients once.
 func (w *World) Frame(d time.Duration) {
 	w.t.Helper()
-	w.finish(w.sim.Advance(d))
+	w.updateClients(w.sim.Advance(d))
 }
 
 // Until runs ticks until a condition holds, and fails the test if that takes a simulated minute.
 func (w *World) Until(what string, condition func() bool) {
 	w.t.Helper()
-	for deadline := w.Now().Add(time.Minute); !condition(); w.Step(1) {
+	deadline := w.Now().Add(time.Minute)
+	for !condition() {
 		if w.Now().After(deadline) {
 			w.t.Fatalf("gave up waiting until %s", what)
 		}
+		w.Step(1)
 	}
 }
 
@@ -172,9 +181,10 @@ func (w *World) Do(hook func(*throng.World)) {
 func (w *World) stepUntilRun(try func(*worker.Worker) (tried, done bool)) (ran bool) {
 	w.t.Helper()
 	started := false
-	for deadline := w.Now().Add(time.Minute); w.Now().Before(deadline); {
+	deadline := w.Now().Add(time.Minute)
+	for w.Now().Before(deadline) {
 		tried := false
-		w.finish(w.sim.Step(func(core *worker.Worker) {
+		w.updateClients(w.sim.Step(func(core *worker.Worker) {
 			if !tried {
 				tried, ran = try(core)
 			}
@@ -188,7 +198,7 @@ func (w *World) stepUntilRun(try func(*worker.Worker) (tried, done bool)) (ran b
 	return false
 }
 
-// Ask is the server's: it makes a call from outside, and runs ticks until that is answered. Jobs need no such help, for each is run
+// Ask makes a call from outside, as a server's Ask does, and runs ticks until that is answered. Jobs need no such help, for each is run
 // whole between two ticks.
 func (w *World) Ask(target throng.Target, key string, message, reply any) error {
 	w.t.Helper()
@@ -196,7 +206,10 @@ func (w *World) Ask(target throng.Target, key string, message, reply any) error 
 	ask, read, err := gateway.Game.NewAsk(target, key, message, reply)
 	answered := false
 	if err == nil {
-		_, err = gateway.Gateway.Ask(ask, func(a stream.Answer) { answered, err = true, read(a) })
+		_, err = gateway.Gateway.Ask(ask, func(a stream.Answer) {
+			answered = true
+			err = read(a)
+		})
 	}
 	w.Until("the call is answered", func() bool { return answered || err != nil })
 	return err
@@ -220,7 +233,12 @@ func With[K any, P throng.Embeds[K]](w *World, id throng.ID, hook func(P, *thron
 
 // Find returns a view of an entity between ticks, if it lives and is a K.
 func Find[K any, P throng.Embeds[K]](w *World, id throng.ID) (view throng.View[K], found bool) {
-	if e := w.sim.See(wire.EntityID(id)); e != nil && (e.Kind().Type == reflect.TypeFor[K]() || reflect.TypeFor[K]() == reflect.TypeFor[throng.Entity]()) {
+	e := w.sim.See(wire.EntityID(id))
+	if e == nil {
+		return view, false
+	}
+	wanted := reflect.TypeFor[K]()
+	if wanted == e.Kind().Type || wanted == reflect.TypeFor[throng.Entity]() {
 		return throng.Find[K, P](tickOf(e.Worker()), id)
 	}
 	return view, false
@@ -232,7 +250,8 @@ func tickOf(core *worker.Worker) *throng.Tick {
 	return t
 }
 
-func (w *World) finish(err error) {
+// updateClients follows each advance of the server, and fails the test if that has returned an error.
+func (w *World) updateClients(err error) {
 	w.t.Helper()
 	if err != nil {
 		w.t.Fatalf("%v", err)
@@ -277,18 +296,19 @@ func (w *World) Stats() Stats {
 		all[n.ID] = n.Worker.Stats()
 	}
 	for _, n := range w.sim.Workers {
-		ws, entities := all[n.ID], worker.Population(n.ID, all)
-		s.Entities = s.Entities + entities
+		ws := all[n.ID]
+		entities := worker.Population(n.ID, all)
+		s.Entities += entities
 		s.PerWorker = append(s.PerWorker, entities)
-		s.Asleep = s.Asleep + ws.Asleep
-		s.Runs = s.Runs + ws.Runs
+		s.Asleep += ws.Asleep
+		s.Runs += ws.Runs
 		s.Paused += ws.PausedCount
 		count(ws.Faults)
 	}
 	for _, n := range w.sim.Gateways {
 		gs := n.Gateway.Stats()
-		s.Clients = s.Clients + gs.Clients
-		s.Queued = s.Queued + gs.Queued
+		s.Clients += gs.Clients
+		s.Queued += gs.Queued
 		count(gs.Faults)
 	}
 	s.Handovers = w.sim.Handovers()

@@ -9,10 +9,10 @@ import (
 	"github.com/throng/throng/internal/host/front"
 )
 
-// AccessFlags names those that [GatewayAccess] adds.
+// AccessFlags names the flags that [GatewayAccess] adds.
 var AccessFlags = []string{"token-key-file", "token-issuer", "token-audience", "oidc-issuer", "guests", "origins", "tls-cert", "tls-key", "allow-cleartext-tokens"}
 
-// AdminTokenFlag adds that flag, and returns what reads the token.
+// AdminTokenFlag adds --admin-token-file, and returns what reads the token.
 func AdminTokenFlag(cmd *cobra.Command) func() (string, error) {
 	return SecretFlag(cmd, "admin-token-file", adminTokenVariable, "the token that the admin address asks for")
 }
@@ -29,7 +29,7 @@ func GatewayAccess(cmd *cobra.Command, access *front.Access) func() error {
 	return tokenFlags(cmd, &access.Tokens)
 }
 
-// accessFlags adds all that a process has.
+// accessFlags adds all the flags of access that a process has, and returns what finishes reading them.
 func accessFlags(cmd *cobra.Command, config *host.Config) func() error {
 	adminToken := AdminTokenFlag(cmd)
 	finish := func() error { return nil }

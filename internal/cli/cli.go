@@ -1,4 +1,4 @@
-// Package cli is the command line that every game's binary has, and the manners that all its commands
+// Package cli is the command line that every game's binary has, and the conventions that all its commands
 // share: results on stdout as a table or as JSON, logs on stderr, and exit codes.
 package cli
 
@@ -26,7 +26,7 @@ func (e BadInput) Error() string { return e.Err.Error() }
 func (e BadInput) Unwrap() error { return e.Err }
 
 // Badf returns a BadInput.
-func Badf(format string, args ...any) error { return BadInput{fmt.Errorf(format, args...)} }
+func Badf(format string, args ...any) error { return BadInput{Err: fmt.Errorf(format, args...)} }
 
 // Root returns the commands of a binary. game is called once flags are parsed.
 func Root(name, short string, game func() *throng.Game) *cobra.Command {
@@ -38,8 +38,9 @@ func Root(name, short string, game func() *throng.Game) *cobra.Command {
 	root.PersistentFlags().Bool("verbose", false, "log each client's coming and going")
 	root.PersistentFlags().Bool("log-json", false, "write the log as JSON lines")
 	addVersion(root)
-	root.AddCommand(serve(name, game), workerRole(name, game), gatewayRole(name, game), copyStore(name), config(name, game), explain(name, game), generate(name, game), backup(name), signToken(name, game))
-	root.AddCommand(check(name, game), migrate(name, game))
+	root.AddCommand(serveCommand(name, game), workerCommand(name, game), gatewayCommand(name, game))
+	root.AddCommand(configCommand(name, game), explainCommand(name, game), generateCommand(name, game), tokenCommand(name, game))
+	root.AddCommand(backupCommand(name), copyCommand(name), checkCommand(name, game), migrateCommand(name, game))
 	return root
 }
 
@@ -85,7 +86,8 @@ func Run(ctx context.Context, root *cobra.Command, args []string, stdout, stderr
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		_, _ = fmt.Fprintf(stderr, "%s: %s\n", root.Name(), line)
 	}
-	if _, bad := errors.AsType[BadInput](err); bad || !running {
+	_, bad := errors.AsType[BadInput](err)
+	if bad || !running {
 		return 2
 	}
 	return 1

@@ -14,7 +14,7 @@ import (
 	"github.com/throng/throng/internal/store/sqlite"
 )
 
-func copyStore(name string) *cobra.Command {
+func copyCommand(name string) *cobra.Command {
 	var data string
 	cmd := &cobra.Command{
 		Use: "copy", Short: "Copy a stopped world from its folder into an empty PostgreSQL database", Args: cobra.NoArgs,
@@ -49,8 +49,10 @@ func copyStore(name string) *cobra.Command {
 
 // blameStore marks the errors that come of naming the wrong store.
 func blameStore(err error) error {
-	if errors.Is(err, persist.ErrStoreURL) || errors.Is(err, postgres.ErrURL) || errors.Is(err, store.ErrNotEmpty) || errors.Is(err, store.ErrEmpty) {
-		return BadInput{err}
+	for _, wrongStore := range []error{persist.ErrStoreURL, postgres.ErrURL, store.ErrNotEmpty, store.ErrEmpty} {
+		if errors.Is(err, wrongStore) {
+			return BadInput{Err: err}
+		}
 	}
 	return err
 }

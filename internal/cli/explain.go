@@ -22,7 +22,7 @@ type explained[E any] struct {
 	Entities []E `json:"entities"`
 }
 
-func explain(name string, game func() *throng.Game) *cobra.Command {
+func explainCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "explain [SCENE.json]", Short: "Say what one viewer holds, how often and why: in a scene, or on a running server", Args: cobra.MaximumNArgs(1),
 		Example: "  " + name + " explain scene.json --set observer.visibility_budget=20\n  " + name + " explain --client Ada --entity 1099511627784",
@@ -34,12 +34,14 @@ func explain(name string, game func() *throng.Game) *cobra.Command {
 	client := cmd.Flags().String("client", "", "the id or the name of a running server's client")
 	entity := cmd.Flags().Uint64("entity", 0, "the one entity to explain for that client")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch live := cmd.Flags().Changed("client"); {
-		case live == (len(args) == 1):
+		live := cmd.Flags().Changed("client")
+		hasScene := len(args) == 1
+		switch {
+		case live == hasScene:
 			return Badf("give either a scene's file or --client")
-		case !live && (*entity != 0 || cmd.Flags().Changed("admin")):
+		case hasScene && (*entity != 0 || cmd.Flags().Changed("admin")):
 			return Badf("--entity and --admin go with --client, not with a scene")
-		case !live:
+		case hasScene:
 			return explainScene(cmd, sources, game(), args[0])
 		case len(sources.files)+len(sources.sets) > 0:
 			return Badf("--config and --set go with a scene; a running server has its own settings")
@@ -50,7 +52,7 @@ func explain(name string, game func() *throng.Game) *cobra.Command {
 		}
 		token, err := adminToken()
 		if err != nil {
-			return BadInput{err}
+			return BadInput{Err: err}
 		}
 		return explainLive(cmd, token, "http://"+admin+"/api/explain?"+query.Encode())
 	}
@@ -60,12 +62,12 @@ func explain(name string, game func() *throng.Game) *cobra.Command {
 func explainScene(cmd *cobra.Command, sources *Sources, game *throng.Game, file string) error {
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return BadInput{err}
+		return BadInput{Err: err}
 	}
 	s, warnings, err := scene.Parse(file, data)
 	Warn(cmd, warnings)
 	if err != nil {
-		return BadInput{err}
+		return BadInput{Err: err}
 	}
 	own := worker.DefinitionOf(game).Schema.Classes
 	classes, _ := s.Classes(own)
@@ -80,7 +82,7 @@ func explainLive(cmd *cobra.Command, token, address string) error {
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return BadInput{err}
+		return BadInput{Err: err}
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)

@@ -12,7 +12,7 @@ import (
 // CountVar adds a flag for a whole number, which is refused unless it is from low to high.
 func CountVar(cmd *cobra.Command, p *int, name string, value, low, high int, usage string) {
 	*p = value
-	cmd.Flags().Var(&count{p, low, high}, name, usage)
+	cmd.Flags().Var(&count{value: p, low: low, high: high}, name, usage)
 }
 
 type count struct {
@@ -47,7 +47,10 @@ func (a *address) Type() string { return "HOST:PORT" }
 
 func (a *address) Set(text string) error {
 	_, port, err := net.SplitHostPort(text)
-	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
 		return fmt.Errorf("it must be HOST:PORT, such as %s", cmp.Or(*a, "127.0.0.1:7779"))
 	}
 	*a = address(text)

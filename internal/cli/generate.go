@@ -11,7 +11,7 @@ import (
 	"github.com/throng/throng/internal/worker"
 )
 
-func generate(name string, game func() *throng.Game) *cobra.Command {
+func generateCommand(name string, game func() *throng.Game) *cobra.Command {
 	example := "  " + name + " generate ts --out game.ts"
 	var out string
 	group := Group("generate", "Print the game's types for a client", example)
@@ -20,11 +20,11 @@ func generate(name string, game func() *throng.Game) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			g := game()
 			if err := g.Check(); err != nil {
-				return BadInput{err}
+				return BadInput{Err: err}
 			}
 			source := bindings.TypeScript(&worker.DefinitionOf(g).Schema)
 			if out != "" {
-				if err := os.WriteFile(out, []byte(source), 0o666); err != nil || !JSON(cmd) {
+				if err := os.WriteFile(out, []byte(source), 0o666); err != nil {
 					return err
 				}
 			}
@@ -32,6 +32,9 @@ func generate(name string, game func() *throng.Game) *cobra.Command {
 				return Print(cmd, struct {
 					Source string `json:"source"`
 				}{source})
+			}
+			if out != "" {
+				return nil
 			}
 			_, err := fmt.Fprint(cmd.OutOrStdout(), source)
 			return err

@@ -28,20 +28,23 @@ func Print(cmd *cobra.Command, result any) error {
 	for _, field := range reflect.VisibleFields(reflect.TypeOf(result)) {
 		value := reflect.ValueOf(result).FieldByIndex(field.Index)
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Anonymous || value.Kind() == reflect.Slice && value.Len() == 0 {
-			continue
-		}
-		if value.Kind() == reflect.Slice {
+		switch {
+		case field.Anonymous:
+			// Its own fields follow.
+		case value.Kind() == reflect.Slice:
 			printRows(table, value)
-		} else if options == "" || !value.IsZero() {
+		case options == "" || !value.IsZero():
 			_, _ = fmt.Fprintf(table, "%s\t%s\n", name, cell(value)) // Flush reports a failure
 		}
 	}
 	return table.Flush()
 }
 
-// printRows prints a slice of structs under their keys, and a blank line.
+// printRows prints a slice of structs under their keys, and a blank line. It prints nothing for an empty slice.
 func printRows(table io.Writer, rows reflect.Value) {
+	if rows.Len() == 0 {
+		return
+	}
 	var names []string
 	fields := slices.DeleteFunc(reflect.VisibleFields(rows.Type().Elem()), func(f reflect.StructField) bool { return f.Anonymous })
 	for _, field := range fields {

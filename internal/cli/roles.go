@@ -20,20 +20,20 @@ import (
 
 const roleExample = " --etcd http://127.0.0.1:2379 --store postgres://throng@127.0.0.1/throng --secret-file secret"
 
-func workerRole(name string, game func() *throng.Game) *cobra.Command {
+func workerCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{Use: "worker", Short: "Run one worker of a cluster", Args: cobra.NoArgs, Example: "  " + name + " worker" + roleExample}
 	config := &host.Config{Workers: 1}
 	// Several workers share a machine, one for each core.
 	adminFlag(cmd, &config.Admin, "127.0.0.1:0")
-	running(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
+	runHost(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
 	return cmd
 }
 
-func gatewayRole(name string, game func() *throng.Game) *cobra.Command {
+func gatewayCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{Use: "gateway", Short: "Run one gateway of a cluster", Args: cobra.NoArgs, Example: "  " + name + " gateway" + roleExample}
 	config := &host.Config{}
 	gatewayFlags(cmd, config)
-	running(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
+	runHost(cmd, game, config, announce(cmd), clusterFlags(cmd, config))
 	return cmd
 }
 
@@ -62,17 +62,21 @@ func clusterFlags(cmd *cobra.Command, config *host.Config) func() error {
 			return errors.New("name the world's store with --store or " + StoreVariable)
 		}
 		for url := range strings.SplitSeq(cmp.Or(*urls, os.Getenv(etcdVariable)), ",") {
-			c.Etcd.URLs = append(c.Etcd.URLs, strings.TrimSpace(url))
-			if err := etcd.CheckURL(strings.TrimSpace(url)); err != nil {
+			url = strings.TrimSpace(url)
+			if err := etcd.CheckURL(url); err != nil {
 				return fmt.Errorf("--etcd: %w", err)
 			}
+			c.Etcd.URLs = append(c.Etcd.URLs, url)
 		}
 		text, err := secret()
-		c.Secret = link.Secret(text)
-		if err == nil && text == "" {
-			err = errors.New("give every process of the cluster the same secret, with --secret-file or " + SecretVariable + "; `openssl rand -hex 32` makes one")
+		if err != nil {
+			return err
 		}
-		if err := cmp.Or(err, c.Secret.Check()); err != nil {
+		if text == "" {
+			return errors.New("give every process of the cluster the same secret, with --secret-file or " + SecretVariable + "; `openssl rand -hex 32` makes one")
+		}
+		c.Secret = link.Secret(text)
+		if err := c.Secret.Check(); err != nil {
 			return err
 		}
 		c.Etcd.TLS, err = clientTLS(*authority, *certificate, *key)
@@ -87,17 +91,21 @@ func clientTLS(authority, certificate, key string) (*tls.Config, error) {
 	config := &tls.Config{}
 	if authority != "" {
 		pem, err := os.ReadFile(authority)
+		if err != nil {
+			return nil, fmt.Errorf("--etcd-ca: %w", err)
+		}
 		config.RootCAs = x509.NewCertPool()
-		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--etcd-ca: %w", cmp.Or(err, fmt.Errorf("%s has no certificate in PEM", authority)))
+		found := config.RootCAs.AppendCertsFromPEM(pem)
+		if !found {
+			return nil, fmt.Errorf("--etcd-ca: %s has no certificate in PEM", authority)
 		}
 	}
 	if certificate+key != "" {
 		pair, err := tls.LoadX509KeyPair(certificate, key)
-		config.Certificates = []tls.Certificate{pair}
 		if err != nil {
 			return nil, fmt.Errorf("--etcd-cert and --etcd-key: %w", err)
 		}
+		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
 }

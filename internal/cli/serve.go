@@ -18,7 +18,7 @@ import (
 
 const defaultAdmin = "127.0.0.1:7778"
 
-func serve(name string, game func() *throng.Game) *cobra.Command {
+func serveCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the whole world in this process", Args: cobra.NoArgs,
 		Example: "  " + name + " serve --workers 4 --data throng-data",
@@ -27,6 +27,7 @@ func serve(name string, game func() *throng.Game) *cobra.Command {
 	return cmd
 }
 
+// announce prints a world's addresses, and then lets the world run.
 func announce(cmd *cobra.Command) func(context.Context, *host.Host) error {
 	return func(ctx context.Context, h *host.Host) error {
 		err := PrintAddresses(cmd, h)
@@ -63,29 +64,30 @@ func Serving(cmd *cobra.Command, game func() *throng.Game, keepsNothing bool, wh
 	CountVar(cmd, &config.Workers, "workers", 1, 1, 256, "how many workers run the entities, each on one core")
 	DataFlag(cmd, &config.Data)
 	ephemeral := cmd.Flags().Bool("ephemeral", keepsNothing, "keep nothing on disk")
-	running(cmd, game, &config, while, func() error {
-		// Naming a folder overrides a default of keeping nothing.
-		switch named := cmd.Flags().Changed("data"); {
-		case config.Data == "":
+	runHost(cmd, game, &config, while, func() error {
+		if config.Data == "" {
 			return Badf("--data must name a folder; --ephemeral keeps nothing")
-		case *ephemeral && (!named || cmd.Flags().Changed("ephemeral")):
+		}
+		// Naming a folder overrides a default of keeping nothing.
+		overridden := cmd.Flags().Changed("data") && !cmd.Flags().Changed("ephemeral")
+		if *ephemeral && !overridden {
 			config.Data = ""
 		}
 		return nil
 	})
 }
 
-// running makes a command run a host, once prepare has finished its config.
-func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, while func(context.Context, *host.Host) error, prepare func() error) {
+// runHost makes a command run a host, once prepare has finished its config.
+func runHost(cmd *cobra.Command, game func() *throng.Game, config *host.Config, while func(context.Context, *host.Host) error, prepare func() error) {
 	sources := SettingsFlags(cmd)
 	readAccess := accessFlags(cmd, config)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := cmp.Or(prepare(), readAccess()); err != nil {
-			return BadInput{err}
+			return BadInput{Err: err}
 		}
 		g := game()
 		own := g.Settings().Clone()
-		signals := hangUps()
+		signals := catchHangUps()
 		defer signal.Stop(signals)
 		if err := sources.Apply(g); err != nil {
 			return err
@@ -97,7 +99,7 @@ func running(cmd *cobra.Command, game func() *throng.Game, config *host.Config, 
 				return nil
 			}
 			if _, bad := errors.AsType[httpd.AccessError](err); bad {
-				return BadInput{err}
+				return BadInput{Err: err}
 			}
 			return blameStore(err)
 		}
@@ -129,7 +131,8 @@ func PrintAddresses(cmd *cobra.Command, h *host.Host) error {
 
 // Dialable turns an address that means "every interface" into one that reaches this machine.
 func Dialable(address string) string {
-	if host, port, _ := net.SplitHostPort(address); net.ParseIP(host).IsUnspecified() {
+	host, port, _ := net.SplitHostPort(address)
+	if net.ParseIP(host).IsUnspecified() {
 		return net.JoinHostPort("127.0.0.1", port)
 	}
 	return address

@@ -38,15 +38,16 @@ func (s *Sources) read() (changes []settings.Change, _ error) {
 	for _, name := range s.files {
 		data, err := os.ReadFile(name)
 		if err != nil {
-			return nil, BadInput{err}
+			return nil, BadInput{Err: err}
 		}
 		more, err := tuning.Parse(name, data)
 		if err != nil {
-			return nil, BadInput{err}
+			return nil, BadInput{Err: err}
 		}
 		changes = append(changes, more...)
 	}
-	changes = slices.Concat(changes, tuning.FromEnvironment(slices.DeleteFunc(os.Environ(), isSecret)))
+	variables := slices.DeleteFunc(os.Environ(), isSecret)
+	changes = append(changes, tuning.FromEnvironment(variables)...)
 	for _, pair := range s.sets {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
@@ -57,7 +58,7 @@ func (s *Sources) read() (changes []settings.Change, _ error) {
 	return changes, nil
 }
 
-// Apply makes the changes to a game's settings, and checks the game. also are classes that it does not have.
+// Apply makes the changes to a game's settings, and checks the game. also are further classes that the settings may name.
 func (s *Sources) Apply(game *throng.Game, also ...relevance.Class) error {
 	changes, err := s.read()
 	if err != nil {
@@ -69,7 +70,7 @@ func (s *Sources) Apply(game *throng.Game, also ...relevance.Class) error {
 		err = game.Check()
 	}
 	if err != nil {
-		return BadInput{err}
+		return BadInput{Err: err}
 	}
 	Warn(s.cmd, worker.DefinitionOf(game).Warnings(game.Settings(), also...))
 	return nil
@@ -82,8 +83,8 @@ func Warn(cmd *cobra.Command, warnings []string) {
 	}
 }
 
-// hangUps is called before a world starts, since a SIGHUP that nobody takes ends the process.
-func hangUps() chan os.Signal {
+// catchHangUps is called before a world starts, since a SIGHUP that nobody takes ends the process.
+func catchHangUps() chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)
 	return signals
@@ -109,7 +110,7 @@ func (s *Sources) reload(ctx context.Context, signals chan os.Signal, own *setti
 	}
 }
 
-func config(name string, game func() *throng.Game) *cobra.Command {
+func configCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "config", Short: "Print the settings in force", Args: cobra.NoArgs,
 		Example: "  " + name + " config --config throng.toml --set observer.full_rate_cap=12",
@@ -130,7 +131,7 @@ func config(name string, game func() *throng.Game) *cobra.Command {
 		}
 		var table struct{ Rows []row }
 		for _, k := range g.Settings().Keys() {
-			table.Rows = append(table.Rows, row{k.Name, k.Text, k.Unit})
+			table.Rows = append(table.Rows, row{Key: k.Name, Value: k.Text, Unit: k.Unit})
 		}
 		return Print(cmd, table)
 	}

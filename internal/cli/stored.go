@@ -30,10 +30,10 @@ func storedWorldFlags(cmd *cobra.Command) *storedWorld {
 	return w
 }
 
-// inFolder reports whether it is in --data. That flag counts before the environment's store.
+// inFolder reports whether the world is in --data. That flag counts before the environment's store.
 func (w *storedWorld) inFolder() bool { return w.url() == "" || w.cmd.Flags().Changed("data") }
 
-// use opens the world, which may be running, for some work. It makes none if there is none.
+// use opens the world, which may be running, for some work. It fails if there is no world, and does not make one.
 func (w *storedWorld) use(game *worker.Definition, work func(*store.Store) error) error {
 	if w.cmd.Flags().Changed("data") && w.cmd.Flags().Changed("store") {
 		return Badf("give either --data or --store")
@@ -64,7 +64,7 @@ func (w *storedWorld) openDatabase() (store.Database, error) {
 	return sqlite.Share(file)
 }
 
-func check(name string, game func() *throng.Game) *cobra.Command {
+func checkCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check", Short: "Say what this build would do with a stored world, and change nothing", Args: cobra.NoArgs,
 		Example: "  " + name + " check --data throng-data",
@@ -90,7 +90,7 @@ func unreadableIn(r survey.Report) error {
 	return nil
 }
 
-func migrate(name string, game func() *throng.Game) *cobra.Command {
+func migrateCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "migrate", Short: "Rewrite every stored record in this build's form", Args: cobra.NoArgs,
 		Example: "  " + name + " migrate --data throng-data",

@@ -26,7 +26,7 @@ func tokenFlags(cmd *cobra.Command, config *token.Config) func() error {
 	}
 }
 
-func signToken(name string, game func() *throng.Game) *cobra.Command {
+func tokenCommand(name string, game func() *throng.Game) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "token ACCOUNT", Short: "Sign a token with which an account can join", Args: cobra.ExactArgs(1),
 		Example: "  " + name + " token ada --token-key-file key --name Ada --claim level=12 --for 1h",
@@ -43,23 +43,26 @@ func signToken(name string, game func() *throng.Game) *cobra.Command {
 		if name, is := claims["name"].(string); is {
 			*player = cmp.Or(*player, name)
 		}
-		err = cmp.Or(err, readKey(), (&protocol.JoinRequest{Name: *player, Account: args[0]}).Check())
+		account := args[0]
+		request := protocol.JoinRequest{Name: *player, Account: account}
+		err = cmp.Or(err, readKey(), request.Check())
 		switch {
 		case err != nil:
-			return BadInput{err}
+			return BadInput{Err: err}
 		case config.Key == "":
 			return Badf("give the key with --token-key-file or %s; `openssl rand -hex 32` makes one", tokenKeyVariable)
-		case *life < time.Second || args[0] == "":
+		case *life < time.Second || account == "":
 			return Badf("a token needs an account, and --for of 1s or more")
-		case *player != "":
+		}
+		if *player != "" {
 			claims["name"] = *player
 		}
 		expires := time.Now().Add(*life).UTC().Round(time.Second)
 		config.Audience = cmp.Or(config.Audience, worker.DefinitionOf(game()).Schema.Game)
-		text, err := token.Sign(config, args[0], expires, *reusable, claims)
+		text, err := token.Sign(config, account, expires, *reusable, claims)
 		switch {
 		case err != nil:
-			return BadInput{err}
+			return BadInput{Err: err}
 		case JSON(cmd):
 			return Print(cmd, map[string]any{"token": text, "expires": expires})
 		}

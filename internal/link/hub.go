@@ -15,7 +15,7 @@ type Hub struct {
 	Node wire.Node
 	// Posted has a value when some pipe may have something to take.
 	Posted chan struct{}
-	// Tick is the newest that the node has reached, for those that it greets.
+	// Tick is the newest that the node has reached, for the nodes that it greets.
 	Tick atomic.Int64
 
 	// port is nil if all the other nodes are in this process.
@@ -39,24 +39,26 @@ func NewHub(node wire.Node) *Hub {
 func Wire(a, b *Hub) {
 	ab := a.Pipe(b.Node)
 	ba := b.Pipe(a.Node)
-	ab.twin, ba.twin = ba, ab
+	ab.twin = ba
+	ba.twin = ab
 }
 
-// Pipe returns the pipe to a node. That to one which is gone leads nowhere.
+// Pipe returns the pipe to a node. The pipe to a node that is gone leads nowhere.
 func (h *Hub) Pipe(to wire.Node) *Pipe {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	p := h.pipes[to]
 	if p == nil {
-		p = (&Pipe{posted: h.Posted, broken: time.Now(), closed: h.view.Gone(to) || h.ctx.Err() != nil})
-		if !p.closed {
+		closed := h.view.Gone(to) || h.ctx.Err() != nil
+		p = &Pipe{posted: h.Posted, broken: time.Now(), closed: closed}
+		if !closed {
 			h.pipes[to] = p
 		}
 	}
 	return p
 }
 
-// Follow closes the pipes to the nodes that are gone, and dials those that are older than this one.
+// Follow closes the pipes to the nodes that are gone, and dials the nodes that are older than this one.
 // Gateways have nothing to say to each other.
 func (h *Hub) Follow(v *directory.View) {
 	h.mu.Lock()
@@ -74,8 +76,13 @@ func (h *Hub) Follow(v *directory.View) {
 	}
 	h.mu.Unlock()
 	self := v.Member(h.Node)
+	if h.port == nil || self == nil {
+		return
+	}
 	for _, m := range v.Members {
-		if h.port != nil && self != nil && m.Node < h.Node && before.Member(m.Node) == nil && (!m.Gateway || !self.Gateway) {
+		isNew := before.Member(m.Node) == nil
+		bothGateways := m.Gateway && self.Gateway
+		if m.Node < h.Node && isNew && !bothGateways {
 			go h.port.keepDialing(h, m, h.Pipe(m.Node))
 		}
 	}
@@ -89,10 +96,7 @@ func (h *Hub) Awaited() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, p := range h.pipes {
-		p.mu.Lock()
-		full := len(p.in) >= Limit
-		p.mu.Unlock()
-		if full {
+		if p.untaken() >= Limit {
 			return true
 		}
 	}
@@ -111,7 +115,10 @@ func (h *Hub) Waiting() (most int) {
 
 // The times after which a node with a broken link gives up its place. Both are longer than a lease, so the other
 // end is alive, and the world cannot go on with both.
-const isolatedAfter, partedAfter = 4 * time.Second, 7 * time.Second
+const (
+	isolatedAfter = 4 * time.Second
+	partedAfter   = 7 * time.Second
+)
 
 // Parted returns a node whose link has been broken for so long that this one should leave, or 0. A node that has
 // lost most of its links goes first, and then the newer of each pair. Time before since does not count.
@@ -120,14 +127,13 @@ func (h *Hub) Parted(since time.Time) (from wire.Node) {
 	defer h.mu.Unlock()
 	var lost []wire.Node
 	for n, p := range h.pipes {
-		p.mu.Lock()
-		if broken := min(time.Since(p.broken), time.Since(since)); p.twin == nil && p.line == nil && broken > isolatedAfter {
+		broken := min(p.brokenFor(), time.Since(since))
+		if broken > isolatedAfter {
 			lost = append(lost, n)
-			if n < h.Node && broken > partedAfter {
-				from = n
-			}
 		}
-		p.mu.Unlock()
+		if broken > partedAfter && n < h.Node {
+			from = n
+		}
 	}
 	if len(lost) > 1 && 2*len(lost) > len(h.pipes) {
 		return lost[0]

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A line that has nothing to say sends an empty frame each heartbeat, and one that is silent for silence is cut.
+	// A line that has nothing to say sends an empty frame each heartbeat, and a line that hears nothing for the time of silence is cut.
 	heartbeat = 100 * time.Millisecond
 	silence   = 1500 * time.Millisecond
 	// A frame is five numbers, and then whole ticks' records: their length, the bytes taken, a tick, its UTC, and how long ago it fell.
@@ -49,8 +49,11 @@ func (p *Pipe) unplug() (received uint64) {
 		p.line = nil
 		p.broken = time.Now()
 	}
-	return p.taken + uint64(len(p.in))
+	return p.received()
 }
+
+// received returns how many bytes have ever come. The lock must be held.
+func (p *Pipe) received() uint64 { return p.taken + uint64(len(p.in)) }
 
 // carry runs the pipe over a connection until that fails. ours and theirs are the greetings that began it.
 func (p *Pipe) carry(conn *tls.Conn, ours, theirs *greeting) error {
@@ -58,11 +61,16 @@ func (p *Pipe) carry(conn *tls.Conn, ours, theirs *greeting) error {
 	defer l.cut()
 	p.mu.Lock()
 	// Two connections may be greeted at once, and only the first can go on from where it said.
-	if p.closed || p.line != nil || ours.Received != p.taken+uint64(len(p.in)) || l.sent < p.acked || l.sent > p.acked+uint64(len(p.out)) {
+	canReceive := ours.Received == p.received()
+	canSend := l.sent >= p.acked && l.sent <= p.acked+uint64(len(p.out))
+	inStep := canReceive && canSend
+	if p.closed || p.line != nil || !inStep {
 		p.mu.Unlock()
 		return errOutOfStep
 	}
-	p.line, p.theirs, p.floor = l, theirs.Build, theirs.Tick
+	p.line = l
+	p.theirs = theirs.Build
+	p.floor = theirs.Tick
 	p.mu.Unlock()
 
 	done := make(chan struct{})
@@ -83,7 +91,8 @@ func (p *Pipe) write(l *line, done chan struct{}) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	_ = l.conn.SetWriteDeadline(time.Time{}) // the reader notices an end that has stopped
-	for frame := []byte(nil); ; {
+	var frame []byte
+	for {
 		p.mu.Lock()
 		if p.line != l {
 			p.mu.Unlock()
@@ -91,7 +100,7 @@ func (p *Pipe) write(l *line, done chan struct{}) {
 		}
 		records := p.out[l.sent-p.acked:]
 		frame = appendFrame(frame[:0], records, p.taken, &p.said)
-		l.sent = l.sent + uint64(len(records))
+		l.sent += uint64(len(records))
 		p.mu.Unlock()
 		if _, err := l.conn.Write(frame); err != nil {
 			return
@@ -117,14 +126,18 @@ func appendFrame(b, records []byte, taken uint64, said *Beat) []byte {
 func (p *Pipe) read(l *line, from io.Reader) error {
 	var header [headerBytes]byte
 	var records bytes.Buffer
-	for ; ; records.Reset() {
+	for {
+		records.Reset()
 		if _, err := io.ReadFull(from, header[:]); err != nil {
 			return err
 		}
 		r := wire.NewReader(header[:])
 		size := r.Uint64()
 		acked := r.Uint64()
-		beat := Beat{Tick: wire.Tick(r.Uint64()), UTC: time.Unix(0, int64(r.Uint64())), Due: time.Now().Add(-time.Duration(r.Uint64()))}
+		tick := wire.Tick(r.Uint64())
+		utc := time.Unix(0, int64(r.Uint64()))
+		late := time.Duration(r.Uint64())
+		beat := Beat{Tick: tick, UTC: utc, Due: time.Now().Add(-late)}
 		// A sender holds back at Limit, which its last tick may have passed by any amount that it could make.
 		if size > 16*Limit {
 			return errOutOfStep
@@ -132,22 +145,24 @@ func (p *Pipe) read(l *line, from io.Reader) error {
 		if _, err := io.CopyN(&records, from, int64(size)); err != nil {
 			return err
 		}
-		if !p.accept(l, records.Bytes(), acked, &beat) {
-			return errOutOfStep
+		if err := p.accept(l, records.Bytes(), acked, &beat); err != nil {
+			return err
 		}
 	}
 }
 
-func (p *Pipe) accept(l *line, records []byte, acked uint64, beat *Beat) bool {
+// accept takes in one frame, and forgets the bytes that it acknowledges.
+func (p *Pipe) accept(l *line, records []byte, acked uint64, beat *Beat) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.line != l || acked < p.acked || acked > l.sent {
-		return false
+		return errOutOfStep
 	}
 	if acked > p.acked {
-		p.out = p.out[:copy(p.out, p.out[acked-p.acked:])]
+		kept := copy(p.out, p.out[acked-p.acked:])
+		p.out = p.out[:kept]
 		p.acked = acked
 	}
 	p.receive(records, beat)
-	return true
+	return nil
 }

@@ -61,7 +61,8 @@ func TestStreamsLoseNothingThroughBreaksAndAreBounded(t *testing.T) {
 	const batch = 5000
 	for round := 0; port.Breaks.Load() < 10 || len(got[0]) < len(sent[1]) || len(got[1]) < len(sent[0]); round++ {
 		for i, p := range pipes {
-			if records := make([]byte, batch); port.Breaks.Load() < 10 {
+			if port.Breaks.Load() < 10 {
+				records := make([]byte, batch)
 				_, _ = random.Read(records)
 				p.Post(records, nil)
 				sent[i] = append(sent[i], records...)

@@ -30,7 +30,7 @@ type Pipe struct {
 	twin *Pipe
 
 	mu sync.Mutex
-	// in has the bytes from taken up to received.
+	// in has the bytes that have come and are not yet taken, which start at taken. spare is the buffer that Take last returned.
 	in, spare []byte
 	taken     uint64
 	heard     Beat
@@ -82,7 +82,7 @@ func (p *Pipe) deliver(records []byte, beat *Beat) {
 func (p *Pipe) receive(records []byte, beat *Beat) {
 	p.in = append(p.in, records...)
 	if beat != nil && beat.Tick > p.heard.Tick {
-		p.heard = Beat{beat.Tick, beat.UTC, beat.Due, time.Now()}
+		p.heard = Beat{Tick: beat.Tick, UTC: beat.UTC, Due: beat.Due, Heard: time.Now()}
 	}
 	if len(records) > 0 {
 		signal(p.posted)
@@ -90,14 +90,17 @@ func (p *Pipe) receive(records []byte, beat *Beat) {
 }
 
 // Take returns all that has come, which is valid until the next Take. The first time after a process has been
-// met, it also returns that one's build.
+// met, it also returns that process's build.
 func (p *Pipe) Take() (records []byte, met *build.Build) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.in, p.spare, p.taken = p.spare[:0], p.in, p.taken+uint64(len(p.in))
+	records = p.in
+	p.taken += uint64(len(records))
+	p.in = p.spare[:0]
+	p.spare = records
 	met = p.theirs
 	p.theirs = nil
-	return p.spare, met
+	return records, met
 }
 
 // Heard returns the other end's last beat.
@@ -117,13 +120,28 @@ func (p *Pipe) Reached() (wire.Tick, bool) {
 // Waiting returns the bytes that have been posted and not yet taken.
 func (p *Pipe) Waiting() int {
 	if p.twin != nil {
-		p.twin.mu.Lock()
-		defer p.twin.mu.Unlock()
-		return len(p.twin.in)
+		return p.twin.untaken()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.out)
+}
+
+// untaken returns the bytes that have come and have not been taken.
+func (p *Pipe) untaken() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.in)
+}
+
+// brokenFor returns how long the pipe has been without a connection, or 0 if it has one or needs none.
+func (p *Pipe) brokenFor() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.twin != nil || p.line != nil {
+		return 0
+	}
+	return time.Since(p.broken)
 }
 
 func (p *Pipe) close() {

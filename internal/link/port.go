@@ -79,8 +79,11 @@ func NewPort(secret Secret, world string, b *build.Build, log *slog.Logger) (*Po
 // Serve answers until ctx ends.
 func (p *Port) Serve(ctx context.Context, listener net.Listener, routes http.Handler) error {
 	server := &http.Server{
-		Handler: routes, ReadHeaderTimeout: greetingTime, IdleTimeout: time.Minute, ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
-		TLSNextProto: map[string]func(*http.Server, *tls.Conn, http.Handler){protocol: func(_ *http.Server, c *tls.Conn, _ http.Handler) { p.answer(c) }},
+		Handler:           routes,
+		ReadHeaderTimeout: greetingTime,
+		IdleTimeout:       time.Minute,
+		ErrorLog:          slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
+		TLSNextProto:      map[string]func(*http.Server, *tls.Conn, http.Handler){protocol: func(_ *http.Server, c *tls.Conn, _ http.Handler) { p.answer(c) }},
 	}
 	context.AfterFunc(ctx, func() {
 		_ = server.Close()
@@ -97,8 +100,8 @@ func (p *Port) NewHub(node wire.Node) *Hub {
 	return h
 }
 
-// Probe returns the build of the process at an address if that could be linked with this one, and a [RefusedError] if it never could.
-// It must be able to reach this one at back, if that is given.
+// Probe returns the build of the process at an address if it could be linked with this process, and a [RefusedError] if it
+// never could. If back is given, the other process must be able to reach this one at that address.
 func (p *Port) Probe(ctx context.Context, address, back string) (*build.Build, error) {
 	conn, theirs, err := p.dial(ctx, address, &greeting{Back: back})
 	if err != nil {
@@ -125,7 +128,8 @@ func (p *Port) dial(ctx context.Context, address string, ours *greeting) (*tls.C
 	}
 	conn := c.(*tls.Conn)
 	var theirs *greeting
-	if err = p.greet(conn, ours); err == nil {
+	err = p.greet(conn, ours)
+	if err == nil {
 		theirs, err = readGreeting(conn)
 	}
 	if err == nil {
@@ -151,10 +155,12 @@ func (p *Port) greet(conn net.Conn, g *greeting) error {
 	g.World = p.world
 	g.Build = p.build
 	text, err := json.Marshal(g)
-	_ = conn.SetDeadline(time.Now().Add(greetingTime))
-	if err == nil {
-		_, err = conn.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), text...))
+	if err != nil {
+		return err
 	}
+	_ = conn.SetDeadline(time.Now().Add(greetingTime))
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(text)))
+	_, err = conn.Write(append(length, text...))
 	return err
 }
 
@@ -169,7 +175,8 @@ func readGreeting(conn net.Conn) (*greeting, error) {
 		return nil, err
 	}
 	g := &greeting{}
-	if err := json.Unmarshal(text, g); err != nil || g.Build == nil {
+	err = json.Unmarshal(text, g)
+	if err != nil || g.Build == nil {
 		return nil, fmt.Errorf("its greeting cannot be read: %w", errors.Join(err, io.ErrUnexpectedEOF))
 	}
 	return g, nil
@@ -198,16 +205,24 @@ func (p *Port) answer(conn *tls.Conn) {
 		return
 	}
 	pipe := h.Pipe(theirs.From)
-	ours = (&greeting{From: h.Node, To: theirs.From, Tick: wire.Tick(h.Tick.Load()), Received: pipe.unplug()})
-	if p.greet(conn, ours) == nil {
+	ours = restart(h, theirs.From, pipe)
+	if err := p.greet(conn, ours); err == nil {
 		p.carry(pipe, conn, ours, theirs)
 	}
 }
 
+// restart cuts a pipe's present connection, and returns the greeting for its next one.
+func restart(h *Hub, to wire.Node, pipe *Pipe) *greeting {
+	tick := wire.Tick(h.Tick.Load())
+	received := pipe.unplug()
+	return &greeting{From: h.Node, To: to, Tick: tick, Received: received}
+}
+
 func (p *Port) keepDialing(h *Hub, to directory.Member, pipe *Pipe) {
 	for !pipe.isClosed() {
-		ours := &greeting{From: h.Node, To: to.Node, Tick: wire.Tick(h.Tick.Load()), Received: pipe.unplug()}
-		if conn, theirs, err := p.dial(h.ctx, to.Link, ours); err == nil && theirs.From == to.Node {
+		ours := restart(h, to.Node, pipe)
+		conn, theirs, err := p.dial(h.ctx, to.Link, ours)
+		if err == nil && theirs.From == to.Node {
 			p.carry(pipe, conn, ours, theirs)
 		} else if err == nil {
 			_ = conn.NetConn().Close()
@@ -217,7 +232,8 @@ func (p *Port) keepDialing(h *Hub, to directory.Member, pipe *Pipe) {
 }
 
 func (p *Port) carry(pipe *Pipe, conn *tls.Conn, ours, theirs *greeting) {
-	if err := pipe.carry(conn, ours, theirs); !pipe.isClosed() {
+	err := pipe.carry(conn, ours, theirs)
+	if !pipe.isClosed() {
 		p.Breaks.Add(1)
 		p.log.Debug("a link broke", "to", theirs.From, "error", err)
 	}

@@ -18,7 +18,7 @@ const MinSecret = 26
 // Secret is what all the processes of a cluster share.
 type Secret string
 
-// Check refuses one that could be guessed.
+// Check refuses a secret that could be guessed.
 func (s Secret) Check() error {
 	if len(s) < MinSecret {
 		return fmt.Errorf("the cluster's secret has %d characters, and needs %d or more random ones; `openssl rand -hex 32` makes one", len(s), MinSecret)
@@ -26,7 +26,7 @@ func (s Secret) Check() error {
 	return nil
 }
 
-// Key returns 32 bytes that are for one purpose, and say nothing of any other's.
+// Key returns 32 bytes that are for one purpose, and say nothing of any other purpose's key.
 func (s Secret) Key(purpose string) []byte {
 	key, _ := hkdf.Key(sha256.New, []byte(s), nil, "throng "+purpose, 32) // the length is possible
 	return key
@@ -40,8 +40,11 @@ func (s Secret) config() (*tls.Config, error) {
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)}
 	der, err := x509.CreateCertificate(nil, template, template, key.Public(), key)
 	return &tls.Config{
-		Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}, MinVersion: tls.VersionTLS13,
-		ClientAuth: tls.RequireAnyClientCert, InsecureSkipVerify: true, SessionTicketsDisabled: true,
+		Certificates:           []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}},
+		MinVersion:             tls.VersionTLS13,
+		ClientAuth:             tls.RequireAnyClientCert,
+		InsecureSkipVerify:     true,
+		SessionTicketsDisabled: true,
 		VerifyConnection: func(c tls.ConnectionState) error {
 			if len(c.PeerCertificates) == 0 || !key.Public().(ed25519.PublicKey).Equal(c.PeerCertificates[0].PublicKey) {
 				return errStranger

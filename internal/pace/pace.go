@@ -1,6 +1,6 @@
 // Package pace keeps workers on one tick count and one calendar, though their machines' clocks differ and drift.
 // No worker leads: each follows whichever is furthest ahead, and waits for any that falls far behind.
-// It reads no clock. Times are durations on the worker's own, since any fixed moment.
+// It reads no clock. Times are durations on the worker's own clock, since any fixed moment.
 package pace
 
 import (
@@ -13,7 +13,7 @@ import (
 const (
 	// maxBehind is how much lost time a worker makes up. Racing through more would only keep it overloaded.
 	maxBehind = 250 * time.Millisecond
-	// farBehind is longer than a lost worker takes to be given up, so one that is this late is alive and must be waited for.
+	// farBehind is longer than a lost worker takes to be given up, so a worker that is this late is alive and must be waited for.
 	farBehind = 5 * time.Second
 	// The calendar is corrected by at most slew of the time that passes, unless it is more than jump wrong.
 	slew = 0.01
@@ -35,7 +35,8 @@ type Pacer struct {
 	// origin is when first fell, and looked when beats were last looked at.
 	origin, looked time.Duration
 	// offset is how far the world's calendar is ahead of this machine's.
-	offset   time.Duration
+	offset time.Duration
+	// followed says that the offset has been set from the oldest worker's calendar at least once.
 	followed bool
 }
 
@@ -50,7 +51,7 @@ func (p *Pacer) due(tick wire.Tick) time.Duration {
 
 // Due returns when a tick falls, and how much time the world has let go for being late.
 func (p *Pacer) Due(now time.Duration, tick wire.Tick, others []Beat) (due, slipped time.Duration) {
-	// A tick that another has run cannot be put off, so lateness is that of the furthest.
+	// A tick that another worker has run cannot be put off, so lateness is that of the furthest tick.
 	before := p.origin
 	furthest := tick
 	for _, b := range others {
@@ -68,10 +69,15 @@ func (p *Pacer) Due(now time.Duration, tick wire.Tick, others []Beat) (due, slip
 	return p.due(tick), max(0, p.origin-before)
 }
 
-// Waits reports whether a tick must wait for a worker that is behind. One that has only stopped is not waited for.
+// Waits reports whether a tick must wait for a worker that is behind. A worker that has only stopped is not waited for.
 func (p *Pacer) Waits(now time.Duration, tick wire.Tick, others []Beat) bool {
 	for _, b := range others {
-		if behind := p.settings.Duration(int64(tick - b.Tick)); b.Heard > 0 && (behind > farBehind || behind > maxBehind && now-b.Heard < maxBehind) {
+		if b.Heard <= 0 {
+			continue
+		}
+		behind := p.settings.Duration(int64(tick - b.Tick))
+		running := now-b.Heard < maxBehind
+		if behind > farBehind || behind > maxBehind && running {
 			return true
 		}
 	}
@@ -79,15 +85,16 @@ func (p *Pacer) Waits(now time.Duration, tick wire.Tick, others []Beat) bool {
 }
 
 // UTC returns the time of the tick that falls at due. zero is the time, by this machine's calendar, from which its
-// durations count. The world goes by the oldest worker's calendar, and oldest is nil for that one.
+// durations count. The world goes by the oldest worker's calendar, and oldest is nil for the oldest worker itself.
 func (p *Pacer) UTC(zero time.Time, due time.Duration, oldest *Beat) time.Time {
-	wrong, step := -p.offset, time.Duration(slew*float64(p.settings.Duration(1)))
-	if oldest != nil {
-		wrong = 0
-		if oldest.Heard > 0 {
-			wrong = oldest.UTC.Sub(zero.Add(oldest.Due)) - p.offset
-		}
-		if oldest.Heard > 0 && (!p.followed || wrong.Abs() > jump) {
+	step := time.Duration(slew * float64(p.settings.Duration(1)))
+	var wrong time.Duration
+	switch {
+	case oldest == nil:
+		wrong = -p.offset
+	case oldest.Heard > 0:
+		wrong = oldest.UTC.Sub(zero.Add(oldest.Due)) - p.offset
+		if !p.followed || wrong.Abs() > jump {
 			step = wrong.Abs()
 			p.followed = true
 		}

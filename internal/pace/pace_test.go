@@ -56,11 +56,12 @@ func (w *world) run(span time.Duration) (apart wire.Tick) {
 			}
 			utc := m.pacer.UTC(time.Unix(1e9, 0).Add(m.skew), due, oldest)
 			m.wentBackwards = m.wentBackwards || m.tick > 2 && !utc.After(m.utc)
-			m.tick = m.tick + 1
+			m.tick++
 			m.utc = utc
 			m.busyUntil = w.now + m.cost
 			for _, other := range w.machines {
-				if heard := other.clock(w.now + 300*time.Microsecond); other != m {
+				if other != m {
+					heard := other.clock(w.now + 300*time.Microsecond)
 					other.beats[i] = pace.Beat{Tick: m.tick, UTC: utc, Due: heard - min(now-due, 50*time.Millisecond), Heard: heard}
 				}
 				if !other.stopped {

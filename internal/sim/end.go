@@ -27,7 +27,7 @@ func (w *World) Connect(who stream.Identity, link Link) (e *End, err error) {
 	if len(w.Gateways) == 0 {
 		return nil, gateway.ErrNotReady
 	}
-	n := w.Gateways[w.made%uint64(len(w.Gateways))]
+	n := w.Gateways[w.endsMade%uint64(len(w.Gateways))]
 	e = w.newEnd(who, link)
 	if e.client, err = n.Gateway.Connect(w.now, who, (*serverEnd)(e)); err != nil {
 		return nil, err
@@ -37,9 +37,10 @@ func (w *World) Connect(who stream.Identity, link Link) (e *End, err error) {
 }
 
 func (w *World) newEnd(who stream.Identity, link Link) *End {
-	w.made++
+	w.endsMade++
 	e := &End{Link: link, world: w, who: who}
-	e.up.random, e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.made)), rand.New(rand.NewPCG(w.config.Seed, 2*w.made+1))
+	e.up.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.endsMade))
+	e.down.random = rand.New(rand.NewPCG(w.config.Seed, 2*w.endsMade+1))
 	return e
 }
 

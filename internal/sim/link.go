@@ -81,7 +81,7 @@ func (p *pipe) put(link *Link, now time.Duration, data []byte) {
 		p.queue = make([]packet, 0, 16)
 		p.spare = make([][]byte, 0, 16)
 	}
-	p.queue = slices.Insert(p.queue, at, packet{due, append(buf[:0], data...)})
+	p.queue = slices.Insert(p.queue, at, packet{due: due, data: append(buf[:0], data...)})
 }
 
 // receive returns the next packet that is due, which is valid until the next send.

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -56,65 +55,6 @@ func (n *Node) meet(other *Node) {
 	} else if other.Worker != nil {
 		n.Gateway.Meet(other.ID, other.build)
 	}
-}
-
-// line is the records on their way to a node from one other.
-type line struct {
-	from  wire.Node
-	data  []byte
-	marks []mark
-}
-
-type mark struct {
-	due time.Duration
-	end int
-}
-
-func (n *Node) line(from wire.Node) *line {
-	for _, l := range n.lines {
-		if l.from == from {
-			return l
-		}
-	}
-	n.lines = append(n.lines, &line{from: from})
-	return n.lines[len(n.lines)-1]
-}
-
-// due returns how many marks have arrived, and where they end. None overtakes another.
-func (l *line) due(now time.Duration) (marks, end int) {
-	for ; marks < len(l.marks) && l.marks[marks].due <= now; marks++ {
-		end = l.marks[marks].end
-	}
-	return marks, end
-}
-
-func (l *line) cut(now time.Duration) {
-	marks, end := l.due(now)
-	l.marks = l.marks[:marks]
-	l.data = l.data[:end]
-}
-
-func (l *line) deliver(now time.Duration, to func(wire.Node, []byte)) {
-	if marks, end := l.due(now); marks > 0 {
-		to(l.from, l.data[:end])
-		l.data, l.marks = l.data[:copy(l.data, l.data[end:])], slices.Delete(l.marks, 0, marks)
-		for i := range l.marks {
-			l.marks[i].end -= end
-		}
-	}
-}
-
-func (w *World) carry(from, to *Node, records []byte) {
-	var delay time.Duration
-	if len(records) == 0 {
-		return
-	}
-	if w.config.Faults != nil {
-		delay, records = w.config.Faults.Carry(from, to, records)
-	}
-	l := to.line(from.ID)
-	l.data = append(l.data, records...)
-	l.marks = append(l.marks, mark{w.now + delay, len(l.data)})
 }
 
 func (w *World) isolated(n *Node) bool { return w.config.Faults != nil && w.config.Faults.Isolated(n) }
@@ -234,49 +174,5 @@ func (w *World) tickWorker(n *Node) {
 	for _, job := range n.Worker.Jobs() {
 		job.Run(context.Background())
 		n.Worker.Finish(job)
-	}
-}
-
-// write moves a worker's request to the store along, and repeats it until it is answered.
-func (w *World) write(n *Node) {
-	if n.request == nil {
-		n.request = n.Worker.Request()
-		if n.request == nil {
-			return
-		}
-	}
-	if !n.writing {
-		if slices.Contains(w.dead, n) || n.Stalled {
-			return
-		}
-		var delay time.Duration
-		n.applied = true
-		n.answered = true
-		if w.config.Faults != nil {
-			delay, n.applied, n.answered = w.config.Faults.Write(n, n.request)
-		}
-		n.writing = true
-		n.writeEnds = w.now + delay
-	}
-	if w.now < n.writeEnds {
-		return
-	}
-	n.writing = false
-	if w.StoreDown || w.isolated(n) {
-		return
-	}
-	var reply store.Reply
-	if n.applied {
-		var err error
-		if reply, err = w.Store.Apply(n.request); err != nil {
-			if !errors.Is(err, store.ErrFenced) || !slices.Contains(w.dead, n) {
-				w.fail(err)
-			}
-			return
-		}
-	}
-	if n.answered {
-		n.Worker.Reply(reply)
-		n.request = nil
 	}
 }

@@ -69,9 +69,10 @@ type World struct {
 	config Config
 	now    time.Duration
 	ticks  int64
-	made   uint64
-	dead   []*Node
-	err    error
+	// endsMade counts the links that clients have opened.
+	endsMade uint64
+	dead     []*Node
+	err      error
 }
 
 // New returns a world that has not yet ticked.
@@ -180,7 +181,9 @@ func (w *World) Crash(n *Node) {
 
 func (w *World) remove(n *Node) {
 	is := func(other *Node) bool { return other == n }
-	w.Workers, w.Gateways = slices.DeleteFunc(slices.Clone(w.Workers), is), slices.DeleteFunc(slices.Clone(w.Gateways), is)
+	// The lists are copied, since a caller may be ranging over them.
+	w.Workers = slices.DeleteFunc(slices.Clone(w.Workers), is)
+	w.Gateways = slices.DeleteFunc(slices.Clone(w.Gateways), is)
 	if n.Worker != nil {
 		w.dead = append(w.dead, n)
 	}
