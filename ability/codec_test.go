@@ -57,7 +57,10 @@ func TestACastComesBack(t *testing.T) {
 		want.Origin = (throng.Vec3{})
 		want.Direction = (throng.Vec3{})
 		if sent.Mode == ability.Camera {
-			want.Origin, want.Direction, want.Position, want.Rotation = sent.Origin, sent.Direction, throng.Vec3{}, geom.Identity()
+			want.Origin = sent.Origin
+			want.Direction = sent.Direction
+			want.Position = throng.Vec3{}
+			want.Rotation = geom.Identity()
 		}
 		turn := got.Rotation.Inverse().Mul(want.Rotation)
 		if degrees := max(got.Direction.Distance(want.Direction), 2*throng.Vec3{X: turn.X, Y: turn.Y, Z: turn.Z}.Length()) * 180 / math.Pi; degrees > 0.02 ||
@@ -82,7 +85,8 @@ func TestACastComesBack(t *testing.T) {
 func TestAChannelComesBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := anyCast(t)
-		c.Caster, c.ServerTick = c.Caster|1, rapid.Int64Range(0, 1<<50).Draw(t, "tick")
+		c.Caster = c.Caster | 1
+		c.ServerTick = rapid.Int64Range(0, 1<<50).Draw(t, "tick")
 		writer := ability.Codec{Caster: c.Caster}
 		reader := ability.Codec{Caster: c.Caster, Near: c.ServerTick + 30_000}
 		for range 20 {
@@ -91,8 +95,11 @@ func TestAChannelComesBack(t *testing.T) {
 				t.Fatalf("got %+v, %v and %v for %+v", got, err, parseErr, c.Rounded())
 			}
 			step := throng.Vec3{X: rapid.SampledFrom([]float64{0, 0.08, -0.3, 500}).Draw(t, "step")}
-			c.Origin, c.Position, c.Rotation = c.Origin.Add(step), c.Position.Add(step), geom.FromYaw(step.X).Mul(c.Rotation)
-			c.Seed, c.ServerTick = c.Seed*1664525+1013904223, c.ServerTick+rapid.Int64Range(0, 9).Draw(t, "gap")
+			c.Origin = c.Origin.Add(step)
+			c.Position = c.Position.Add(step)
+			c.Rotation = geom.FromYaw(step.X).Mul(c.Rotation)
+			c.Seed = c.Seed*1664525 + 1013904223
+			c.ServerTick = c.ServerTick + rapid.Int64Range(0, 9).Draw(t, "gap")
 		}
 	})
 }

@@ -175,7 +175,8 @@ func TestAProjectileMeetsWhatItsCasterSawItMeetOnce(t *testing.T) {
 			a.w.Run(2 * time.Second)
 			a.same(fmt.Sprint("wounds with a lead of ", lead), a.wounds(id), map[float64]string{0: "[1]", 0.36: "[0]"}[lead])
 			a.with(id, func(m *Mage) {
-				if e := a.seen[len(a.seen)-1]; len(m.Wounds) > 0 {
+				e := a.seen[len(a.seen)-1]
+				if len(m.Wounds) > 0 {
 					at, flying := e.At(float64(e.SpawnTick) + 60*68.5/120)
 					a.same("the observer's rebuild", fmt.Sprint(at.Distance(m.Wounds[0].Point) < 0.6, flying, m.Standing.Attackers), fmt.Sprint(true, true, []throng.ID{a.me}))
 				}

@@ -90,7 +90,8 @@ func FuzzDamagedPackets(f *testing.F) {
 			r.packets = [][]byte{packet}
 			err = c.Update(w.Now().Add(time.Duration(i+1) * time.Second / 60))
 			for e := range c.Entities() {
-				_, _ = e.Pose(), e.Field("Name")
+				_ = e.Pose()
+				_ = e.Field("Name")
 			}
 		}
 		if len(damage) == 0 && (err != nil || c.Len() != 21+town.Fixtures) {

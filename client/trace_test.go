@@ -134,7 +134,8 @@ func (k *Kite) Tick(t *throng.Tick) {
 		k.Marks.Set(string(rune('a'+r.IntN(9))), r.IntN(999)-500)
 		k.Marks.Delete(string(rune('a' + r.IntN(30))))
 	case 5:
-		_, _ = k.Emit(Cry{"höi", k.ID()}), t.Send(k.Owner(), Cry{Words: "you"})
+		_ = k.Emit(Cry{"höi", k.ID()})
+		_ = t.Send(k.Owner(), Cry{Words: "you"})
 	case 6:
 		if k.Owner() == 0 {
 			throng.Spawn(t, r.InDisc(40), Kite{Name: "young", Pace: r.InDisc(9), Essay: bytes.Repeat([]byte{7}, r.IntN(1500))})
@@ -147,7 +148,9 @@ func (k *Kite) Tick(t *throng.Tick) {
 
 func kites(rate int) *throng.Game {
 	game := throng.NewGame("kites")
-	game.Settings().TickRate, game.Settings().Interest.NearRadius, game.Settings().Interest.FarRadius = rate, 15, 35
+	game.Settings().TickRate = rate
+	game.Settings().Interest.NearRadius = 15
+	game.Settings().Interest.FarRadius = 35
 	throng.Register[Kite](game, throng.Kind{Velocity: true})
 	throng.Register[Hawk](game, throng.Kind{Rotation: throng.WholeRotation, Precision: 0.001})
 	throng.RegisterEvent[Cry](game)

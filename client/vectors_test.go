@@ -99,7 +99,8 @@ func abilityVectors(t *testing.T) (all []object) {
 		var run []ability.Message
 		for i := range 4 {
 			step := float64(i * i)
-			c.Position, c.Rotation = throng.Vec3{X: -200*n + step/8, Y: 1.5, Z: 90 - step/16}, geom.AxisAngle(throng.Vec3{X: 1, Y: n - 2, Z: 3 - n}, n+step/64)
+			c.Position = throng.Vec3{X: -200*n + step/8, Y: 1.5, Z: 90 - step/16}
+			c.Rotation = geom.AxisAngle(throng.Vec3{X: 1, Y: n - 2, Z: 3 - n}, n+step/64)
 			c.Origin = c.Position
 			c.Direction = throng.Vec3{X: -1, Y: 0.5 - step/4, Z: 0.25}
 			run = append(run, c)

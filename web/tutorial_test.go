@@ -58,7 +58,8 @@ func (r *reader) edit(path, how string) {
 
 func (r *reader) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.t.Context(), program, args...)
-	cmd.Dir, cmd.Stderr = r.dir, r.t.Output()
+	cmd.Dir = r.dir
+	cmd.Stderr = r.t.Output()
 	return cmd
 }
 
@@ -69,7 +70,8 @@ func (r *reader) do(program string, args ...string) {
 }
 
 func (r *reader) run(words []string) {
-	switch line := strings.Join(words, " "); {
+	line := strings.Join(words, " ")
+	switch {
 	case line == "cd ../mygame":
 		r.dir = r.game
 	case strings.HasSuffix(line, " new ../mygame"):
@@ -112,7 +114,8 @@ const watchCanvas = `dots = []; names = [];
 	crows = () => dots.filter((dot) => dot.colour === '#ffffff')`
 
 func (r *reader) play(t *testing.T, address string) {
-	if tsc, _ := filepath.Abs("node_modules/.bin/tsc"); os.Getenv("REQUIRE_BROWSER") != "" {
+	tsc, _ := filepath.Abs("node_modules/.bin/tsc")
+	if os.Getenv("REQUIRE_BROWSER") != "" {
 		r.do(tsc)
 	}
 	b := open(t, address+"/?name=<b>x</b>", watchCanvas)

@@ -26,7 +26,8 @@ func TestClusterReplacesAKilledWorkerAndResumesItsWorld(t *testing.T) {
 	data := t.TempDir()
 	for _, walkers := range []string{"300", "5"} {
 		cmd := exec.Command(os.Args[0], "cluster", "--restart", "--workers", "2", "--walkers", walkers, "--data", data, "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0", "--json")
-		cmd.Env, cmd.Stderr = append(os.Environ(), "RUN_AS_THRONG=1"), t.Output()
+		cmd.Env = append(os.Environ(), "RUN_AS_THRONG=1")
+		cmd.Stderr = t.Output()
 		stdout, err := cmd.StdoutPipe()
 		must(t, errors.Join(err, cmd.Start()))
 		t.Cleanup(func() { _ = cmd.Process.Kill() })

@@ -169,7 +169,9 @@ func (s *shell) command(line string) {
 		"TOWN_SERVER=/path/to/throng npm test": {".ci/run", `cd sdk/js .* TOWN_SERVER=\S+/throng npm test`},
 		"npm pack":                             {"sdk/js/test/package.test.ts", `(?s)'npm', 'pack'.*'npm', 'install'`},
 	}[line]
-	switch program, args := words[0], words[1:]; {
+	program := words[0]
+	args := words[1:]
+	switch {
 	case known:
 		if !regexp.MustCompile(elsewhere[1]).MatchString(read(t, s.repository, elsewhere[0])) {
 			t.Errorf("%s does not run that", elsewhere[0])
@@ -211,7 +213,8 @@ func (s *shell) export(pairs []string) {
 func (s *shell) throng(args []string) {
 	t := s.t
 	for i := 1; i < len(args); i++ {
-		switch flag := args[i-1]; {
+		flag := args[i-1]
+		switch {
 		case flag == "--listen" || flag == "--admin" || flag == "--link" || flag == "--webtransport":
 			args[i] = freePort
 		case flag == "--public":
@@ -358,9 +361,12 @@ func (s *shell) curl(args []string) {
 	for i := 0; i < len(args); i++ {
 		if path, is := strings.CutPrefix(strings.TrimPrefix(args[i], "http://"), "127.0.0.1:7778/"); is {
 			args[i] = s.town().Admin + "/" + path
-		} else if i++; !slices.Contains([]string{"-X", "-H", "-d"}, args[i-1]) {
-			t.Fatalf("%s is neither the admin address nor a known option", args[i-1])
+			continue
 		}
+		if !slices.Contains([]string{"-X", "-H", "-d"}, args[i]) {
+			t.Fatalf("%s is neither the admin address nor a known option", args[i])
+		}
+		i++ // Skip the option's value.
 	}
 	out := s.finish("curl", append([]string{"--disable", "--noproxy", "*", "--fail", "--silent", "--show-error"}, args...)...)
 	var answer struct{ Warnings []string }
@@ -392,8 +398,11 @@ func (s *shell) postgres(program string, args []string) {
 	if program == "pg_dump" {
 		s.join(open())
 		s.finish(program, args...)
-	} else if s.finish(program, args...); s.apple(open()) != `{"apple":2}` {
-		t.Error("Ada and her apple are not in the restored world")
+	} else {
+		s.finish(program, args...)
+		if s.apple(open()) != `{"apple":2}` {
+			t.Error("Ada and her apple are not in the restored world")
+		}
 	}
 	s.stop()
 }

@@ -130,7 +130,8 @@ func testBow(t *testing.T, world *throngtest.World) {
 
 // traders stand far apart, to be on different workers. Ada has a hide, and offers it for 4 coins.
 func traders(t *testing.T, world *throngtest.World) (ada, bob *player, accept Offer) {
-	ada, bob = logIn(t, world, "ada"), logIn(t, world, "bob")
+	ada = logIn(t, world, "ada")
+	bob = logIn(t, world, "bob")
 	throngtest.With(world, ada.id(), func(h *Hunter, _ *throng.Tick) { h.Bag.Hides = 1 })
 	bob.goTo(throng.Vec3{X: -500})
 	ada.send(Offer{To: bob.id(), Give: Goods{Hides: 1}, Get: Goods{Coins: 4}})
@@ -170,7 +171,8 @@ func TestACrashKeepsAllOfATradeOrNone(t *testing.T) {
 				promised := ada.events["Traded"]+bob.events["Traded"] > 0
 				if whole {
 					world.Crash(newGame(), time.Second)
-					ada, bob = logIn(t, world, "ada"), logIn(t, world, "bob")
+					ada = logIn(t, world, "ada")
+					bob = logIn(t, world, "bob")
 				} else {
 					world.CrashWorkerOf(bob.id())
 					world.Run(4 * time.Second)

@@ -85,7 +85,8 @@ func TestNamesChatAndAPartyInItsCellar(t *testing.T) {
 	expect(t, "[<nil> cellar of party 7 1]", ada.do(ada.id, town.UseHatch{}), ada.Avatar().Space(), ada.find("Cellar").Field("Visits"))
 	throngtest.With(w, ada.id, func(p *town.Player, _ *throng.Tick) { p.Health = 42 })
 	twin.OnEvent = func(e client.Event) { expect(t, "[false]", e.Name == "Line" && e.Entity.Kind() == "Party") }
-	_, _ = ada.do(ada.id, town.Say{Text: "<b>x</b>"}), ada.do(ada.id, town.Say{Text: "psst", ToParty: true})
+	_ = ada.do(ada.id, town.Say{Text: "<b>x</b>"})
+	_ = ada.do(ada.id, town.Say{Text: "psst", ToParty: true})
 	expect(t, "[[map[From:Ada Text:<b>x</b>] map[From:Ada Text:psst]] 42 <nil>]", bob.heard, bob.Entity(ada.id).Field("Health"), twin.Entity(ada.id))
 
 	before := w.Stats().Entities
@@ -201,7 +202,11 @@ func TestAFallenRiderRidesNoFurther(t *testing.T) {
 	ada := arrive(t, w, "Ada")
 	expect(t, "[<nil> Horse]", ada.do(ada.goTo("Horse"), town.Board{}), ada.Avatar().Kind())
 	var fell throng.Vec3
-	throngtest.With(w, ada.id, func(p *town.Player, _ *throng.Tick) { p.Dead, p.Health, fell = true, 0, p.Position() })
+	throngtest.With(w, ada.id, func(p *town.Player, _ *throng.Tick) {
+		p.Dead = true
+		p.Health = 0
+		fell = p.Position()
+	})
 	_ = ada.SetInput(town.Steer{X: 1})
 	w.Run(2 * time.Second)
 	if p, _ := throngtest.Find[town.Player](w, ada.id); p.Position().Distance(fell) > 1 {
@@ -215,7 +220,8 @@ func TestOnePlayerCannotOpenCellarsInBulk(t *testing.T) {
 	ada.goTo("Hatch")
 	before := w.Stats().Entities
 	for party := range uint32(12) {
-		_, _ = ada.Command(ada.id, town.JoinParty{Party: party + 1}, nil), ada.Command(ada.id, town.UseHatch{}, nil)
+		_ = ada.Command(ada.id, town.JoinParty{Party: party + 1}, nil)
+		_ = ada.Command(ada.id, town.UseHatch{}, nil)
 	}
 	w.Run(2 * time.Second)
 	expect(t, "[5]", w.Stats().Entities-before) // her party, one cellar and its three monsters

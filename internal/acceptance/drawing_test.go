@@ -16,7 +16,8 @@ func TestHowFarBehindEntitiesAreDrawn(t *testing.T) {
 		{60, 1, 30, 3}, {30, 1, 30, 2}, {10, 1, 30, 2}, {60, 6, 30, 3 + 4}, {60, 24, 30, 3 + 22}, {60, 60, 30, 3 + 30}, {60, 24, 0, 3},
 	} {
 		game := newGame(throng.Kind{UpdateInterval: c.interval})
-		game.Settings().TickRate, game.Settings().SlowUpdateMaxDelayTicks = c.rate, c.maxExtra
+		game.Settings().TickRate = c.rate
+		game.Settings().SlowUpdateMaxDelayTicks = c.maxExtra
 		w := throngtest.New(t, game)
 		id := spawn(w, at(-7), Thing{Pace: at(1)})
 		born := w.Tick()
@@ -139,7 +140,10 @@ func TestVelocityIsRightWhateverElseHappensInAnInterval(t *testing.T) {
 	must(t, c.SetInput(Steer{}))
 	mob := spawn(w, at(0), Thing{})
 	w.Step(70)
-	change(w, mob, func(x *Thing) { x.Pace, x.logic = at(5), func(x *Thing, _ *throng.Tick) { x.SetUpdateInterval(1) } })
+	change(w, mob, func(x *Thing) {
+		x.Pace = at(5)
+		x.logic = func(x *Thing, _ *throng.Tick) { x.SetUpdateInterval(1) }
+	})
 	w.Until("the mob moves", func() bool { return view(t, w, mob).Position().X > 0 })
 	for range 70 {
 		near(t, "a mob that sped up its logic", view(t, w, mob).Velocity().X, 5, 0.02)

@@ -62,7 +62,9 @@ func TestACallOnAKeyBehindItsDespawnMakesAnother(t *testing.T) {
 			w.Run(3 * time.Second)
 			withGuest(w, id, func(_ *Guest, k *throng.Tick) { must(t, errors.Join(k.Call(key, Poke{-1}), k.Call(key, Poke{1}))) })
 			w.Run(3 * time.Second)
-			if d, n := census(t, w, id).Diary, census(t, w, key).Count; len(d) > 0 || n != 1 {
+			d := census(t, w, id).Diary
+			n := census(t, w, key).Count
+			if len(d) > 0 || n != 1 {
 				t.Errorf("%d workers: diary %v count %d", o.Workers, d, n)
 			}
 		}

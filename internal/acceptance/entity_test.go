@@ -117,7 +117,8 @@ func TestSleepStopsTheTickingAndNothingElse(t *testing.T) {
 	held := hold(w, c, id)
 	w.Run(time.Second)
 	change(w, id, func(x *Thing) { must(t, x.Sleep()) })
-	runs, lived := w.Stats().Runs, view(t, w, id).State().Lived
+	runs := w.Stats().Runs
+	lived := view(t, w, id).State().Lived
 	w.Step(118)
 	change(w, id, func(x *Thing) { x.Name = "dreaming" })
 	same(t, "runs while asleep", w.Stats().Runs, runs)
@@ -218,7 +219,8 @@ func TestBadPosesAreRefusedWhereTheyAreSet(t *testing.T) {
 }
 
 func TestEachKindChoosesWhatItSends(t *testing.T) {
-	far, turn := throng.Vec3{X: 100_000.1234, Y: 12.3456, Z: -99_999.9876}, geom.AxisAngle(throng.Vec3{X: 1, Y: 2, Z: 3}, 2)
+	far := throng.Vec3{X: 100_000.1234, Y: 12.3456, Z: -99_999.9876}
+	turn := geom.AxisAngle(throng.Vec3{X: 1, Y: 2, Z: 3}, 2)
 	for name, c := range map[string]struct {
 		kind     throng.Kind
 		position throng.Vec3

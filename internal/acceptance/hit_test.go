@@ -79,7 +79,8 @@ func (r *shootingRange) verdict() (v Verdict) {
 
 // shoot aims at where a target is drawn, plus a lead. It returns the verdict, and how far from that the server saw it.
 func (r *shootingRange) shoot(id throng.ID, lead throng.Vec3, named bool) (Verdict, float64) {
-	drawn, from := r.Entity(id).Pose().Position, r.Avatar().Predicted().Position
+	drawn := r.Entity(id).Pose().Position
+	from := r.Avatar().Predicted().Position
 	way := drawn.Add(lead).Sub(from)
 	aim := geom.Probe{}
 	if named {
@@ -136,7 +137,8 @@ func TestCompensationFallsOffWithNoCliff(t *testing.T) {
 			id := spawn(r.w, throng.Vec3{X: 10, Z: -15}, Thing{Pace: throng.Vec3{Z: 5}})
 			r.w.Run(3 * time.Second)
 			v, off := r.shoot(id, throng.Vec3{}, named)
-			if clamped := r.w.Stats().Faults["rewind clamped"]; trip <= 400*time.Millisecond {
+			clamped := r.w.Stats().Faults["rewind clamped"]
+			if trip <= 400*time.Millisecond {
 				same(t, fmt.Sprint("exact at ", trip), fmt.Sprint(off < 0.001, v.Rewind.Clamped, clamped), "true false 0")
 			} else if trip >= 500*time.Millisecond {
 				same(t, fmt.Sprint("clamped at ", trip), fmt.Sprint(v.Rewind.Lag, v.Rewind.Clamped, clamped), "500ms true 1")
@@ -232,8 +234,11 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 		// lag is in ticks, and seen is how far behind the target the server is made to look, in ticks of its travel.
 		lag, seen float64
 	}{
-		"honest":                    {100, func(*protocol.Input) {}, "", 10, 10},
-		"an action made to stand":   {100, func(in *protocol.Input) { in.Action, in.Message = nil, in.Action }, "input refused", 0, 0},
+		"honest": {100, func(*protocol.Input) {}, "", 10, 10},
+		"an action made to stand": {100, func(in *protocol.Input) {
+			in.Message = in.Action
+			in.Action = nil
+		}, "input refused", 0, 0},
 		"an input as an action too": {100, func(in *protocol.Input) { in.Action = []byte{0, 0, 0, 0, 0, 0, 0, 0, 0} }, "input refused", 0, 0},
 		"no clock":                  {100, func(in *protocol.Input) { in.HasView = false }, "", 0, 1},
 		"absurd":                    {100, func(in *protocol.Input) { in.View -= pose.At(30_000) }, "view cut", 20, 20},
@@ -261,7 +266,8 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 		throng.OnAction(game, func(_ *Thing, t *throng.Tick, _ Add) {
 			then, _ := t.Seen(target)
 			now, _ := throng.Find[Thing](t, target)
-			lag, seen = t.Rewind().Lag.Seconds()*60, 1+(now.Position().X-then.Position.X)*10
+			lag = t.Rewind().Lag.Seconds() * 60
+			seen = 1 + (now.Position().X-then.Position.X)*10
 		})
 		w, err := sim.New(worker.DefinitionOf(game), sim.Config{Report: func(_ string, err error) { t.Error(err) }})
 		for must(t, err); !w.Ready(); {
@@ -281,7 +287,8 @@ func TestACheatsViewIsCutAndCounted(t *testing.T) {
 			}
 			conn.Update(now)
 			packet, _ := conn.Begin(nil, 100, false)
-			if in := (protocol.Input{Action: []byte{1, 0}, HasView: true, View: pose.At(w.Tick() - 6)}); tick == 300 {
+			if tick == 300 {
+				in := protocol.Input{Action: []byte{1, 0}, HasView: true, View: pose.At(w.Tick() - 6)}
 				c.forge(&in)
 				packet = protocol.AppendInputs(packet, 0, []protocol.Input{in})
 			}

@@ -273,7 +273,10 @@ func TestCountersWrapAndAnIdleEntityChangesAfterHours(t *testing.T) {
 	must(t, c.SetInput(Steer{X: 0.001}))
 	// Packets, chunks, inputs and ticks all pass 2¹⁶.
 	w.Step(70_000)
-	change(w, idle, func(x *Thing) { x.Name, x.Pace = "awake", at(1) })
+	change(w, idle, func(x *Thing) {
+		x.Name = "awake"
+		x.Pace = at(1)
+	})
 	w.Step(20)
 	same(t, "name", c.Entity(idle).Field("Name"), "awake")
 	near(t, "position", c.Entity(idle).Pose().Position.X, 6.7, 0.3)

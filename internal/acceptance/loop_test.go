@@ -92,7 +92,8 @@ func TestARiderNeverJumpsInALoopAndIsDrawnWhereItIs(t *testing.T) {
 
 func flyLoop(t *testing.T, options throngtest.Options, a attitude) {
 	game := planeGame(playerGame())
-	game.Settings().Interest.MidDivisor, game.Settings().Interest.FarDivisor = 1, 1
+	game.Settings().Interest.MidDivisor = 1
+	game.Settings().Interest.FarDivisor = 1
 	w := throngtest.NewWith(t, game, options)
 	c, _ := play(w, "Ada", slow)
 	plane, passenger := launchPlane(t, w, throng.Vec3{Z: -3}, a)

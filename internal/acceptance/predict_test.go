@@ -90,7 +90,8 @@ var far = throngtest.Link{Delay: 150 * time.Millisecond}
 func TestOnACleanLinkPredictionIsImmediateAndNeedsNoCorrection(t *testing.T) {
 	for kind, options := range map[throng.Kind]throngtest.Options{{}: {}, {Rotation: throng.WholeRotation}: {Workers: 4}, {Precision: 0.1}: {Churn: true}} {
 		r := newTrack(t, kind, options, far)
-		corrections, start := r.Stats().Corrections, r.Avatar().Pose().Position
+		corrections := r.Stats().Corrections
+		start := r.Avatar().Pose().Position
 		must(t, r.SetInput(Steer{X: 6}))
 		r.w.Step(1)
 		near(t, "metres on the first frame", r.Avatar().Pose().Position.X-start.X, 0.07, 0.06)

@@ -111,7 +111,8 @@ func upset(t *rapid.T, x *Thing, r *throng.Rand, shouts map[throng.ID]int) (ende
 	case 3:
 		x.Move(r.InDisc(20))
 	case 4:
-		x.Count, x.Secret = r.IntN(1000), fmt.Sprint("secret of ", r.IntN(99))
+		x.Count = r.IntN(1000)
+		x.Secret = fmt.Sprint("secret of ", r.IntN(99))
 	case 5:
 		x.Items.Set(fmt.Sprint(r.IntN(8)), r.IntN(3))
 		x.Items.Delete(fmt.Sprint(r.IntN(8)))
@@ -157,7 +158,8 @@ func TestInvariantsHoldAtTwentyPercentLoss(t *testing.T) {
 		for _, name := range []string{"Ada", "Bob", "Cyd"} {
 			c := newWitness(t, w, name)
 			w.Until("it has an avatar", func() bool { return c.Avatar() != nil })
-			witnesses, ids = append(witnesses, c), append(ids, c.Avatar().ID())
+			witnesses = append(witnesses, c)
+			ids = append(ids, c.Avatar().ID())
 		}
 
 		r := throng.Rand(seed)

@@ -198,7 +198,8 @@ func TestAChunkThatIsTooLargeIsRefusedAndTheStreamRecovers(t *testing.T) {
 
 func TestRatedStateSettlesByItsOwnSettingAndAtADespawn(t *testing.T) {
 	game := hiveGame(throng.Kind{Priority: throng.Background})
-	game.Settings().KeyframeTicks, game.Settings().SettleTicks = 600, 5
+	game.Settings().KeyframeTicks = 600
+	game.Settings().SettleTicks = 5
 	w := throngtest.New(t, game)
 	k := keep(t, w, perfect)
 	w.Run(time.Second)

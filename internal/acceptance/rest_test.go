@@ -292,7 +292,10 @@ func TestASubscriptionHoldsAnEntityAnywhere(t *testing.T) {
 		}
 		ada.Reconnect()
 		w.Run(2 * time.Second)
-		withGuest(w, his, func(g *Guest, tick *throng.Tick) { g.Count, _ = 7, tick.Call(guild, Poke{}) })
+		withGuest(w, his, func(g *Guest, tick *throng.Tick) {
+			g.Count = 7
+			_ = tick.Call(guild, Poke{})
+		})
 		w.Run(2 * time.Second)
 		same(t, "what she has", []any{shouts, ada.Entity(his).Field("Count"), ada.Entity(his).Space(), ada.Entity(guild).Space(), cyd.Len()}, "[2 7 moon (nowhere) 2]")
 		must(t, bob.Close())

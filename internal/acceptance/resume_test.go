@@ -86,7 +86,8 @@ func TestASessionEndsWhenItsWindowDoes(t *testing.T) {
 	same(t, "after it", fmt.Sprint(w.Stats().Entities, gone.Err), fmt.Sprint(0, client.ErrTimedOut))
 
 	resumed := true
-	hidden.Frozen, hidden.OnReconnect = false, func(r bool) { resumed = r }
+	hidden.Frozen = false
+	hidden.OnReconnect = func(r bool) { resumed = r }
 	w.Until("the tab that was hidden has joined afresh", func() bool { return !resumed && hidden.Avatar() != nil })
 	if hidden.Avatar().ID() == avatar || hidden.Tick() < w.Tick()-10 {
 		t.Errorf("it has avatar %d, on tick %d of %d", hidden.Avatar().ID(), hidden.Tick(), w.Tick())

@@ -45,7 +45,8 @@ type Sailor struct {
 }
 
 func (s *Sailor) Tick(t *throng.Tick) {
-	if angle := float64(t.TickNumber()) / 20; s.Paces {
+	angle := float64(t.TickNumber()) / 20
+	if s.Paces {
 		s.Body().SetPosition(throng.Vec3{X: 3 * math.Sin(angle), Z: 4 * math.Cos(angle)})
 	}
 }
@@ -82,7 +83,8 @@ func board(t *testing.T, w *throngtest.World, rider, mount throng.ID) {
 
 func launch(w *throngtest.World, p throng.Vec3, sailor Sailor) (ship, rider throng.ID) {
 	w.Do(func(w *throng.World) {
-		ship, rider = throng.Spawn(w, p, Ship{Stopped: true}), throng.Spawn(w, p.Add(at(2)), sailor)
+		ship = throng.Spawn(w, p, Ship{Stopped: true})
+		rider = throng.Spawn(w, p.Add(at(2)), sailor)
 	})
 	return ship, rider
 }
@@ -95,7 +97,9 @@ func TestARiderIsRunHeldAndDrawnWithItsMountAcrossSeams(t *testing.T) {
 	for _, options := range []throngtest.Options{{}, {Workers: 4, Gateways: 2}, {Workers: 3, Churn: true}} {
 		game := shipGame(playerGame())
 		// The ship goes in and out of sight, and through every band.
-		game.Settings().Interest.Range, game.Settings().Interest.ExitMargin, game.Settings().Interest.FarRadius = 70, 1, 50
+		game.Settings().Interest.Range = 70
+		game.Settings().Interest.ExitMargin = 1
+		game.Settings().Interest.FarRadius = 50
 		w := throngtest.NewWith(t, game, options)
 		for i := range 100 {
 			spawn(w, throng.Vec3{X: float64(i%10*30 - 100), Z: float64(i/10*30 - 140)}, Thing{})
@@ -111,7 +115,9 @@ func TestARiderIsRunHeldAndDrawnWithItsMountAcrossSeams(t *testing.T) {
 			mount, _ := throngtest.Find[Ship](w, ship)
 			rider, _ := throngtest.Find[Sailor](w, sailor)
 			near(t, "metres off its place", rider.Position().Distance(mount.Position().Add(geom.FromYaw(mount.Yaw()).Rotate(at(2)))), 0, 1e-9)
-			switch drawn, under := c.Entity(sailor), c.Entity(ship); {
+			drawn := c.Entity(sailor)
+			under := c.Entity(ship)
+			switch {
 			case drawn != nil:
 				seen++
 				near(t, "metres drawn off its place", drawn.Pose().Position.Distance(under.Pose().Position.Add(under.Pose().Rotation.Rotate(at(2)))), 0, 1e-9)
@@ -128,9 +134,11 @@ func TestARiderIsRunHeldAndDrawnWithItsMountAcrossSeams(t *testing.T) {
 func TestAShotAtSomeoneWalkingOnAMovingShipIsExact(t *testing.T) {
 	for _, named := range []bool{true, false} {
 		game := shipGame(rangeGame())
-		game.Settings().Interest.MidDivisor, game.Settings().Interest.FarDivisor = 1, 1
+		game.Settings().Interest.MidDivisor = 1
+		game.Settings().Interest.FarDivisor = 1
 		if named {
-			game.Settings().Interest.MidDivisor, game.Settings().Interest.FarDivisor = 4, 4
+			game.Settings().Interest.MidDivisor = 4
+			game.Settings().Interest.FarDivisor = 4
 		}
 		r := newRange(t, game, throngtest.Options{Workers: 2}, throngtest.Link{Delay: 80 * time.Millisecond, Jitter: 10 * time.Millisecond})
 		ship, sailor := launch(r.w, throng.Vec3{X: -40, Z: 5}, Sailor{Paces: true})

@@ -179,7 +179,8 @@ func TestCommandsCallsAndInputRunOnceWhileAnAvatarPacesASeam(t *testing.T) {
 			done++
 		}))
 		throngtest.With(w, caller, func(_ *Thing, tick *throng.Tick) { must(t, tick.Call(avatar, Poke{i})) })
-		adds, pokes = append(adds, fmt.Sprint("add ", i)), append(pokes, fmt.Sprint("poke ", i, " from ", caller))
+		adds = append(adds, fmt.Sprint("add ", i))
+		pokes = append(pokes, fmt.Sprint("poke ", i, " from ", caller))
 	}
 	must(t, c.SetInput(Steer{}))
 	w.Run(3 * time.Second)

@@ -113,7 +113,9 @@ func TestAFastOrHoardingClientCoversNoMoreGround(t *testing.T) {
 			must(t, c.Update(start.Add(clock(tick))))
 			w.Step(1)
 			// It may make up for the few ticks since it joined.
-			if x, most := view(t, w, avatar).Position().X, float64(w.Tick()-joined+3)/10; x > most {
+			x := view(t, w, avatar).Position().X
+			most := float64(w.Tick()-joined+3) / 10
+			if x > most {
 				t.Fatalf("%s: at %v m, with time for %v", name, x, most)
 			}
 		}
@@ -188,7 +190,9 @@ func TestAMalformedPacketCostsOnlyItsSender(t *testing.T) {
 		for i := range packet {
 			packet[i] = byte(random.IntN(1 << random.IntN(9)))
 		}
-		packet[0], packet[1], packet[2] = packet[0]&^8, 20, 0 // no goodbye, and a sequence number that is new
+		packet[0] = packet[0] &^ 8
+		packet[1] = 20
+		packet[2] = 0 // no goodbye, and a sequence number that is new
 		bad.SendRaw(packet)
 		bad.Frozen = true
 		w.Step(2)

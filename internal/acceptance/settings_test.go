@@ -51,8 +51,10 @@ func overloaded(t *testing.T, pairs ...string) string {
 // fair has a little of everything that relevance decides on. Its settings are changed while it runs.
 func fair(t *testing.T, pairs ...string) string {
 	game := heroGame()
-	game.Settings().Observer.RangeScaleAtHighDensity, game.Settings().Observer.MaxSendInterval = 0.3, 3
-	game.Settings().Observer.EngagedOverflowInterval, game.Settings().Observer.EngagedFullRateBudget = 4, 4
+	game.Settings().Observer.RangeScaleAtHighDensity = 0.3
+	game.Settings().Observer.MaxSendInterval = 3
+	game.Settings().Observer.EngagedOverflowInterval = 4
+	game.Settings().Observer.EngagedFullRateBudget = 4
 	w := throngtest.New(t, game)
 	w.Do(func(w *throng.World) {
 		for i := range 150 {

@@ -66,7 +66,9 @@ func TestEverySortOfFieldReachesEarlyAndLateClients(t *testing.T) {
 	w.Run(time.Second)
 	// Writes that go round any setter are found too.
 	throngtest.With(w, id, func(e *Everything, _ *throng.Tick) {
-		e.Bytes[0], e.Nested.Tags[1], e.ByLevel.Get(-4)[0].Level = 9, "b", 2
+		e.Bytes[0] = 9
+		e.Nested.Tags[1] = "b"
+		e.ByLevel.Get(-4)[0].Level = 2
 	})
 	w.Run(time.Minute)
 	late := w.Join("", awful)
@@ -354,7 +356,8 @@ func TestALargeBusyFieldStarvesNothingAndDropsNobody(t *testing.T) {
 		c, avatar := play(w, "", slow)
 		neighbour := spawn(w, at(1), Thing{})
 		change(w, avatar, func(x *Thing) {
-			x.Blob, x.logic = make([]byte, size), func(x *Thing, _ *throng.Tick) {
+			x.Blob = make([]byte, size)
+			x.logic = func(x *Thing, _ *throng.Tick) {
 				x.Blob[0]++
 				must(t, x.Emit(Shout{}))
 			}

@@ -25,7 +25,8 @@ func TestARestartKeepsEverythingButWhatIsTransient(t *testing.T) {
 	var id, smoke throng.ID
 	w.Do(func(w *throng.World) {
 		w.OpenSpace("cave")
-		id, smoke = throng.Spawn(w.In("cave"), at(7), Thing{Secret: "kept"}), throng.Spawn(w, at(0), Smoke{})
+		id = throng.Spawn(w.In("cave"), at(7), Thing{Secret: "kept"})
+		smoke = throng.Spawn(w, at(0), Smoke{})
 	})
 	var random throng.Rand
 	change(w, id, func(x *Thing) {

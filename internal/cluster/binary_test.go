@@ -53,7 +53,8 @@ func run(t *testing.T, build string, args ...string) outcome {
 	cmd := command(ctx, build, args...)
 	cmd.Stdout = &output
 	cmd.Stderr = &log
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		log.WriteString(err.Error())
 	}
 	return outcome{cmd.Args[1:], cmd.ProcessState.ExitCode(), output.String(), log.String()}

@@ -45,7 +45,8 @@ type rig struct {
 }
 
 func start(t *testing.T, config cluster.Config) *rig {
-	config.Binary, config.Log = os.Args[0], cmp.Or(config.Log, t.Output())
+	config.Binary = os.Args[0]
+	config.Log = cmp.Or(config.Log, t.Output())
 	if config.Data == "" {
 		config.Data = t.TempDir()
 	}
@@ -171,7 +172,9 @@ func TestAWorldCopiedToPostgresOutlivesAWorkerAndAGatewayKilledAtOnce(t *testing
 	}
 	running := copyWorld()
 	must(t, errors.Join(r.player.Close(), r.Close()))
-	if first, second := copyWorld(), copyWorld(); !strings.Contains(running, "another server") || !strings.HasPrefix(first, "rows") || !strings.Contains(second, "holds a world already") {
+	first := copyWorld()
+	second := copyWorld()
+	if !strings.Contains(running, "another server") || !strings.HasPrefix(first, "rows") || !strings.Contains(second, "holds a world already") {
 		t.Fatalf("copying gave %q while it ran, then %q, and then %q", running, first, second)
 	}
 
@@ -230,7 +233,8 @@ func (f onLine) Write(line []byte) (int, error) { f(line); return len(line), nil
 func TestAGatewayThatWasGivenUpJoinsAgain(t *testing.T) {
 	t.Parallel()
 	r := start(t, cluster.Config{Workers: 1, Gateways: 1})
-	gateway, session := r.Live(cluster.Gateway)[0], r.player.ID()
+	gateway := r.Live(cluster.Gateway)[0]
+	session := r.player.ID()
 	if err := gateway.Freeze(); errors.Is(err, errors.ErrUnsupported) {
 		t.Skip(err)
 	}
@@ -303,7 +307,8 @@ func TestAnyAdminAddressSpeaksForTheWholeCluster(t *testing.T) {
 		w := r.stats().Workers
 		return len(w) == 2 && min(w[0].Cells, w[1].Cells) > 0 && w[0].Cells+w[1].Cells == 16
 	})
-	worker, gateways := r.Live(cluster.Worker)[1], r.Live(cluster.Gateway)
+	worker := r.Live(cluster.Worker)[1]
+	gateways := r.Live(cluster.Gateway)
 	expect := func(p *cluster.Process, method, path, body string, status int, wants ...string) {
 		t.Helper()
 		got, answer := r.call(p, method, path, body)

@@ -105,7 +105,8 @@ func recordExchange(t *testing.T, path string) {
 	var x exchange
 	r := newRemote(t)
 	play(t, func(tick int, sent [][]byte) [][]byte {
-		x.Up[tick], x.Down[tick] = sent, r.step(sent)
+		x.Up[tick] = sent
+		x.Down[tick] = r.step(sent)
 		return x.Down[tick]
 	})
 	writeJSON(t, path, x)

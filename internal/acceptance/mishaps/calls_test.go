@@ -212,7 +212,8 @@ func TestOrderFromAStoredSender(t *testing.T) {
 			ada := w.LogIn("ada", throngtest.Link{})
 			bob := w.LogIn("bob", throngtest.Link{})
 			w.Run(time.Second)
-			_, _ = ada.Close(), bob.Close()
+			_ = ada.Close()
+			_ = bob.Close()
 			w.Run(7 * time.Second)
 			busy = true
 			for i := range 6 {
@@ -246,11 +247,16 @@ func TestOrderAfterAPanicAndACrash(t *testing.T) {
 		got = slices.Clone(x.Got)
 		_ = x.Save(Saved{})
 	})
-	g.OnStart(func(w *throng.World) { ada, bob = throng.Spawn(w, spot, Penpal{}), throng.Spawn(w, spot, Penpal{}) })
+	g.OnStart(func(w *throng.World) {
+		ada = throng.Spawn(w, spot, Penpal{})
+		bob = throng.Spawn(w, spot, Penpal{})
+	})
 	w := throngtest.NewWith(t, g, throngtest.Options{OnMistake: func(error) {}})
 	w.Run(3 * time.Second)
 	throngtest.With(w, ada, func(x *Penpal, t *throng.Tick) {
-		_, _, _ = t.Call(bob, Letter{1}), t.Call(bob, Letter{2}), x.Save(Saved{})
+		_ = t.Call(bob, Letter{1})
+		_ = t.Call(bob, Letter{2})
+		_ = x.Save(Saved{})
 	})
 	w.Step(3)
 	broken = false

@@ -35,7 +35,8 @@ func TestGoldThroughATransient(t *testing.T) {
 						}
 					})
 					g.OnStart(func(w *throng.World) {
-						ada, bob = throng.Spawn(w, spot, Hero{Gold: 100}), throng.Spawn(w, spot, Hero{})
+						ada = throng.Spawn(w, spot, Hero{Gold: 100})
+						bob = throng.Spawn(w, spot, Hero{})
 						courier = throng.Spawn(w, spot, Courier{})
 					})
 					w := throngtest.NewWith(t, g, throngtest.Options{Workers: workers})
@@ -146,7 +147,8 @@ func TestGoneThenBack(t *testing.T) {
 			for _, at := range places() {
 				throng.Spawn(w, at, Hero{})
 			}
-			lair, made = throng.Spawn(w, spot, Hero{}), []throng.ID{throng.Spawn(w, places()[7], Chest{Gold: 100})}
+			lair = throng.Spawn(w, spot, Hero{})
+			made = []throng.ID{throng.Spawn(w, places()[7], Chest{Gold: 100})}
 		})
 		w := throngtest.NewWith(t, g, throngtest.Options{Workers: 4})
 		w.Run(8 * time.Second)
