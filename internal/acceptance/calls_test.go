@@ -237,49 +237,77 @@ func TestTheFailureOfATransactionsCallGoesToItsCaller(t *testing.T) {
 	})
 }
 
-func TestAnAskThatPanickedIsTriedAgainAfterAMinute(t *testing.T) {
-	type Pay struct{}
-	broken := true
-	game := traderGame()
-	throng.OnAsk(game, func(x *Trader, _ *throng.Tick, _ Pay) (int, error) {
-		x.Gold++
-		if broken {
-			panic("on purpose")
-		}
-		return x.Gold, nil
+func TestACallLoadsAnEntityOfARetiredCell(t *testing.T) {
+	game := guestGame()
+	game.Settings().RetireAfter = time.Second
+	w := throngtest.NewWith(t, game, throngtest.Options{Workers: 2})
+	var id throng.ID
+	w.Do(func(w *throng.World) {
+		w.OpenSpaceOnDemand("wild")
+		id = throng.Spawn(w.In("wild"), at(1), Guest{})
 	})
-	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) {}})
-	id := spawnTrader(w, west, Trader{})
-	pay := func() string {
-		var gold int
-		err := w.Ask(id, "order", Pay{}, &gold)
-		return fmt.Sprint(gold, errors.Is(err, throng.ErrPanicked))
+	withGuest(w, id, func(g *Guest, _ *throng.Tick) { must(t, g.TakeKey("hermit", Poke{})) })
+	for want := 1; want <= 2; want++ {
+		w.Until("it is stored", func() bool { return w.Stats().Entities == 0 })
+		var count int
+		must(t, w.Ask(id, fmt.Sprint(want), Add{1}, &count))
+		same(t, "count", count, want)
 	}
-	same(t, "the first try", pay(), "0 true")
-	broken = false
-	same(t, "a repeat within the minute", pay(), "0 true")
-	w.Restart(game, time.Minute)
-	same(t, "a repeat after it", pay(), "1 false")
-	same(t, "another", pay(), "1 false")
+	w.Until("it is stored", func() bool { return w.Stats().Entities == 0 })
+	w.Do(func(w *throng.World) { must(t, w.CloseSpace("wild")) })
+	w.Step(10)
+	for _, target := range []throng.Target{id, throng.Key[Guest]("hermit")} {
+		same(t, "in a closed space", w.Ask(target, "k", Census{}, nil), throng.ErrGone)
+	}
 }
 
-func TestAnIdempotencyKeyIsRefusedForADifferentMessage(t *testing.T) {
-	const reused = "the idempotency key has been used for a different message; give each request a key of its own"
-	onEachLayout(t, func(t *testing.T, options throngtest.Options) {
-		w := throngtest.NewWith(t, guestGame(), options)
-		_, id := logIn(w, "ada")
-		add := func(key string, n int) string {
-			var count int
-			err := w.Ask(id, key, Add{n}, &count)
-			return fmt.Sprint(count, err)
-		}
-		for range 2 {
-			same(t, "a message, and its repeat", []string{add("order", 5), add("order", 5)}, "[5 <nil> 5 <nil>]")
-			same(t, "another value", add("order", 6), "0 "+reused)
-			same(t, "another type", w.Ask(id, "order", Census{}, nil), reused)
-			same(t, "refusals counted", w.Stats().Faults["ask refused"], 2)
-			w.Restart(guestGame(), time.Minute)
-		}
-		same(t, "another key", add("next order", 6), "11 <nil>")
+func TestCallsAreDeferredOrderedAndHandledBetweenRuns(t *testing.T) {
+	w := throngtest.New(t, newGame(throng.Kind{UpdateInterval: 255}))
+	c := w.Join("", perfect)
+	from := spawn(w, at(0), Thing{})
+	to := spawn(w, at(1), Thing{})
+	held := hold(w, c, to)
+	throngtest.With(w, from, func(_ *Thing, tick *throng.Tick) {
+		must(t, errors.Join(tick.Call(to, Poke{1}), tick.Call(to, Poke{2}), tick.Call(to+100, Poke{3})))
 	})
+	same(t, "in the caller's tick", view(t, w, to).State().Count, 0)
+	w.Step(1)
+	same(t, "a tick later", view(t, w, to).State().Diary, []string{fmt.Sprint("poke 1 from ", from), fmt.Sprint("poke 2 from ", from)})
+	same(t, "on the client, in that tick", held.Field("Count"), 2)
+	w.Step(3) // the store is asked first
+	same(t, "the sender is told", view(t, w, from).State().Diary, []string{"failed {3} gone=true"})
+}
+
+func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
+	game := newGame(throng.Kind{})
+	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
+	throng.OnFailed(game, func(x *Thing, _ *throng.Tick, s Shout, f throng.CallFailure) {
+		x.note("shout %d gone=%v", s.N, errors.Is(f.Err, throng.ErrGone))
+	})
+	w := throngtest.New(t, game)
+	sender := spawn(w, at(0), Thing{})
+	gone := spawn(w, at(1), Thing{})
+	change(w, gone, (*Thing).Despawn)
+	throngtest.With(w, sender, func(_ *Thing, tick *throng.Tick) {
+		must(t, errors.Join(tick.Call(gone, Shout{N: 1}), tick.Call(gone, Poke{2})))
+	})
+	w.Run(time.Second)
+	same(t, "the diary", view(t, w, sender).State().Diary, "[shout 1 gone=true failed {2} gone=true]")
+}
+
+func TestAHandlerForOneFailureHidesNoOther(t *testing.T) {
+	type Mute struct{ throng.Entity }
+	game := newGame(throng.Kind{})
+	mistakes := 0
+	throng.Register[Mute](game, throng.Kind{})
+	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
+	throng.OnFailed(game, func(*Mute, *throng.Tick, Shout, throng.CallFailure) {})
+	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) { mistakes++ }})
+	var mute throng.ID
+	w.Do(func(w *throng.World) { mute = throng.Spawn(w, at(0), Mute{}) })
+	for want, message := range []any{Shout{}, Poke{}} {
+		throngtest.With(w, mute, func(_ *Mute, tick *throng.Tick) { must(t, tick.Call(mute, message)) })
+		w.Run(time.Second)
+		same(t, "mistakes", mistakes, want)
+	}
 }

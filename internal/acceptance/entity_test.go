@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,123 +59,12 @@ func TestNoTimeIsLostOrGainedWhenTheIntervalChanges(t *testing.T) {
 	near(t, "distance", view(t, w, id).Position().X, 3*seconds, 1e-9)
 }
 
-func TestCallsAreDeferredOrderedAndHandledBetweenRuns(t *testing.T) {
-	w := throngtest.New(t, newGame(throng.Kind{UpdateInterval: 255}))
-	c := w.Join("", perfect)
-	from := spawn(w, at(0), Thing{})
-	to := spawn(w, at(1), Thing{})
-	held := hold(w, c, to)
-	throngtest.With(w, from, func(_ *Thing, tick *throng.Tick) {
-		must(t, errors.Join(tick.Call(to, Poke{1}), tick.Call(to, Poke{2}), tick.Call(to+100, Poke{3})))
-	})
-	same(t, "in the caller's tick", view(t, w, to).State().Count, 0)
-	w.Step(1)
-	same(t, "a tick later", view(t, w, to).State().Diary, []string{fmt.Sprint("poke 1 from ", from), fmt.Sprint("poke 2 from ", from)})
-	same(t, "on the client, in that tick", held.Field("Count"), 2)
-	w.Step(3) // the store is asked first
-	same(t, "the sender is told", view(t, w, from).State().Diary, []string{"failed {3} gone=true"})
-}
-
-func TestTimers(t *testing.T) {
-	w := throngtest.New(t, newGame(throng.Kind{}))
-	id := spawn(w, at(0), Thing{})
-	doomed := spawn(w, at(0), Thing{})
-	change(w, doomed, func(x *Thing) {
-		x.After(time.Second, Poke{})
-		x.Despawn()
-	})
-	var fired throng.Timer
-	change(w, id, func(x *Thing) {
-		x.After(time.Second, Poke{2})
-		fired = x.After(0, Poke{1})
-		x.After(time.Second, Poke{3})
-		same(t, "cancelling", x.Cancel(x.After(time.Second/2, Poke{9})), true)
-		must(t, x.Sleep())
-	})
-	w.Step(59)
-	same(t, "before the second is up", view(t, w, id).State().Diary, []string{"sleep", "poke 1 from 0"})
-	w.Step(1)
-	same(t, "after", view(t, w, id).State().Diary, []string{"sleep", "poke 1 from 0", "poke 2 from 0", "poke 3 from 0"})
-	same(t, "still asleep", view(t, w, id).Asleep(), true)
-	change(w, id, func(x *Thing) { same(t, "cancelling one that fired", x.Cancel(fired), false) })
-}
-
 func TestClientsKnowEachTicksTime(t *testing.T) {
 	w := throngtest.New(t, newGame(throng.Kind{}))
 	c := w.Join("", slow)
 	w.Run(10 * time.Second)
 	w.Do(func(w *throng.World) {
 		near(t, "seconds apart", c.TimeOf(w.TickNumber()).Sub(w.Time()).Seconds(), 0, 1e-5)
-	})
-}
-
-func TestSleepStopsTheTickingAndNothingElse(t *testing.T) {
-	w := throngtest.New(t, newGame(throng.Kind{Velocity: true, Priority: throng.Background}))
-	c := w.Join("", awful)
-	id := spawn(w, at(50), Thing{Pace: throng.Vec3{Z: 2}})
-	held := hold(w, c, id)
-	w.Run(time.Second)
-	change(w, id, func(x *Thing) { must(t, x.Sleep()) })
-	runs := w.Stats().Runs
-	lived := view(t, w, id).State().Lived
-	w.Step(118)
-	change(w, id, func(x *Thing) { x.Name = "dreaming" })
-	same(t, "runs while asleep", w.Stats().Runs, runs)
-	same(t, "asleep", w.Stats().Asleep, 1)
-	w.Until("the change arrives", func() bool { return held.Field("Name") == "dreaming" })
-	pose, _ := held.Latest()
-	near(t, "the final pose, though quiet", pose.Position.Distance(view(t, w, id).Position()), 0, 0.01)
-	same(t, "its velocity", pose.Velocity, throng.Vec3{})
-
-	fell := int64(lived*60+0.5) + 1
-	change(w, id, func(x *Thing) { x.Wake() })
-	w.Step(1)
-	state := view(t, w, id).State()
-	near(t, "time simulated since falling asleep", state.Lived-lived, 2.0/60, 1e-9)
-	if len(state.Diary) != 2 || state.Diary[0] != "sleep" || !strings.HasPrefix(state.Diary[1], "wake after 2") {
-		t.Errorf("asleep after %d ticks, the hooks were %q", fell, state.Diary)
-	}
-}
-
-func TestSleepWhenUnobserved(t *testing.T) {
-	w := throngtest.New(t, newGame(throng.Kind{SleepWhenUnobserved: 2 * time.Second}))
-	c := w.Join("", perfect)
-	seen := spawn(w, at(100), Thing{})
-	margin := spawn(w, at(150), Thing{})
-	far := spawn(w, at(1000), Thing{})
-	stubborn := spawn(w, at(1000), Thing{})
-	change(w, stubborn, func(x *Thing) { must(t, x.Sleep()) })
-	asleep := func() (all []bool) {
-		for _, id := range []throng.ID{seen, margin, far, stubborn} {
-			all = append(all, view(t, w, id).Asleep())
-		}
-		return all
-	}
-	w.Step(115)
-	same(t, "just under 2 s on", asleep(), []bool{false, false, false, true})
-	w.Step(5)
-	same(t, "just over", asleep(), []bool{false, false, true, true})
-	same(t, "held in the margin", c.Entity(margin) != nil, false)
-
-	w.Do(func(w *throng.World) { must(t, w.SetFocus(c.ID(), throng.Overworld, at(1000))) })
-	w.Run(250 * time.Millisecond)
-	same(t, "250 ms after the client moves", asleep(), []bool{false, false, false, true})
-	w.Run(2 * time.Second)
-	same(t, "2 s later", asleep(), []bool{true, true, false, true})
-
-	change(w, far, func(x *Thing) { must(t, x.SleepUntilObserved()) })
-	w.Step(1)
-	same(t, "told to sleep until observed, while observed", view(t, w, far).Asleep(), false)
-}
-
-func TestAnOwnedEntityCannotSleep(t *testing.T) {
-	w, _ := lenient(t, playerGame())
-	_, avatar := play(w, "Ada", perfect)
-	change(w, avatar, func(x *Thing) {
-		for _, err := range []error{x.Sleep(), x.SleepUntilObserved(), x.SleepWhenUnobserved(time.Second)} {
-			same(t, "error", err, throng.ErrOwned)
-		}
-		same(t, "asleep", x.Asleep(), false)
 	})
 }
 
@@ -258,46 +146,6 @@ func TestVelocityIsReadableOnlyIfTheKindSaysSo(t *testing.T) {
 
 type Rock struct{ throng.Entity }
 
-func TestQueriesAreReadOnlyAndFindWhatIsNear(t *testing.T) {
-	game := newGame(throng.Kind{})
-	throng.Register[Rock](game, throng.Kind{})
-	w := throngtest.New(t, game)
-	shared := Thing{Blob: []byte{1}}
-	shared.Items.Set("a", 1)
-	me := spawn(w, at(60), shared)
-	edge := spawn(w, at(70), shared)
-	other := spawn(w, throng.Vec3{X: 55, Z: -5}, shared)
-	spawn(w, at(70.01), Thing{})
-	var rock throng.ID
-	w.Do(func(w *throng.World) {
-		rock = throng.Spawn(w, at(61), Rock{})
-		w.OpenSpace("cave")
-		throng.Spawn(w.In("cave"), at(60), Thing{})
-	})
-	throngtest.With(w, me, func(x *Thing, tick *throng.Tick) {
-		x.Blob[0] = 2
-		x.Items.Set("a", 2)
-		var things, all []throng.ID
-		for v := range throng.Near[Thing](tick, x.Position(), 10) {
-			copied := v.State()
-			copied.Blob[0] = 3
-			copied.Items.Set("a", 3)
-			things = append(things, v.ID())
-		}
-		for v := range throng.Near[throng.Entity](tick, x.Position(), 10) {
-			all = append(all, v.ID())
-		}
-		same(t, "things", slices.Sorted(slices.Values(things)), []throng.ID{edge, other})
-		same(t, "all kinds", slices.Sorted(slices.Values(all)), []throng.ID{edge, other, rock})
-		same(t, "the widest radius", len(slices.Collect(throng.Near[Thing](tick, at(0), 256))), 3)
-		same(t, "another space", len(slices.Collect(throng.Near[Thing](tick.In("cave"), at(60), 1))), 1)
-		_, found := throng.Find[Thing](tick, rock)
-		same(t, "found as the wrong kind", found, false)
-	})
-	state := view(t, w, edge).State()
-	same(t, "an entity spawned from the same value, then viewed", []int{int(state.Blob[0]), state.Items.Get("a")}, []int{1, 1})
-}
-
 func TestAMethodCalledThroughAKeptPointerPanics(t *testing.T) {
 	w, mistakes := lenient(t, newGame(throng.Kind{}))
 	c := w.Join("", perfect)
@@ -331,29 +179,6 @@ func TestTheSameSeedGivesTheSameWorld(t *testing.T) {
 	}
 }
 
-func TestSpaces(t *testing.T) {
-	w, mistakes := lenient(t, playerGame())
-	ada, avatar := play(w, "Ada", awful)
-	bob, _ := play(w, "Bob", awful)
-	var bat throng.ID
-	w.Do(func(w *throng.World) {
-		same(t, "spawned before it opens", throng.Spawn(w.In("cave"), at(0), Thing{}), 0)
-		w.OpenSpace("cave")
-		bat = throng.Spawn(w.In("cave"), at(1), Thing{Name: "bat"})
-	})
-	change(w, avatar, func(x *Thing) { must(t, x.TeleportTo("cave", at(2))) })
-	w.Run(3 * time.Second)
-	same(t, "Ada", []any{ada.Len(), ada.Avatar().Space(), ada.Entity(bat) != nil}, []any{2, "cave", true})
-	same(t, "Bob holds", bob.Len(), 1)
-
-	w.Do(func(w *throng.World) { must(t, w.CloseSpace("cave")) })
-	w.Run(3 * time.Second)
-	same(t, "Ada, after it closes", []any{ada.Len(), ada.Avatar().Space(), ada.Entity(bat) != nil}, []any{2, throng.Overworld, false})
-	same(t, "entities", w.Stats().Entities, 2)
-	change(w, avatar, func(x *Thing) { same(t, "going back", errors.Is(x.TeleportTo("cave", at(0)), throng.ErrNoSpace), true) })
-	same(t, "mistakes", len(*mistakes), 2)
-}
-
 func TestMapLoopsMayWrite(t *testing.T) {
 	var m throng.Map[int, string]
 	for _, key := range []int{5, -1, 3, 9} {
@@ -370,38 +195,4 @@ func TestMapLoopsMayWrite(t *testing.T) {
 	}
 	same(t, "keys", seen, []int{-1, 3, 5, 7, 9})
 	same(t, "length", m.Len(), 3)
-}
-
-func TestAFailureGoesToTheHandlerOfItsTypeOrElseToTheHook(t *testing.T) {
-	game := newGame(throng.Kind{})
-	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
-	throng.OnFailed(game, func(x *Thing, _ *throng.Tick, s Shout, f throng.CallFailure) {
-		x.note("shout %d gone=%v", s.N, errors.Is(f.Err, throng.ErrGone))
-	})
-	w := throngtest.New(t, game)
-	sender := spawn(w, at(0), Thing{})
-	gone := spawn(w, at(1), Thing{})
-	change(w, gone, (*Thing).Despawn)
-	throngtest.With(w, sender, func(_ *Thing, tick *throng.Tick) {
-		must(t, errors.Join(tick.Call(gone, Shout{N: 1}), tick.Call(gone, Poke{2})))
-	})
-	w.Run(time.Second)
-	same(t, "the diary", view(t, w, sender).State().Diary, "[shout 1 gone=true failed {2} gone=true]")
-}
-
-func TestAHandlerForOneFailureHidesNoOther(t *testing.T) {
-	type Mute struct{ throng.Entity }
-	game := newGame(throng.Kind{})
-	mistakes := 0
-	throng.Register[Mute](game, throng.Kind{})
-	throng.OnCall(game, func(*Thing, *throng.Tick, Shout) {})
-	throng.OnFailed(game, func(*Mute, *throng.Tick, Shout, throng.CallFailure) {})
-	w := throngtest.NewWith(t, game, throngtest.Options{OnMistake: func(error) { mistakes++ }})
-	var mute throng.ID
-	w.Do(func(w *throng.World) { mute = throng.Spawn(w, at(0), Mute{}) })
-	for want, message := range []any{Shout{}, Poke{}} {
-		throngtest.With(w, mute, func(_ *Mute, tick *throng.Tick) { must(t, tick.Call(mute, message)) })
-		w.Run(time.Second)
-		same(t, "mistakes", mistakes, want)
-	}
 }

@@ -1,6 +1,7 @@
 package acceptance_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -298,4 +299,39 @@ func TestManyOwnEntitiesStarveNeitherEachOtherNorTheRest(t *testing.T) {
 	})
 	w.Run(3 * time.Second)
 	same(t, "entities heard of", len(countUpdates(w, c, 300)), 101)
+}
+
+func TestASubscriptionHoldsAnEntityAnywhere(t *testing.T) {
+	for _, options := range everyLayout {
+		w := throngtest.NewWith(t, guestGame(), options)
+		guild := census(t, w, throng.Key[Guild]("masons")).ID
+		ada, _ := logIn(w, "ada")
+		bob, his := logIn(w, "bob")
+		cyd, _ := logIn(w, "cyd")
+		withGuest(w, his, func(g *Guest, tick *throng.Tick) {
+			tick.OpenSpace("moon")
+			must(t, errors.Join(g.TeleportTo("moon", at(5000)), tick.Subscribe(ada.ID(), his), tick.Subscribe(ada.ID(), guild), tick.Subscribe(bob.ID(), guild)))
+		})
+		w.Run(2 * time.Second)
+		shouts := 0
+		for _, c := range []*throngtest.Client{ada, bob, cyd} {
+			c.OnEvent = func(client.Event) { shouts++ }
+		}
+		ada.Reconnect()
+		w.Run(2 * time.Second)
+		withGuest(w, his, func(g *Guest, tick *throng.Tick) {
+			g.Count = 7
+			_ = tick.Call(guild, Poke{})
+		})
+		w.Run(2 * time.Second)
+		same(t, "what she has", []any{shouts, ada.Entity(his).Field("Count"), ada.Entity(his).Space(), ada.Entity(guild).Space(), cyd.Len()}, "[2 7 moon (nowhere) 2]")
+		must(t, bob.Close())
+		w.Until("he has left", func() bool { return ada.Entity(his) == nil })
+		logIn(w, "bob")
+		hold(w, ada, his)
+		w.Do(func(w *throng.World) {
+			must(t, errors.Join(w.Unsubscribe(ada.ID(), his), w.Unsubscribe(ada.ID(), guild)))
+		})
+		w.Until("she has let them go", func() bool { return ada.Len() == 2 })
+	}
 }

@@ -319,3 +319,43 @@ func TestAQueryIgnoresTheSpawnsMovesAndDespawnsOfItsOwnTick(t *testing.T) {
 		}
 	})
 }
+
+func TestQueriesAreReadOnlyAndFindWhatIsNear(t *testing.T) {
+	game := newGame(throng.Kind{})
+	throng.Register[Rock](game, throng.Kind{})
+	w := throngtest.New(t, game)
+	shared := Thing{Blob: []byte{1}}
+	shared.Items.Set("a", 1)
+	me := spawn(w, at(60), shared)
+	edge := spawn(w, at(70), shared)
+	other := spawn(w, throng.Vec3{X: 55, Z: -5}, shared)
+	spawn(w, at(70.01), Thing{})
+	var rock throng.ID
+	w.Do(func(w *throng.World) {
+		rock = throng.Spawn(w, at(61), Rock{})
+		w.OpenSpace("cave")
+		throng.Spawn(w.In("cave"), at(60), Thing{})
+	})
+	throngtest.With(w, me, func(x *Thing, tick *throng.Tick) {
+		x.Blob[0] = 2
+		x.Items.Set("a", 2)
+		var things, all []throng.ID
+		for v := range throng.Near[Thing](tick, x.Position(), 10) {
+			copied := v.State()
+			copied.Blob[0] = 3
+			copied.Items.Set("a", 3)
+			things = append(things, v.ID())
+		}
+		for v := range throng.Near[throng.Entity](tick, x.Position(), 10) {
+			all = append(all, v.ID())
+		}
+		same(t, "things", slices.Sorted(slices.Values(things)), []throng.ID{edge, other})
+		same(t, "all kinds", slices.Sorted(slices.Values(all)), []throng.ID{edge, other, rock})
+		same(t, "the widest radius", len(slices.Collect(throng.Near[Thing](tick, at(0), 256))), 3)
+		same(t, "another space", len(slices.Collect(throng.Near[Thing](tick.In("cave"), at(60), 1))), 1)
+		_, found := throng.Find[Thing](tick, rock)
+		same(t, "found as the wrong kind", found, false)
+	})
+	state := view(t, w, edge).State()
+	same(t, "an entity spawned from the same value, then viewed", []int{int(state.Blob[0]), state.Items.Get("a")}, []int{1, 1})
+}

@@ -8,6 +8,10 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/sim"
+	"github.com/throng/throng/internal/store"
+	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker"
 	"github.com/throng/throng/throngtest"
 )
 
@@ -281,4 +285,55 @@ func TestSpacesAreOneAcrossWorkers(t *testing.T) {
 	w.Do(func(w *throng.World) { must(t, w.CloseSpace("cave")) })
 	w.Run(time.Second)
 	same(t, "after it closes", []any{c.Len(), c.Avatar().Space() == throng.Overworld, w.Stats().Entities}, "[1 true 1]")
+}
+
+// brokenLink holds back all that one worker sends another, as a broken link does until it is mended.
+type brokenLink struct {
+	from, to wire.Node
+	left     time.Duration
+}
+
+func (o *brokenLink) Carry(from, to *sim.Node, records []byte) (time.Duration, []byte) {
+	if from.ID == o.from && to.ID == o.to {
+		return o.left, records
+	}
+	return 0, records
+}
+
+func (*brokenLink) Isolated(*sim.Node) bool { return false }
+
+func (*brokenLink) Write(*sim.Node, *store.Request) (time.Duration, bool, bool) { return 0, true, true }
+
+func TestACallWhoseReplyIsLostWhileItsTargetMovesOnRunsOnce(t *testing.T) {
+	for link := range 9 {
+		o := &brokenLink{}
+		w, err := sim.New(worker.DefinitionOf(newGame(throng.Kind{})), sim.Config{Workers: 3, Churn: true, Faults: o})
+		for must(t, err); !w.Ready(); {
+			must(t, w.Step())
+		}
+		var target throng.ID
+		first := w.Workers[0].Worker
+		step := func(do func(*throng.World)) {
+			must(t, w.Step(func(core *worker.Worker) {
+				if core == first {
+					core.RunWorld(func() { do(&core.Context.(*throng.Tick).World) })
+				}
+			}))
+		}
+		step(func(w *throng.World) { target = throng.Spawn(w, at(0), Thing{}) })
+		for tick := range 400 {
+			o.left = max(0, o.left-time.Second/60)
+			if tick == 20 {
+				*o = brokenLink{w.Workers[link/3].ID, w.Workers[link%3].ID, time.Second}
+			}
+			step(func(w *throng.World) {
+				if tick < 40 {
+					must(t, w.Call(target, Poke{tick}))
+				}
+			})
+		}
+		var thing Thing
+		w.See(wire.EntityID(target)).CopyState(&thing)
+		same(t, "calls run", thing.Count, 40)
+	}
 }

@@ -190,9 +190,9 @@ func TestAMalformedPacketCostsOnlyItsSender(t *testing.T) {
 		for i := range packet {
 			packet[i] = byte(random.IntN(1 << random.IntN(9)))
 		}
-		packet[0] = packet[0] &^ 8
-		packet[1] = 20
-		packet[2] = 0 // no goodbye, and a sequence number that is new
+		packet[0] &^= 8 // It is no goodbye.
+		packet[1] = 20  // Its sequence number is new.
+		packet[2] = 0
 		bad.SendRaw(packet)
 		bad.Frozen = true
 		w.Step(2)
@@ -255,4 +255,64 @@ func TestAKickedClientGetsItsLastEventAndCloseEndsCallbacks(t *testing.T) {
 	}
 	w.Step(5)
 	same(t, "callbacks", calls, 1)
+}
+
+func TestASessionPicksSwitchesAndGivesAway(t *testing.T) {
+	for _, options := range everyLayout {
+		game := guestGame()
+		w := throngtest.NewWith(t, game, options)
+		ada, err := w.Admit(throng.Login{Account: "ada"}, slow)
+		must(t, err)
+		bob, _ := logIn(w, "bob")
+		cyd, _ := logIn(w, "cyd")
+		must(t, ada.SessionCommand(Pick{"first"}, nil))
+		same(t, "a second pick", ask(t, w, ada, 0, Pick{"again"}), "<nil> refused: picked already")
+		same(t, "an entity's command", ask(t, w, ada, 0, Add{}), "<nil> refused: Add is for an entity, and not for the session")
+		w.Until("she has it", func() bool { return ada.Avatar() != nil })
+		first := ada.Avatar().ID()
+		second := throng.ID(0)
+		w.Do(func(w *throng.World) {
+			second = throng.SpawnFor(w, ada.ID(), throng.Vec3{}, Thing{Name: "second", Purse: "gold"})
+		})
+		walk := func(c *throngtest.Client, id throng.ID) {
+			w.Do(func(w *throng.World) { must(t, w.SetAvatar(c.ID(), id)) })
+			w.Until("it is the avatar", func() bool { return c.Avatar() != nil && c.Avatar().ID() == id })
+			must(t, c.SetInput(Steer{X: 1}))
+			w.Run(time.Second)
+			must(t, c.SetInput(nil))
+			w.Run(time.Second)
+		}
+		walk(ada, first)
+		walk(ada, second)
+		walk(ada, first)
+		onlooker := record(t, cyd)
+		change(w, second, func(x *Thing) { must(t, x.SetOwner(bob.ID())) })
+		walk(bob, second)
+		near(t, "the first's metres", view(t, w, first).Position().X, 2, 0.02)
+		near(t, "the second's", view(t, w, second).Position().X, 2, 0.02)
+		same(t, "who has the purse", []any{ada.Entity(second).Field("Purse"), bob.Entity(second).Field("Purse"), *onlooker}, "[<nil> gold []]")
+		same(t, "her command", ask(t, w, ada, second, Add{1}), "<nil> refused: the entity is not yours")
+		w.Restart(game, time.Minute)
+		bob, _ = logIn(w, "bob")
+		same(t, "it returns with him", []any{hold(w, bob, second).Owned(), bob.Entity(first)}, "[true <nil>]")
+	}
+}
+
+func TestTheGameSaysHowLongAnAvatarStays(t *testing.T) {
+	for _, options := range everyLayout {
+		w := throngtest.NewWith(t, guestGame(), options)
+		bob, _ := logIn(w, "bob")
+		ada, hers := logIn(w, "ada")
+		withGuest(w, hers, func(g *Guest, _ *throng.Tick) { g.Stays = 10 * time.Second })
+		must(t, ada.Close())
+		left := w.Now()
+		w.Until("she has gone", func() bool { return w.Now().Sub(left) > time.Second && bob.Entity(hers) == nil })
+		near(t, "seconds", w.Now().Sub(left).Seconds(), 10.4, 0.4)
+		ada, _ = logIn(w, "ada")
+		must(t, ada.Close())
+		left = w.Now()
+		w.Run(time.Second)
+		_, again := logIn(w, "ada")
+		same(t, "a login need not wait", []any{again == hers, w.Now().Sub(left) < 3*time.Second}, "[true true]")
+	}
 }

@@ -2,6 +2,7 @@ package acceptance_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,4 +88,74 @@ func TestASleeperChangesWorkersAsleepAndIsToldAllThatItSlept(t *testing.T) {
 	}
 	v, _ := throngtest.Find[Dormouse](w, id)
 	same(t, "diary", v.State().Diary, []string{"sleep", "gained asleep=true", "wake after 2s", "gained asleep=false"})
+}
+
+func TestSleepStopsTheTickingAndNothingElse(t *testing.T) {
+	w := throngtest.New(t, newGame(throng.Kind{Velocity: true, Priority: throng.Background}))
+	c := w.Join("", awful)
+	id := spawn(w, at(50), Thing{Pace: throng.Vec3{Z: 2}})
+	held := hold(w, c, id)
+	w.Run(time.Second)
+	change(w, id, func(x *Thing) { must(t, x.Sleep()) })
+	runs := w.Stats().Runs
+	lived := view(t, w, id).State().Lived
+	w.Step(118)
+	change(w, id, func(x *Thing) { x.Name = "dreaming" })
+	same(t, "runs while asleep", w.Stats().Runs, runs)
+	same(t, "asleep", w.Stats().Asleep, 1)
+	w.Until("the change arrives", func() bool { return held.Field("Name") == "dreaming" })
+	pose, _ := held.Latest()
+	near(t, "the final pose, though quiet", pose.Position.Distance(view(t, w, id).Position()), 0, 0.01)
+	same(t, "its velocity", pose.Velocity, throng.Vec3{})
+
+	fell := int64(lived*60+0.5) + 1
+	change(w, id, func(x *Thing) { x.Wake() })
+	w.Step(1)
+	state := view(t, w, id).State()
+	near(t, "time simulated since falling asleep", state.Lived-lived, 2.0/60, 1e-9)
+	if len(state.Diary) != 2 || state.Diary[0] != "sleep" || !strings.HasPrefix(state.Diary[1], "wake after 2") {
+		t.Errorf("asleep after %d ticks, the hooks were %q", fell, state.Diary)
+	}
+}
+
+func TestSleepWhenUnobserved(t *testing.T) {
+	w := throngtest.New(t, newGame(throng.Kind{SleepWhenUnobserved: 2 * time.Second}))
+	c := w.Join("", perfect)
+	seen := spawn(w, at(100), Thing{})
+	margin := spawn(w, at(150), Thing{})
+	far := spawn(w, at(1000), Thing{})
+	stubborn := spawn(w, at(1000), Thing{})
+	change(w, stubborn, func(x *Thing) { must(t, x.Sleep()) })
+	asleep := func() (all []bool) {
+		for _, id := range []throng.ID{seen, margin, far, stubborn} {
+			all = append(all, view(t, w, id).Asleep())
+		}
+		return all
+	}
+	w.Step(115)
+	same(t, "just under 2 s on", asleep(), []bool{false, false, false, true})
+	w.Step(5)
+	same(t, "just over", asleep(), []bool{false, false, true, true})
+	same(t, "held in the margin", c.Entity(margin) != nil, false)
+
+	w.Do(func(w *throng.World) { must(t, w.SetFocus(c.ID(), throng.Overworld, at(1000))) })
+	w.Run(250 * time.Millisecond)
+	same(t, "250 ms after the client moves", asleep(), []bool{false, false, false, true})
+	w.Run(2 * time.Second)
+	same(t, "2 s later", asleep(), []bool{true, true, false, true})
+
+	change(w, far, func(x *Thing) { must(t, x.SleepUntilObserved()) })
+	w.Step(1)
+	same(t, "told to sleep until observed, while observed", view(t, w, far).Asleep(), false)
+}
+
+func TestAnOwnedEntityCannotSleep(t *testing.T) {
+	w, _ := lenient(t, playerGame())
+	_, avatar := play(w, "Ada", perfect)
+	change(w, avatar, func(x *Thing) {
+		for _, err := range []error{x.Sleep(), x.SleepUntilObserved(), x.SleepWhenUnobserved(time.Second)} {
+			same(t, "error", err, throng.ErrOwned)
+		}
+		same(t, "asleep", x.Asleep(), false)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/throngtest"
@@ -41,32 +40,5 @@ func TestSpawnHooksRunOnceEachInOrder(t *testing.T) {
 	throng.OnSpawn(game, func(*Thing, *throng.Tick) {})
 	if !strings.Contains(fmt.Sprint(game.Check()), "Thing cannot be given a spawn hook") {
 		t.Errorf("a hook for a kind that is not registered gave %v", game.Check())
-	}
-}
-
-func TestOpenSpaceLeavesAnOnDemandSpaceAsItIs(t *testing.T) {
-	for _, workers := range []int{1, 2} {
-		game := traderGame()
-		game.Settings().RetireAfter = time.Second
-		game.OnStart(func(w *throng.World) { w.OpenSpaceOnDemand("wilds") })
-		game.OnLoad(func(w *throng.World, c throng.Cell) {
-			if c.First && c.Min == at(0) {
-				throng.Spawn(w.In(c.Space), beside(5), Thing{})
-			}
-		})
-		game.OnJoin(func(w *throng.World, s throng.Session) {
-			w.OpenSpace("wilds")
-			must(t, w.SetFocus(s.Client, "wilds", at(0)))
-		})
-		w := throngtest.NewWith(t, game, throngtest.Options{Workers: workers})
-		for range 2 {
-			c := w.Join("", perfect)
-			w.Run(time.Second)
-			same(t, "entities that were loaded for a client", c.Len(), 1)
-			must(t, c.Close())
-			w.Run(3 * time.Second)
-			same(t, "entities once it has gone", w.Stats().Entities, 0)
-			w.Restart(game, time.Minute)
-		}
 	}
 }

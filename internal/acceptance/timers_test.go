@@ -42,3 +42,27 @@ func TestATimerThatFallsDueInTheStoreFiresOnceOnReturn(t *testing.T) {
 		}
 	}
 }
+
+func TestTimers(t *testing.T) {
+	w := throngtest.New(t, newGame(throng.Kind{}))
+	id := spawn(w, at(0), Thing{})
+	doomed := spawn(w, at(0), Thing{})
+	change(w, doomed, func(x *Thing) {
+		x.After(time.Second, Poke{})
+		x.Despawn()
+	})
+	var fired throng.Timer
+	change(w, id, func(x *Thing) {
+		x.After(time.Second, Poke{2})
+		fired = x.After(0, Poke{1})
+		x.After(time.Second, Poke{3})
+		same(t, "cancelling", x.Cancel(x.After(time.Second/2, Poke{9})), true)
+		must(t, x.Sleep())
+	})
+	w.Step(59)
+	same(t, "before the second is up", view(t, w, id).State().Diary, []string{"sleep", "poke 1 from 0"})
+	w.Step(1)
+	same(t, "after", view(t, w, id).State().Diary, []string{"sleep", "poke 1 from 0", "poke 2 from 0", "poke 3 from 0"})
+	same(t, "still asleep", view(t, w, id).Asleep(), true)
+	change(w, id, func(x *Thing) { same(t, "cancelling one that fired", x.Cancel(fired), false) })
+}
