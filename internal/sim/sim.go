@@ -134,6 +134,7 @@ func (w *World) AddGateway() *Node {
 	n, opened := w.newNode(false)
 	n.Gateway = gateway.New(gateway.Config{
 		ID: n.ID, Schema: &w.game.Schema, Build: n.build, Settings: w.game.Settings, Filter: w.game.Filter, Report: w.config.Report, Spent: opened.SpentTokens(),
+		Checks: w.config.Checks,
 	})
 	w.introduce(n)
 	w.Gateways = append(w.Gateways, n)

@@ -112,12 +112,12 @@ func TestWhoIsHeldAndHowOften(t *testing.T) {
 		"no band is full rate":              {decide(with(func(o *relevance.Observer) { o.LODBands = nil }), Viewer{}, row(40, player, 110)), "[40×1]"},
 		"intervals are clamped": {decide(with(func(o *relevance.Observer) {
 			o.EngagedOverflowInterval = 9
-			o.LODBands = []relevance.Band{{200, 0}}
+			o.LODBands = []relevance.Band{{Distance: 200}}
 		}), Viewer{}, row(30, player, 1), row(5, monster, 50)), "[12×1 18×2 5×1]"},
 		"bands, in any order": {decide(with(func(o *relevance.Observer) {
 			o.FullRateCap = 0
 			o.MaxSendInterval = 6
-			o.LODBands = []relevance.Band{{90, 8}, {60, 3}}
+			o.LODBands = []relevance.Band{{Distance: 90, Interval: 8}, {Distance: 60, Interval: 3}}
 		}), Viewer{}, row(2, player, 60), row(2, monster, 90)), "[1×3 2×6 1×1]"},
 
 		"a pin's rate goes by its score":  {decide(usual, Viewer{Target: 1001, Attackers: []uint64{1002}}, row(60, player, 50), row(3, monster, 99)), "[24×1 16×2 20×- 2×2 1×-]"},

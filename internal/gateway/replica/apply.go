@@ -1,0 +1,122 @@
+package replica
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
+)
+
+// Apply reads and applies a worker's records for as long as they are about ticks or entities. It leaves any other record
+// unread. latest is the newest tick that the worker has told of, which Apply keeps up to date. Corrupt records fail in.
+func (r *Replica) Apply(worker wire.Node, latest *stream.Tick, in *wire.Reader) {
+	for in.Len() > 0 {
+		rest := in.Peek()
+		switch op := stream.Op(rest[0]); op {
+		case stream.OpTick:
+			in.Byte()
+			latest.Read(in)
+			if latest.Tick > r.frame.Tick {
+				r.frame.Tick = latest.Tick
+				r.frame.UTC = latest.UTC
+			}
+		case stream.OpSnapshot:
+			in.Byte()
+			if m, known := r.readSnapshot(worker, in); known {
+				r.beginStay(worker, latest.Tick, &m, rest[:len(rest)-in.Len()])
+			}
+		case stream.OpFlatMove, stream.OpMove, stream.OpRate, stream.OpField, stream.OpChunk, stream.OpDrop, stream.OpHanded, stream.OpEvent:
+			in.Byte()
+			peek := *in
+			id := stream.ReadID(&peek)
+			at, early := r.route(worker, id)
+			r.applyToEntity(worker, op, in, at, latest.Tick)
+			if early != nil {
+				early.add(latest.Tick, rest[:len(rest)-in.Len()])
+			} else if op == stream.OpHanded && len(r.stays) > 0 {
+				r.startStays(id)
+			}
+		default:
+			return
+		}
+	}
+}
+
+// applyToEntity reads a record, and applies it unless at is 0.
+func (r *Replica) applyToEntity(worker wire.Node, op stream.Op, in *wire.Reader, at Ref, tick wire.Tick) {
+	e := r.frame.Entities[at]
+	switch op {
+	case stream.OpFlatMove, stream.OpMove:
+		m := stream.Move{ID: stream.ReadID(in)}
+		if e != nil {
+			m.Pose = e.Raw
+		}
+		m.Read(in, op)
+		if e != nil {
+			r.move(at, &pose.Update{Tick: tick, Pose: m.Pose}, m.Final)
+		}
+	case stream.OpRate:
+		var m stream.Rate
+		m.Read(in)
+		if e != nil {
+			r.setRate(at, m)
+		}
+	case stream.OpField:
+		var m stream.Field
+		m.Read(in)
+		if e != nil {
+			r.setField(worker, at, m.Index, m.Value)
+		}
+	case stream.OpChunk:
+		var m stream.Chunk
+		m.Read(in)
+		if e != nil && m.Index < len(e.Streams) {
+			r.takeChunk(at, &m)
+		}
+	case stream.OpDrop:
+		stream.ReadID(in)
+		if e != nil {
+			r.mark(at, Gone)
+		}
+	case stream.OpHanded:
+		var m stream.Handed
+		m.Read(in)
+		if e != nil {
+			r.handOver(e, m)
+		}
+	default:
+		r.readEvent(worker, in, at)
+	}
+}
+
+func (r *Replica) readEvent(worker wire.Node, in *wire.Reader, at Ref) {
+	var m stream.Event
+	m.Read(in)
+	if len(m.Traits) > 0 && r.config.Filter == nil {
+		in.Fail(errors.New("an event has traits, and the game has no filter"))
+		return
+	}
+	if at == 0 && m.ID != 0 {
+		return
+	}
+	if known := r.translateEvent(worker, &m); !known {
+		return
+	}
+	if m.ID == 0 {
+		r.config.Listener.Notice(m.To, m.Message)
+	}
+	if at == 0 {
+		return
+	}
+	event := Event{Entity: at, Traits: r.frame.Entities[at].Traits, Message: bytes.Clone(m.Message)}
+	if len(m.Traits) > 0 {
+		event.Traits = r.config.Filter.Decode(m.Traits)
+	}
+	if m.To == 0 {
+		r.frame.Events = append(r.frame.Events, event)
+	} else {
+		r.config.Listener.Event(m.To, event)
+	}
+}
