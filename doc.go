@@ -62,7 +62,7 @@ package throng
 
 import (
 	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/relevance"
 )
 
@@ -97,14 +97,14 @@ const (
 
 // The errors that a game may want to tell apart, with [errors.Is].
 var (
-	ErrGone       = worker.ErrGone       // the entity that was called has despawned
-	ErrUnreadable = worker.ErrUnreadable // the entity that was called is kept in the store, and this build cannot read it
-	ErrUnknown    = worker.ErrUnknown    // a worker was lost or stopped, and a transient entity's call may or may not have run
-	ErrPanicked   = worker.ErrPanicked   // the handler panicked, and all that it did was undone
-	ErrNoClient   = worker.ErrNoClient   // the client is not connected
-	ErrNoSpace    = worker.ErrNoSpace    // the space is not open
-	ErrKeyTaken   = worker.ErrKeyTaken   // another entity of the kind has the key
-	ErrCycle      = worker.ErrCycle      // an entity would carry itself
-	ErrTimedOut   = worker.ErrTimedOut   // a job gave no result in its time
-	ErrOwned      = worker.ErrOwned      // an entity that a client owns cannot sleep
+	ErrGone       = game.ErrGone       // the entity that was called has despawned
+	ErrUnreadable = game.ErrUnreadable // the entity that was called is kept in the store, and this build cannot read it
+	ErrUnknown    = game.ErrUnknown    // a worker was lost or stopped, and a transient entity's call may or may not have run
+	ErrPanicked   = game.ErrPanicked   // the handler panicked, and all that it did was undone
+	ErrNoClient   = game.ErrNoClient   // the client is not connected
+	ErrNoSpace    = game.ErrNoSpace    // the space is not open
+	ErrKeyTaken   = game.ErrKeyTaken   // another entity of the kind has the key
+	ErrCycle      = game.ErrCycle      // an entity would carry itself
+	ErrTimedOut   = game.ErrTimedOut   // a job gave no result in its time
+	ErrOwned      = game.ErrOwned      // an entity that a client owns cannot sleep
 )

@@ -162,7 +162,7 @@ func (e *Entity) Cancel(timer Timer) bool { return e.own().Cancel(uint32(timer))
 
 // Emit sends an event to each client that holds the entity. Events arrive once and in order. They come after this tick's changes
 // to fields, unless the client is falling behind. An event may take up to 256 KiB.
-func (e *Entity) Emit(event any) error { return e.own().Emit(0, event) }
+func (e *Entity) Emit(event any) error { return e.own().Emit(event) }
 
 // EmitTo is [Entity.Emit] for one client, such as the entity's owner, if that client holds the entity.
 func (e *Entity) EmitTo(client Client, event any) error {

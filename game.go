@@ -8,6 +8,7 @@ import (
 
 	"github.com/throng/throng/internal/evolve"
 	"github.com/throng/throng/internal/exactjson"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/worker"
@@ -21,18 +22,20 @@ type definitionHolder = worker.Holder
 
 // NewGame returns a game with the default settings and nothing in it.
 func NewGame(name string) *Game {
-	game := &worker.Definition{
-		Settings:   settings.Default(),
-		Schema:     schema.Schema{Game: name},
-		Forms:      evolve.NewForms(),
-		Standing:   worker.Beacon{Type: reflect.TypeFor[Standing](), Encode: appendStanding},
-		NewContext: func(w *worker.Worker) any { return &Tick{World: World{w}} },
+	definition := &worker.Definition{
+		Spec: game.Spec{
+			Settings: settings.Default(),
+			Schema:   schema.Schema{Game: name},
+			Forms:    evolve.NewForms(),
+			Standing: game.Beacon{Type: reflect.TypeFor[Standing](), Encode: appendStanding},
+		},
+		NewContext: func(w *worker.World) any { return &Tick{World: World{w}} },
 	}
-	game.TargetOf = func(target any) worker.Target {
+	definition.TargetOf = func(target any) game.Target {
 		t, _ := target.(Target)
-		return targetOf(game, t)
+		return targetOf(definition, t)
 	}
-	return &Game{worker.Hold(game)}
+	return &Game{worker.Hold(definition)}
 }
 
 // Settings returns the game's settings. The game may change them while it is being set up.
@@ -49,21 +52,21 @@ func (g *Game) SetBudget(class string, perClient int) {
 // Share sends a fixed value, such as a map or a table of items, to every client as it joins or reconnects.
 // The value goes as JSON, and its 64-bit integers arrive exactly.
 func (g *Game) Share(name string, value any) {
-	game := worker.DefinitionOf(g)
+	definition := worker.DefinitionOf(g)
 	text, err := exactjson.Marshal(value)
-	if game.Schema.Data == nil {
-		game.Schema.Data = map[string]json.RawMessage{}
+	if definition.Schema.Data == nil {
+		definition.Schema.Data = map[string]json.RawMessage{}
 	}
-	game.Schema.Data[name] = text
+	definition.Schema.Data[name] = text
 	size := 0
-	for _, text := range game.Schema.Data {
+	for _, text := range definition.Schema.Data {
 		size += len(text)
 	}
 	if err == nil && size > protocol.MaxValue {
 		err = fmt.Errorf("all that is shared takes %d bytes, and the limit is %d", size, protocol.MaxValue)
 	}
 	if err != nil {
-		game.Fail(fmt.Errorf("sharing %s: %w", name, err))
+		definition.Fail(fmt.Errorf("sharing %s: %w", name, err))
 	}
 }
 
@@ -86,7 +89,7 @@ func (g *Game) ServePage(files fs.FS) {
 
 // OnStart sets the hook that runs once in a world's life, before any client joins. If it panics, nothing of it is kept, and the server stops.
 func (g *Game) OnStart(hook func(*World)) {
-	worker.DefinitionOf(g).Start = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
+	worker.DefinitionOf(g).Start = func(w *worker.World) { hook(&tickOf(w, 0).World) }
 }
 
 // OnSpaceEmpty sets the hook that runs when no client has looked at an open space, other than the overworld, for 5 s.
@@ -100,6 +103,6 @@ func (g *Game) OnSpaceClosed(hook func(*World, Space)) {
 	worker.DefinitionOf(g).Closed = spaceHook(hook)
 }
 
-func spaceHook(hook func(*World, Space)) func(*worker.Worker, string) {
-	return func(w *worker.Worker, space string) { hook(&tickOf(w, 0).World, Space(space)) }
+func spaceHook(hook func(*World, Space)) func(*worker.World, string) {
+	return func(w *worker.World, space string) { hook(&tickOf(w, 0).World, Space(space)) }
 }

@@ -14,14 +14,14 @@ import (
 // something that the whole game shares and a field cannot hold, such as a table or a map.
 func OnTick[T any, P Embeds[T]](g *Game, logic func(P, *Tick)) {
 	noteHandler(g, logic)
-	game := worker.DefinitionOf(g)
+	definition := worker.DefinitionOf(g)
 	t := reflect.TypeFor[T]()
-	k := game.FindKind(t)
+	k := definition.FindKind(t)
 	if k == nil || k.Tick != nil {
-		game.Fail(fmt.Errorf("%s cannot be given logic: it must be registered first, and have none yet", t.Name()))
+		definition.Fail(fmt.Errorf("%s cannot be given logic: it must be registered first, and have none yet", t.Name()))
 		return
 	}
-	k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
+	k.Tick = func(e *worker.Entity, delta float64) { logic(stateOf[T, P](e), tickOf(e.World(), delta)) }
 }
 
 // OnSpawn is [OnTick] for a kind's OnSpawn hook, such as one that teaches abilities. A kind may have any number of these hooks.
@@ -34,19 +34,19 @@ func OnSpawn[T any, P Embeds[T]](g *Game, hook func(P, *Tick)) {
 		if earlier != nil {
 			earlier(e)
 		}
-		hook(stateOf[T, P](e), tickOf(e.Worker(), 0))
+		hook(stateOf[T, P](e), tickOf(e.World(), 0))
 	}
 }
 
 // registered returns the kind T, which is about to be given a hook or a handler. If T is not registered, it records that mistake
 // and returns a stand-in. given is for the error.
 func registered[T any](g *Game, given string) *worker.Kind {
-	game := worker.DefinitionOf(g)
+	definition := worker.DefinitionOf(g)
 	t := reflect.TypeFor[T]()
-	if k := game.FindKind(t); k != nil {
+	if k := definition.FindKind(t); k != nil {
 		return k
 	}
-	game.Fail(fmt.Errorf("%s cannot be given %s: it must be registered first", t.Name(), given))
+	definition.Fail(fmt.Errorf("%s cannot be given %s: it must be registered first", t.Name(), given))
 	return &worker.Kind{}
 }
 
@@ -58,7 +58,7 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 		if hook == nil {
 			return nil
 		}
-		return func(e *worker.Entity) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
+		return func(e *worker.Entity) { hook(stateOf[T, P](e), tickOf(e.World(), 0)) }
 	}
 	k.Spawned = plain("OnSpawn")
 	k.Despawned = plain("OnDespawn")
@@ -66,22 +66,22 @@ func bindHooks[T any, P Embeds[T]](k *worker.Kind) error {
 	k.Gained = plain("OnAuthorityGained")
 	k.Lost = plain("OnAuthorityLost")
 	if hook := method[func(*T, *Tick)](k, "Tick", &errs); hook != nil {
-		k.Tick = func(e *worker.Entity, delta float64) { hook(stateOf[T, P](e), tickOf(e.Worker(), delta)) }
+		k.Tick = func(e *worker.Entity, delta float64) { hook(stateOf[T, P](e), tickOf(e.World(), delta)) }
 	}
 	if hook := method[func(*T, *Tick, time.Duration)](k, "OnWake", &errs); hook != nil {
-		k.Woke = func(e *worker.Entity, slept time.Duration) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), slept) }
+		k.Woke = func(e *worker.Entity, slept time.Duration) { hook(stateOf[T, P](e), tickOf(e.World(), 0), slept) }
 	}
 	if hook := method[func(*T, *Tick, CallFailure)](k, "OnCallFailed", &errs); hook != nil {
 		k.CallFailed = func(e *worker.Entity, target wire.EntityID, message any, cause error) {
 			failure := CallFailure{Target: ID(target), Message: message, Err: cause}
-			hook(stateOf[T, P](e), tickOf(e.Worker(), 0), failure)
+			hook(stateOf[T, P](e), tickOf(e.World(), 0), failure)
 		}
 	}
 	if hook := method[func(*T, *Tick) time.Duration](k, "OnAbandoned", &errs); hook != nil {
-		k.Abandoned = func(e *worker.Entity) time.Duration { return hook(stateOf[T, P](e), tickOf(e.Worker(), 0)) }
+		k.Abandoned = func(e *worker.Entity) time.Duration { return hook(stateOf[T, P](e), tickOf(e.World(), 0)) }
 	}
 	if hook := method[func(*T, *Tick, Space)](k, "OnEvicted", &errs); hook != nil {
-		k.Evicted = func(e *worker.Entity, from string) { hook(stateOf[T, P](e), tickOf(e.Worker(), 0), Space(from)) }
+		k.Evicted = func(e *worker.Entity, from string) { hook(stateOf[T, P](e), tickOf(e.World(), 0), Space(from)) }
 	}
 	return errors.Join(errs...)
 }

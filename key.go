@@ -3,6 +3,7 @@ package throng
 import (
 	"reflect"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
@@ -10,7 +11,7 @@ import (
 
 // Nowhere is the space of entities that have no place, such as a guild. It is always open, and positions in it mean nothing.
 // A client holds such an entity through [World.Subscribe].
-const Nowhere Space = worker.Nowhere
+const Nowhere Space = game.Nowhere
 
 // Creation says what a call does when no entity of a kind has its key.
 type Creation uint8
@@ -40,12 +41,12 @@ func (keyed) isTarget() {}
 // Key stands for the T that has a key. A key is 1 to 255 bytes of UTF-8, and names one entity of its kind for as long as that entity lives.
 func Key[T any, P Embeds[T]](key string) Target { return keyed{kind: reflect.TypeFor[T](), key: key} }
 
-func targetOf(game *worker.Definition, target Target) (t worker.Target) {
+func targetOf(definition *worker.Definition, target Target) (t game.Target) {
 	switch target := target.(type) {
 	case ID:
 		t.ID = wire.EntityID(target)
 	case keyed:
-		t.Name = store.Name{Kind: game.KindOf(target.kind).Name, Text: target.key}
+		t.Name = store.Name{Kind: definition.KindOf(target.kind).Name, Text: target.key}
 	}
 	return t
 }

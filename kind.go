@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/worker"
 )
@@ -89,31 +90,31 @@ type Embeds[T any] interface {
 
 // Register makes T a kind of entity. [Game.Check] reports any mistake in T or in the options.
 func Register[T any, P Embeds[T]](g *Game, options Kind) {
-	game := worker.DefinitionOf(g)
+	definition := worker.DefinitionOf(g)
 	t := reflect.TypeFor[T]()
 	if options.Create == AsSpace {
 		options.Range = Everywhere
 	}
 	k := worker.NewKind[T](reflect.TypeFor[Entity]())
 	k.Kind = options.describe(t)
-	k.Defaults = worker.Defaults{
+	k.Defaults = game.Defaults{
 		UpdateInterval:      cmp.Or(options.UpdateInterval, 1),
 		UpdateRate:          options.UpdateRate,
 		Priority:            options.Priority,
 		SleepWhenUnobserved: options.SleepWhenUnobserved,
 	}
-	k.Create = worker.Creation(options.Create)
+	k.Create = game.Creation(options.Create)
 	k.Transient = options.Transient
 	k.Unseen = options.Unseen
 	k.ClassName = cmp.Or(options.Class, k.Name)
 	k.Character = options.Character
 	k.Bind = func(e *worker.Entity) { stateOf[T, P](e) }
 	if err := options.check(); err != nil {
-		game.Fail(fmt.Errorf("%s: %w", k.Name, err))
+		definition.Fail(fmt.Errorf("%s: %w", k.Name, err))
 	}
-	game.Fail(bindHooks[T, P](k))
-	game.AddKind(k)
-	game.Checks = append(game.Checks, func() error { return checkHooks(k, game.Handlers) })
+	definition.Fail(bindHooks[T, P](k))
+	definition.AddKind(k)
+	definition.Checks = append(definition.Checks, func() error { return checkHooks(k, definition.Handlers) })
 }
 
 // describe returns what clients are told of a kind, apart from its fields.

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -15,8 +16,8 @@ import (
 //	throng.OnInput(game, (*Player).Steer)
 func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
 	noteHandler(g, handler)
-	handle[T, I](g, worker.Input, nil, func(e *worker.Entity, input any) (any, error) {
-		w := e.Worker()
+	handle[T, I](g, game.Input, nil, func(e *worker.Entity, input any) (any, error) {
+		w := e.World()
 		oneTick := 1 / float64(w.Settings().TickRate)
 		handler(stateOf[T, P](e), tickOf(w, oneTick), *input.(*I))
 		return nil, nil
@@ -28,7 +29,7 @@ func OnInput[T, I any, P Embeds[T]](g *Game, handler func(P, *Tick, I)) {
 // just before that input. No time passes in an action, so t.Delta is 0. In the handler, [Tick.Hits] sees the world as the client did.
 func OnAction[T, A any, P Embeds[T]](g *Game, handler func(P, *Tick, A)) {
 	noteHandler(g, handler)
-	handle[T, A](g, worker.Input, nil, withoutReply(handler))
+	handle[T, A](g, game.Input, nil, withoutReply(handler))
 	worker.DefinitionOf(g).SetAction(reflect.TypeFor[A](), true)
 }
 
@@ -60,7 +61,7 @@ func OnRequest[T, C, R any, P Embeds[T]](g *Game, handler func(P, *Tick, C) (R, 
 }
 
 func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler, from []Senders) {
-	handle[T, C](g, worker.Command, reply, handler)
+	handle[T, C](g, game.Command, reply, handler)
 	if slices.Contains(from, FromHolders) {
 		worker.DefinitionOf(g).OpenCommand(reflect.TypeFor[C](), reflect.TypeFor[T]())
 	}
@@ -70,12 +71,12 @@ func handleCommand[T, C any](g *Game, reply reflect.Type, handler worker.Handler
 // The message is handled on the tick on which it arrives. A sleeping entity handles it too, and stays asleep.
 func OnCall[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M)) {
 	noteHandler(g, handler)
-	handle[T, M](g, worker.Call, nil, withoutReply(handler))
+	handle[T, M](g, game.Call, nil, withoutReply(handler))
 }
 
 // RegisterEvent makes E an event, which the server may send to clients.
 func RegisterEvent[E any](g *Game) {
-	worker.DefinitionOf(g).AddMessage(worker.Event, reflect.TypeFor[E](), nil, nil, nil)
+	worker.DefinitionOf(g).AddMessage(game.Event, reflect.TypeFor[E](), nil, nil, nil)
 }
 
 // CallFailure describes a call, a transaction, a job or an [Entity.TakeKey] that has failed. The sender's [OnFailed] handler
@@ -95,24 +96,24 @@ func OnFailed[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M, CallFail
 	k := registered[T](g, "a handler of failures")
 	run := func(e *worker.Entity, target wire.EntityID, message any, cause error) {
 		failure := CallFailure{Target: ID(target), Message: message, Err: cause}
-		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), message.(M), failure)
+		handler(stateOf[T, P](e), tickOf(e.World(), 0), message.(M), failure)
 	}
 	k.Failures = append(k.Failures, worker.Failure{Message: reflect.TypeFor[M](), Handler: run})
 }
 
-func handle[T, M any](g *Game, sort worker.Sort, reply reflect.Type, handler worker.Handler) {
+func handle[T, M any](g *Game, sort game.Sort, reply reflect.Type, handler worker.Handler) {
 	worker.DefinitionOf(g).AddMessage(sort, reflect.TypeFor[M](), reply, reflect.TypeFor[T](), handler)
 }
 
 func withoutReply[T, M any, P Embeds[T]](handler func(P, *Tick, M)) worker.Handler {
 	return func(e *worker.Entity, message any) (any, error) {
-		handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *message.(*M))
+		handler(stateOf[T, P](e), tickOf(e.World(), 0), *message.(*M))
 		return nil, nil
 	}
 }
 
 func withReply[T, M, R any, P Embeds[T]](handler func(P, *Tick, M) (R, error)) worker.Handler {
 	return func(e *worker.Entity, message any) (any, error) {
-		return handler(stateOf[T, P](e), tickOf(e.Worker(), 0), *message.(*M))
+		return handler(stateOf[T, P](e), tickOf(e.World(), 0), *message.(*M))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/worker"
 )
 
@@ -29,5 +30,5 @@ func (e *Entity) StartJob(job any, timeout time.Duration) (Timer, error) {
 // An idempotency key that comes again gets the same answer, or is refused if its message is different.
 func OnAsk[T, M, R any, P Embeds[T]](g *Game, handler func(P, *Tick, M) (R, error)) {
 	noteHandler(g, handler)
-	handle[T, M](g, worker.Call, reflect.TypeFor[R](), withReply(handler))
+	handle[T, M](g, game.Call, reflect.TypeFor[R](), withReply(handler))
 }

@@ -51,11 +51,11 @@ func Drop(g *Game, names ...string) {
 // OnUpgrade adds a step that runs once in a world's life, the first time that a build with that step runs. A new world runs it too,
 // after OnStart. Steps run in the order in which they were added. If a step panics, nothing of it is kept, and the server stops.
 func (g *Game) OnUpgrade(name string, step func(*World)) {
-	worker.DefinitionOf(g).AddUpgrade(name, func(w *worker.Worker) { step(&tickOf(w, 0).World) })
+	worker.DefinitionOf(g).AddUpgrade(name, func(w *worker.World) { step(&tickOf(w, 0).World) })
 }
 
 // OnEachStart sets the hook that runs whenever the world starts, after OnStart and any upgrade steps. It is for transient
 // entities, which are lost whenever the world stops. The hook does not run when a worker joins a cluster that is running.
 func (g *Game) OnEachStart(hook func(*World)) {
-	worker.DefinitionOf(g).EachStart = func(w *worker.Worker) { hook(&tickOf(w, 0).World) }
+	worker.DefinitionOf(g).EachStart = func(w *worker.World) { hook(&tickOf(w, 0).World) }
 }

@@ -5,7 +5,9 @@ import (
 	"net/netip"
 	"reflect"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/internal/worker/roster"
 )
 
 // Login is a client that asks to join, and has shown a good token or may be a guest.
@@ -26,7 +28,7 @@ type Login struct {
 //
 // The hook runs on the gateway, off the tick and for many clients at once, so it may ask a database. ctx ends after 5 s.
 func (g *Game) OnAdmit(hook func(context.Context, *Login) error) {
-	worker.DefinitionOf(g).Admit = func(ctx context.Context, login *worker.Login) error { return hook(ctx, (*Login)(login)) }
+	worker.DefinitionOf(g).Admit = func(ctx context.Context, login *game.Login) error { return hook(ctx, (*Login)(login)) }
 }
 
 // Session is a client, as the join and leave hooks see it.
@@ -56,16 +58,16 @@ func (g *Game) OnLeave(hook func(*World, Session)) { worker.DefinitionOf(g).Leav
 // OnSessionCommand makes C a command that a client sends to its session. The client needs no avatar, so such a command can
 // choose its character. An error refuses the command, and the client sees the error's text.
 func OnSessionCommand[C, R any](g *Game, handler func(*World, Session, C) (R, error)) {
-	run := func(w *worker.Worker, s worker.Session, command any) (any, error) {
+	run := func(w *worker.World, s roster.Who, command any) (any, error) {
 		return handler(&tickOf(w, 0).World, sessionOf(s), *command.(*C))
 	}
 	worker.DefinitionOf(g).AddSessionCommand(reflect.TypeFor[C](), reflect.TypeFor[R](), run)
 }
 
-func sessionHook(hook func(*World, Session)) func(*worker.Worker, worker.Session) {
-	return func(w *worker.Worker, s worker.Session) { hook(&tickOf(w, 0).World, sessionOf(s)) }
+func sessionHook(hook func(*World, Session)) func(*worker.World, roster.Who) {
+	return func(w *worker.World, s roster.Who) { hook(&tickOf(w, 0).World, sessionOf(s)) }
 }
 
-func sessionOf(s worker.Session) Session {
-	return Session{Client: Client(s.Client), Name: s.Name, Claims: worker.ReadClaims(s.Claims), Account: s.Account}
+func sessionOf(s roster.Who) Session {
+	return Session{Client: Client(s.Client), Name: s.Name, Claims: game.ReadClaims(s.Claims), Account: s.Account}
 }

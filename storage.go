@@ -24,7 +24,7 @@ func (t *Transaction) Caller() ID { return ID(t.core.Caller()) }
 // gets the entities with [Member]. If the handler returns an error or panics, the entities are put back as they were, and nothing else
 // that it did happens. The entity that began the transaction then gets the error in its OnCallFailed hook.
 func OnTransaction[M any](g *Game, handler func(*Transaction, M) error) {
-	worker.DefinitionOf(g).AddTransaction(reflect.TypeFor[M](), func(w *worker.Worker, message any) error {
+	worker.DefinitionOf(g).AddTransaction(reflect.TypeFor[M](), func(w *worker.World, message any) error {
 		return handler(&Transaction{World{w}}, *message.(*M))
 	})
 }
@@ -62,7 +62,7 @@ type Cell struct {
 // OnLoad sets the hook that fills a cell of an on-demand space each time that the cell is loaded. The first time, the hook should
 // spawn everything. After that it should spawn only transient entities, since the others come back from the store.
 func (g *Game) OnLoad(hook func(*World, Cell)) {
-	worker.DefinitionOf(g).Load = func(w *worker.Worker, space string, cell stream.Cell, first bool) {
+	worker.DefinitionOf(g).Load = func(w *worker.World, space string, cell stream.Cell, first bool) {
 		corner := Vec3{X: float64(cell.X), Z: float64(cell.Z)}.Scale(stream.CellSize)
 		opposite := corner.Add(Vec3{X: stream.CellSize, Z: stream.CellSize})
 		hook(&tickOf(w, 0).World, Cell{Space: Space(space), Min: corner, Max: opposite, First: first})

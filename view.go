@@ -37,7 +37,7 @@ func Find[T any, P Embeds[T]](in Scope, id ID) (View[T], bool) {
 }
 
 // kindOf returns the kind T. It returns nil for Entity itself, which stands for every kind.
-func kindOf[T any](w *worker.Worker) *worker.Kind {
+func kindOf[T any](w *worker.World) *worker.Kind {
 	if t := reflect.TypeFor[T](); t != reflect.TypeFor[Entity]() {
 		return w.Game().KindOf(t)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // World is what game code can do beyond its own entity. It is valid only during the hook that gets it.
-type World struct{ core *worker.Worker }
+type World struct{ core *worker.World }
 
 // Tick is the World as an entity's hooks and handlers get it.
 type Tick struct {
@@ -21,7 +21,7 @@ type Tick struct {
 }
 
 // tickOf returns the worker's one Tick, set up for a run.
-func tickOf(w *worker.Worker, delta float64) *Tick {
+func tickOf(w *worker.World, delta float64) *Tick {
 	t := w.Context.(*Tick)
 	t.Delta = delta
 	return t
@@ -112,20 +112,20 @@ func (w *World) CountRefusal(reason string) { w.core.Count(reason) }
 // Scope is a space to spawn or search in. A *Tick stands for its entity's space, a *Transaction for its members' space, and
 // a *World in a hook of the game for the overworld. [World.In] gives any other space.
 type Scope interface {
-	scope() (*worker.Worker, string)
+	scope() (*worker.World, string)
 }
 
-func (w *World) scope() (*worker.Worker, string) { return w.core, w.core.Space() }
+func (w *World) scope() (*worker.World, string) { return w.core, w.core.Space() }
 
 // In returns the scope of a space.
 func (w *World) In(space Space) Scope { return spaceScope{core: w.core, space: space} }
 
 type spaceScope struct {
-	core  *worker.Worker
+	core  *worker.World
 	space Space
 }
 
-func (s spaceScope) scope() (*worker.Worker, string) { return s.core, string(s.space) }
+func (s spaceScope) scope() (*worker.World, string) { return s.core, string(s.space) }
 
 // Spawn makes a server-owned entity from a copy of state, and returns its id, or 0 if the spawn is refused.
 // Its OnSpawn hook runs later in this tick, and other entities see it from the end of the tick.
@@ -143,7 +143,7 @@ func SpawnFor[T any, P Embeds[T]](in Scope, owner Client, at Vec3, state T) ID {
 	return ID(id)
 }
 
-func newEntity[T any](w *worker.Worker, state *T) *worker.Entity {
+func newEntity[T any](w *worker.World, state *T) *worker.Entity {
 	e := w.Game().KindOf(reflect.TypeFor[T]()).New()
 	*worker.StateOf[T](e) = *state
 	return e

@@ -21,15 +21,15 @@ func coreField(t reflect.Type) []int {
 	return nil
 }
 
-// worker returns the worker that is running an actor. [Rules.Learn] and [Rules.Forget] need its clock and its counts, and are
+// world returns the world that is running an actor. [Rules.Learn] and [Rules.Forget] need its clock and its counts, and are
 // given no tick. A throng.Entity exports no way to its worker, so this reads the field.
-func (k *kind) worker(a Actor) *worker.Worker {
+func (k *kind) world(a Actor) *worker.World {
 	a.ID() // This panics, with a message that gives the cure, if the actor is not running.
 	core := reflect.ValueOf(a).Elem().FieldByIndex(k.core)
-	return (*worker.Entity)(core.UnsafePointer()).Worker()
+	return (*worker.Entity)(core.UnsafePointer()).World()
 }
 
 // refuse logs and counts a refusal, and returns its error.
 func (k *kind) refuse(a Actor, reason string, err error) error {
-	return k.worker(a).Decline(reason, err)
+	return k.world(a).Decline(reason, err)
 }

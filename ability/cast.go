@@ -84,7 +84,7 @@ func (r *Rules) cast(a Actor, t *throng.Tick, ability uint64, aim *Aim, requeste
 		return err
 	}
 	book.Seed = seedAfter(book.Seed)
-	book.spend(k.worker(a), &spent)
+	book.spend(k.world(a), &spent)
 	impact := Impact{Caster: c.Caster, Ability: ability, Template: spent.Template, Events: spent.Events, Seed: c.Seed, Point: c.Position}
 	r.release(t, template, new(c.Rounded()), impact, target)
 	return nil

@@ -17,7 +17,7 @@ type Cooling struct {
 }
 
 // keepCooldown remembers the cooldown of an ability that the book no longer has. A full list loses the cooldown that ends soonest.
-func (b *Book) keepCooldown(w *worker.Worker, ability uint64, readyAt time.Time) {
+func (b *Book) keepCooldown(w *worker.World, ability uint64, readyAt time.Time) {
 	b.takeCooldown(ability)
 	b.Cooling = append(b.Cooling, Cooling{Ability: ability, ReadyAt: readyAt})
 	b.expireCooldowns(w.UTC())
@@ -43,7 +43,7 @@ func (b *Book) expireCooldowns(now time.Time) {
 
 // spend stores the cooldown that a cast has started. The game's own check of the cast may have had the caster
 // forget the ability, as a scroll does, or learn it with another template.
-func (b *Book) spend(w *worker.Worker, spent *Known) {
+func (b *Book) spend(w *worker.World, spent *Known) {
 	b.expireCooldowns(w.UTC())
 	known := b.find(spent.Ability)
 	switch {

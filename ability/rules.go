@@ -163,7 +163,7 @@ func (r *Rules) Learn(a Actor, ability uint64, template uint32, events ...uint32
 	if err := book.publish(learned); err != nil {
 		return k.refuse(a, "learning refused: too many events", err)
 	}
-	book.expireCooldowns(k.worker(a).UTC())
+	book.expireCooldowns(k.world(a).UTC())
 	if known == nil {
 		readyAt := book.takeCooldown(ability)
 		book.Known = append(book.Known, Known{Ability: ability, ReadyAt: readyAt})
@@ -190,7 +190,7 @@ func (r *Rules) Forget(a Actor, ability uint64) error {
 	if known == nil {
 		return k.refuse(a, "forgetting refused: the ability is not learned", ErrUnlearned)
 	}
-	book.keepCooldown(k.worker(a), ability, known.ReadyAt)
+	book.keepCooldown(k.world(a), ability, known.ReadyAt)
 	book.Known = slices.DeleteFunc(book.Known, func(k Known) bool { return k.Ability == ability })
 	r.setReach(a, k, book)
 	return book.publish(Forgot{Caster: a.ID(), Ability: ability})

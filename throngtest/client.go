@@ -6,8 +6,8 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/sim"
-	"github.com/throng/throng/internal/worker"
 )
 
 // Link is how the network treats a client's packets, in each direction. The zero value is a perfect link.
@@ -62,7 +62,7 @@ func (w *World) Admit(login throng.Login, link Link) (*Client, error) {
 }
 
 func (w *World) connect(login throng.Login, link Link) (*Client, error) {
-	who, err := w.sim.Game().LogIn(context.Background(), worker.Login(login), w.config.Report)
+	who, err := w.sim.Game().LogIn(context.Background(), game.Login(login), w.config.Report)
 	if err != nil {
 		return nil, err
 	}

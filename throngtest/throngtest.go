@@ -245,7 +245,7 @@ func Find[K any, P throng.Embeds[K]](w *World, id throng.ID) (view throng.View[K
 }
 
 func tickOf(core *worker.Worker) *throng.Tick {
-	t := core.Context.(*throng.Tick)
+	t := core.World().Context.(*throng.Tick)
 	t.Delta = 0
 	return t
 }

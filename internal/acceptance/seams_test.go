@@ -316,7 +316,7 @@ func TestACallWhoseReplyIsLostWhileItsTargetMovesOnRunsOnce(t *testing.T) {
 		step := func(do func(*throng.World)) {
 			must(t, w.Step(func(core *worker.Worker) {
 				if core == first {
-					core.RunWorld(func() { do(&core.Context.(*throng.Tick).World) })
+					core.RunWorld(func() { do(&core.World().Context.(*throng.Tick).World) })
 				}
 			}))
 		}

@@ -9,22 +9,23 @@ import (
 	"github.com/throng/throng/relevance"
 )
 
-// Entity is all that is saved of one. Its spans of time are in ticks, at its TickRate.
+// Entity is all that is saved of an entity. Its spans of time are in ticks, at its TickRate.
 type Entity struct {
-	Fields  Value
-	Account string
-	Owner   wire.ClientID
-	Space   string
+	State
+	Fields Value
+	Owner  wire.ClientID
+	Space  string
+	// Era is the moment at which the space had last closed when the entity came there.
+	Era Stamp
 
-	// Tick and UnixMilli say when it was written.
+	// Tick and UnixMilli say when the record was written.
 	Tick                   wire.Tick
 	UnixMilli, TickRate    int64
 	Unobserved, SleepAfter int64
 
 	Position geom.Vec3
 	Yaw      float64
-	// Rotation is zero when Yaw says it all.
-	Rotation geom.Quat
+	Ride     *Ride
 
 	Interval            uint8
 	Priority            relevance.Priority
@@ -33,11 +34,22 @@ type Entity struct {
 	Seed                uint64
 	Children, Phase     uint32
 
-	LastTimer uint32
-	Timers    []Timer
-	// Unanswered are only in format 1. Calls now have entries of their own.
+	Timers []Timer
+	// Then is set while the entity has only asked for its Key, and is the message that it is to handle once it has the key.
+	// The value is zero if the game has dropped that message.
+	Then *Value
+	// Unborn and Ending say that the entity's OnSpawn or its OnDespawn is due.
+	Unborn, Ending bool
+	// Offline says that the entity's player is away. Leaving says that the player has just gone, and that the entity stays for LeavesIn.
+	Offline, Leaving bool
+	LeavesIn         int64
+
+	// Carried is what other builds have given the entity, and the build that wrote the record did not know.
+	Carried Carried
+	// Remainder is how format 1 has that: all the fields, as a build with more of them last had them.
+	Remainder *Value
+	// Only format 1 has Unanswered. In later formats a call has an entry of its own.
 	Unanswered []Unanswered
-	Extras
 }
 
 // Choices says which of its kind's options an entity has overridden.
@@ -164,7 +176,7 @@ func ParseEntity(data []byte) (e Entity, _ error) {
 	if e.Then != nil && e.Then.Layout == e.Fields.Layout {
 		e.Then = &Value{} // that is how format 1 says that there is no message
 	}
-	if !e.Position.Finite() || e.Yaw*0 != 0 || !e.Rotation.Finite() {
+	if !e.Position.Finite() || !isFinite(e.Yaw) || !e.Rotation.Finite() {
 		r.Fail(errors.New("its position, its yaw or its rotation is not finite"))
 	}
 	return e, r.Err()
@@ -175,7 +187,7 @@ func (e *Entity) readTimers(r *wire.Reader) {
 	for range r.Items() {
 		dueIn := r.Varint()
 		number := r.Varint()
-		e.Timers = append(e.Timers, Timer{dueIn, uint32(max(number, -number)), number < 0, ReadValue(r)})
+		e.Timers = append(e.Timers, Timer{DueIn: dueIn, Number: uint32(max(number, -number)), Job: number < 0, Message: ReadValue(r)})
 	}
 }
 
@@ -193,7 +205,8 @@ func (e *Entity) readUnanswered(r *wire.Reader) {
 }
 
 func appendName(b []byte, n Name) []byte {
-	return wire.AppendBlob(wire.AppendBlob(b, n.Kind), n.Text)
+	b = wire.AppendBlob(b, n.Kind)
+	return wire.AppendBlob(b, n.Text)
 }
 
 func readName(r *wire.Reader) Name { return Name{Kind: r.Text(), Text: r.Text()} }

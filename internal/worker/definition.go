@@ -4,119 +4,89 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"math"
 	"reflect"
 	"slices"
 	"time"
 
-	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/evolve"
-	"github.com/throng/throng/internal/filter"
-	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/stream"
-	"github.com/throng/throng/internal/tuning"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/relevance"
-	"github.com/throng/throng/settings"
+	"github.com/throng/throng/internal/worker/roster"
 )
 
-// Definition is a game: its kinds, messages and hooks. Workers only read it.
+// Definition is a game: its Spec, and the code that runs on workers. Workers only read it.
 type Definition struct {
-	Settings settings.Settings
-	Schema   schema.Schema
-	Forms    *evolve.Forms
+	game.Spec
 
-	// NewContext makes the value that the hooks find in Worker.Context.
-	NewContext          func(*Worker) any
-	Start, EachStart    func(*Worker)
-	Admit               func(context.Context, *Login) error
-	Join, Return, Leave func(*Worker, Session)
-	Load                func(w *Worker, space string, cell stream.Cell, first bool)
+	// NewContext makes the value that the hooks find in World.Context.
+	NewContext func(*World) any
 
-	Emptied, Closed func(w *Worker, space string)
-	// TargetOf reads the public package's targets.
-	TargetOf func(target any) Target
+	// The hooks of the world. Any may be nil.
+	Start, EachStart    func(*World)
+	Join, Return, Leave func(*World, roster.Who)
+	Load                func(w *World, space string, cell stream.Cell, first bool)
+	Emptied, Closed     func(w *World, space string)
 
-	// Routes are the host's, and mean nothing here.
-	Routes      []any
-	Page        fs.FS
-	LineOfSight func(space string, from, to geom.Vec3) bool
-	// Warners describe what is odd about the game under some settings.
-	Warners          []func(*settings.Settings) []string
-	Filter           *filter.Filter
-	Standing, traits Beacon
-
-	// Checks find further mistakes for Check to report, once the whole game is set up.
-	Checks []func() error
-	// Handlers are the functions that the game gave to its kinds, as it gave them. Only Checks read them.
+	// Handlers are the functions that the game gave to its kinds, as it gave them. Only the Spec's Checks read them.
 	Handlers []any
 
-	kinds, shaped []*Kind
-	kindOf        map[reflect.Type]*Kind
-	tables        [sorts]table
-	messages      int
-	mostFields    int
-	hasStreams    bool
-	migrations    []evolve.Migration
-	upgrades      []upgrade
-	traitsType    *schema.Type
-	splitters     map[reflect.Type]func(wire.EntityID) filter.Splitter
-	errs          []error
+	kinds  []*Kind
+	kindOf map[reflect.Type]*Kind
+	// hittable are the kinds that have a shape.
+	hittable   []*Kind
+	mostFields int
+	hasStreams bool
+	// code has the handlers of each message, by its Index.
+	code  []messageCode
+	steps []upgradeStep
 }
 
-// Holder, embedded in a public type, lets this module reach its Definition without exporting it.
+// Holder, embedded in a public type, lets this module reach the type's Definition without exporting it.
 type Holder struct{ held *Definition }
 
 // Hold wraps a definition.
-func Hold(d *Definition) Holder { return Holder{d} }
+func Hold(d *Definition) Holder { return Holder{held: d} }
 
 func (h Holder) definition() *Definition { return h.held }
 
 // DefinitionOf returns the definition inside a game.
-func DefinitionOf(game interface{ definition() *Definition }) *Definition { return game.definition() }
-
-// Fail records a mistake for Check to report.
-func (d *Definition) Fail(err error) { d.errs = append(d.errs, err) }
+func DefinitionOf(holder interface{ definition() *Definition }) *Definition {
+	return holder.definition()
+}
 
 // Check returns every mistake in the game.
 func (d *Definition) Check() error {
-	errs := append(slices.Concat(d.errs, d.checkClasses(), d.checkForms()), tuning.Validate(&d.Settings))
-	for _, table := range d.tables {
-		for _, m := range table.list {
-			for _, t := range m.handled {
-				if d.kindOf[t] == nil {
-					errs = append(errs, fmt.Errorf("%s handles %s but is not a kind; pass it to throng.Register", t.Name(), m.goType.Name()))
-				}
-			}
-		}
-	}
+	errs := []error{d.Spec.Check()}
 	for _, k := range d.kinds {
-		if ticks := k.interval(&d.Settings); ticks < 1 || ticks > math.MaxUint8 {
-			errs = append(errs, fmt.Errorf("%s: an update interval of %d ticks is impossible; use 1 to 255", k.Name, ticks))
-		}
 		for i, f := range k.Failures {
-			if d.tables[Call].of[f.Message] == nil {
+			switch {
+			case d.Message(game.Call, f.Message) == nil:
 				errs = append(errs, fmt.Errorf("%s handles the failure of %v, which is no call, transaction or job", k.Name, f.Message))
-			} else if slices.ContainsFunc(k.Failures[:i], func(other Failure) bool { return other.Message == f.Message }) {
+			case slices.ContainsFunc(k.Failures[:i], func(other Failure) bool { return other.Message == f.Message }):
 				errs = append(errs, fmt.Errorf("%s has two handlers for the failure of %s", k.Name, f.Message.Name()))
 			}
 		}
 	}
-	for _, check := range d.Checks {
-		errs = append(errs, check())
-	}
 	return errors.Join(errs...)
 }
 
-// Warnings describes what is possible in the game and its settings, but is probably not meant. also are
-// classes that it does not have.
-func (d *Definition) Warnings(s *settings.Settings, also ...relevance.Class) []string {
-	warnings := s.Warnings(slices.Concat(d.Schema.Classes, also))
-	for _, warn := range d.Warners {
-		warnings = append(warnings, warn(s)...)
-	}
-	return warnings
+// Kind is a kind of entity: its description, its hooks, and where its entities keep their structs.
+type Kind struct {
+	game.KindSpec
+	memory
+
+	// Bind makes the methods of an entity's struct work, as each hook does for itself.
+	Bind func(*Entity)
+
+	// The hooks that the kind's struct lacks are nil.
+	Tick                                    func(e *Entity, delta float64)
+	Spawned, Despawned, Slept, Gained, Lost func(e *Entity)
+	Woke                                    func(e *Entity, slept time.Duration)
+	Abandoned                               func(e *Entity) time.Duration
+	Evicted                                 func(e *Entity, from string)
+	// CallFailed gets the failures that none of Failures is for.
+	CallFailed FailureHandler
+	Failures   []Failure
 }
 
 // FailureHandler tells an entity of a message of its own that has failed.
@@ -128,108 +98,115 @@ type Failure struct {
 	Handler FailureHandler
 }
 
-// Kind is a kind of entity. The hooks that its struct lacks are nil.
-type Kind struct {
-	schema.Kind
-	Defaults
-	Type reflect.Type
-	// Transient kinds are never saved.
-	Transient bool
-	// Unseen kinds are never sent to gateways.
-	Unseen    bool
-	Create    Creation
-	ClassName string
-	Character bool
-	// Bind makes the methods of an entity's struct work, as each hook does for itself.
-	Bind func(*Entity)
-
-	Tick                                    func(e *Entity, delta float64)
-	Spawned, Despawned, Slept, Gained, Lost func(e *Entity)
-	Woke                                    func(e *Entity, slept time.Duration)
-	Abandoned                               func(e *Entity) time.Duration
-	Evicted                                 func(e *Entity, from string)
-	// CallFailed gets the failures that none of Failures is for.
-	CallFailed FailureHandler
-	Failures   []Failure
-
-	memory
-	layOut func([]schema.Member)
-
-	index              int
-	form               *evolve.Form
-	carried, published []field
-	streams            [][]int // the index of each one's field
-	wholeRotation      bool
-	yawRotation        bool
-	perStep            float64
-}
-
-// field is one carried or published field of a kind.
-type field struct {
-	index []int
-	// codec is for workers and the store, and encode for gateways and clients.
-	codec  *schema.Codec
-	encode func([]byte, reflect.Value) []byte
-	// carriedAt is its place among the carried fields, or −1 if it may be a part of one, or be made of several.
-	carriedAt int
-}
-
 // AddKind adds a kind that [NewKind] has made.
 func (d *Definition) AddKind(k *Kind) {
-	members, err := schema.Members(k.Type)
-	if err == nil {
+	if members, ok := d.Spec.AddKind(&k.KindSpec); ok {
 		k.layOut(members)
-	}
-	if slices.ContainsFunc(d.kinds, func(other *Kind) bool { return other.Name == k.Name || other.Type == k.Type }) {
-		err = fmt.Errorf("%s is registered twice; if two types share the name, set Kind.Name", k.Name)
-	}
-	d.Fail(err)
-	k.Fields = []schema.Field{}
-	saved := &schema.Type{Sort: schema.Struct}
-	for i, m := range members {
-		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
-		d.Fail(err)
-		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type, History: m.History})
-		f := field{m.Index, codec.WithZones(), codec.Append, i}
-		k.carried = append(k.carried, f)
-		if m.Delivery.Streams() {
-			d.Fail(k.addStream(&m))
-		} else if m.Audience != schema.Servers {
-			k.published = append(k.published, f)
-			k.Fields = append(k.Fields, m.Field)
-		}
-	}
-	d.mostFields = max(d.mostFields, len(members))
-	d.hasStreams = d.hasStreams || len(k.streams) > 0
-	k.Class = d.class(k.ClassName)
-	if k.Character {
-		d.Schema.Classes[k.Class].Character = true
-	}
-	k.index = len(d.kinds)
-	k.perStep = 1 / k.Step
-	d.addKindForm(k, saved)
-	k.wholeRotation = k.Rotation == "whole"
-	k.yawRotation = k.Rotation == "yaw"
-	if k.Shape != nil {
-		d.shaped = append(d.shaped, k)
 	}
 	if d.kindOf == nil {
 		d.kindOf = map[reflect.Type]*Kind{}
 	}
-	d.kinds = append(d.kinds, k)
 	d.kindOf[k.Type] = k
-	d.Schema.Kinds = append(d.Schema.Kinds, k.Kind)
-	d.relate()
+	d.kinds = append(d.kinds, k)
+	if k.Shape != nil {
+		d.hittable = append(d.hittable, k)
+	}
+	d.mostFields = max(d.mostFields, len(k.Carried))
+	d.hasStreams = d.hasStreams || len(k.Streams) > 0
 }
 
 // FindKind returns the kind of a Go type, or nil.
 func (d *Definition) FindKind(t reflect.Type) *Kind { return d.kindOf[t] }
 
-// KindOf returns the kind of a Go type. An unregistered one is a mistake in game code, and panics.
+// KindOf returns the kind of a Go type. An unregistered type is a mistake in game code, and panics.
 func (d *Definition) KindOf(t reflect.Type) *Kind {
 	k := d.kindOf[t]
 	if k == nil {
 		panic(fmt.Sprintf("%v is not a kind; pass it to throng.Register", t))
 	}
 	return k
+}
+
+// Handler runs a message, given as a pointer, on an entity. Only a command or an ask has a reply or an error.
+type Handler func(e *Entity, message any) (reply any, err error)
+
+// messageCode is what the game does with one type of message.
+type messageCode struct {
+	byKind      map[reflect.Type]Handler
+	transaction func(w *World, message any) error
+	session     func(w *World, who roster.Who, command any) (reply any, err error)
+	// job is the work of a job, and jobResult the type of the call that its result is.
+	job       func(ctx context.Context, job any) (result any, err error)
+	jobResult reflect.Type
+}
+
+func (d *Definition) codeOf(m *game.Message) *messageCode { return &d.code[m.Index] }
+
+// register returns nil if it has recorded a mistake.
+func (d *Definition) register(sort game.Sort, t, reply reflect.Type) *game.Message {
+	m := d.Register(sort, t, reply)
+	for m != nil && len(d.code) <= m.Index {
+		d.code = append(d.code, messageCode{byKind: map[reflect.Type]Handler{}})
+	}
+	return m
+}
+
+// AddMessage registers a type of message, and the type of its reply, which may be nil.
+// With a handler, it also says what one kind does with the message.
+func (d *Definition) AddMessage(sort game.Sort, t, reply, kind reflect.Type, handler Handler) {
+	m := d.register(sort, t, reply)
+	if m != nil && handler != nil && d.NoteHandler(m, kind) {
+		d.codeOf(m).byKind[kind] = handler
+	}
+}
+
+// AddSessionCommand registers a command that is for no entity.
+func (d *Definition) AddSessionCommand(t, reply reflect.Type, handler func(*World, roster.Who, any) (any, error)) {
+	m := d.register(game.Command, t, reply)
+	if m == nil {
+		return
+	}
+	if m.Unbound {
+		d.Fail(fmt.Errorf("the session has two handlers for %s; remove one", t.Name()))
+	}
+	m.Unbound = true
+	d.codeOf(m).session = handler
+}
+
+// AddTransaction registers a type of message as a transaction.
+func (d *Definition) AddTransaction(t reflect.Type, handler func(w *World, message any) error) {
+	m := d.register(game.Call, t, nil)
+	if m == nil {
+		return
+	}
+	if m.Unbound {
+		d.Fail(fmt.Errorf("the transaction %s has two handlers; remove one", t.Name()))
+	}
+	m.Unbound = true
+	d.codeOf(m).transaction = handler
+}
+
+// AddJob registers a type of message as a job.
+func (d *Definition) AddJob(t, result reflect.Type, work func(ctx context.Context, job any) (any, error)) {
+	m := d.register(game.Call, t, nil)
+	if m == nil {
+		return
+	}
+	code := d.codeOf(m)
+	if code.job != nil {
+		d.Fail(fmt.Errorf("the job %s has two functions; remove one", t.Name()))
+	}
+	code.job = work
+	code.jobResult = result
+}
+
+// AddUpgrade registers an upgrade step, to run after those before it.
+func (d *Definition) AddUpgrade(name string, hook func(*World)) {
+	if err := game.CheckKey(name); err != nil {
+		d.Fail(fmt.Errorf("the name of an upgrade step: %w", err))
+	}
+	if slices.ContainsFunc(d.steps, func(step upgradeStep) bool { return step.name == name }) {
+		d.Fail(fmt.Errorf("two upgrade steps are named %q; give each a name of its own", name))
+	}
+	d.steps = append(d.steps, upgradeStep{name: name, hook: hook})
 }

@@ -5,111 +5,138 @@ import (
 
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
+	"github.com/throng/throng/internal/worker/saving"
 )
 
 // loading is how far a cell of an on-demand space has come.
 type loading uint8
 
 const (
+	// unloaded has its entities in the store, but for any that have wandered in.
 	unloaded loading = iota
+	// claiming waits for the store to give the cell's entities, and then for the game's load hook.
 	claiming
+	// loaded has its entities in the world.
 	loaded
 )
 
-func (c *cell) key() store.Key { return store.CellKey(&c.space.Space, c.at.X, c.at.Z) }
+// demand loads the cells of on-demand spaces that gateways watch, retires those that they do not, and passes on those that have
+// changed owner. It owns each cell's loading, and touches no other space.
+type demand struct {
+	clock     *clock.Clock
+	config    *Config
+	game      *Definition
+	grid      *grid
+	groups    *saving.Groups
+	lifecycle *lifecycle
+	mesh      *mesh.Mesh
+	restorer  *restorer
+	runner    *runner
+	saver     *saving.Saver
+	world     *World
 
-// meetDemand loads the cells that are wanted, retires those that are not, and passes on those that have
-// changed owner.
-func (w *Worker) meetDemand() {
-	w.demandChanged = false
-	var spaces []*space
-	for _, s := range w.spaces {
-		if s.Open && s.OnDemand && !w.stopping {
-			spaces = append(spaces, s)
-		}
+	// changed says that some cell may have to be loaded or passed on before the next sweep.
+	changed bool
+}
+
+func (d *demand) noteChange() { d.changed = true }
+
+func (d *demand) hasChanged() bool { return d.changed }
+
+// meet looks at every cell of every on-demand space.
+func (d *demand) meet() {
+	d.changed = false
+	if d.clock.Stopping() {
+		return
 	}
-	slices.SortFunc(spaces, byName)
-	for _, s := range spaces {
+	for _, s := range d.grid.sortedSpaces(func(s *space) bool { return s.Open && s.OnDemand }) {
 		for _, c := range s.sortedCells() {
-			w.tend(c)
+			d.tend(c)
 		}
 	}
 }
 
-func (w *Worker) tend(c *cell) {
-	switch owner := find(w.peers, w.surveyed(c).owner); {
+func (d *demand) tend(c *cell) {
+	now := d.clock.Tick
+	otherOwner := d.mesh.Peer(d.grid.surveyed(c).owner)
+	switch {
 	case c.loading == claiming:
-	case owner != nil && c.loading == loaded:
-		owner.out = wire.AppendVarints(wire.AppendBlob(w.begin(owner, opLoaded), c.space.Name), c.at.X, c.at.Z)
+	case otherOwner != nil && c.loading == loaded:
+		otherOwner.Send(peer.Loaded{Space: c.space.Name, Cell: c.at})
 		c.loading = unloaded
-		w.prune(c)
-	case owner != nil && !w.config.Churn: // with that, a cell's entities may be on any worker
+		c.prune()
+	case otherOwner != nil && !d.config.Churn: // with churn, a cell's entities may be on any worker
 	case len(c.watchers) > 0:
-		if c.loading == unloaded && owner == nil {
-			w.load(c, w.tick)
+		if c.loading == unloaded && otherOwner == nil {
+			d.load(c, now)
 		}
 	case c.unwatchedAt == 0:
-		c.unwatchedAt = w.tick // something has wandered in
-	case int64(w.tick-c.unwatchedAt) >= w.settings.Ticks(w.settings.RetireAfter):
-		w.retire(c)
+		c.unwatchedAt = now // something has wandered in
+	case now-c.unwatchedAt >= d.clock.Ticks(d.clock.Settings.RetireAfter):
+		d.retire(c)
 	}
 }
 
-// inherit takes over a cell that its last owner had loaded.
-func (w *Worker) inherit(c *cell) {
+// takeLoaded takes over a cell that its last owner had loaded.
+func (d *demand) takeLoaded(m peer.Loaded) {
+	c := d.grid.cell(d.grid.space(m.Space), m.Cell)
 	if c.loading == unloaded && c.space.Open {
-		w.load(c, w.tick)
+		d.load(c, d.clock.Tick)
 	}
 }
 
-func (w *Worker) load(c *cell, at wire.Tick) {
+func (d *demand) load(c *cell, at wire.Tick) {
 	c.loading = claiming
 	key := c.key()
-	w.claim(key, at, func(claim store.Claim) {
-		w.restoreAll(claim.Records, source{key: key, shelved: true})
+	d.saver.Claim(key, at, func(claim store.Claim) {
+		d.restorer.restoreAll(claim.Records, source{key: key, shelved: true})
 		switch {
-		case c.space.outlived(key.Era):
+		case c.space.closedSince(key.Era):
 		case claim.Busy:
-			w.load(c, w.tick+claimRetry)
+			d.load(c, d.clock.Tick+saving.RetryTicks)
 		default:
-			w.runLoadHook(c, key, claim)
+			d.runLoadHook(c, key, claim)
 		}
 	})
 }
 
-// runLoadHook does nothing if the space has closed by the time that the hook can run. The closing has ended the claim.
-func (w *Worker) runLoadHook(c *cell, key store.Key, claim store.Claim) {
-	w.runWorld(run{logic: "OnLoad"}, func() {
-		if !claim.Adopted && !c.space.outlived(key.Era) && w.game.Load != nil {
-			w.game.Load(w, c.space.Name, c.at, claim.First)
-			w.later(w.linkRunToWorld)
+// runLoadHook does nothing if the space has closed by the time that the hook can run, since the closing has ended the claim.
+func (d *demand) runLoadHook(c *cell, key store.Key, claim store.Claim) {
+	hook := func() {
+		if !claim.Adopted && !c.space.closedSince(key.Era) && d.game.Load != nil {
+			d.game.Load(d.world, c.space.Name, c.at, claim.First)
+			d.runner.saveWithWorld()
 		}
-	}, func(result outcome) {
-		if c.space.outlived(key.Era) {
+	}
+	d.runner.runWorld(run{logic: "OnLoad"}, hook, func(result outcome) {
+		if c.space.closedSince(key.Era) {
 			return
 		}
 		c.loading = loaded
-		w.demandChanged = true
-		op := store.Settle
+		d.changed = true
 		if result == panicked || claim.Adopted {
-			op = store.Pass
+			d.groups.ChangeKey(store.Pass, key)
+		} else {
+			d.groups.ChangeKey(store.Settle, key)
 		}
-		w.changeKey(op, key, store.Record{})
 	})
 }
 
-func (w *Worker) retire(c *cell) {
-	for _, e := range slices.Collect(c.entities()) {
-		// One that has moved in this tick may belong to another cell by its end.
+func (d *demand) retire(c *cell) {
+	for _, e := range slices.Collect(c.all()) {
+		// An entity that has moved in this tick may belong to another cell by the tick's end.
 		staying := e.space == c.space && c.at.DistanceSquared(e.position) == 0
-		if staying && e.owner == 0 && (e.rare == nil || !e.rare.passing) {
-			w.park(e)
+		if staying && e.owner == 0 && !e.changesOwner() {
+			d.lifecycle.park(e)
 		}
 	}
 	if c.loading == loaded {
-		w.changeKey(store.Release, c.key(), store.Record{})
+		d.groups.ChangeKey(store.Release, c.key())
 	}
 	c.loading = unloaded
-	c.unwatchedAt = w.tick
-	w.prune(c)
+	c.unwatchedAt = d.clock.Tick
+	c.prune()
 }

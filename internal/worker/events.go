@@ -1,95 +1,148 @@
 package worker
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/roster"
 )
 
-// notice is an event or a result. It waits for the end of the tick, so that it follows the spawns and
-// changes that it may speak of.
+// events holds what must reach gateways after this tick's changes to entities, since it may speak of those changes:
+// the game's events, the results of commands, and the drops of entities that have moved out of a gateway's sight.
+type events struct {
+	audiences *audiences
+	handlers  *handlers
+	mesh      *mesh.Mesh
+	players   *players
+	runner    *runner
+
+	notices []notice
+	// parting are the entities that some gateway loses sight of in this tick.
+	parting []*Entity
+	record  []byte
+}
+
+// notice is an event, or any other record for gateways.
 type notice struct {
-	entity *Entity // if set, only gateways that know the entity get the record
-	link   *link   // if set, only this gateway does
+	// If entity is set, only the gateways that know the entity get the notice. If gateway is set, only that one does.
+	entity  *Entity
+	gateway *mesh.Link
 	// record is what is sent, or if there is none, event is.
 	record []byte
 	event  stream.Event
 }
 
-// Emit sends an event to the entity's holders, or with a client, to that one of them.
-func (e *Entity) Emit(to wire.ClientID, event any) error { return e.worker.emit(e, to, event) }
+// Emit sends an event to the entity's holders.
+func (e *Entity) Emit(event any) error { return e.worker.events.emit(e, nil, event) }
 
-// Send sends an event of no entity to a client.
-func (w *Worker) Send(to wire.ClientID, event any) error {
-	if _, err := w.session(to); err != nil {
-		return err
-	}
-	return w.emit(nil, to, event)
+// EmitTo sends an event to one client, if that holds the entity.
+func (e *Entity) EmitTo(to wire.ClientID, event any) error {
+	return e.worker.events.emitTo(e, to, event)
 }
 
-func (w *Worker) emit(e *Entity, to wire.ClientID, event any) error {
-	data, err := w.encode(Event, event)
+// emitTo sends one client an event of an entity, which may be nil.
+func (ev *events) emitTo(e *Entity, to wire.ClientID, event any) error {
+	s, err := ev.players.session(to)
 	if err != nil {
 		return err
 	}
-	n := notice{entity: e, event: stream.Event{To: to, Message: data}}
-	if to != 0 {
-		s, err := w.session(to)
-		if err != nil {
-			return err
-		}
-		n.link = s.link
+	return ev.emit(e, s, event)
+}
+
+// emit adds an event of the running code's. The entity or the session may be nil.
+func (ev *events) emit(e *Entity, to *roster.Session, event any) error {
+	data, err := ev.handlers.encode(game.Event, event)
+	if err != nil {
+		return err
 	}
+	ev.runner.mustBeActive()
+	n := notice{entity: e, event: stream.Event{Message: data}}
 	if e != nil {
 		n.event.ID = e.id
 	}
-	w.notify(n)
+	if to != nil {
+		n.event.To = to.Client
+		n.gateway = to.Gateway()
+	}
+	ev.notices = append(ev.notices, n)
 	return nil
 }
 
-// EmitTo is Emit for a client that must be given.
-func (e *Entity) EmitTo(to wire.ClientID, event any) error {
-	if _, err := e.worker.session(to); err != nil {
-		return err
-	}
-	return e.Emit(to, event)
+// tell adds a record for one gateway. If game code is running, the record is undone with the run.
+func (ev *events) tell(gateway *mesh.Link, record []byte) {
+	ev.notices = append(ev.notices, notice{gateway: gateway, record: record})
 }
 
-// notify adds a notice of the running code's, which goes if that is undone.
-func (w *Worker) notify(n notice) {
-	w.mustBeRunning()
-	w.notices = append(w.notices, n)
-}
+func (ev *events) noticeCount() int { return len(ev.notices) }
 
-// stampNotices ends a tick that an entity has made up. It may be in plain sight by the time that is published,
-// and what it emitted while hidden must stay so.
-func (e *Entity) stampNotices(notices []notice) {
-	for i := 0; e.kind.HasTraits && i < len(notices); i++ {
-		if traits := &e.kind.published[len(e.kind.published)-1]; notices[i].entity == e {
-			notices[i].event.Traits = traits.encode(nil, e.value().FieldByIndex(traits.index))
+// cutBack drops the notices that have been added since there were some number.
+func (ev *events) cutBack(count int) { ev.notices = slices.Delete(ev.notices, count, len(ev.notices)) }
+
+// stampTraits gives an entity's present traits to the events that it has emitted since there were some number of notices.
+// It ends a tick that the entity has made up. The entity may be in plain sight by the time that is published, and what
+// it emitted while it was hidden must stay so.
+func (ev *events) stampTraits(e *Entity, since int) {
+	if !e.kind.HasTraits {
+		return
+	}
+	traits := &e.kind.Published[len(e.kind.Published)-1]
+	for i := since; i < len(ev.notices); i++ {
+		if n := &ev.notices[i]; n.entity == e {
+			n.event.Traits = traits.Encode(nil, e.value().FieldByIndex(traits.Index))
 		}
 	}
 }
 
-func (w *Worker) publishNotices() {
-	for _, n := range w.notices {
-		if n.record == nil {
-			w.record = n.event.Append(w.record[:0])
-			n.record = w.record
+// dropAfterEvents has a gateway lose sight of an entity at the end of this tick, after the entity's events.
+func (ev *events) dropAfterEvents(e *Entity, gateway *mesh.Link) {
+	rare := e.more()
+	if len(rare.parting) == 0 {
+		ev.parting = append(ev.parting, e)
+	}
+	rare.parting = append(rare.parting, gateway)
+}
+
+func (ev *events) sendAll() {
+	for i := range ev.notices {
+		ev.send(&ev.notices[i])
+	}
+	ev.cutBack(0)
+	for _, e := range ev.parting {
+		for _, gateway := range e.rare.parting {
+			gateway.Out = stream.AppendDrop(gateway.Out, e.id)
 		}
-		audience := w.gateways
-		if e := n.entity; e != nil {
-			audience = w.audience(e, 0)
-			if e.rare != nil && len(e.rare.parting) > 0 {
-				audience = slices.Concat(audience, e.rare.parting)
-			}
-		}
-		for _, l := range audience {
-			if n.link == nil || n.link == l {
-				l.out = append(l.out, n.record...)
-			}
+		e.rare.parting = e.rare.parting[:0]
+	}
+	ev.parting = slices.Delete(ev.parting, 0, len(ev.parting))
+}
+
+func (ev *events) send(n *notice) {
+	record := n.record
+	if record == nil {
+		ev.record = n.event.Append(ev.record[:0])
+		record = ev.record
+	}
+	audience := ev.mesh.Gateways
+	if e := n.entity; e != nil {
+		audience = ev.audiences.of(e)
+		if e.rare != nil && len(e.rare.parting) > 0 {
+			audience = slices.Concat(audience, e.rare.parting)
 		}
 	}
-	w.notices = slices.Delete(w.notices, 0, len(w.notices))
+	for _, gateway := range audience {
+		if n.gateway == nil || n.gateway == gateway {
+			gateway.Out = append(gateway.Out, record...)
+		}
+	}
+}
+
+func (ev *events) check() error {
+	if len(ev.notices)+len(ev.parting) > 0 {
+		return errors.New("an event has been left unsent")
+	}
+	return nil
 }

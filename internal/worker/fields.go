@@ -5,66 +5,80 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 )
 
-// mayDiffer reports whether a published field must be encoded again, given which carried ones may have changed. With nil, all may have.
-func (f *field) mayDiffer(changed []bool) bool {
-	return changed == nil || f.carriedAt < 0 || changed[f.carriedAt]
+// This file is the part of the publisher that encodes an entity's published fields.
+
+// mayDiffer reports whether a published field must be encoded again, given which carried fields may have changed. With nil, all may have.
+func mayDiffer(f *game.Field, changed []bool) bool {
+	return changed == nil || f.CarriedAt < 0 || changed[f.CarriedAt]
 }
 
-// publishFields is encodeFields for an entity that is in the world.
-func (w *Worker) publishFields(e *Entity, changed []bool) {
+// updateFields is encodeFields for an entity that is in the world, whose fields may have grown too large.
+func (p *publisher) updateFields(e *Entity, changed []bool) {
 	if e.rare != nil && e.rare.oversized {
 		changed = nil
 	}
-	if !slices.ContainsFunc(e.kind.published, func(f field) bool { return f.mayDiffer(changed) }) {
+	if !slices.ContainsFunc(e.kind.Published, func(f game.Field) bool { return mayDiffer(&f, changed) }) {
 		return
 	}
-	err := w.encodeFields(e, changed)
-	if err != nil {
+	if err := p.encodeFields(e, changed); err != nil {
 		e.more().oversized = true
-		_ = w.refuse("entity too large", e.blame(err))
+		_ = p.faults.Refuse("entity too large", e.blame(err))
 	} else if e.rare != nil {
 		e.rare.oversized = false
 	}
 }
 
-// encodeFields publishes afresh the fields that may have changed, and adds those that have to w.record.
-// If those for clients have grown too large, what was published of them stands. It can still be hidden.
-func (w *Worker) encodeFields(e *Entity, changed []bool) (err error) {
-	k, state := e.kind, e.value()
+// encodeFields encodes afresh the fields that may have changed, and adds those that have to the publisher's records.
+// If the fields for clients have grown too large, what was last published of them stands. The beacons are still
+// published, so that the entity can still be hidden.
+func (p *publisher) encodeFields(e *Entity, changed []bool) (err error) {
+	k := e.kind
+	state := e.value()
 	old := wire.NewReader(e.published)
-	encode := func(all []byte, fields []field) []byte {
+	encode := func(all []byte, fields []game.Field) []byte {
 		for i := range fields {
 			f := &fields[i]
 			value := old.Blob()
-			if f.mayDiffer(changed) {
-				w.value = f.encode(w.value[:0], state.FieldByIndex(f.index))
-				value = w.value
+			if mayDiffer(f, changed) {
+				p.value = f.Encode(p.value[:0], state.FieldByIndex(f.Index))
+				value = p.value
 			}
 			all = wire.AppendBlob(all, value)
 		}
 		return all
 	}
-	all := encode(w.fields[:0], k.published[:len(k.Fields)])
-	if len(all) > protocol.MaxValue {
-		err = fmt.Errorf("the replicated fields of a %s take %d bytes, and the limit is %d", k.Name, len(all), protocol.MaxValue)
-		all = e.appendLastSent(all[:0])
+	forClients := encode(p.fields[:0], k.Published[:len(k.Fields)])
+	if len(forClients) > protocol.MaxValue {
+		err = fmt.Errorf("the replicated fields of a %s take %d bytes, and the limit is %d", k.Name, len(forClients), protocol.MaxValue)
+		forClients = e.appendLastSent(forClients[:0])
 	}
-	w.fields = encode(all, k.published[len(k.Fields):])
+	p.fields = encode(forClients, k.Published[len(k.Fields):])
 
+	// No gateway knows an entity that is in no cell yet.
+	if e.cell != nil {
+		p.recordChanges(e)
+	}
+	e.published = append(e.published[:0], p.fields...)
+	return err
+}
+
+// recordChanges adds a record for each field that differs between what was last published and what has just been encoded.
+func (p *publisher) recordChanges(e *Entity) {
 	before := wire.NewReader(e.published)
-	after := wire.NewReader(w.fields)
-	for i := 0; e.cell != nil && i < len(k.published); i++ {
-		if was, is := before.Blob(), after.Blob(); !bytes.Equal(was, is) {
-			w.record = stream.Field{ID: e.id, Index: i, Value: is}.Append(w.record)
+	after := wire.NewReader(p.fields)
+	for i := range e.kind.Published {
+		was := before.Blob()
+		is := after.Blob()
+		if !bytes.Equal(was, is) {
+			p.records = stream.Field{ID: e.id, Index: i, Value: is}.Append(p.records)
 		}
 	}
-	e.published = append(e.published[:0], w.fields...)
-	return err
 }
 
 // appendLastSent appends the fields for clients as they were last published.
@@ -73,7 +87,7 @@ func (e *Entity) appendLastSent(b []byte) []byte {
 	for _, f := range e.kind.Fields {
 		value := old.Blob()
 		if len(value) == 0 {
-			value = f.Type.AppendZero(nil) // it has come here too large already
+			value = f.Type.AppendZero(nil) // the entity was too large when it came here
 		}
 		b = wire.AppendBlob(b, value)
 	}

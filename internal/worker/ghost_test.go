@@ -42,7 +42,7 @@ func TestALateGhostOfAnEntityThatWentToALostWorkerIsNotKept(t *testing.T) {
 	for range w.Settings.Ticks(sim.Lease + time.Second) {
 		must(t, w.Step(func(core *worker.Worker) {
 			if core == line.from.Worker {
-				core.RunWorld(func() { throng.Spawn(core.Context.(*throng.Tick), throng.Vec3{}, Spark{}) })
+				core.RunWorld(func() { throng.Spawn(core.World().Context.(*throng.Tick), throng.Vec3{}, Spark{}) })
 			}
 		}))
 	}

@@ -2,95 +2,58 @@ package worker
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
 	"runtime/debug"
 	"time"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/builds"
+	"github.com/throng/throng/internal/worker/calls"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/faults"
 )
 
-// maxJobs limits those that one worker has running.
+// maxJobs limits the jobs that one worker has running.
 const maxJobs = 4096
-
-// ErrTimedOut says that a job has given no result in its time. It may have been lost with its worker.
-var ErrTimedOut = errors.New("the job timed out")
 
 var errTooManyJobs = errors.New("too many jobs are running")
 
-// work is what a type of job does.
-type work struct {
-	run    func(ctx context.Context, job any) (result any, err error)
-	result reflect.Type
-}
+// jobs gives the driver the work that entities want done off the tick, and turns each result into a call. It does no work itself.
+//
+// A job's timer is all that its entity keeps of it. The result cancels the timer, and without a result the timer fires as a failure.
+// So there is one outcome, wherever the entity has gone and whatever has crashed.
+type jobs struct {
+	builds     *builds.Builds
+	clock      *clock.Clock
+	delivery   *delivery
+	faults     *faults.Log
+	game       *Definition
+	handlers   *handlers
+	population *population
+	router     *calls.Router
+	timers     *timers
 
-// AddJob registers a type of message as a job.
-func (d *Definition) AddJob(t, result reflect.Type, run func(ctx context.Context, job any) (any, error)) {
-	d.AddMessage(Call, t, nil, nil, nil)
-	if m := d.tables[Call].of[t]; m != nil {
-		if m.work != nil {
-			d.Fail(fmt.Errorf("the job %s has two functions; remove one", t.Name()))
-		}
-		m.work = &work{run, result}
-	}
-}
-
-// Start starts a job, if the run is kept. Its timer is all that the entity keeps of it: the result cancels that, and
-// without one it fires as a failure. So there is one outcome, wherever the entity has gone and whatever has crashed.
-func (e *Entity) Start(job any, timeout time.Duration) (uint32, error) {
-	w := e.worker
-	calls := e.worker.game.tables[Call].of
-	m := calls[reflect.TypeOf(job)]
-	if m == nil || m.work == nil {
-		return 0, w.refuse("unregistered message", fmt.Errorf("%T is not a job; pass its function to throng.OnJob", job))
-	}
-	if result := calls[m.work.result]; result == nil || result.handlers[e.kind.Type] == nil {
-		return 0, w.refuse("unregistered message", fmt.Errorf("a %s does not handle %v; pass its handler to throng.OnCall", e.kind.Name, m.work.result))
-	}
-	data, err := w.encode(Call, job)
-	if err != nil {
-		return 0, err
-	}
-	return e.setTimer(timeout, &timer{message: data, job: true})
+	// started are the jobs that the driver has yet to take.
+	started []*Job
+	running int
 }
 
 // Job is work for a driver to run off the tick, and then give to [Worker.Finish].
 type Job struct {
 	entity  wire.EntityID
 	number  uint32
+	name    string
 	message []byte
 	timeout time.Duration
-	of      *message
+	work    func(ctx context.Context, job any) (result any, err error)
 	value   any
 
 	result  any
-	failure *failure
-	mistake error
-}
-
-func (w *Worker) startJob(t *timer) {
-	m := w.messageOf(t.message)
-	// The job keeps the value, so it needs one of its own.
-	value := reflect.New(m.goType)
-	_, skip := binary.Uvarint(t.message)
-	_ = m.codec.Decode(t.message[skip:], value.Elem()) // it was encoded in this run
-	j := &Job{entity: t.entity.id, number: t.number, message: t.message, timeout: w.settings.Duration(int64(t.due - w.tick)), of: m, value: value.Interface()}
-	w.jobsRunning++
-	if w.jobsRunning > maxJobs {
-		j.failure = failureOf(w.Decline("too many jobs", errTooManyJobs))
-		w.Finish(j)
-		return
-	}
-	w.jobs = append(w.jobs, j)
-}
-
-// Jobs returns those that have been started since the last call.
-func (w *Worker) Jobs() (jobs []*Job) {
-	jobs = w.jobs
-	w.jobs = nil
-	return jobs
+	failure *game.Failure
+	panic   *Panic
 }
 
 // Run does the work, on any goroutine.
@@ -99,56 +62,109 @@ func (j *Job) Run(ctx context.Context) {
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			j.failure = failureOf(ErrPanicked)
-			j.mistake = &Panic{Site: "the job " + j.of.name, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
+			j.failure = game.FailureOf(game.ErrPanicked)
+			j.panic = &Panic{Site: "the job " + j.name, Cause: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	result, err := j.of.work.run(ctx, j.value)
+	result, err := j.work(ctx, j.value)
 	switch {
 	case ctx.Err() != nil:
-		j.failure = failureOf(ErrTimedOut)
+		j.failure = game.FailureOf(game.ErrTimedOut)
 	case err != nil:
-		j.failure = failureOf(err)
+		j.failure = game.FailureOf(err)
 	default:
 		j.result = result
 	}
 }
 
-// Finish takes a job that has been run, between two Steps.
-func (w *Worker) Finish(j *Job) {
-	w.jobsRunning--
-	if j.mistake != nil {
-		_ = w.refuse("panic", j.mistake)
-	}
-	c := w.plainCall(j.message)
-	c.to = j.entity
-	c.job = j.number
-	c.failure = j.failure
-	if j.failure == nil {
-		if result, err := w.encode(Call, j.result); err == nil {
-			c.message = result
-		} else {
-			c.failure = failureOf(err)
-		}
-	}
-	w.enqueue(c)
+// Start starts a job if the run is kept, and returns the number of the job's timer.
+func (e *Entity) Start(job any, timeout time.Duration) (uint32, error) {
+	return e.worker.jobs.start(e, job, timeout)
 }
 
-// endJob gives an entity a job's outcome in place of its timer. It reports false if that is postponed.
-func (w *Worker) endJob(e *Entity, c *call) (done bool) {
-	t := e.timer(c.job)
-	if t == nil {
-		return true // it has timed out already
+func (js *jobs) start(e *Entity, job any, timeout time.Duration) (uint32, error) {
+	m := js.game.Message(game.Call, reflect.TypeOf(job))
+	if m == nil || js.game.codeOf(m).job == nil {
+		return 0, js.faults.Refuse("unregistered message", fmt.Errorf("%T is not a job; pass its function to throng.OnJob", job))
 	}
-	w.touch(e)
-	w.timers.remove(t)
-	result, err := w.handleCall(e, c, 0)
-	if result == postponed {
-		w.timers.add(t)
+	resultType := js.game.codeOf(m).jobResult
+	if result := js.game.Message(game.Call, resultType); result == nil || !result.HandledBy(e.kind.Type) {
+		return 0, js.faults.Refuse("unregistered message", fmt.Errorf("a %s does not handle %v; pass its handler to throng.OnCall", e.kind.Name, resultType))
+	}
+	data, err := js.handlers.encode(game.Call, job)
+	if err != nil {
+		return 0, err
+	}
+	return js.timers.set(&timer{entity: e, message: data, job: true}, timeout)
+}
+
+// launch follows the keeping of the run that has set a job's timer.
+func (js *jobs) launch(t *timer) {
+	m := js.builds.TypeOf(t.message)
+	// The job keeps the value, so it needs one of its own.
+	value := reflect.New(m.GoType)
+	_ = m.Codec.Decode(js.builds.ToStored(t.message).Data, value.Elem()) // this run has just encoded it
+	j := &Job{
+		entity:  t.entity.id,
+		number:  t.number,
+		name:    m.Name,
+		message: t.message,
+		timeout: js.clock.Settings.Duration(int64(t.due - js.clock.Tick)),
+		work:    js.game.codeOf(m).job,
+		value:   value.Interface(),
+	}
+	js.running++
+	if js.running > maxJobs {
+		j.failure = game.FailureOf(js.faults.Decline("too many jobs", errTooManyJobs))
+		js.finish(j)
+		return
+	}
+	js.started = append(js.started, j)
+}
+
+func (js *jobs) takeStarted() (started []*Job) {
+	started = js.started
+	js.started = nil
+	return started
+}
+
+func (js *jobs) anyRunning() bool { return js.running > 0 }
+
+// finish sends a job's outcome to its entity, wherever that now is.
+func (js *jobs) finish(j *Job) {
+	js.running--
+	if j.panic != nil {
+		_ = js.faults.Refuse("panic", j.panic)
+	}
+	c := js.router.Make(j.message)
+	c.To = j.entity
+	c.Job = j.number
+	c.Failure = j.failure
+	if j.failure == nil {
+		if result, err := js.handlers.encode(game.Call, j.result); err == nil {
+			c.Message = result
+		} else {
+			c.Failure = game.FailureOf(err)
+		}
+	}
+	js.router.Enqueue(c)
+}
+
+// deliver gives an entity a job's outcome in place of the job's timer. It reports false if the handler is postponed.
+func (js *jobs) deliver(e *Entity, c *calls.Call) (done bool) {
+	t := e.timer(c.Job)
+	if t == nil {
+		return true // the job has timed out already
+	}
+	js.population.touch(e)
+	js.timers.remove(t)
+	result := js.handlers.handleCall(e, c, 0)
+	if result.outcome == postponed {
+		js.timers.add(t)
 		return false
 	}
-	if err != nil {
-		w.failOwn(e, t.message, err)
+	if result.err != nil {
+		js.delivery.failOwn(e, t.message, result.err)
 	}
 	return true
 }

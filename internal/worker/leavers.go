@@ -1,172 +1,211 @@
 package worker
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
-	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/stream"
-	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/calls"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/saving"
+	"github.com/throng/throng/internal/worker/search"
 )
 
-// maxHandovers limits one tick's, so that moving a crowded cell is spread over several.
+// maxHandovers limits one tick's handovers, so that moving a crowded cell is spread over several ticks.
 const maxHandovers = 2048
 
-// leaver is an entity that is to be handed over in this tick.
+// leavers decides which entities leave this worker in a tick, and for which worker. It owns each entity's placing.
+// It encodes nothing; handovers does that. placing.go has its rules for where an entity belongs.
+type leavers struct {
+	clock      *clock.Clock
+	config     *Config
+	crews      *crews
+	finder     *search.Finder
+	grid       *grid
+	groups     *saving.Groups
+	handovers  *handovers
+	lifecycle  *lifecycle
+	mesh       *mesh.Mesh
+	population *population
+	router     *calls.Router
+	upgrades   *upgrades
+
+	// candidates are the entities that may belong on another worker.
+	candidates []*Entity
+	// chosen are the entities that are to be handed over in this tick.
+	chosen []leaver
+}
+
 type leaver struct {
 	entity *Entity
-	to     *link
-	// with is the place in the list of the first of its crew, or else its own.
+	to     *mesh.Link
+	// with is the place in the list of the first of the entity's crew, or else the entity's own place.
 	with int
-	// released says that its lost-authority hook has run.
+	// released says that the entity's OnAuthorityLost has run.
 	released bool
 }
 
 // isAbroad reports whether an entity stands in a cell that is another worker's.
-func (w *Worker) isAbroad(e *Entity) bool { return w.config.Churn || w.ownerAt(e) != w.config.ID }
-
-func (w *Worker) ownerAt(e *Entity) wire.Node {
-	if c := e.cell; c != nil && c.space == e.space && c.holds(&e.position) {
-		return w.surveyed(c).owner
-	}
-	return w.view.Owner(e.space.Name, stream.CellAt(e.position))
+func (ls *leavers) isAbroad(e *Entity) bool {
+	return ls.config.Churn || ls.grid.ownerAt(e) != ls.mesh.Self
 }
 
-func (w *Worker) considerHandover(e *Entity) {
+// consider has choose look at an entity, on each tick until the entity has left or belongs here.
+func (ls *leavers) consider(e *Entity) {
 	if !e.handoverCandidate {
 		e.handoverCandidate = true
-		w.candidates = append(w.candidates, e)
+		ls.candidates = append(ls.candidates, e)
 	}
 }
 
-// destination returns the worker that an entity should be on, or nil if that is this one.
-func (w *Worker) destination(e *Entity) *link {
-	if borrower := w.borrower(e); borrower != nil {
-		return borrower
-	}
-	if home := w.homeOf(e); home != nil {
-		return w.amongBuilds(e, home)
-	}
-	return nil
-}
-
-// borrower returns the worker that an entity has been promised to, if that can still have it.
-func (w *Worker) borrower(e *Entity) *link {
-	if e.rare == nil || e.rare.lendTo == 0 {
-		return nil
-	}
-	if p := find(w.peers, e.rare.lendTo); p != nil && w.canTake(p, e) {
-		return p
-	}
-	e.rare.lendTo = 0
-	e.rare.movesForBuild = false
-	return nil
-}
-
-// homeOf returns the worker that has an entity's place, or nil if that is this one.
-func (w *Worker) homeOf(e *Entity) *link {
-	if w.config.Churn && len(w.peers) > 0 {
-		return w.peers[slices.Index(w.view.Workers, w.config.ID)%len(w.peers)]
-	}
-	in := stream.CellAt(e.position)
-	for _, corner := range [...]geom.Vec3{{X: 1, Z: 1}, {X: 1, Z: -1}, {X: -1, Z: 1}, {X: -1, Z: -1}} {
-		at := stream.CellAt(e.position.Add(corner.Scale(w.settings.HandoverMargin)))
-		if at != in && w.view.Owner(e.space.Name, at) == w.config.ID {
-			return nil
-		}
-	}
-	return find(w.peers, w.ownerAt(e))
-}
-
-// heldBack reports whether an entity must stay for now, wherever it belongs.
-func (w *Worker) heldBack(e *Entity) bool {
-	if e.waiting || e.visiting || w.linking.newsHeld || w.upgrading.starting != 0 {
+// isHeldBack reports whether an entity must stay for now, wherever it belongs and whatever its calls are doing.
+func (ls *leavers) isHeldBack(e *Entity) bool {
+	if e.waiting || e.visiting || ls.groups.NewsHeld() || ls.upgrades.needsWholeWorld() {
 		return true
 	}
-	return e.rare != nil && (e.rare.lock != nil || e.rare.naming.then != nil || e.rare.lendTo == 0 && w.tick < e.rare.stayUntil)
-}
-
-func (w *Worker) freeToLeave(e *Entity) bool {
-	return e.life == alive && !w.stopping && !w.heldBack(e) && !e.awaitsAnswer() && !w.calls.recalls.awaits(e.id)
-}
-
-// chooseLeavers picks the entities that belong elsewhere and are free to go.
-func (w *Worker) chooseLeavers() {
-	w.holdNews()
-	w.releaseMovers()
-	w.steerCrews()
-	for _, c := range w.crews.crews {
-		c.ready = c.ready && len(w.leavers) < maxHandovers
-		first := len(w.leavers)
-		for i := 0; c.ready && i < len(c.members); i++ {
-			w.leavers = append(w.leavers, leaver{entity: c.members[i], to: c.to, with: first})
-		}
-	}
-	w.candidates = slices.DeleteFunc(w.candidates, w.decide)
-}
-
-// decide reports whether an entity is done with being a candidate. One that is to leave keeps the flag, which routeCalls reads.
-func (w *Worker) decide(e *Entity) (decided bool) {
-	switch {
-	case e.life != alive:
-		e.handoverCandidate = false
-		return true
-	case e.crewed && e.rare.crew != nil:
-		e.handoverCandidate = e.rare.crew.to != nil
-		return !e.handoverCandidate || e.rare.crew.ready
-	case len(w.leavers) >= maxHandovers || !w.freeToLeave(e):
+	if e.rare == nil {
 		return false
 	}
-	to := w.destination(e)
+	awaitsCall := e.rare.placing.promisedTo == 0 && ls.clock.Tick < e.rare.placing.stayUntil
+	return awaitsCall || e.rare.lock != nil || e.awaitsKey()
+}
+
+func (ls *leavers) isFreeToLeave(e *Entity) bool {
+	if e.life != alive || ls.clock.Stopping() || ls.isHeldBack(e) {
+		return false
+	}
+	awaitsAnswer := e.rare != nil && e.rare.sender.AwaitsAnswer()
+	return !awaitsAnswer && !ls.router.AwaitsRecall(e.id)
+}
+
+// waitsOnlyForCalls reports whether an entity would leave if it had no calls out.
+func (ls *leavers) waitsOnlyForCalls(e *Entity) bool {
+	if !e.handoverCandidate || ls.isHeldBack(e) || ls.clock.Stopping() {
+		return false
+	}
+	var to *mesh.Link
+	if c := e.crew(); c != nil {
+		to = c.to
+	} else {
+		to = ls.destination(e)
+	}
+	return to != nil && to.IsOpen()
+}
+
+// choose picks the entities that belong elsewhere and are free to go.
+func (ls *leavers) choose() {
+	ls.lifecycle.releaseMovers()
+	for _, c := range ls.crews.all() {
+		ls.decideOnCrew(c)
+	}
+	for _, c := range ls.crews.all() {
+		c.ready = c.ready && len(ls.chosen) < maxHandovers
+		if !c.ready {
+			continue
+		}
+		first := len(ls.chosen)
+		for _, e := range c.members {
+			ls.chosen = append(ls.chosen, leaver{entity: e, to: c.to, with: first})
+		}
+	}
+	ls.candidates = slices.DeleteFunc(ls.candidates, ls.decide)
+}
+
+// decideOnCrew says where a crew belongs: with a transaction that wants any of it, or else where its first member does.
+func (ls *leavers) decideOnCrew(c *crew) {
+	c.to = ls.destination(c.members[0])
+	for _, e := range slices.Backward(c.members) {
+		c.to = cmp.Or(ls.promisee(e), c.to)
+	}
+	c.ready = c.to != nil && c.to.IsOpen()
+	if c.to == nil {
+		return
+	}
+	for _, e := range c.members {
+		c.ready = c.ready && ls.isFreeToLeave(e) && ls.groups.MayShip(c.to, e.cause)
+		ls.consider(e)
+	}
+}
+
+// decide chooses a candidate if it can go, and reports whether it is done with being a candidate.
+// An entity that is chosen keeps its flag, which the router reads.
+func (ls *leavers) decide(e *Entity) (decided bool) {
+	if e.life != alive {
+		e.handoverCandidate = false
+		return true
+	}
+	if c := e.crew(); c != nil {
+		e.handoverCandidate = c.to != nil
+		return c.to == nil || c.ready
+	}
+	if len(ls.chosen) >= maxHandovers || !ls.isFreeToLeave(e) {
+		return false
+	}
+	to := ls.destination(e)
 	if to == nil {
 		e.handoverCandidate = false
 		return true
 	}
-	if !to.open || !w.mayShip(to, e.cause) {
+	if !to.IsOpen() || !ls.groups.MayShip(to, e.cause) {
 		return false
 	}
-	w.leavers = append(w.leavers, leaver{entity: e, to: to, with: len(w.leavers)})
+	ls.chosen = append(ls.chosen, leaver{entity: e, to: to, with: len(ls.chosen)})
 	return true
 }
 
-// runLostHooks reports whether any leaver has one.
-func (w *Worker) runLostHooks() (ran bool) {
-	for i := range w.leavers {
-		l := &w.leavers[i]
+// runLostHooks runs OnAuthorityLost on each entity that is chosen, and reports whether any has that hook.
+func (ls *leavers) runLostHooks() (ran bool) {
+	for i := range ls.chosen {
+		l := &ls.chosen[i]
 		e := l.entity
-		if e.kind.Lost != nil {
-			l.released = w.runEntity(run{logic: "OnAuthorityLost", entity: e}, func() { e.kind.Lost(e) }) != postponed
-			ran = true
+		if e.kind.Lost == nil {
+			continue
 		}
+		result := ls.lifecycle.run(run{logic: "OnAuthorityLost", entity: e}, func() { e.kind.Lost(e) })
+		l.released = result != postponed
+		ran = true
 	}
 	return ran
 }
 
-// confirmLeavers keeps back each leaver that has a hook still to run, with the rest of its crew.
-func (w *Worker) confirmLeavers() {
+// confirm keeps back each chosen entity that has a hook still to run, with the rest of its crew.
+func (ls *leavers) confirm() {
 	var staying []int
-	for _, l := range w.leavers {
+	for _, l := range ls.chosen {
 		if l.entity.waiting {
 			staying = append(staying, l.with)
 		}
 	}
-	w.leavers = slices.DeleteFunc(w.leavers, func(l leaver) bool {
-		if _, stays := slices.BinarySearch(staying, l.with); !stays {
-			return false
+	stays := func(l leaver) bool {
+		_, found := slices.BinarySearch(staying, l.with)
+		return found
+	}
+	for _, l := range ls.chosen {
+		if !stays(l) {
+			continue
 		}
-		w.candidates = append(w.candidates, l.entity)
+		ls.candidates = append(ls.candidates, l.entity)
 		if l.released {
 			l.entity.dueHooks |= gainedDue
-			w.wait(l.entity)
-		}
-		return true
-	})
-}
-
-func (w *Worker) sendLeavers() {
-	for _, l := range w.leavers {
-		if l.entity.life == alive {
-			w.depart(l.entity, l.to)
+			ls.lifecycle.wait(l.entity)
 		}
 	}
-	w.leavers = emptied(w.leavers)
+	ls.chosen = slices.DeleteFunc(ls.chosen, stays)
+}
+
+func (ls *leavers) sendAll() {
+	for _, l := range ls.chosen {
+		if l.entity.life == alive {
+			ls.handovers.depart(l.entity, l.to)
+		}
+	}
+	ls.chosen = emptied(ls.chosen)
+}
+
+func (ls *leavers) check() error {
+	if len(ls.chosen) > 0 {
+		return errors.New("a handover has been left unsent")
+	}
+	return nil
 }

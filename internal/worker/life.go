@@ -1,190 +1,78 @@
 package worker
 
-import (
-	"errors"
-
-	"github.com/throng/throng/internal/wire"
-)
-
-// life is how far an entity has come. The order matters: up to alive it takes calls, and from despawned on it is over here.
+// life is how far an entity has come on this worker.
 type life uint8
 
 const (
-	unborn life = iota // its spawn hook is due
+	// spawning is an entity whose OnSpawn is due. It takes calls already, which run after that hook.
+	spawning life = iota
+	// alive is the usual state, and the only one in which an entity's logic and handlers run.
 	alive
-	stillborn  // its spawn hook and its despawn hook are due
-	despawning // its despawn hook is due
-	parking    // it is being put away, and its lost-authority hook is due
+	// spawningToDespawn has been asked to despawn before its OnSpawn has run. Both hooks are due.
+	spawningToDespawn
+	// despawning is an entity whose OnDespawn is due.
+	despawning
+	// parking is being put away in the store, and its OnAuthorityLost is due.
+	parking
+	// despawned and parked have had their last hook. Publishing the tick saves their end and removes them.
 	despawned
 	parked
-	handed // another worker has it
-	ghost  // it is a read-only copy of another worker's
+	// handedOver belongs to another worker, and has been removed. Lists that still have it skip it.
+	handedOver
+	// ghost is a read-only copy of another worker's entity. It never changes state.
+	ghost
 )
 
-// born reports whether its spawn hook has run.
-func (l life) born() bool { return l != unborn && l != stillborn }
-
-// ending reports whether it has asked to despawn, and has yet to.
-func (l life) ending() bool { return l == stillborn || l == despawning }
-
-// asked returns what becomes of a life whose entity is asked to despawn.
-func (l life) asked() life {
-	switch l {
-	case unborn:
-		return stillborn
-	case alive:
-		return despawning
-	default:
-		return l
-	}
-}
-
-// dueHooks are those that an entity's life and sleep do not show to be due.
-type dueHooks uint8
+// lifeEvent is what moves an entity from one state of life to another.
+type lifeEvent uint8
 
 const (
-	gainedDue dueHooks = 1 << iota
-	evictedDue
+	// hookRuns is the start of the hook that the state has due. So OnSpawn sees its entity alive, and OnDespawn sees its entity despawned.
+	hookRuns lifeEvent = iota
+	askedToDespawn
+	askedToPark
+	sentAway
 )
 
-func (w *Worker) add(e *Entity) {
-	w.entities[e.id] = e
-	if e.owner != 0 {
-		w.owned[e.owner] = append(w.owned[e.owner], e)
+// after returns the state that follows an event. An event that does not apply to a state leaves it as it is.
+func (l life) after(e lifeEvent) life {
+	type move struct {
+		from  life
+		event lifeEvent
 	}
-	e.followed = len(w.followers) > 0 && w.followers[e.id] != nil
-	e.wanted = len(w.sight.wantedBy) > 0 && w.sight.wantedBy[e.id] != nil
-	w.touch(e)
+	switch (move{from: l, event: e}) {
+	case move{spawning, hookRuns}:
+		return alive
+	case move{spawning, askedToDespawn}:
+		return spawningToDespawn
+	case move{alive, askedToDespawn}, move{spawningToDespawn, hookRuns}:
+		return despawning
+	case move{alive, askedToPark}:
+		return parking
+	case move{alive, sentAway}:
+		return handedOver
+	case move{despawning, hookRuns}:
+		return despawned
+	case move{parking, hookRuns}:
+		return parked
+	}
+	return l
 }
 
-// park puts a persistent entity away, and ends a transient one. One that is waiting stays, so the caller must come back to it.
-func (w *Worker) park(e *Entity) {
-	if e.kind.Transient || e.owner != 0 && e.more().account == "" {
-		e.Despawn()
-		return
-	}
-	if !w.runHooks(e, 0) || e.life != alive {
-		return
-	}
-	e.life = parking
-	if e.owner != 0 {
-		e.Detach()
-	}
-	w.touch(e)
-}
+// isLive reports whether the entity takes calls.
+func (l life) isLive() bool { return l == spawning || l == alive }
 
-// Despawn ends the entity, once the code that is running has returned.
-func (e *Entity) Despawn() {
-	if e.life <= alive {
-		e.life = e.life.asked()
-		e.worker.touch(e)
-	}
-}
+// hasSpawned reports whether the entity's OnSpawn has run.
+func (l life) hasSpawned() bool { return l != spawning && l != spawningToDespawn }
 
-func (e *Entity) hookDue() bool {
-	if e.life == alive {
-		return e.sleep != e.settledSleep || e.dueHooks != 0
-	}
-	return e.life < despawned
-}
+// isDespawning reports whether the entity has been asked to despawn, and has yet to.
+func (l life) isDespawning() bool { return l == spawningToDespawn || l == despawning }
 
-// maxHooks stops sleep and wake hooks that undo each other from hanging the tick.
-const maxHooks = 12
+// isEnding reports whether the entity takes no more calls, and still has a hook to run.
+func (l life) isEnding() bool { return l == spawningToDespawn || l == despawning || l == parking }
 
-var errHooksUndoEachOther = errors.New("its sleep and wake hooks keep undoing each other, so the last was not run")
+// isParking reports whether the entity is on its way to the store.
+func (l life) isParking() bool { return l == parking || l == parked }
 
-// runHooks runs the lifecycle hooks that are due on an entity, each as a run of its own. It reports false if the entity is waiting.
-func (w *Worker) runHooks(e *Entity, behind wire.Tick) (done bool) {
-	for n := 0; !e.waiting && e.hookDue(); n++ {
-		if n == maxHooks && e.life == alive {
-			_ = w.refuse("hooks undo each other", e.blame(errHooksUndoEachOther))
-			w.noteSleep(e, e.sleep, behind)
-		} else if !w.runNextHook(e, behind) {
-			w.wait(e)
-		}
-	}
-	return !e.waiting
-}
-
-// runNextHook takes an entity one step on. A hook that panics is undone, and the step is still taken.
-func (w *Worker) runNextHook(e *Entity, behind wire.Tick) (done bool) {
-	k := e.kind
-	r := run{entity: e, behind: behind}
-	w.touch(e)
-	switch e.life {
-	case unborn:
-		return w.moveOn(r, alive, "OnSpawn", k.Spawned)
-	case stillborn:
-		return w.moveOn(r, despawning, "OnSpawn", k.Spawned)
-	case despawning:
-		return w.moveOn(r, despawned, "OnDespawn", k.Despawned)
-	case parking:
-		return w.moveOn(r, parked, "OnAuthorityLost", k.Lost)
-	default:
-	}
-	switch {
-	case e.dueHooks&gainedDue != 0:
-		return w.clearHook(r, gainedDue, "OnAuthorityGained", k.Gained)
-	case e.dueHooks&evictedDue != 0:
-		return w.clearHook(r, evictedDue, "OnEvicted", func(e *Entity) { k.Evicted(e, e.rare.evictedFrom) })
-	}
-	return w.runSleepHook(r)
-}
-
-// moveOn runs the hook that begins a stage of life.
-func (w *Worker) moveOn(r run, next life, logic string, hook func(*Entity)) (done bool) {
-	e := r.entity
-	was := e.life
-	e.life = next
-	done = w.runHook(r, logic, hook)
-	if !done {
-		e.life = was
-	}
-	return done
-}
-
-func (w *Worker) clearHook(r run, due dueHooks, logic string, hook func(*Entity)) (done bool) {
-	done = w.runHook(r, logic, hook)
-	if done {
-		r.entity.dueHooks &^= due
-	}
-	return done
-}
-
-// runHook runs one of a kind's hooks, which may be nil. It reports false if that is postponed.
-func (w *Worker) runHook(r run, logic string, hook func(*Entity)) (done bool) {
-	r.logic = logic
-	return hook == nil || w.enter(&r, func() { hook(r.entity) }) != postponed
-}
-
-// catchUp runs what is overdue on an entity that has come or has waited, before it handles anything new.
-func (w *Worker) catchUp(e *Entity) {
-	w.touch(e)
-	if !e.space.Open || e.rare != nil && e.rare.outlived {
-		w.evict(e)
-	}
-	w.runHooks(e, 0)
-	if !w.stopping {
-		w.fireUntil(e, 1, 0)
-	}
-	if e.owner != 0 || e.visiting {
-		w.pendingEffects = append(w.pendingEffects, e)
-	}
-}
-
-// remove forgets an entity whose life is over, or has gone on elsewhere.
-func (w *Worker) remove(e *Entity) {
-	w.wheel.place(e, 0)
-	w.leaveCell(e)
-	for len(e.ownTimers()) > 0 {
-		w.timers.remove(e.rare.timers[0])
-	}
-	if e.settledSleep != awake {
-		w.stats.Asleep--
-	}
-	if e.faltered {
-		delete(w.panics.paused, e.id)
-	}
-	w.disown(e)
-	delete(w.entities, e.id)
-}
+// isOver reports whether none of the entity's code will run on this worker again.
+func (l life) isOver() bool { return l == despawned || l == parked || l == handedOver || l == ghost }

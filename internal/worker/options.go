@@ -5,117 +5,63 @@ import (
 	"math"
 	"time"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/relevance"
 	"github.com/throng/throng/settings"
 )
 
-// Defaults is the options that a kind's entities have, unless they choose their own.
-type Defaults struct {
-	UpdateInterval      int
-	UpdateRate          float64 // a second; it takes the place of UpdateInterval if set
-	Priority            relevance.Priority
-	SleepWhenUnobserved time.Duration
-}
-
-func (d *Defaults) interval(s *settings.Settings) int {
-	if d.UpdateRate != 0 {
-		return intervalOf(d.UpdateRate, s)
-	}
-	return d.UpdateInterval
-}
-
-// intervalOf returns the update interval nearest to a rate, or 0 if that is no rate.
-func intervalOf(perSecond float64, s *settings.Settings) int {
-	if !(perSecond > 0) {
-		return 0
-	}
-	return int(max(1, min(math.Round(float64(s.TickRate)/perSecond), math.MaxInt32)))
-}
+// This file has the options that an entity takes from its kind, unless it chooses its own.
 
 // takeDefaults gives an entity its kind's options.
-func (w *Worker) takeDefaults(e *Entity) {
-	e.interval = uint8(e.kind.interval(&w.settings))
+func (e *Entity) takeDefaults(s *settings.Settings) {
+	e.interval = uint8(e.kind.Interval(s))
 	e.priority = e.kind.Priority
 	if e.owner == 0 {
-		e.sleepAfter = w.sleepTicks(e.kind.SleepWhenUnobserved)
+		e.sleepAfter = sleepTicks(e.kind.SleepWhenUnobserved, s)
 	}
 }
 
-// followKind gives an entity that has been read the options that it has chosen, and otherwise those of its kind in this build.
-func (w *Worker) followKind(e *Entity, r *record.Entity, clock recordClock) {
-	w.takeDefaults(e)
-	sleepAfter := int32(clock.span(r.SleepAfter))
-	e.choices = r.Choices &^ record.ChoicesKnown
-	if r.Choices&record.ChoicesKnown == 0 {
-		e.choices = w.game.GuessChoices(e.kind.Name, r)
-	}
-	switch {
-	case e.choices&record.ChoseRate != 0:
-		e.interval = uint8(max(1, min(clock.span(int64(r.Interval)), math.MaxUint8)))
-	case e.choices&record.ChoseInterval != 0:
-		e.interval = r.Interval
-	}
-	if e.choices&record.ChosePriority != 0 {
-		e.priority = r.Priority
-	}
-	if e.choices&record.ChoseSleep != 0 {
-		e.sleepAfter = sleepAfter
-	}
-	// Its kind had put it to sleep, and no longer would.
-	if sleepAfter > 0 && e.sleepAfter == 0 && e.sleep == untilWatched {
-		e.sleep = awake
-	}
+func sleepTicks(d time.Duration, s *settings.Settings) int32 {
+	return int32(max(0, min(s.Ticks(d), math.MaxInt32)))
 }
 
-// GuessChoices is for a record of format 1, which does not say. An option that differs from the kind's is taken to be the entity's own.
-func (d *Definition) GuessChoices(kind string, r *record.Entity) (choices record.Choices) {
-	k := d.kindNamed(kind)
-	then := settings.Settings{TickRate: int(r.TickRate)}
-	if int(r.Interval) != k.interval(&then) {
-		choices |= record.ChoseInterval
-	}
-	if r.Priority != k.Priority {
-		choices |= record.ChosePriority
-	}
-	// An owned entity cannot sleep.
-	if r.Owner == 0 && r.SleepAfter != then.Ticks(k.SleepWhenUnobserved) {
-		choices |= record.ChoseSleep
-	}
-	return choices
-}
-
-// Priority returns its priority.
+// Priority returns the entity's priority.
 func (e *Entity) Priority() relevance.Priority { return e.priority }
 
-// SetPriority changes its priority.
+// SetPriority changes the entity's priority.
 func (e *Entity) SetPriority(p relevance.Priority) {
 	if p > relevance.Background {
-		_ = e.worker.refuse("bad priority", fmt.Errorf("there is no %v", p))
+		_ = e.refuse("bad priority", fmt.Errorf("there is no %v", p))
 		return
 	}
-	e.rateChanged = e.rateChanged || p != e.priority
+	if p != e.priority {
+		e.rateChanged = true
+	}
 	e.priority = p
 	e.choices |= record.ChosePriority
 }
 
-// UpdateInterval returns the ticks between two runs of its logic.
+// UpdateInterval returns the ticks between two runs of the entity's logic.
 func (e *Entity) UpdateInterval() int { return int(e.interval) }
 
-// SetUpdateInterval changes the ticks between two runs of its logic.
+// SetUpdateInterval changes the ticks between two runs of the entity's logic.
 func (e *Entity) SetUpdateInterval(ticks int) { e.chooseInterval(ticks, record.ChoseInterval) }
 
 // SetUpdateRate is SetUpdateInterval in runs a second, which stay so if a later build has another tick rate.
 func (e *Entity) SetUpdateRate(perSecond float64) {
-	e.chooseInterval(intervalOf(perSecond, &e.worker.settings), record.ChoseRate)
+	e.chooseInterval(game.IntervalOf(perSecond, e.World().Settings()), record.ChoseRate)
 }
 
 func (e *Entity) chooseInterval(ticks int, choice record.Choices) {
-	if ticks < 1 || ticks > math.MaxUint8 {
-		_ = e.worker.refuse("bad interval", fmt.Errorf("an update interval of %d ticks is impossible; use 1 to 255", ticks))
+	if err := game.CheckInterval(ticks); err != nil {
+		_ = e.refuse("bad interval", err)
 		return
 	}
-	e.rateChanged = e.rateChanged || uint8(ticks) != e.interval
+	if uint8(ticks) != e.interval {
+		e.rateChanged = true
+	}
 	e.interval = uint8(ticks)
-	e.choices = e.choices&^(record.ChoseInterval|record.ChoseRate) | choice
+	e.choices &^= record.ChoseInterval | record.ChoseRate
+	e.choices |= choice
 }

@@ -4,124 +4,192 @@ import (
 	"slices"
 	"time"
 
+	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/builds"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
 )
 
-// This file decides where an entity runs while workers of two builds share the world. It goes only to a worker that can read it.
-// And when it needs what only the other build has, such as a new command's handler, it goes to a worker of that build for a while.
+// This file is the part of leavers that says where an entity belongs. That is with the owner of its cell, unless it is promised to
+// another worker. While workers of two builds share the world, an entity goes only to a worker that can read it.
 
 const (
-	// pinTime is how long an entity that has needed a build stays with that, wherever it stands.
+	// pinTime is how long an entity that has needed a build stays with that build, wherever it stands.
 	pinTime = 10 * time.Second
 	// turnTime is how long it has there before a need for the other build can take it back.
 	turnTime = 250 * time.Millisecond
 )
 
-// canTake reports whether a worker can read an entity, and any others of its crew.
-func (w *Worker) canTake(p *link, e *Entity) bool {
-	switch {
-	case p.other == nil:
-		return w.hasMet(p)
-	case e.crewed && e.rare.crew != nil:
-		return !slices.ContainsFunc(e.rare.crew.members, func(member *Entity) bool { return !p.other.accepts(member) })
+// placing is what keeps an entity on this worker, or sends it to another, whatever cell it stands in.
+type placing struct {
+	// promisedTo is the worker that the entity is to go to as soon as it is free, or 0.
+	promisedTo  wire.Node
+	promisedFor promise
+	// stayUntil keeps the entity here for a call that is on its way.
+	stayUntil wire.Tick
+	// pinnedUntil keeps the entity with this build.
+	pinnedUntil wire.Tick
+	// timerWaitedAt is the last tick on which a timer of the entity's had to wait for a move to another build. The later timers then wait too.
+	timerWaitedAt wire.Tick
+}
+
+// promise is why an entity is promised to another worker.
+type promise uint8
+
+const (
+	// forTransaction says that a transaction there wants the entity.
+	forTransaction promise = iota
+	// forBuild says that the entity needs something that only that worker's build has, such as a new command's handler.
+	forBuild
+)
+
+func (e *Entity) movesForBuild() bool {
+	return e.rare != nil && e.rare.placing.promisedTo != 0 && e.rare.placing.promisedFor == forBuild
+}
+
+// promise has an entity go to a worker, unless it is promised already.
+func (ls *leavers) promise(e *Entity, to *mesh.Link, reason promise) {
+	if p := &e.more().placing; p.promisedTo == 0 {
+		p.promisedTo = to.Node
+		p.promisedFor = reason
+		ls.consider(e)
 	}
-	return p.other.accepts(e)
 }
 
-func (b *otherBuild) accepts(e *Entity) bool {
-	fields := func() []byte { return e.kind.appendCarried(nil, e.value()) }
-	return b.reader.Accepts(e.kind.form.Hash(), e.carry(), fields) == nil
-}
-
-// amongBuilds returns where an entity goes that belongs on some other worker, or nil if it stays.
-func (w *Worker) amongBuilds(e *Entity, home *link) *link {
-	leaving := !w.isStaying(w.config.ID)
-	switch {
-	case home.other == nil && w.hasMet(home):
-		return home
-	case !w.hasMet(home), !leaving && w.needsOwnBuild(e, home.other):
+// promisee returns the worker that an entity has been promised to. If that worker can no longer have the entity, the promise ends.
+func (ls *leavers) promisee(e *Entity) *mesh.Link {
+	if e.rare == nil || e.rare.placing.promisedTo == 0 {
 		return nil
-	case w.canTake(home, e):
-		return home
-	case leaving:
-		return w.pickPeer(e.id, func(p *link) bool { return w.canTake(p, e) })
 	}
+	if p := ls.mesh.Peer(e.rare.placing.promisedTo); p != nil && ls.canTake(p, e) {
+		return p
+	}
+	e.rare.placing.promisedTo = 0
 	return nil
 }
 
-// needsOwnBuild reports whether an entity, or another of its crew, has lately needed this build or has inputs that another lacks.
-func (w *Worker) needsOwnBuild(e *Entity, other *otherBuild) bool {
-	needs := func(e *Entity) bool {
-		return e.rare != nil && (w.tick < e.rare.pinnedUntil || !e.rare.inputs.translates(other.speaks, e.kind.Name))
+// lend answers a worker whose transaction wants an entity.
+func (ls *leavers) lend(e *Entity, to *mesh.Link) {
+	if ls.canTake(to, e) {
+		ls.promise(e, to, forTransaction)
+	} else {
+		to.Send(peer.CannotLend{ID: e.id})
 	}
-	return needs(e) || e.crewed && e.rare.crew != nil && slices.ContainsFunc(e.rare.crew.members, needs)
 }
 
-// moveForBuild sends an entity to a worker whose build has what it needs, as soon as it is free to go. It reports false if there is none.
-func (w *Worker) moveForBuild(e *Entity, suits func(*otherBuild) bool) bool {
-	if w.stopping || e.visiting || e.life != alive {
+// moveForBuild sends an entity to a worker whose build passes a test, as soon as the entity is free to go. It reports false if there is no such worker.
+func (ls *leavers) moveForBuild(e *Entity, suits func(*builds.Other) bool) bool {
+	if ls.clock.Stopping() || e.visiting || e.life != alive {
 		return false
 	}
-	to := w.pickPeer(e.id, func(p *link) bool { return p.other != nil && suits(p.other) && w.canTake(p, e) })
+	to := ls.mesh.PickPeer(e.id, func(p *mesh.Link) bool { return p.Other != nil && suits(p.Other) && ls.canTake(p, e) })
 	if to == nil {
 		return false
 	}
-	if rare := e.more(); rare.lendTo == 0 && w.tick >= rare.stayUntil {
-		rare.lendTo = to.node
-		rare.movesForBuild = true
-		w.considerHandover(e)
+	if ls.clock.Tick >= e.more().placing.stayUntil {
+		ls.promise(e, to, forBuild)
 	}
 	return true
 }
 
 // pin follows the arrival of an entity that has come for this build.
-func (w *Worker) pin(e *Entity) {
-	e.more().pinnedUntil = w.tick + w.ticks(pinTime)
-	e.rare.stayUntil = w.tick + max(stayTicks, w.ticks(turnTime))
+func (ls *leavers) pin(e *Entity) {
+	p := &e.more().placing
+	p.pinnedUntil = ls.clock.After(pinTime)
+	p.stayUntil = ls.clock.Tick + max(stayTicks, ls.clock.Ticks(turnTime))
 }
 
-// releaseMovers lets those go whose runs were postponed for want of another build. No game code of theirs is still due in this tick.
-func (w *Worker) releaseMovers() {
-	for _, e := range w.waiting {
-		if e.rare != nil && e.rare.movesForBuild && !e.hookDue() {
-			e.waiting = false
+// destination returns the worker that an entity should be on, or nil if that is this one.
+func (ls *leavers) destination(e *Entity) *mesh.Link {
+	if p := ls.promisee(e); p != nil {
+		return p
+	}
+	if home := ls.homeOf(e); home != nil {
+		return ls.amongBuilds(e, home)
+	}
+	return nil
+}
+
+// homeOf returns the worker that has an entity's place, or nil if that is this one. An entity within the handover margin
+// of one of this worker's cells stays here, so that it does not change workers at every step along a seam.
+func (ls *leavers) homeOf(e *Entity) *mesh.Link {
+	view := ls.mesh.View
+	if peers := ls.mesh.Peers; ls.config.Churn && len(peers) > 0 {
+		return peers[slices.Index(view.Workers, ls.mesh.Self)%len(peers)]
+	}
+	in := stream.CellAt(e.position)
+	for _, corner := range [...]geom.Vec3{{X: 1, Z: 1}, {X: 1, Z: -1}, {X: -1, Z: 1}, {X: -1, Z: -1}} {
+		at := stream.CellAt(e.position.Add(corner.Scale(ls.clock.Settings.HandoverMargin)))
+		if at != in && view.Owner(e.space.Name, at) == ls.mesh.Self {
+			return nil
 		}
 	}
+	return ls.mesh.Peer(ls.grid.ownerAt(e))
 }
 
-// needTrueView follows the viewing of a ghost whose fields this build cannot read. If it can, it has the run repeated on the ghost's build.
-func (w *Worker) needTrueView(g *Entity) {
-	c := &w.current
-	holder := w.links[g.holder]
-	// A lifecycle hook has to run before its entity can go anywhere.
-	movable := c.active && c.entity != nil && (c.logic == "Tick" || c.call != nil || c.sender != 0 || c.input != nil)
-	if movable && holder != nil && w.moveForBuild(c.entity, holder.other.is) {
-		c.outcome = postponed
-		panic(incomplete{})
+// amongBuilds returns where an entity goes whose place is another worker's, or nil if it stays.
+func (ls *leavers) amongBuilds(e *Entity, home *mesh.Link) *mesh.Link {
+	if !ls.mesh.HasMet(home) {
+		return nil
 	}
-	w.Count("view of another build's fields")
+	if home.Other == nil {
+		return home
+	}
+	draining := !ls.mesh.IsStaying(ls.mesh.Self)
+	switch {
+	case !draining && ls.needsOwnBuild(e, home.Other):
+		return nil
+	case ls.canTake(home, e):
+		return home
+	case draining:
+		return ls.anyTaker(e.id, e)
+	}
+	return nil
 }
 
-// Stranded reports whether the worker is leaving, and has only entities that no other can read. The driver should then Stop it.
-func (w *Worker) Stranded() bool {
-	if len(w.entities) == 0 || w.isStaying(w.config.ID) || w.pickBuild(0, func(*otherBuild) bool { return true }) == nil {
+// anyTaker returns some worker that can read an entity, or nil.
+func (ls *leavers) anyTaker(spread wire.EntityID, e *Entity) *mesh.Link {
+	return ls.mesh.PickPeer(spread, func(p *mesh.Link) bool { return ls.canTake(p, e) })
+}
+
+// canTake reports whether a worker can read an entity, and any others of its crew.
+func (ls *leavers) canTake(p *mesh.Link, e *Entity) bool {
+	if p.Other == nil {
+		return ls.mesh.HasMet(p)
+	}
+	refuses := func(e *Entity) bool {
+		return !p.Other.Accepts(e.kind.Form.Hash(), e.carry(), func() []byte { return e.appendCarried(nil) })
+	}
+	if c := e.crew(); c != nil {
+		return !slices.ContainsFunc(c.members, refuses)
+	}
+	return !refuses(e)
+}
+
+// needsOwnBuild reports whether an entity, or another of its crew, has lately needed this build or has inputs that another build lacks.
+func (ls *leavers) needsOwnBuild(e *Entity, other *builds.Other) bool {
+	needs := func(e *Entity) bool {
+		pinned := e.rare != nil && ls.clock.Tick < e.rare.placing.pinnedUntil
+		return pinned || !e.inputsTranslate(other.Speaks)
+	}
+	if c := e.crew(); c != nil {
+		return slices.ContainsFunc(c.members, needs)
+	}
+	return needs(e)
+}
+
+// stranded reports whether this worker is being drained, and has only entities that no other worker can read.
+func (ls *leavers) stranded() bool {
+	anyBuild := func(*builds.Other) bool { return true }
+	if ls.population.count() == 0 || ls.mesh.IsStaying(ls.mesh.Self) || ls.mesh.PickBuild(0, anyBuild) == nil {
 		return false
 	}
-	for _, e := range w.entities {
-		if w.pickPeer(0, func(p *link) bool { return w.canTake(p, e) }) != nil {
+	for e := range ls.population.all() {
+		if ls.anyTaker(0, e) != nil {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(w.peers, func(p *link) bool { return !w.hasMet(p) || p.unaccepted > 0 })
-}
-
-// lend answers a worker whose transaction wants an entity.
-func (w *Worker) lend(e *Entity, to *link) {
-	switch {
-	case !w.canTake(to, e):
-		to.out = wire.AppendID(w.begin(to, opCannotLend), e.id)
-	case e.more().lendTo == 0:
-		e.rare.lendTo = to.node
-		w.considerHandover(e)
-	}
+	return ls.mesh.HasMetAll() && !slices.ContainsFunc(ls.mesh.Peers, ls.finder.AwaitsAcceptance)
 }

@@ -10,86 +10,98 @@ import (
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/faults"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
+	"github.com/throng/throng/internal/worker/search"
 	"github.com/throng/throng/internal/worker/wants"
 )
-
-// This file makes sure that a query sees all that it would on one worker. Within the ghost band it always does. For anything
-// further, the worker asks the others for ghosts, undoes the run, and repeats it once they have come.
 
 const (
 	// wantLife is how long ghosts keep coming after the last query that needed them.
 	wantLife = 30 * time.Second
-	// maxWants is the number beyond which that is a second.
+	// maxWants is the number of wants beyond which that time is a second.
 	maxWants = 1 << 16
 	// lookAhead is how far beyond a wide query's edge ghosts are asked for, in metres, so that an entity that walks need not wait again.
 	lookAhead = 16
-	// scoutAfter is how often in a row some logic is stopped at its first incomplete query. After that it runs to its end on partial
-	// answers before it is undone, and so asks for all that it needs at once.
+	// scoutAfter is how often in a row some logic is stopped at its first incomplete query. After that, the logic runs to its end
+	// on partial answers before it is undone, and so asks for all that it needs at once.
 	scoutAfter = 4
-	// triesTicks is how long those stops are remembered.
-	triesTicks = 64
+	// stopsTicks is how long those stops are remembered.
+	stopsTicks = 64
 )
 
-// sight is what a worker's queries can rely on.
+// sight makes sure that a query sees all that it would on one worker. Within the ghost band it always does. For anything
+// further, sight asks the other workers for ghosts, and has the run undone and repeated once they have come.
+// It answers no query itself. rounds.go has its side of what other workers want of this one.
 type sight struct {
+	clock      *clock.Clock
+	config     *Config
+	faults     *faults.Log
+	finder     *search.Finder
+	ghosts     *ghosts
+	grid       *grid
+	mesh       *mesh.Mesh
+	population *population
+	runner     *runner
+
+	// wants are what this worker's queries need.
 	wants wants.List
 	// views are those that other workers may still be going by, oldest first. newestHeard is the latest version that any has spoken of.
 	views       []viewRound
 	newestHeard uint64
-	dropped     map[wire.EntityID]droppedGhost
-	tries       map[attempt]tries
-	// found is a stack of the answers to the queries that are being looped over.
-	found []found
+	stops       map[attempt]stops
 
-	// wantedBy has the workers that want each entity by its id, and echoes what this one owes them.
-	wantedBy map[wire.EntityID][]*link
+	askers map[wire.Node]*asker
+	// wantedBy has the workers that want each entity by its id, and echoes are what this worker owes them.
+	wantedBy map[wire.EntityID][]*mesh.Link
 	echoes   []echo
 }
 
-// viewRound is a view, and the round by which every worker will have sent the ghosts that it calls for.
+// viewRound is a view, and the round by which every worker will have sent the ghosts that the view calls for.
 type viewRound struct {
 	view  *directory.View
 	round uint64
 }
 
+// attempt names some logic of one entity, or of the world.
 type attempt struct {
 	entity wire.EntityID
 	logic  string
 }
 
-type tries struct {
+// stops counts how often an attempt has been postponed for something new.
+type stops struct {
 	count int
 	until wire.Tick
 }
 
-type echo struct {
-	to, onBehalfOf wire.Node
-	round          uint64
+func (s *sight) setUp() {
+	s.views = []viewRound{{view: &directory.View{}}}
+	s.stops = map[attempt]stops{}
+	s.askers = map[wire.Node]*asker{}
+	s.wantedBy = map[wire.EntityID][]*mesh.Link{}
 }
 
-func newSight() sight {
-	return sight{
-		views:   []viewRound{{view: &directory.View{}}},
-		dropped: map[wire.EntityID]droppedGhost{}, tries: map[attempt]tries{}, wantedBy: map[wire.EntityID][]*link{},
-	}
-}
+// mayWait reports whether the running code can be postponed at all.
+func (s *sight) mayWait() bool { return s.runner.isActive() && !s.runner.running().hasWholeWorld }
 
 // seesAll reports whether no query of the running code's can be short of anything.
-func (w *Worker) seesAll() bool {
-	return len(w.peers) == 0 || w.config.Churn || !w.current.active || w.current.first
-}
+func (s *sight) seesAll() bool { return len(s.mesh.Peers) == 0 || s.config.Churn || !s.mayWait() }
 
-// trusts reports whether a cell is this worker's in every view that any other may be going by. It then has ghosts of all that is in or near that.
-func (w *Worker) trusts(s *space, at stream.Cell) bool {
-	views := w.sight.views
-	if w.sight.newestHeard > w.view.Version {
+// trusts reports whether a cell is this worker's in every view that any other worker may be going by.
+// This worker then has ghosts of all that is in or near the cell.
+func (s *sight) trusts(in *space, at stream.Cell) bool {
+	if s.newestHeard > s.mesh.View.Version {
 		return false
 	}
-	if c := s.cells[at]; c != nil && len(views) == 1 {
-		return w.surveyed(c).owner == w.config.ID
+	if c := in.cells[at]; c != nil && len(s.views) == 1 {
+		return s.grid.surveyed(c).owner == s.mesh.Self
 	}
-	for i, v := range views {
-		if (i == 0 || v.view.Version <= w.sight.newestHeard) && v.view.Owner(s.Name, at) != w.config.ID {
+	for i, v := range s.views {
+		mayBeInUse := i == 0 || v.view.Version <= s.newestHeard
+		if mayBeInUse && v.view.Owner(in.Name, at) != s.mesh.Self {
 			return false
 		}
 	}
@@ -97,95 +109,80 @@ func (w *Worker) trusts(s *space, at stream.Cell) bool {
 }
 
 // bandCovers reports whether a disc lies within the ghost band round cells that are trusted.
-func (w *Worker) bandCovers(s *space, centre geom.Vec3, radius float64) bool {
+func (s *sight) bandCovers(in *space, centre geom.Vec3, radius float64) bool {
+	band := s.grid.band()
 	var buffer [32]stream.Cell
-	cells := stream.AppendCells(buffer[:0], centre, math.Abs(radius-w.band()))
-	if radius <= w.band() {
-		return slices.ContainsFunc(cells, func(at stream.Cell) bool { return w.trusts(s, at) })
+	cells := stream.AppendCells(buffer[:0], centre, math.Abs(radius-band))
+	if radius <= band {
+		return slices.ContainsFunc(cells, func(at stream.Cell) bool { return s.trusts(in, at) })
 	}
-	return !slices.ContainsFunc(cells, func(at stream.Cell) bool { return !w.trusts(s, at) })
+	return !slices.ContainsFunc(cells, func(at stream.Cell) bool { return !s.trusts(in, at) })
 }
 
 // needDisc postpones the run unless this worker has an entity or a ghost for all that is in a disc.
-func (w *Worker) needDisc(s *space, centre geom.Vec3, radius float64) {
-	if w.seesAll() || radius <= w.band() && w.bandCovers(s, centre, radius) || w.bandCovers(s, centre, radius+lookAhead) {
+func (s *sight) needDisc(in *space, centre geom.Vec3, radius float64) {
+	if s.seesAll() {
+		return
+	}
+	isNarrow := radius <= s.grid.band()
+	if isNarrow && s.bandCovers(in, centre, radius) || s.bandCovers(in, centre, radius+lookAhead) {
 		return
 	}
 	var buffer [32]stream.Cell
 	var anyAdded, short bool
 	for _, at := range stream.AppendCells(buffer[:0], centre, radius+lookAhead) {
-		if !w.trusts(s, at) {
-			added, met := w.want(wants.Subject{Space: s.Name, Cell: at})
-			anyAdded = anyAdded || added
-			short = short || !met && at.DistanceSquared(centre) <= radius*radius
+		if s.trusts(in, at) {
+			continue
+		}
+		added, met := s.want(wants.Subject{Space: in.Name, Cell: at})
+		anyAdded = anyAdded || added
+		if !met && at.DistanceSquared(centre) <= radius*radius {
+			short = true
 		}
 	}
-	if short && !w.bandCovers(s, centre, radius) {
-		w.postpone(anyAdded)
+	if short && !s.bandCovers(in, centre, radius) {
+		s.postpone(anyAdded)
 	}
 }
 
-// Look returns an entity or its ghost, wherever it is, or nil if it is not in the world. It may postpone the run.
-func (w *Worker) Look(id wire.EntityID) *Entity {
-	if e := w.entities[id]; e != nil {
-		e.sought = true
-		if e.visiting && !e.writable() {
-			return nil
-		}
-		return e
+// needEntity postpones the run unless this worker has a ghost of an entity that is not here, or knows that there is no such entity.
+func (s *sight) needEntity(id wire.EntityID, hasGhost bool) {
+	if !s.mayWait() {
+		return
 	}
-	for _, e := range w.journal.spawned {
-		if e.id == id {
-			return e
-		}
+	added, met := false, true
+	// Asking for an entity that has a ghost already keeps the ghost from going when the entity walks off.
+	if !s.seesAll() {
+		added, met = s.want(wants.Subject{ID: id})
 	}
-	g := w.ghosts[id]
-	if id == 0 || !w.current.active || w.current.first || g == nil && w.sight.dropped[id].despawned {
-		return g
+	mayBeRestored := !s.mesh.IsSettled() && !s.clock.Stopping()
+	if !hasGhost && (!met || mayBeRestored) {
+		s.postpone(added)
 	}
-	// Asking for one that has a ghost already keeps that from going when it walks off.
-	added := false
-	met := true
-	if !w.seesAll() {
-		added, met = w.want(wants.Subject{ID: id})
-	}
-	// One that was on a lost worker is about to be restored.
-	if g == nil && (!met || !w.isSettled() && !w.stopping) {
-		w.postpone(added)
-	}
-	return g
 }
 
-func (w *Worker) want(s wants.Subject) (added, met bool) {
-	added, met = w.sight.wants.Use(s, w.tick)
+// want reports whether a subject is newly wanted, and whether all its ghosts have come.
+func (s *sight) want(subject wants.Subject) (added, met bool) {
+	added, met = s.wants.Use(subject, s.clock.Tick)
 	if added {
-		for _, p := range w.peers {
-			w.sendWant(p, s, true)
-		}
+		s.mesh.Broadcast(peer.Want{Subject: subject, On: true})
 	}
 	return added, met
 }
 
-func (w *Worker) sendWant(p *link, s wants.Subject, on bool) {
-	p.out = wire.AppendBool(s.Append(w.begin(p, opWant)), on)
-}
-
-// incomplete is what stops a run at a query that must wait.
-type incomplete struct{}
-
-// postpone has the run undone, and repeated on a later tick. added says whether it has asked for something new.
-func (w *Worker) postpone(added bool) {
-	c := &w.current
-	t := w.sight.tries[c.attempt()]
-	if added && c.outcome != postponed {
-		w.sight.tries[c.attempt()] = tries{t.count + 1, w.tick + triesTicks}
-		if c.entity != nil {
-			c.entity.more().retried = true
+// postpone has the run undone, and repeated on a later tick. added says whether the run has asked for something new.
+func (s *sight) postpone(added bool) {
+	r := s.runner.running()
+	earlier := s.stops[r.attempt()]
+	alreadyPostponed := s.runner.postpone()
+	if added && !alreadyPostponed {
+		s.stops[r.attempt()] = stops{count: earlier.count + 1, until: s.clock.Tick + stopsTicks}
+		if r.entity != nil {
+			r.entity.more().retried = true
 		}
 	}
-	c.outcome = postponed
-	if t.count < scoutAfter {
-		panic(incomplete{})
+	if earlier.count < scoutAfter {
+		s.runner.stop()
 	}
 }
 
@@ -193,92 +190,43 @@ func (r *run) attempt() attempt {
 	if r.entity == nil {
 		return attempt{logic: r.logic}
 	}
-	return attempt{r.entity.id, r.logic}
+	return attempt{entity: r.entity.id, logic: r.logic}
 }
 
-// forgetTries follows a run that has not had to wait.
-func (s *sight) forgetTries(r *run) {
+func (s *sight) anyStops() bool { return len(s.stops) > 0 }
+
+// forgetStops follows a run that has not had to wait.
+func (s *sight) forgetStops(r *run) {
 	if e := r.entity; e == nil || e.rare != nil && e.rare.retried {
-		delete(s.tries, r.attempt())
+		delete(s.stops, r.attempt())
 	}
 }
 
-func (w *Worker) forgetWants() {
+// forget ends the wants that no query has needed for a while.
+func (s *sight) forget() {
+	now := s.clock.Tick
 	life := wantLife
-	if w.sight.wants.Len() > maxWants {
+	if s.wants.Len() > maxWants {
 		life = time.Second
-		w.Count("too many far queries")
+		s.faults.Count("too many far queries")
 	}
-	for _, s := range w.sight.wants.Expire(w.tick - w.ticks(life)) {
-		for _, p := range w.peers {
-			w.sendWant(p, s, false)
+	for _, subject := range s.wants.Expire(now - s.clock.Ticks(life)) {
+		s.mesh.Broadcast(peer.Want{Subject: subject})
+	}
+	maps.DeleteFunc(s.stops, func(_ attempt, earlier stops) bool { return earlier.until < now })
+}
+
+// noteView follows a change of view, and tells any new worker all that is wanted.
+func (s *sight) noteView() {
+	s.views = append(s.views, viewRound{view: s.mesh.View, round: s.wants.Next()})
+	for _, p := range s.mesh.Peers {
+		a := s.asker(p)
+		if a.toldWants {
+			continue
+		}
+		a.toldWants = true
+		for _, subject := range s.wants.Subjects() {
+			p.Send(peer.Want{Subject: subject, On: true})
 		}
 	}
-	maps.DeleteFunc(w.sight.tries, func(_ attempt, t tries) bool { return t.until < w.tick })
-}
-
-// noteView follows a change of view. It tells any new worker all that is wanted, and forgets what those that are gone wanted.
-func (w *Worker) noteView() {
-	s := &w.sight
-	s.views = append(s.views, viewRound{w.view, s.wants.Next()})
-	for _, p := range w.peers {
-		if !p.toldWants {
-			p.toldWants = true
-			for _, subject := range s.wants.Subjects() {
-				w.sendWant(p, subject, true)
-			}
-		}
-	}
-}
-
-// loseWants forgets what a worker that is gone had asked for.
-func (w *Worker) loseWants(p *link) {
-	for subject := range p.wants {
-		w.setWanted(p, subject, false)
-	}
-}
-
-func (w *Worker) readWant(l *link, r *wire.Reader) {
-	subject := wants.ReadSubject(r)
-	on := r.Bool()
-	if r.Err() != nil || subject.Cell == stream.Wide {
-		return
-	}
-	e, c := w.setWanted(l, subject, on)
-	if e != nil && e.cell != nil {
-		w.mindSeams(e, false)
-	} else if c != nil {
-		w.mindCell(c)
-	}
-}
-
-// setWanted returns the entity or the cell whose ghosts may have to change.
-func (w *Worker) setWanted(p *link, s wants.Subject, on bool) (*Entity, *cell) {
-	update := func(links []*link) []*link {
-		if on {
-			return union(links, p)
-		}
-		return slices.DeleteFunc(links, func(l *link) bool { return l == p })
-	}
-	if on {
-		p.wants[s] = struct{}{}
-	} else {
-		delete(p.wants, s)
-	}
-	if s.ID == 0 {
-		c := w.cell(w.space(s.Space), s.Cell)
-		c.wantedBy = update(c.wantedBy)
-		w.prune(c)
-		return nil, c
-	}
-	by := update(w.sight.wantedBy[s.ID])
-	w.sight.wantedBy[s.ID] = by
-	if len(by) == 0 {
-		delete(w.sight.wantedBy, s.ID)
-	}
-	e := w.entities[s.ID]
-	if e != nil {
-		e.wanted = len(by) > 0
-	}
-	return e, nil
 }

@@ -1,15 +1,14 @@
 package worker
 
 import (
-	"errors"
-	"math"
 	"time"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/wire"
 )
 
-// sleep is whether an entity sleeps, and what ends that.
+// sleep is whether an entity sleeps, and what ends the sleep.
 type sleep uint8
 
 const (
@@ -18,16 +17,13 @@ const (
 	untilWatched
 )
 
-// ErrOwned refuses sleep to an entity that belongs to a client.
-var ErrOwned = errors.New("an entity that a client owns cannot sleep")
-
 // Asleep reports whether the entity sleeps.
 func (e *Entity) Asleep() bool { return e.sleep != awake }
 
 // Sleep stops the entity's logic until Wake, or if wakeWhenWatched is set, until its cell is watched.
 func (e *Entity) Sleep(wakeWhenWatched bool) error {
 	if e.owner != 0 {
-		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
+		return e.refuse("owned entity cannot sleep", game.ErrOwned)
 	}
 	e.sleep = untilWoken
 	if wakeWhenWatched {
@@ -39,73 +35,73 @@ func (e *Entity) Sleep(wakeWhenWatched bool) error {
 // Wake ends any sleep.
 func (e *Entity) Wake() { e.sleep = awake }
 
-// SleepWhenUnobserved sets how long the entity stays awake in an unwatched cell; 0 is for ever.
+// SleepWhenUnobserved sets how long the entity stays awake in an unwatched cell. 0 is for ever.
 func (e *Entity) SleepWhenUnobserved(d time.Duration) error {
 	if e.owner != 0 && d > 0 {
-		return e.worker.refuse("owned entity cannot sleep", ErrOwned)
+		return e.refuse("owned entity cannot sleep", game.ErrOwned)
 	}
 	if e.sleepAfter == 0 && e.settledSleep == awake {
-		e.observedAt = e.worker.Tick()
+		e.observedAt = e.World().Tick()
 	}
-	e.sleepAfter = e.worker.sleepTicks(d)
+	e.sleepAfter = sleepTicks(d, e.World().Settings())
 	e.choices |= record.ChoseSleep
 	return nil
 }
 
-func (w *Worker) sleepTicks(d time.Duration) int32 {
-	return int32(max(0, min(w.settings.Ticks(d), math.MaxInt32)))
-}
-
-// drowse puts an entity to sleep if it has gone unobserved for long enough.
-func (w *Worker) drowse(e *Entity, now wire.Tick) {
-	if c := e.watchedCell(); len(c.watchers) > 0 {
+// sleepIfUnobserved puts the entity to sleep if no gateway has watched its cell for long enough.
+func (e *Entity) sleepIfUnobserved(now wire.Tick) {
+	c := e.watchedCell()
+	if len(c.watchers) > 0 {
 		e.observedAt = now
-	} else if e.sleep == awake && int64(now-max(e.observedAt, c.unwatchedAt)) >= int64(e.sleepAfter) {
+		return
+	}
+	unobserved := now - max(e.observedAt, c.unwatchedAt)
+	if e.sleep == awake && unobserved >= wire.Tick(e.sleepAfter) {
 		e.sleep = untilWatched
 	}
 }
 
-// rouse wakes an entity that waits to be watched. Its hook runs later in the tick.
-func (w *Worker) rouse(e *Entity) {
+// wakeForWatcher wakes an entity that waits to be watched. Its hook runs later in the tick.
+func (l *lifecycle) wakeForWatcher(e *Entity) {
 	if e.sleep == untilWatched {
 		e.sleep = awake
-		w.touch(e)
+		l.population.touch(e)
 	}
 }
 
-// runSleepHook tells an entity that it has fallen asleep or woken. It reports false if that is postponed.
-func (w *Worker) runSleepHook(r run) (done bool) {
+// runSleepHook tells an entity that it has fallen asleep or woken. It reports false if the hook is postponed.
+func (l *lifecycle) runSleepHook(r run) (done bool) {
 	e := r.entity
 	next := e.sleep
 	switch {
 	case e.settledSleep == awake:
-		done = w.runHook(r, "OnSleep", e.kind.Slept)
+		done = l.runHook(r, "OnSleep", e.kind.Slept)
 	case next == awake && e.kind.Woke != nil:
-		slept := w.settings.Duration(int64(w.tick - r.behind - e.observedAt))
-		done = w.runHook(r, "OnWake", func(e *Entity) { e.kind.Woke(e, slept) })
+		slept := l.clock.Settings.Duration(int64(l.clock.Tick - r.behind - e.observedAt))
+		done = l.runHook(r, "OnWake", func(e *Entity) { e.kind.Woke(e, slept) })
 	default:
 		done = true
 	}
 	if done {
-		w.noteSleep(e, next, r.behind)
+		l.noteSleep(e, next, r.behind)
 	}
 	return done
 }
 
-// noteSleep follows the hook for a change of sleep. The hook may have changed it again.
-func (w *Worker) noteSleep(e *Entity, next sleep, behind wire.Tick) {
-	now := w.tick - behind
+// noteSleep follows the hook for a change of sleep. The hook may have changed the entity's sleep again.
+func (l *lifecycle) noteSleep(e *Entity, next sleep, behind wire.Tick) {
+	now := l.clock.Tick - behind
 	was := e.settledSleep
 	e.countSleeper(-1)
 	e.settledSleep = next
 	e.countSleeper(1)
 	switch {
 	case was == awake && next != awake:
-		w.stats.Asleep++
+		l.asleep++
 		e.observedAt = now
 	case was != awake && next == awake:
-		w.stats.Asleep--
-		e.lastRun += now - e.observedAt
+		l.asleep--
+		e.lastRun += now - e.observedAt // its next Tick does not make up for the sleep
 		e.observedAt = now
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/mesh"
 )
 
 // Phase is a part of a tick.
@@ -29,108 +29,120 @@ const (
 	Checkpoint Phase = "checkpoint"
 )
 
-// Step runs one tick, which must be the one after the last. Each of do is called at the end of Admit, and may use
-// RunWorld and RunEntity. An error means that another node's stream is corrupt, or with Config.Checks, that the worker has a fault.
+// Step runs one tick, which must be the one after the last. Each of do is called at the end of Admit, and may use RunWorld
+// and RunEntity. An error means that another node's stream is corrupt, or with Config.Checks, that the worker has a fault.
 func (w *Worker) Step(tick wire.Tick, utc time.Time, do ...func()) error {
-	w.tick = tick
-	w.utc = utc
+	w.clock.Advance(tick, utc)
 
-	err := w.ingest()
+	errPeers := w.ingest()
 	w.config.Ended(Ingest)
-	err = errors.Join(err, w.admit(do))
+	errGateways := w.admit(do)
 	w.config.Ended(Admit)
 	w.simulate()
 	w.config.Ended(Simulate)
 	w.conclude()
 	w.config.Ended(Conclude)
-	w.publishAll()
+	w.publisher.publishAll()
 	w.config.Ended(Publish)
 	w.transfer()
 	w.config.Ended(Transfer)
-	w.checkpoint()
+	w.saver.Checkpoint()
 	w.config.Ended(Checkpoint)
-	if w.config.Checks {
-		err = errors.Join(err, w.check())
+
+	err := errors.Join(errPeers, errGateways)
+	if err == nil && w.config.Checks {
+		return w.check()
 	}
 	return err
 }
 
 func (w *Worker) ingest() error {
-	w.nowhere.out = nil
-	for _, l := range w.peers {
-		l.out = l.out[:0]
-	}
-	w.applyView()
-	for _, l := range w.gateways {
-		l.out = stream.Tick{Tick: w.tick, UTC: w.utc, Settled: w.settled}.Append(l.out[:0])
-	}
-	w.calls.take()
-	err := readLinks(w.peers, w.readPeer)
-	w.tallyRounds()
-	if w.stale {
-		w.mindAllSeams()
-	}
+	w.roster.BeginTick()
+	w.mesh.ClearPeers()
+	w.takeView()
+	w.mesh.BeginGateways()
+	w.router.BeginTick()
+	err := mesh.ReadAll(w.mesh.Peers, w.readFromPeer)
+	w.sight.tallyRounds()
+	w.ghosts.refreshIfStale()
 	return err
 }
 
 func (w *Worker) admit(do []func()) error {
-	arrivals, err := w.installArrivals()
-	w.restorePassed()
-	w.resume()
-	for _, a := range arrivals {
-		w.makeUp(a.entity, a.left)
-	}
-	w.runNextStartHook()
-	w.takeReply()
-	w.followRecovery()
-	w.answerSearches()
-	w.flushChannels(false)
-	err = errors.Join(err, readLinks(w.gateways, w.readGateway))
-	w.tendPresences()
-	w.admitWaiting()
+	arrivals, errArrivals := w.handovers.installArrivals()
+	w.restorer.restorePassed()
+	w.lifecycle.resume()
+	w.handovers.makeUpAll(arrivals)
+	w.upgrades.runNextStartHook()
+	w.saver.TakeReply()
+	w.recovery.follow()
+	w.finder.AnswerAll()
+	w.router.FlushHere()
+	errGateways := mesh.ReadAll(w.mesh.Gateways, w.readFromGateway)
+	w.roster.Tend()
 	for _, hook := range do {
 		hook()
 	}
-	return err
+	return errors.Join(errArrivals, errGateways)
 }
 
 // simulate runs transactions last, so that their members' next Tick is the first code to see what they have done.
 func (w *Worker) simulate() {
-	w.runCalls()
-	if !w.stopping {
-		w.runInputs()
-		w.runTimers()
-		w.runDue()
+	w.router.RunDue()
+	if !w.clock.Stopping() {
+		w.inputs.runAll()
+		w.timers.runDue()
+		w.scheduler.runDue()
 	}
-	if !w.halted() {
-		w.runTransactions()
+	if !w.clock.Halted() {
+		w.transactions.runAll()
 	}
+}
+
+func (w *Worker) conclude() {
+	w.keepHouse()
+	w.streams.touchDue()
+	w.lifecycle.runAllHooks()
+	w.groups.DecideOnNews()
+	w.leavers.choose()
+	if w.leavers.runLostHooks() {
+		w.lifecycle.runAllHooks()
+		w.leavers.confirm()
+	}
+	w.streams.runAll()
 }
 
 func (w *Worker) transfer() {
-	w.sayOpen()
-	w.routeCalls()
-	w.tendRecalls()
-	w.sendNews()
-	w.sendLeavers()
-	w.flushChannels(true)
-	w.endShipping()
-	w.dropStrays()
-	w.sendRounds()
+	w.mesh.SayOpen()
+	w.router.RouteQueued()
+	w.router.TendRecalls()
+	w.groups.SendNews()
+	w.leavers.sendAll()
+	w.router.FlushAll()
+	w.groups.EndShipping()
+	w.ghosts.dropStrays()
+	w.sight.sendRounds()
 }
 
-// check asserts what must hold between two ticks.
-func (w *Worker) check() error {
-	w.auditSome(auditedInTests)
-	switch {
-	case w.current.active || w.journal.used:
-		return errors.New("a run has outlasted its tick")
-	case len(w.notices)+len(w.parting)+len(w.leavers)+len(w.calls.incoming) > 0:
-		return errors.New("an event, a handover or a call has been left unsent")
-	case w.calls.channelBytes < 0:
-		return errors.New("a call has been taken from its channel twice")
-	case len(w.sight.found) > 0:
-		return errors.New("a query has outlasted its run")
+// sweepTicks is the time between two sweeps for what has expired.
+const sweepTicks = 32
+
+// keepHouse does what need not be done on every tick.
+func (w *Worker) keepHouse() {
+	sweeps := w.clock.Tick%sweepTicks == 0
+	w.past.forget()
+	if sweeps || w.demand.hasChanged() {
+		w.demand.meet()
 	}
-	return nil
+	if !sweeps {
+		return
+	}
+	w.finder.Forget()
+	w.router.ForgetKeys()
+	w.sight.forget()
+	w.ghosts.forgetDropped()
+	w.roster.Sweep()
+	w.spaces.noticeEmpty()
+	w.auditor.auditInTurn(w.scheduler.runCount())
+	w.grid.forgetClosedSpaces()
 }

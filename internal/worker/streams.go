@@ -3,176 +3,191 @@ package worker
 import (
 	"bytes"
 	"fmt"
-	"reflect"
 	"slices"
 
-	"github.com/throng/throng/internal/filter"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/faults"
 )
 
-// The methods of a field that the game encodes itself.
-type (
-	keyframer interface{ AppendKeyframe([]byte) []byte }
-	changer   interface{ AppendChange([]byte) []byte }
-)
+// streams publishes the fields that the game encodes itself, as numbered chunks: changes, and now and then a keyframe.
+// It runs the streams' methods, which are game code, and never looks inside their bytes.
+type streams struct {
+	audiences  *audiences
+	clock      *clock.Clock
+	faults     *faults.Log
+	game       *Definition
+	population *population
+	runner     *runner
 
-// feed is what has been published of one of an entity's streams.
-type feed struct {
-	number uint64
-	// While it is stale, a keyframe is due by its rhythm at keyAt, and to settle it at settleAt.
-	keyAt, settleAt wire.Tick
+	// owingKeyframes are the entities with a stream that has changed since its last keyframe.
+	owingKeyframes []*Entity
+	// These buffers save the steady tick from allocating. chunk is what a stream's method has last given.
+	chunk, records, keyframe []byte
+}
+
+// streamState is what has been published of one of an entity's streams.
+type streamState struct {
+	number uint64 `travels:"handed"`
+	// lost says that a change was too large to send.
+	lost bool `travels:"handed"`
+	// stale says that the stream has changed since its last keyframe. The next keyframe is then due
+	// at keyAt by its rhythm, and at settleAt if the stream has stopped changing.
+	stale           bool      `travels:"no"`
+	keyAt, settleAt wire.Tick `travels:"no"`
 	// log is the records of the last keyframe and of the changes since, for gateways that come later.
-	log []byte
-	// stale says that it has changed since that keyframe, and lost that a change was too large to send.
-	stale, lost bool
+	log []byte `travels:"no"`
 }
 
-func (f *feed) due(now wire.Tick) bool { return f.stale && now >= min(f.keyAt, f.settleAt) }
+func (s *streamState) keyframeIsDue(now wire.Tick) bool {
+	return s.stale && now >= min(s.keyAt, s.settleAt)
+}
 
-// addStream adds a member to a kind's streams.
-func (k *Kind) addStream(m *schema.Member) error {
-	t := reflect.PointerTo(k.Type.FieldByIndex(m.Index).Type)
-	k.Streams = append(k.Streams, schema.Stream{Name: m.Name, Owner: m.Owner, Delivery: m.Delivery})
-	k.streams = append(k.streams, m.Index)
-	if !t.Implements(reflect.TypeFor[keyframer]()) || m.Delivery != schema.WholeState && !t.Implements(reflect.TypeFor[changer]()) {
-		return fmt.Errorf("%s.%s is tagged as a stream; give %v the methods of throng.Stream", k.Name, m.Name, t)
+// runAll asks the game what the streams of this tick's entities have to say.
+func (st *streams) runAll() {
+	if !st.game.hasStreams {
+		return
 	}
-	return nil
-}
-
-// SplitStreams says that the streams of one type tell of other entities, which the game's filter may hide.
-func (d *Definition) SplitStreams(t reflect.Type, newSplitter func(wire.EntityID) filter.Splitter) {
-	if d.splitters == nil {
-		d.splitters = map[reflect.Type]func(wire.EntityID) filter.Splitter{}
-	}
-	d.splitters[t] = newSplitter
-}
-
-func (d *Definition) newSplitter(kind, index int, id wire.EntityID) filter.Splitter {
-	k := d.kinds[kind]
-	if newSplitter := d.splitters[k.Type.FieldByIndex(k.streams[index]).Type]; newSplitter != nil {
-		return newSplitter(id)
-	}
-	return nil
-}
-
-// runStreams asks the game what the streams of this tick's entities have to say.
-func (w *Worker) runStreams() {
-	for i := 0; w.game.hasStreams && i < len(w.touched); i++ {
-		if e := w.touched[i]; e.life != handed && e.life.born() && !e.visiting {
-			w.runStreamsOf(e)
+	// A stream's method may spawn, which touches another entity.
+	for i := 0; i < len(st.population.touchedSoFar()); i++ {
+		e := st.population.touchedSoFar()[i]
+		if e.life != handedOver && e.life.hasSpawned() && !e.visiting {
+			st.runFor(e)
 		}
 	}
 }
 
-// runStreamsOf does that for one entity. The first time, it is a keyframe of each.
-func (w *Worker) runStreamsOf(e *Entity) {
-	if len(e.kind.streams) == 0 {
+// runFor does that for one entity. The first time, it gets a keyframe of each stream.
+func (st *streams) runFor(e *Entity) {
+	if len(e.kind.Streams) == 0 {
 		return
 	}
-	w.record = w.record[:0]
+	st.records = st.records[:0]
 	rare := e.more()
-	// After a crash, gateways have numbers that the store lacks. None rises faster than this one.
-	for len(rare.feeds) < len(e.kind.streams) {
-		rare.feeds = append(rare.feeds, feed{number: uint64(w.tick) << 8})
+	// After a crash, gateways have numbers that the store lacks. No stream's number rises faster than this one.
+	for len(rare.streams) < len(e.kind.Streams) {
+		rare.streams = append(rare.streams, streamState{number: uint64(st.clock.Tick) << 8})
 	}
-	for i := range e.kind.streams {
-		f := &rare.feeds[i]
+	for i := range e.kind.Streams {
 		if e.kind.Streams[i].Delivery == schema.WholeState {
-			w.publishKeyframe(e, i, true)
-			continue
-		}
-		ok := w.runStream(e, i, func(field any) []byte { return field.(changer).AppendChange(w.value[:0]) })
-		if ok && len(w.value) > 0 && f.log != nil {
-			w.publishChange(e, i)
-		}
-		if f.log == nil && !f.lost || f.due(w.tick) || f.stale && e.life != alive {
-			w.publishKeyframe(e, i, f.lost)
-		}
-		if f.stale && !rare.streaming {
-			rare.streaming = true
-			w.streaming = append(w.streaming, e)
+			st.publishKeyframe(e, i, true)
+		} else {
+			st.publishChanges(e, i)
 		}
 	}
-	w.tell(w.audience(e, 0))
+	st.audiences.tell(e, st.records)
 }
 
-// runStream runs one of a stream's methods, and leaves its bytes in w.value. It reports false if that has panicked.
-func (w *Worker) runStream(e *Entity, i int, method func(field any) []byte) (ok bool) {
-	field := e.value().FieldByIndex(e.kind.streams[i]).Addr().Interface()
-	return w.enter(&run{logic: e.kind.Streams[i].Name, entity: e}, func() { w.value = method(field) }) == kept
-}
-
-func (w *Worker) publishChange(e *Entity, i int) {
-	f := &e.rare.feeds[i]
-	f.settleAt = w.tick + wire.Tick(w.settings.SettleTicks)
-	if !f.stale {
-		f.keyAt = w.tick - 1 + wire.Tick(w.settings.KeyframeTicks)
+// publishChanges publishes what has changed in a stream, and then a keyframe if one is due.
+func (st *streams) publishChanges(e *Entity, i int) {
+	s := &e.rare.streams[i]
+	ok := st.runMethod(e, i, func(field any) []byte { return field.(game.Changer).AppendChange(st.chunk[:0]) })
+	if ok && len(st.chunk) > 0 && s.log != nil {
+		st.publishChange(e, i)
 	}
-	f.stale, f.lost = true, f.lost || !w.fitsStream(e, i)
-	if !f.lost {
-		f.number++
-		start := len(f.log)
-		f.log = stream.Chunk{ID: e.id, Index: i, Number: f.number, Data: w.value}.Append(f.log)
-		w.record = append(w.record, f.log[start:]...)
+	isFirst := s.log == nil && !s.lost
+	isLast := s.stale && e.life != alive
+	if isFirst || isLast || s.keyframeIsDue(st.clock.Tick) {
+		st.publishKeyframe(e, i, s.lost)
+	}
+	if s.stale && !e.rare.owesKeyframe {
+		e.rare.owesKeyframe = true
+		st.owingKeyframes = append(st.owingKeyframes, e)
 	}
 }
 
-// publishKeyframe gives a keyframe a number of its own if it is news: no change that was sent leads to it.
-func (w *Worker) publishKeyframe(e *Entity, i int, news bool) {
-	f := &e.rare.feeds[i]
-	ok := w.runStream(e, i, func(field any) []byte { return field.(keyframer).AppendKeyframe(w.value[:0]) })
-	if !ok || !w.fitsStream(e, i) {
-		again := w.tick + wire.Tick(w.settings.KeyframeTicks)
-		f.stale = true
-		f.lost = true
-		f.keyAt = again
-		f.settleAt = again
+// runMethod runs one of a stream's methods, and leaves its bytes in st.chunk. It reports false if the method has panicked.
+func (st *streams) runMethod(e *Entity, i int, method func(field any) []byte) (ok bool) {
+	field := e.value().FieldByIndex(e.kind.StreamFields[i]).Addr().Interface()
+	result := st.runner.enter(&run{logic: e.kind.Streams[i].Name, entity: e}, func() { st.chunk = method(field) })
+	return result == kept
+}
+
+func (st *streams) publishChange(e *Entity, i int) {
+	s := &e.rare.streams[i]
+	now := st.clock.Tick
+	s.settleAt = now + wire.Tick(st.clock.Settings.SettleTicks)
+	if !s.stale {
+		s.keyAt = now - 1 + wire.Tick(st.clock.Settings.KeyframeTicks)
+	}
+	s.stale = true
+	// Once a change is lost, the later ones mean nothing until the next keyframe.
+	if s.lost || !st.chunkFits(e, i) {
+		s.lost = true
 		return
 	}
-	m := stream.Chunk{ID: e.id, Index: i, Number: f.number, Keyframe: true, Data: w.value}
-	w.fields = m.Append(w.fields[:0])
-	if news && !bytes.Equal(w.fields, f.log) {
-		m.Number++
-	} else if news && !f.lost {
+	s.number++
+	start := len(s.log)
+	s.log = stream.Chunk{ID: e.id, Index: i, Number: s.number, Data: st.chunk}.Append(s.log)
+	st.records = append(st.records, s.log[start:]...)
+}
+
+// publishKeyframe gives a keyframe a number of its own if it may be news, which is when no change that was sent leads to it.
+func (st *streams) publishKeyframe(e *Entity, i int, mayBeNews bool) {
+	s := &e.rare.streams[i]
+	ok := st.runMethod(e, i, func(field any) []byte { return field.(game.Keyframer).AppendKeyframe(st.chunk[:0]) })
+	if !ok || !st.chunkFits(e, i) {
+		s.stale = true
+		s.lost = true
+		s.keyAt = st.clock.Tick + wire.Tick(st.clock.Settings.KeyframeTicks)
+		s.settleAt = s.keyAt
 		return
 	}
-	f.number, f.log, f.stale, f.lost = m.Number, m.Append(f.log[:0]), false, false
-	w.record = append(w.record, f.log...)
-}
 
-func (w *Worker) fitsStream(e *Entity, i int) bool {
-	if len(w.value) > protocol.MaxValue {
-		err := fmt.Errorf("a chunk of %s takes %d bytes, and the limit is %d", e.kind.Streams[i].Name, len(w.value), protocol.MaxValue)
-		_ = w.refuse("stream too large", e.blame(err))
+	m := stream.Chunk{ID: e.id, Index: i, Number: s.number, Keyframe: true, Data: st.chunk}
+	if mayBeNews {
+		st.keyframe = m.Append(st.keyframe[:0])
+		switch {
+		case !bytes.Equal(st.keyframe, s.log):
+			m.Number++
+		case !s.lost:
+			return
+		}
 	}
-	return len(w.value) <= protocol.MaxValue
+	s.number = m.Number
+	s.log = m.Append(s.log[:0])
+	s.stale = false
+	s.lost = false
+	st.records = append(st.records, s.log...)
 }
 
-// touchStreams makes sure that each keyframe is made when it is due, though the entity's code may not run then.
-func (w *Worker) touchStreams() {
-	w.streaming = slices.DeleteFunc(w.streaming, func(e *Entity) bool {
-		e.rare.streaming = false
-		for _, f := range e.rare.feeds {
-			if f.stale && e.life == alive {
-				e.rare.streaming = true
-				if f.due(w.tick) {
-					w.touch(e)
-				}
+// chunkFits refuses the last chunk if it is too large.
+func (st *streams) chunkFits(e *Entity, i int) bool {
+	if len(st.chunk) <= protocol.MaxValue {
+		return true
+	}
+	err := fmt.Errorf("a chunk of %s takes %d bytes, and the limit is %d", e.kind.Streams[i].Name, len(st.chunk), protocol.MaxValue)
+	_ = st.faults.Refuse("stream too large", e.blame(err))
+	return false
+}
+
+// touchDue makes sure that each keyframe is made when it is due, though its entity's code may not run then.
+func (st *streams) touchDue() {
+	for _, e := range st.owingKeyframes {
+		e.rare.owesKeyframe = false
+		for i := range e.rare.streams {
+			s := &e.rare.streams[i]
+			if !s.stale || e.life != alive {
+				continue
+			}
+			e.rare.owesKeyframe = true
+			if s.keyframeIsDue(st.clock.Tick) {
+				st.population.touch(e)
 			}
 		}
-		return !e.rare.streaming
-	})
+	}
+	st.owingKeyframes = slices.DeleteFunc(st.owingKeyframes, func(e *Entity) bool { return !e.rare.owesKeyframe })
 }
 
 // hurryKeyframes answers a gateway that has a client waiting for an entity's present state.
-func (w *Worker) hurryKeyframes(id wire.EntityID) {
-	if e := w.Find(id); e != nil && e.rare != nil {
-		for i := range e.rare.feeds {
-			e.rare.feeds[i].keyAt = w.tick
+func (st *streams) hurryKeyframes(id wire.EntityID) {
+	if e := st.population.live(id); e != nil && e.rare != nil {
+		for i := range e.rare.streams {
+			e.rare.streams[i].keyAt = st.clock.Tick
 		}
 	}
 }

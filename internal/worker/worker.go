@@ -1,19 +1,19 @@
 package worker
 
 import (
-	"cmp"
-	"iter"
-	"maps"
-	"time"
-
+	"github.com/throng/throng/internal/build"
 	"github.com/throng/throng/internal/directory"
-	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
-	"github.com/throng/throng/internal/stream"
-	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/internal/worker/causes"
-	"github.com/throng/throng/settings"
+	"github.com/throng/throng/internal/worker/builds"
+	"github.com/throng/throng/internal/worker/calls"
+	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/faults"
+	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
+	"github.com/throng/throng/internal/worker/roster"
+	"github.com/throng/throng/internal/worker/saving"
+	"github.com/throng/throng/internal/worker/search"
 )
 
 // Config sets up a worker.
@@ -41,197 +41,163 @@ type Config struct {
 	Ended func(Phase)
 }
 
-// Stats counts what a worker has and has done.
-type Stats struct {
-	Entities, Asleep, Ghosts int
-	// Sent and Accepted count handovers, by the other worker.
-	Sent, Accepted map[wire.Node]int
-	// CallBytes is what the calls that wait for another worker take.
-	CallBytes int
-	// Runs counts the runs of entities' own logic, and Postponed the runs of any code that had to wait for ghosts.
-	Runs, Postponed uint64
-	// Faults counts refusals, panics and limits reached, by reason.
-	Faults map[string]uint64
-	// Paused lists some of the entities whose logic is paused, and PausedCount counts them all.
-	Paused      []Paused
-	PausedCount int
-}
-
-// Clone returns a copy that shares nothing.
-func (s Stats) Clone() Stats {
-	s.Sent = maps.Clone(s.Sent)
-	s.Accepted = maps.Clone(s.Accepted)
-	s.Faults = maps.Clone(s.Faults)
-	return s
-}
-
-// Population returns a worker's entities, with those on their way to it. The sum over all workers is right
-// even if their counts are from different ticks.
-func Population(n wire.Node, all map[wire.Node]Stats) int {
-	count := all[n].Entities
-	for other, s := range all {
-		count += s.Sent[n] - all[n].Accepted[other]
-	}
-	return count
-}
-
 // Worker runs the entities of a world. All its methods belong to one goroutine.
 type Worker struct {
-	// Context is what the game's NewContext made.
-	Context any
+	game   *Definition
+	config Config
+	world  World
 
-	game     *Definition
-	settings settings.Settings
-	config   Config
-	stats    Stats
+	// These parts know only ids and bytes.
+	clock  clock.Clock
+	faults *faults.Log
+	builds *builds.Builds
+	mesh   *mesh.Mesh
+	groups *saving.Groups
+	saver  *saving.Saver
+	finder *search.Finder
+	router *calls.Router
+	roster *roster.Roster
 
-	tick        wire.Tick
-	utc         time.Time
-	tickSeconds float64
+	// These say what there is, and where.
+	population population
+	grid       grid
+	spaces     spaces
+	demand     demand
+	crews      crews
 
-	// Running game code.
-	current        current
-	journal        journal
-	panics         panics
-	auditedRuns    uint64
-	touched        []*Entity // all that may have changed this tick
-	toConclude     []*Entity // those of them that may have hooks due, or belong elsewhere
-	waiting        []*Entity
-	owedTicks      []*Entity // those whose Tick was postponed
-	postponedHooks []func()
-	pendingEffects []*Entity
-	closed         []*closing
+	// These run game code.
+	runner       runner
+	panics       panics
+	auditor      auditor
+	handlers     handlers
+	lifecycle    lifecycle
+	spawner      spawner
+	scheduler    scheduler
+	timers       timers
+	jobs         jobs
+	delivery     delivery
+	transactions transactions
+	players      players
+	inputs       inputs
+	commands     commands
+	queries      queries
+	past         past
 
-	view, nextView  *directory.View
-	links           map[wire.Node]*link
-	gateways, peers []*link
-	membership
+	// These tell gateways.
+	audiences audiences
+	publisher publisher
+	events    events
+	streams   streams
 
-	entities, ghosts  map[wire.EntityID]*Entity
-	lastID, lastEntry wire.EntityID
-	chance            chance
-	spaces            map[string]*space
-	wheel             wheel
-	timers            timers
-	calls             calls
-	finder            finder
-	seams
-	sight                   sight
-	saver                   saver
-	linking                 linking
-	builds                  builds
-	upgrading               upgrading
-	transactions            []*transaction
-	demandChanged, stopping bool
-	haltAt                  wire.Tick
+	// These work across seams.
+	ghosts    ghosts
+	sight     sight
+	leavers   leavers
+	handovers handovers
 
-	crews
-	names       map[store.Name]knownName
-	followers   map[wire.EntityID][]*link
-	jobs        []*Job
-	jobsRunning int
+	// These save and restore.
+	recorder recorder
+	archive  archive
+	restorer restorer
+	recovery recovery
+	upgrades upgrades
 
-	roster
-	presences presences
-	owned     map[wire.ClientID][]*Entity
-	steered   []*Entity // those with a queue of inputs
-	frame     stream.Frame
-	past      past
-	missing   bool // a command of this batch has missed its target
-
-	notices   []notice
-	parting   []*Entity
-	streaming []*Entity // those that owe a keyframe
-
-	// Buffers that save the steady tick from allocating.
-	decoded       []any
-	changed       []bool
-	timerRecords  []record.Timer
-	record, value []byte
-	fields, saved []byte
-	audiences     [2][]*link
-	onlookers     stream.Onlookers
+	peerReader peer.Reader
 }
 
 // New returns a worker with an empty overworld. The game must have passed its Check.
-func New(game *Definition, config Config) *Worker {
+func New(definition *Definition, config Config) *Worker {
 	if config.Ended == nil {
 		config.Ended = func(Phase) {}
 	}
-	firstID := wire.EntityID(config.ID) << wire.CountBits
-	w := &Worker{
-		game: game, settings: game.Settings, config: config, tickSeconds: 1 / float64(game.Settings.TickRate),
-		stats:   Stats{Faults: map[string]uint64{}, Sent: map[wire.Node]int{}, Accepted: map[wire.Node]int{}},
-		current: current{asides: make([][]undo.Copy, len(game.kinds))},
-		panics:  panics{sites: map[site]*siteState{}, paused: map[wire.EntityID]*Entity{}},
-		view:    &directory.View{}, links: map[wire.Node]*link{},
-		entities: map[wire.EntityID]*Entity{}, ghosts: map[wire.EntityID]*Entity{},
-		lastID: firstID, lastEntry: firstID | record.EntryBit,
-		chance: chance{seed: config.Seed ^ uint64(config.ID)<<32},
-		spaces: map[string]*space{}, builds: newBuilds(game, config.Layouts), upgrading: newUpgrading(game, config.Upgraded),
-		names: map[store.Name]knownName{}, followers: map[wire.EntityID][]*link{},
-		roster: newRoster(), presences: newPresences(), owned: map[wire.ClientID][]*Entity{},
-		calls: newCalls(), finder: newFinder(), seams: seams{survey: 1}, sight: newSight(),
-		saver:   saver{handoverAt: map[wire.EntityID]int{}},
-		linking: linking{groups: causes.Groups[member]{Chain: causes.NewChain(config.ID)}},
-		decoded: make([]any, game.messages), changed: make([]bool, game.mostFields),
-	}
-	w.current.runners.register()
-	w.space("").Open = true
-	w.space(Nowhere).Open = true
-	w.Context = game.NewContext(w)
+	w := &Worker{game: definition, config: config}
+	w.makeParts()
+	w.world = World{worker: w}
+	w.world.Context = definition.NewContext(&w.world)
 	return w
 }
 
 // ID returns the worker's number.
 func (w *Worker) ID() wire.Node { return w.config.ID }
 
-// Game returns the game that the worker runs.
-func (w *Worker) Game() *Definition { return w.game }
+// World returns what game code sees of the worker.
+func (w *Worker) World() *World { return &w.world }
 
-// Settings returns the settings in force.
-func (w *Worker) Settings() *settings.Settings { return &w.settings }
+// SetView gives the worker the directory's latest view, for its next Step.
+func (w *Worker) SetView(v *directory.View) { w.mesh.SetView(v) }
 
-func (w *Worker) ticks(d time.Duration) wire.Tick { return wire.Tick(w.settings.Ticks(d)) }
-
-// Stats returns the counts. Its maps stay the worker's.
-func (w *Worker) Stats() Stats {
-	s := w.stats
-	s.Entities = len(w.entities)
-	s.Ghosts = len(w.ghosts)
-	s.CallBytes = w.calls.channelBytes
-	s.Paused = w.panics.list()
-	s.PausedCount = len(w.panics.paused)
-	return s
-}
-
-// Find returns a live entity, or nil.
-func (w *Worker) Find(id wire.EntityID) *Entity {
-	if e := w.entities[id]; e != nil && e.life <= alive {
-		return e
+// Meet tells the worker another node's build, before it gets any records from that node.
+func (w *Worker) Meet(n wire.Node, theirs *build.Build) {
+	if !w.mesh.NeedsToMeet(n) {
+		return
 	}
-	return nil
-}
-
-// See returns an entity or a ghost, or nil. One that has ended in this tick is still seen, as it is on other workers.
-func (w *Worker) See(id wire.EntityID) *Entity { return cmp.Or(w.entities[id], w.ghosts[id]) }
-
-// Entities yields the entities that the worker runs, in no order.
-func (w *Worker) Entities() iter.Seq[*Entity] { return maps.Values(w.entities) }
-
-// touch has an entity published at the end of the tick, and looked at before that for hooks that are due.
-func (w *Worker) touch(e *Entity) {
-	e.publishLater()
-	if !e.toConclude {
-		e.toConclude = true
-		w.toConclude = append(w.toConclude, e)
+	w.mesh.Meet(n, w.builds.Meet(theirs))
+	if w.mesh.Peer(n) != nil {
+		w.seamsMoved() // some entities may have been waiting to go there
 	}
 }
 
-// publishLater is touch for a caller that sees to the hooks itself.
-func (e *Entity) publishLater() {
-	if !e.touched {
-		e.touched = true
-		e.worker.touched = append(e.worker.touched, e)
-	}
+// Receive takes whole ticks' records from another node, for the next Step. Those of a node that the view has
+// yet to admit wait for the view, and those of a node that is gone are ignored.
+func (w *Worker) Receive(from wire.Node, records []byte) { w.mesh.Receive(from, records) }
+
+// Output returns the last Step's records for another node. They are valid until the next Step.
+func (w *Worker) Output(to wire.Node) []byte { return w.mesh.Output(to) }
+
+// Request returns what the worker wants of the store, once, or nil. The driver repeats the request until it succeeds.
+func (w *Worker) Request() *store.Request { return w.saver.Request() }
+
+// Reply gives the worker the store's reply, for its next Step.
+func (w *Worker) Reply(reply store.Reply) { w.saver.Reply(reply) }
+
+// Jobs returns the jobs that have been started since the last call.
+func (w *Worker) Jobs() []*Job { return w.jobs.takeStarted() }
+
+// Finish takes a job that has been run, between two Steps.
+func (w *Worker) Finish(j *Job) { w.jobs.finish(j) }
+
+// RunEntity runs a driver's code as an entity's own, within one of Step's functions. It reports false if the code must be tried again on a later tick.
+func (w *Worker) RunEntity(e *Entity, code func()) (done bool) {
+	result := w.lifecycle.run(run{logic: "a hook", entity: e}, func() {
+		e.kind.Bind(e)
+		code()
+	})
+	return result != postponed
 }
+
+// RunWorld is RunEntity for a hook of the world.
+func (w *Worker) RunWorld(code func()) (done bool) {
+	return w.runner.enter(&run{logic: "a hook"}, code) != postponed
+}
+
+// Settled returns the latest membership after which the worker knows everything to have been restored.
+func (w *Worker) Settled() (membership uint64) { return w.mesh.Settled() }
+
+// Failure returns why the world cannot start, or nil. The driver should then stop.
+func (w *Worker) Failure() error { return w.upgrades.startFailure() }
+
+// Upgraded reports whether all of the game's upgrade steps have run. With an error, a step has panicked, and the driver should drain the worker.
+func (w *Worker) Upgraded() (bool, error) { return w.upgrades.progress() }
+
+// Stranded reports whether the worker is leaving, and has only entities that no other worker can read. The driver should then Stop it.
+func (w *Worker) Stranded() bool { return w.leavers.stranded() }
+
+// Empty reports whether the worker has no entities, and no calls to see to.
+func (w *Worker) Empty() bool { return w.population.count() == 0 && !w.jobs.anyRunning() && w.isCalm() }
+
+// Stop ends the entities' logic. Go on stepping until Idle, for calls to run and everything to be saved.
+func (w *Worker) Stop() { w.clock.Stop() }
+
+// Idle reports whether the worker has nothing on its way and nothing unsaved.
+func (w *Worker) Idle() bool { return w.saver.Idle() && w.isCalm() }
+
+// isCalm reports whether nothing is on its way that this worker will still act on.
+func (w *Worker) isCalm() bool {
+	if w.lifecycle.anyWaiting() || w.runner.anyPostponed() || w.groups.HasNews() || w.router.AwaitsAnswers() {
+		return false
+	}
+	return w.clock.Halted() || w.router.Empty() && w.transactions.count() == 0
+}
+
+// Retire follows the last Step of a worker that is Idle. It tells the other workers that no call which it has not answered has run.
+func (w *Worker) Retire() { w.mesh.Retire() }

@@ -13,13 +13,13 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/host/httpd"
 	"github.com/throng/throng/internal/netcode"
 	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
-	"github.com/throng/throng/internal/worker"
 )
 
 const (
@@ -139,7 +139,7 @@ func (f *Front) logIn(r *http.Request, request *protocol.JoinRequest) (who strea
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), httpd.Patience)
 	defer cancel()
-	login := worker.Login{Name: cmp.Or(proof.Name, request.Name), Account: proof.Account, Claims: proof.Claims, Address: addressOf(r)}
+	login := game.Login{Name: cmp.Or(proof.Name, request.Name), Account: proof.Account, Claims: proof.Claims, Address: addressOf(r)}
 	who, err := f.game.LogIn(ctx, login, f.faults.Mistake)
 	if err != nil {
 		return who, &refusal{status: http.StatusForbidden, reason: "by the game", error: err}

@@ -78,7 +78,7 @@ func Replay(all []tracks.Track, frameRate float64) (r ReplayResult, err error) {
 	s.run(replayRate / 2)
 
 	waiting := all
-	world := s.Worker.Context.(*throng.Tick)
+	world := s.Worker.World().Context.(*throng.Tick)
 	var ticks, entityTicks int
 	for ; s.err == nil && (len(waiting) > 0 || s.Worker.Stats().Entities > 0); ticks++ {
 		frame := first + float64(ticks)*frameRate/replayRate

@@ -7,6 +7,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
+	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
 )
@@ -46,7 +47,7 @@ func (s *scene) checkSwarms(c *client.Client, swarms []throng.ID) {
 	s.fail(s.Step(func(w *worker.Worker) {
 		w.RunWorld(func() {
 			for _, id := range swarms {
-				s.fail(w.Call(worker.Target{ID: wire.EntityID(id)}, Settle{}))
+				s.fail(w.World().Call(game.Target{ID: wire.EntityID(id)}, Settle{}))
 			}
 		})
 	}))

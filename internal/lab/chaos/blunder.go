@@ -75,7 +75,7 @@ func (r *run) report(reason string, err error) {
 
 func (r *run) checkUnspoilt(c *census) {
 	for _, n := range r.world.Workers {
-		if n.Worker.SpaceOpen(string(spoiltSpace)) {
+		if n.Worker.World().SpaceOpen(string(spoiltSpace)) {
 			r.violate(WholeRuns, "worker %d has a space that an undone run opened", n.ID)
 		}
 	}
