@@ -43,7 +43,7 @@ func (b *Builds) FromStored(stored record.Value) ([]byte, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return b.foreign(stored), nil
+		return b.foreign(stored), nil //nolint:nilerr // a message that this build cannot read is carried for one that can
 	}
 	m := b.spec.Message(game.Call, form.GoType())
 	message := binary.AppendUvarint(nil, uint64(m.Number))
