@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/throng/throng/internal/stream"
@@ -197,6 +198,16 @@ func (a *audiences) loseGateway(gateway *mesh.Link) {
 		delete(s.onlookers, gateway)
 		s.onlookersVersion++
 	}
+}
+
+// check requires that an entity is marked as followed exactly when some gateway follows it.
+func (a *audiences) check() error {
+	for e := range a.population.all() {
+		if e.followed != a.isFollowed(e.id) {
+			return e.blame(errors.New("it is marked as followed and has no follower, or the reverse"))
+		}
+	}
+	return nil
 }
 
 func (e *Entity) rate() stream.Rate {

@@ -27,6 +27,13 @@ func TestEachPartNoticesItsOwnFaults(t *testing.T) {
 		"it is not locked here": func(w *Worker, e *Entity) {
 			w.transactions.waiting = []*transaction{{held: []*Entity{e}}}
 		},
+		"marked as followed":          func(_ *Worker, e *Entity) { e.followed = true },
+		"marked as wanted":            func(_ *Worker, e *Entity) { e.wanted = !e.wanted },
+		"listed as paused":            func(w *Worker, e *Entity) { w.panics.paused[e.id] = e },
+		"has not been taken in":       func(w *Worker, _ *Entity) { w.handovers.incoming = make([]incoming, 1) },
+		"owes a keyframe":             func(_ *Worker, e *Entity) { e.rare.owesKeyframe = true },
+		"counted as running":          func(w *Worker, _ *Entity) { w.jobs.running = -1 },
+		"a space that has closed":     func(w *Worker, e *Entity) { e.space = w.grid.space("closed") },
 		"listed twice, or not at all": func(w *Worker, _ *Entity) { w.inputs.avatars = nil },
 		"inputs is over the limit":    func(_ *Worker, e *Entity) { e.rare.inputs.waiting = make([][]byte, maxInputs+1) },
 		"handed over without the rest": func(w *Worker, e *Entity) {

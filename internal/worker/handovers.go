@@ -308,3 +308,10 @@ func (h *handovers) makeUpTick(e *Entity, behind wire.Tick) {
 	}
 	h.events.stampTraits(e, notices)
 }
+
+func (h *handovers) check() error {
+	if len(h.incoming) > 0 {
+		return errors.New("an entity has been handed here, and has not been taken in")
+	}
+	return nil
+}

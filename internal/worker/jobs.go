@@ -168,3 +168,10 @@ func (js *jobs) deliver(e *Entity, c *calls.Call) (done bool) {
 	}
 	return true
 }
+
+func (js *jobs) check() error {
+	if js.running < len(js.started) || js.running > maxJobs {
+		return fmt.Errorf("%d jobs are counted as running, and %d have yet to be taken", js.running, len(js.started))
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
@@ -159,4 +160,14 @@ func (p *panics) listPaused() (listed []Paused, count int) {
 		listed = append(listed, Paused{ID: id, Kind: e.kind.Name, Panic: e.rare.faltering.Cause})
 	}
 	return listed, len(ids)
+}
+
+// check requires that each entity which is listed as paused is still here, and still panicking.
+func (p *panics) check() error {
+	for _, e := range p.paused {
+		if !e.faltered || e.life.isOver() {
+			return e.blame(errors.New("it is listed as paused, and has recovered or gone"))
+		}
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/throng/throng/internal/stream"
@@ -166,4 +168,19 @@ func (s *sight) tallyRounds() {
 	for len(s.views) > 1 && s.wants.Complete(s.views[1].round) {
 		s.views = slices.Delete(s.views, 0, 1)
 	}
+}
+
+// check requires that an entity is marked as wanted exactly when some worker wants it, and that no worker which is gone wants anything.
+func (s *sight) check() error {
+	for e := range s.population.all() {
+		if e.wanted != s.isWanted(e.id) {
+			return e.blame(errors.New("it is marked as wanted and no worker wants it, or the reverse"))
+		}
+	}
+	for n, a := range s.askers {
+		if len(a.wants) > 0 && s.mesh.View.Gone(n) {
+			return fmt.Errorf("worker %d is gone, and still wants ghosts", n)
+		}
+	}
+	return nil
 }

@@ -259,3 +259,13 @@ func (sp *spaces) runClosedHooks() {
 		})
 	}
 }
+
+// check requires that no entity goes on living in a space that has closed.
+func (sp *spaces) check() error {
+	for e := range sp.population.all() {
+		if !e.space.Open && e.life.isLive() && !e.waiting {
+			return e.blame(errors.New("it lives in a space that has closed"))
+		}
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -190,4 +191,18 @@ func (st *streams) hurryKeyframes(id wire.EntityID) {
 			e.rare.streams[i].keyAt = st.clock.Tick
 		}
 	}
+}
+
+// check requires that each stream which has changed will get a keyframe.
+func (st *streams) check() error {
+	owing := 0
+	for e := range st.population.all() {
+		if e.rare != nil && e.rare.owesKeyframe {
+			owing++
+		}
+	}
+	if owing > len(st.owingKeyframes) {
+		return errors.New("an entity owes a keyframe, and nothing will make it")
+	}
+	return nil
 }
