@@ -110,7 +110,7 @@ func AppendAnswers(b []byte, answers []Answer) []byte {
 	return b
 }
 
-// ParseAnswers undoes AppendAnswers.
+// ParseAnswers undoes AppendAnswers. It does not report damage: if the bytes are cut short, the last answer is incomplete.
 func ParseAnswers(data []byte) []Answer {
 	r := wire.NewReader(data)
 	return readAnswers(&r, true)

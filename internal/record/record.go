@@ -20,7 +20,7 @@ func (v Value) Append(b []byte) []byte {
 	return wire.AppendBlob(binary.LittleEndian.AppendUint64(b, v.Layout), v.Data)
 }
 
-// ReadValue reads what Append wrote. Like all that this package reads, it shares the reader's memory.
+// ReadValue reads what Append wrote. Like all that this package reads except answers, it shares the reader's memory.
 func ReadValue(r *wire.Reader) Value { return Value{r.Uint64(), r.Blob()} }
 
 // Name is an entity's key, and Stamp the moment at which a space last closed. Each converts to the store's type.

@@ -125,6 +125,7 @@ func (e *Entity) appendExtras(b []byte) []byte {
 	return b
 }
 
+// readExtras fails the reader at a flag that this build lacks. An extra has no length, so an unknown one cannot be skipped.
 func (e *Entity) readExtras(r *wire.Reader) {
 	flags := uint64(r.Below(1 << len(extras)))
 	for i := range extras {

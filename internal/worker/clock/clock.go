@@ -16,7 +16,7 @@ const stopGrace = 500 * time.Millisecond
 // Never is a tick that no world reaches.
 const Never = wire.Tick(1) << 62
 
-// Clock is the time of one worker. Only Advance changes its fields.
+// Clock is the time of one worker. Other parts read its exported fields, and never change them.
 type Clock struct {
 	Tick wire.Tick
 	UTC  time.Time

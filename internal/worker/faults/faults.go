@@ -3,7 +3,7 @@
 // The package owns the counts. It does not know what the faults are about, and touches no other part.
 package faults
 
-// maxReasons keeps a game that counts by a player's words from filling memory.
+// maxReasons keeps a game that counts by a player's words from filling memory. It applies only to faults that have no listener.
 const maxReasons = 256
 
 // Listener hears of a fault, with the reason that the fault is counted under.
