@@ -83,7 +83,7 @@ func (r *Router) readQuestion(other *builds.Other, data []byte) (message []byte,
 // EarlierAnswer returns what an entity has said before to a call's idempotency key, or else a new answer to fill in.
 // It drops those of the entity's answers that have expired.
 func (r *Router) EarlierAnswer(answers *[]record.Answer, c *Call) (_ record.Answer, known bool, _ error) {
-	// Until then, a copy of the request that was told of the failure may still be on its way.
+	// Even the answer to a handler that panicked is kept for a while, since a copy of its request may still be on its way.
 	*answers = slices.DeleteFunc(*answers, func(a record.Answer) bool { return a.Undone && r.ageOf(&a) >= leastAnswerLife })
 	a, known, err := r.findAnswer(*answers, c)
 	if !known && !r.makeRoom(answers) {
