@@ -37,7 +37,7 @@ type interest struct {
 	gained   []replica.Ref // those of its own entities that have yet to enter
 	reowned  []replica.Ref // those that it has been given by another owner, or has lost to one
 	waiting  []entrant     // the next to enter is last
-	unsorted bool          // whether waiting is
+	unsorted bool          // whether waiting needs sorting
 
 	// shortlist is the ranked entities that are held or next in line.
 	shortlist []replica.Known

@@ -44,14 +44,14 @@ func (l *Lane) appendUpdates(f *Feed, packet []byte, seq connection.Seq, room, p
 		l.pack(f, &p, f.pending, i, i+1)
 	}
 	// Going out of order costs bits, so it is done only when some may not fit.
-	if f.squeezed || pending*roomyBits > p.room {
+	if f.lastWasFull || pending*roomyBits > p.room {
 		whole := p.room
 		p.room = whole * 3 / 4
 		l.packInTurn(f, &p, f.engaged, &f.nextEngaged)
 		p.room = whole
 	}
 	allFitted := l.packInTurn(f, &p, f.pending, &f.cursor)
-	f.squeezed = !allFitted
+	f.lastWasFull = !allFitted
 	if len(f.probes) > 0 || l.weight > 0 {
 		l.countUpdates(f, &p)
 	}

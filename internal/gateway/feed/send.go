@@ -16,7 +16,7 @@ type Sender interface{ Send(packet []byte) }
 type turns struct {
 	// cursor is where the last full packet stopped, so that what has waited longest goes next.
 	cursor, nextOwn, nextEngaged int
-	squeezed                     bool // the last packet left some updates out
+	lastWasFull                  bool // the last packet left some updates out
 	// lastSend numbers the period of the send rate in which the client was last sent packets.
 	lastSend int64
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // Apply reads and applies a worker's records for as long as they are about ticks or entities. It leaves any other record
-// unread. latest is the newest tick that the worker has told of, which Apply keeps up to date. Corrupt records fail in.
+// unread. latest is the newest tick that the worker has told of, which Apply keeps up to date. A corrupt record makes the
+// reader fail.
 func (r *Replica) Apply(worker wire.Node, latest *stream.Tick, in *wire.Reader) {
 	for in.Len() > 0 {
 		rest := in.Peek()

@@ -16,7 +16,7 @@ func (r *Replica) SetDialects(worker wire.Node, hears, speaks *build.Dialect) {
 	r.dialects[worker] = &dialects{hears: hears, speaks: speaks}
 }
 
-// readSnapshot gives the snapshot's kind this build's number. It reports false if this build lacks the kind, or if in has failed.
+// readSnapshot gives the snapshot's kind this build's number. It reports false if this build lacks the kind, or if the reader has failed.
 func (r *Replica) readSnapshot(worker wire.Node, in *wire.Reader) (m stream.Snapshot, known bool) {
 	d := r.dialects[worker]
 	if d == nil {

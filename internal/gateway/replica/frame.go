@@ -117,8 +117,8 @@ type Entity struct {
 	// Traits are what the game's filter reads.
 	Traits     any
 	traitBytes []byte
-	// unsettled says that the entity is in the replica's list of that name.
-	unsettled bool
+	// changing says that the entity is in the replica's list of that name.
+	changing bool
 	// FormerTraits are those that it had until TraitsChangedAt, or nil if they have not changed.
 	FormerTraits    any
 	TraitsChangedAt wire.Tick

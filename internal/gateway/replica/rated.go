@@ -6,8 +6,8 @@ import "github.com/throng/throng/internal/wire"
 // settled, which is to say stopped changing, they are all sent the last one.
 type Rating struct {
 	ChangedAt wire.Tick
-	// unsettled says that the holders have yet to be told that it has settled.
-	unsettled bool
+	// changing says that the holders have yet to be told that it has settled.
+	changing bool
 }
 
 // Settled reports whether the state has gone unchanged for settleTicks.
@@ -17,43 +17,43 @@ func (r *Rating) Settled(now wire.Tick, settleTicks int) bool {
 
 // noteRatedChange starts the wait for one of an entity's rated fields or streams to settle.
 func (r *Replica) noteRatedChange(at Ref, rating *Rating) {
-	if e := r.frame.Entities[at]; !e.unsettled {
-		e.unsettled = true
-		r.unsettled = append(r.unsettled, Known{At: at, ID: e.ID})
+	if e := r.frame.Entities[at]; !e.changing {
+		e.changing = true
+		r.changing = append(r.changing, Known{At: at, ID: e.ID})
 	}
-	*rating = Rating{ChangedAt: r.frame.Tick, unsettled: true}
+	*rating = Rating{ChangedAt: r.frame.Tick, changing: true}
 }
 
-// settleRated has every holder look again at the rated state that has stopped changing.
-func (r *Replica) settleRated() {
-	still := r.unsettled[:0]
-	for _, k := range r.unsettled {
+// markSettled has every holder look again at the rated state that has stopped changing.
+func (r *Replica) markSettled() {
+	still := r.changing[:0]
+	for _, k := range r.changing {
 		e := r.frame.Entities[k.At]
 		if e == nil || e.ID != k.ID {
 			continue
 		}
-		e.unsettled = false
+		e.changing = false
 		for i := range e.Fields {
-			r.settle(k.At, e, &e.Fields[i].Rating)
+			r.markIfSettled(k.At, e, &e.Fields[i].Rating)
 		}
 		for i := range e.Streams {
-			r.settle(k.At, e, &e.Streams[i].Rating)
+			r.markIfSettled(k.At, e, &e.Streams[i].Rating)
 		}
-		if e.unsettled {
+		if e.changing {
 			still = append(still, k)
 		}
 	}
-	r.unsettled = still
+	r.changing = still
 }
 
-// settle marks an entity as changed if one of its ratings has just settled, or as unsettled if that has yet to.
-func (r *Replica) settle(at Ref, e *Entity, rating *Rating) {
+// markIfSettled marks an entity as changed if one of its ratings has just settled, or as changing if that has yet to.
+func (r *Replica) markIfSettled(at Ref, e *Entity, rating *Rating) {
 	switch {
-	case !rating.unsettled:
+	case !rating.changing:
 	case rating.Settled(r.frame.Tick, r.settings.SettleTicks):
-		rating.unsettled = false
+		rating.changing = false
 		r.mark(at, Changed)
 	default:
-		e.unsettled = true
+		e.changing = true
 	}
 }

@@ -59,8 +59,8 @@ type Replica struct {
 	// dialects has those of the workers that run another build.
 	dialects map[wire.Node]*dialects
 	riders   []rider
-	// unsettled lists the entities with rated state that has changed lately.
-	unsettled []Known
+	// changing lists the entities with rated state that has changed lately.
+	changing []Known
 	// uncounted lists the entities whose neighbours have yet to be counted.
 	uncounted []Ref
 	cells     []stream.Cell // a buffer
@@ -96,7 +96,7 @@ func (r *Replica) BeginStep(now time.Duration) { r.now = now }
 func (r *Replica) Prepare(step uint64) {
 	r.formCrews()
 	r.fitRanges(step)
-	r.settleRated()
+	r.markSettled()
 	r.sortNews()
 }
 

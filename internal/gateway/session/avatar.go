@@ -39,7 +39,7 @@ func (t *Table) awaitAvatar(c *Client) {
 	}
 }
 
-// setFocus keeps the points.
+// setFocus replaces the points that a client looks from, besides its avatar. The caller must not change them afterwards.
 func (c *Client) setFocus(space string, points []geom.Vec3) {
 	c.focusSpace = space
 	c.focusPoints = points

@@ -8,7 +8,7 @@ import (
 )
 
 // Apply reads the rest of a worker's record about a session, and acts on it. It ignores a record for a client that has gone,
-// which the worker may not know yet. Any other sort of record fails in.
+// which the worker may not know yet. Any other sort of record makes the reader fail.
 func (t *Table) Apply(worker wire.Node, op stream.Op, in *wire.Reader) {
 	switch op {
 	case stream.OpJoined:
