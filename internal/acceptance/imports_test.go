@@ -12,12 +12,12 @@ func TestImportsRunOneWay(t *testing.T) {
 	t.Chdir(repository)
 	const (
 		io     = `^(net|net/http|database/sql|go\.etcd\.io/.*)$`
-		server = `/internal/(host|cli|gateway)$`
+		server = `/internal/(host|cli|gateway|gateway/.*)$`
 	)
 	for packages, forbidden := range map[string]string{
 		". ./geom ./relevance ./settings":                   io + "|" + server,
 		"./internal/worker":                                 io + "|" + server + `|/internal/connection$`,
-		"./internal/gateway ./internal/connection":          io + `|/internal/(worker|store)$`,
+		"./internal/gateway/... ./internal/connection":      io + `|/internal/(worker|store)$`,
 		"./internal/netcode ./internal/directory":           io,
 		"./internal/sim":                                    io + `|/internal/host$`,
 		"./client ./ability":                                server + `|^database/sql$`,

@@ -14,6 +14,8 @@
 //	outside   the calls from outside the world
 //	policy    the settings, as thinned under overload
 //
+// The packages ranking and bitset are tools that the parts use.
+//
 // This package only calls the parts in order, and carries what one part has to tell another. It keeps no state of its own
 // about entities or clients.
 package gateway

@@ -8,4 +8,6 @@
 // This package reads the replica's frame and the policy, and may change neither. It does not know the state of a
 // session, and does not talk to workers. What it wants done, it gives back: the cells to watch, the keyframes to ask
 // for, and word that a client has fallen behind.
+//
+// Of the gateway's other parts, it imports only bitset, policy, ranking and replica.
 package feed

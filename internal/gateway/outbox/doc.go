@@ -4,4 +4,6 @@
 // a worker for work that any could do. It does not read the records, and may not touch clients or entities.
 //
 // Every worker is told of every client and every watch, so that nothing need be said when an entity or a cell changes hands.
+//
+// It imports no other part of the gateway.
 package outbox

@@ -3,4 +3,6 @@
 //
 // A [Decider] owns only its buffers. It is given plain descriptions, and may not touch the replica, a client or a
 // connection. So the gateway, the explain command and the simulator's checks all get the same answers from it.
+//
+// It imports no other part of the gateway.
 package ranking

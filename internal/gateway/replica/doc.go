@@ -7,4 +7,6 @@
 //
 // It knows nothing of clients or connections, and sends nothing to workers. What concerns one client goes out through a
 // [Listener]. Everything else is read from the [Frame], which no other package may change.
+//
+// Of the gateway's other parts, it imports only bitset and policy.
 package replica

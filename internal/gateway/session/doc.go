@@ -4,6 +4,8 @@
 // ended, each client's allowances, and its commands and inputs until a worker has them. Packets and workers' records come
 // in, and records go out to the outboxes. states.go has the three small machines that make up a client's state.
 //
-// It may not import the packages feed or replica. It learns of entities through a [World], and tells each client's
+// It may not touch the replica or the inside of a feed. It learns of entities through a [World], and tells each client's
 // [Feed] what that needs to know. It sends a client nothing by itself but the welcome, the list of other gateways, and the goodbye.
+//
+// Of the gateway's other parts, it imports only outbox and policy.
 package session
