@@ -57,6 +57,7 @@ func (w *World) ReplaceGateway(game *throng.Game) error {
 	added := w.sim.AddGateway().Gateway
 	w.Until("the new gateway is ready", added.Ready)
 	w.drain(oldest)
+	w.Step(w.sim.Settings.TickRate / 2) // The clients get half a second to settle in at their new gateways.
 	w.Until("the clients have moved", func() bool {
 		return !slices.ContainsFunc(w.clients, func(c *Client) bool { return !c.Frozen && c.Reconnecting() })
 	})

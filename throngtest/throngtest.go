@@ -97,8 +97,13 @@ func (w *World) start(game *throng.Game) {
 // build of it. The clients are gone.
 func (w *World) Restart(game *throng.Game, after time.Duration) {
 	w.t.Helper()
+	// The world runs on for one tick in which the clients are sent away, and one in which the workers hear of that.
+	w.sim.StopGateways()
+	if err := errors.Join(w.sim.Step(), w.sim.Step()); err != nil {
+		w.t.Fatalf("%v", err)
+	}
 	w.sim.Stop()
-	w.Until("everything is saved", w.sim.Stopped)
+	w.Until("everything is saved", w.sim.Saved)
 	w.Crash(game, after)
 }
 

@@ -32,7 +32,7 @@ func (w *World) Connect(who stream.Identity, link Link) (e *End, err error) {
 	if e.client, err = n.Gateway.Connect(w.now, who, (*serverEnd)(e)); err != nil {
 		return nil, err
 	}
-	n.ends = append(n.ends, e)
+	n.asGateway.ends = append(n.asGateway.ends, e)
 	return e, nil
 }
 

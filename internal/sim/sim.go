@@ -1,6 +1,3 @@
-// Package sim drives the real workers, gateways, directory and store on a fake clock, with a simulated network
-// between them. One seed decides everything. Tests, benchmarks and the fault simulator share it; it has no
-// clients of its own, and makes no faults of its own.
 package sim
 
 import (
@@ -11,6 +8,7 @@ import (
 
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/gateway"
+	"github.com/throng/throng/internal/loop"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/survey"
 	"github.com/throng/throng/internal/wire"
@@ -45,7 +43,7 @@ type Config struct {
 // Faults is what goes wrong, short of crashes and stalls.
 type Faults interface {
 	// Carry returns how long records take from one node to another, and what arrives. A real link gives what
-	// it was given.
+	// it was given. The news of a worker's ticks waits behind its records.
 	Carry(from, to *Node, records []byte) (time.Duration, []byte)
 	// Isolated reports whether a node cannot reach the directory and the store.
 	Isolated(n *Node) bool
@@ -62,7 +60,7 @@ type World struct {
 	Store             *store.Store
 	// StoreDown fails every write.
 	StoreDown bool
-	// Crashes counts the nodes that have crashed or lost their leases.
+	// Crashes counts the nodes that have crashed, lost their leases, or left with something unsaved or unheard.
 	Crashes int
 
 	game   *worker.Definition
@@ -71,8 +69,10 @@ type World struct {
 	ticks  int64
 	// endsMade counts the links that clients have opened.
 	endsMade uint64
-	dead     []*Node
-	err      error
+	// together says that the whole world is stopping, and stopping that its workers are to follow its gateways.
+	together, stopping bool
+	dead               []*Node
+	err                error
 }
 
 // New returns a world that has not yet ticked.
@@ -148,6 +148,12 @@ func (w *World) AddWorker() *Node {
 		ID: n.ID, Seed: w.config.Seed, Layouts: opened.Layouts, Upgraded: opened.Upgrades,
 		Ephemeral: w.config.Ephemeral, Churn: w.config.Churn, Checks: w.config.Checks, Report: w.config.Report,
 	})
+	n.asWorker = workerRun{
+		decisions: loop.NewWorker(w.Settings, n.ID, n.Worker),
+		stored:    max(w.config.FirstTick, opened.Tick),
+		renewed:   w.now,
+		step:      func() { w.tickWorker(n) },
+	}
 	w.introduce(n)
 	w.Workers = append(w.Workers, n)
 	return n
@@ -158,7 +164,7 @@ func (w *World) newNode(isWorker bool) (*Node, store.Opened) {
 	id, err := w.Store.NewNode(w.game.Newcomer(0, isWorker))
 	w.fail(errors.Join(errOpen, err))
 	seat := w.Directory.Join(directory.Member{Node: id, Gateway: !isWorker})
-	return &Node{ID: id, Game: w.game, build: w.game.Build(), seat: seat, ticks: w.ticks, renewed: w.now}, opened
+	return &Node{ID: id, Game: w.game, build: w.game.Build(), seat: seat, view: seat.View()}, opened
 }
 
 // introduce has a new node and those of other builds meet.
@@ -169,50 +175,6 @@ func (w *World) introduce(n *Node) {
 			other.meet(n)
 		}
 	}
-}
-
-// Crash stops a node for good. What it has sent and has not yet arrived is lost, though a write may still land.
-func (w *World) Crash(n *Node) {
-	w.remove(n)
-	w.Crashes++
-	for _, other := range slices.Concat(w.Workers, w.Gateways) {
-		other.line(n.ID).cut(w.now)
-	}
-}
-
-func (w *World) remove(n *Node) {
-	is := func(other *Node) bool { return other == n }
-	// The lists are copied, since a caller may be ranging over them.
-	w.Workers = slices.DeleteFunc(slices.Clone(w.Workers), is)
-	w.Gateways = slices.DeleteFunc(slices.Clone(w.Gateways), is)
-	if n.Worker != nil {
-		w.dead = append(w.dead, n)
-	}
-}
-
-// Drain has a node pass its cells or its clients to others, and then leave.
-func (w *World) Drain(n *Node) {
-	n.seat.Drain()
-	if n.Gateway != nil {
-		n.Gateway.Drain()
-	}
-	n.draining = true
-}
-
-// Stop begins a clean stop: the clients are sent away, and the workers save.
-func (w *World) Stop() {
-	for _, n := range w.Gateways {
-		n.Gateway.CloseAll("the server is shutting down")
-	}
-	_, _ = w.Step(), w.Step() // an error is kept for the next
-	for _, n := range w.Workers {
-		n.Worker.Stop()
-	}
-}
-
-// Stopped reports whether a stop is complete.
-func (w *World) Stopped() bool {
-	return !slices.ContainsFunc(w.Workers, func(n *Node) bool { return !n.Worker.Idle() })
 }
 
 // Ready reports whether clients can join.
@@ -255,7 +217,7 @@ func (w *World) Handovers() (total int) {
 // Now returns the time on the fake clock.
 func (w *World) Now() time.Time { return w.config.Start.Add(w.now) }
 
-// Tick returns the number of the last tick.
+// Tick returns the number of the last tick, unless faults have made the workers lose time.
 func (w *World) Tick() wire.Tick { return w.config.FirstTick + wire.Tick(w.ticks) }
 
 // UntilTick returns the time left until the next tick.
@@ -271,8 +233,12 @@ func (w *World) Advance(d time.Duration) error {
 	return w.err
 }
 
-// Step moves the clock to the next tick and runs it. Every worker calls do, which may use its RunWorld and RunEntity.
+// Step moves the clock on to the next tick's time. Without faults, each worker then runs one tick.
+// Every worker that ticks calls do, which may use its RunWorld and RunEntity.
 func (w *World) Step(do ...func(*worker.Worker)) error {
+	for _, n := range w.Workers {
+		w.startWorker(n)
+	}
 	w.now += w.UntilTick()
 	w.ticks++
 	w.Directory.Update()
@@ -285,13 +251,7 @@ func (w *World) Step(do ...func(*worker.Worker)) error {
 	for _, n := range w.Gateways {
 		w.stepGateway(n)
 	}
-	for _, nodes := range [...][]*Node{w.Workers, w.Gateways} {
-		for _, n := range nodes {
-			if n.draining && !n.Stalled {
-				w.retire(n)
-			}
-		}
-	}
+	w.leave()
 	for _, nodes := range [...][]*Node{w.Workers, w.dead} {
 		for _, n := range nodes {
 			w.write(n)

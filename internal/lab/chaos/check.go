@@ -102,6 +102,9 @@ func stateOf[T any](e *worker.Entity) *T {
 
 // checkEnd is for what must be so once everything has been still for a while.
 func (r *run) checkEnd() {
+	if r.draining() {
+		r.violate(Bounds, "a node has not left, long after it was drained")
+	}
 	if r.audits == 0 && !r.config.Churn {
 		r.violate(Gold, "there was never a tick on which all of it could be counted")
 	}

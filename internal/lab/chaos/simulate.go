@@ -1,5 +1,5 @@
 // Package chaos is the fault simulator. It runs the real workers, gateways, store and clients on one seed,
-// through crashes, stalls, partitions, failing writes and a bad network, often in the middle of a deploy, and checks what must never go wrong.
+// through crashes, stalls, slow ticks, partitions, failing writes and a bad network, often in the middle of a deploy, and checks what must never go wrong.
 package chaos
 
 import (
@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -129,6 +130,9 @@ const (
 	stormTicks = 20 * tickRate
 	calmTicks  = 12 * tickRate
 	stillTicks = 10 * tickRate
+	// A worker whose drain runs out of patience leaves entities and transactions to be restored, so the stillness
+	// is counted from when the last node has left. That may make a run longer by up to overtimeTicks.
+	overtimeTicks = 30 * tickRate
 )
 
 // run is one simulation.
@@ -143,6 +147,8 @@ type run struct {
 	world     *sim.World
 	tick      int64
 	crashedAt int64
+	// drainingAt is the last tick on which some node was draining.
+	drainingAt int64
 
 	weather
 	deployment
@@ -181,7 +187,7 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 		r.players = append(r.players, &player{run: r, account: account})
 	}
 	r.boot()
-	for ; r.tick < stormTicks+calmTicks+stillTicks; r.tick++ {
+	for ; !r.over(); r.tick++ {
 		r.changeWeather()
 		r.deploy()
 		r.step()
@@ -195,7 +201,7 @@ func runOne(seed uint64, sabotage Sabotage) (o outcome) {
 	for range 5 * tickRate {
 		r.step()
 	}
-	if !r.world.Stopped() {
+	if !r.world.Stopped() || !r.world.Saved() {
 		r.violate(Bounds, "a worker still has calls, transactions or changes waiting, long after it was stopped")
 	}
 	r.collectCounts()
@@ -226,6 +232,16 @@ func (r *run) makeBuilds() {
 func (r *run) stormy() bool { return r.tick < stormTicks }
 
 func (r *run) still() bool { return r.tick >= stormTicks+calmTicks }
+
+// over reports whether the time has come for the last checks.
+func (r *run) over() bool {
+	const end = stormTicks + calmTicks + stillTicks
+	return r.tick >= min(max(end, r.drainingAt+stillTicks), end+overtimeTicks)
+}
+
+func (r *run) draining() bool {
+	return slices.ContainsFunc(slices.Concat(r.world.Workers, r.world.Gateways), (*sim.Node).Draining)
+}
 
 func (r *run) boot() {
 	world, err := sim.New(r.game, r.config)
@@ -264,6 +280,9 @@ func (r *run) step() {
 		panic(err)
 	}
 	r.lastCrash()
+	if r.draining() {
+		r.drainingAt = r.tick
+	}
 }
 
 // lastCrash notes any new crash, and returns the tick of the latest crash, which may have undone things.

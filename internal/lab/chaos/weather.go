@@ -11,14 +11,19 @@ import (
 
 // weather is the faults in force, each with the tick on which it ends.
 type weather struct {
-	stalled, isolated map[wire.Node]int64
-	cut               map[[2]wire.Node]int64
-	storeDown         int64
-	seenCrashes       int
+	stalled, slow, isolated map[wire.Node]int64
+	cut                     map[[2]wire.Node]int64
+	storeDown               int64
+	seenCrashes             int
 }
 
 func newWeather() weather {
-	return weather{stalled: map[wire.Node]int64{}, isolated: map[wire.Node]int64{}, cut: map[[2]wire.Node]int64{}}
+	return weather{
+		stalled:  map[wire.Node]int64{},
+		slow:     map[wire.Node]int64{},
+		isolated: map[wire.Node]int64{},
+		cut:      map[[2]wire.Node]int64{},
+	}
 }
 
 const tickTime = time.Second / tickRate
@@ -45,6 +50,10 @@ func (r *run) changeWeather() {
 			w.Drain(some)
 		case roll < 40:
 			r.stalled[some.ID] = until
+			// Half of the time, a worker comes out of its stall too slow to catch up, and the others must wait for it.
+			if roll%2 == 0 {
+				r.slow[some.ID] = until + tickRate
+			}
 		case roll < 64:
 			r.cut[[2]wire.Node{some.ID, other.ID}] = until
 		case roll < 76:
@@ -66,6 +75,10 @@ func (r *run) changeWeather() {
 	}
 	for _, n := range nodes {
 		n.Stalled = r.tick < r.stalled[n.ID]
+		n.TickCost = 0
+		if r.tick < r.slow[n.ID] {
+			n.TickCost = 2 * tickTime
+		}
 	}
 	w.StoreDown = r.tick < r.storeDown
 }
