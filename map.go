@@ -7,7 +7,7 @@ import (
 	"github.com/throng/throng/internal/rows"
 )
 
-// Map is a map that an entity or a message can hold. Clients are sent only the keys that change.
+// Map is a map that an entity or a message can hold. Only the keys that change are sent, ghosted and saved.
 // It keeps its keys in order, so a loop over it is the same on every run. The zero value is empty and
 // ready. As with Go's own maps, copies of a Map that has been written to share its content, but only until the run ends.
 //
@@ -15,12 +15,7 @@ import (
 type Map[K cmp.Ordered, V any] struct{ rows *rows.Rows[K, V] }
 
 // Len returns the number of keys.
-func (m Map[K, V]) Len() int {
-	if m.rows == nil {
-		return 0
-	}
-	return len(m.rows.Keys)
-}
+func (m Map[K, V]) Len() int { return m.rows.Len() }
 
 // Get returns a key's value, or the zero value.
 func (m Map[K, V]) Get(key K) V {
@@ -29,13 +24,7 @@ func (m Map[K, V]) Get(key K) V {
 }
 
 // Lookup returns a key's value, and whether the key is present.
-func (m Map[K, V]) Lookup(key K) (value V, present bool) {
-	i, present := m.rows.Find(key)
-	if present {
-		value = m.rows.At(i)
-	}
-	return value, present
-}
+func (m Map[K, V]) Lookup(key K) (value V, present bool) { return m.rows.Lookup(key) }
 
 // Set sets a key's value.
 func (m *Map[K, V]) Set(key K, value V) {
@@ -49,26 +38,4 @@ func (m *Map[K, V]) Set(key K, value V) {
 func (m *Map[K, V]) Delete(key K) { m.rows.Delete(key) }
 
 // All yields the keys in ascending order, with their values. The loop may set and delete keys as it goes.
-func (m Map[K, V]) All() iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		for i := 0; i < m.Len(); {
-			key := m.rows.Keys[i]
-			if !yield(key, m.rows.At(i)) {
-				return
-			}
-			i = m.after(key, i)
-		}
-	}
-}
-
-// after returns the index of the key that follows a key. was is the index that the key had before the loop's body ran.
-func (m Map[K, V]) after(key K, was int) int {
-	if was < m.Len() && m.rows.Keys[was] == key {
-		return was + 1
-	}
-	i, present := m.rows.Find(key)
-	if present {
-		i++
-	}
-	return i
-}
+func (m Map[K, V]) All() iter.Seq2[K, V] { return m.rows.All() }

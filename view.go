@@ -75,6 +75,7 @@ func (v View[T]) Mount() ID { return ID(v.core.SeenMount()) }
 func (v View[T]) Asleep() bool { return v.core.SeenAsleep() }
 
 // State returns a copy of the entity's fields, without the local fields. Changing the copy changes nothing else.
+// It copies every slice and map, so use [Read] for one field of a large entity.
 func (v View[T]) State() T {
 	var state T
 	if v.core.Kind().Type == reflect.TypeFor[T]() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
@@ -20,7 +21,8 @@ type Entity struct {
 	mount   *Entity
 	entered wire.Tick
 	track   pose.Track
-	fields  [][]byte // Each field's encoded value, or nil for a field that this client does not get.
+	// fields has each field's encoded value. One that this client does not get is empty.
+	fields []delta.Value
 }
 
 // Pose is where an entity is. Any part that the entity's kind does not send reads as zero, or as the identity rotation.
@@ -96,13 +98,18 @@ func (e *Entity) convert(d pose.Drawn) Pose {
 	return p
 }
 
+// gets reports whether this client is sent a field.
+func (e *Entity) gets(i int) bool { return e.owned || !e.kind.Fields[i].Owner }
+
+func (e *Entity) field(i int) []byte { return e.fields[i].Bytes(e.kind.Fields[i].Type) }
+
 // Field returns a field's value in the form that [Payload.Value] gives, or nil if the client does not get it.
 func (e *Entity) Field(name string) any {
 	i := schema.Find(e.kind.Fields, name)
-	if i < 0 || e.fields[i] == nil {
+	if i < 0 || !e.gets(i) {
 		return nil
 	}
-	return Payload{layout: e.kind.Fields[i].Type, data: e.fields[i]}.Value()
+	return Payload{layout: e.kind.Fields[i].Type, data: e.field(i)}.Value()
 }
 
 // Decode sets the struct that v points to from the entity's fields, matched by name. The game's own
@@ -118,11 +125,11 @@ func (e *Entity) Decode(v any) error {
 	if err != nil {
 		return err
 	}
-	for i, value := range e.fields {
-		if value == nil {
+	for i := range e.fields {
+		if !e.gets(i) {
 			continue
 		}
-		r := wire.NewReader(value)
+		r := wire.NewReader(e.field(i))
 		codec.ReadField(&r, to, i)
 		if r.Err() != nil {
 			return fmt.Errorf("%s.%s: %w", e.kind.Name, e.kind.Fields[i].Name, r.Err())

@@ -14,8 +14,8 @@ func (e *Entity) DrawnNumbers() []int64 {
 }
 
 func (e *Entity) FieldBytes(yield func(string, []byte) bool) {
-	for i, value := range e.fields {
-		if value != nil && !yield(e.kind.Fields[i].Name, value) {
+	for i := range e.fields {
+		if e.gets(i) && !yield(e.kind.Fields[i].Name, e.field(i)) {
 			return
 		}
 	}

@@ -103,7 +103,7 @@ func (p *prediction) bindFields(e *Entity) error {
 		}
 		p.bound = append(p.bound, boundField{index: own.Index, codec: codec})
 		p.mask |= 1 << i
-		_ = codec.Decode(e.fields[i], p.fields.FieldByIndex(own.Index)) // The value was checked when it arrived.
+		_ = codec.Decode(e.field(i), p.fields.FieldByIndex(own.Index)) // The value was checked when it arrived.
 	}
 	return nil
 }

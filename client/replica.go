@@ -6,9 +6,9 @@ import (
 	"iter"
 
 	"github.com/throng/throng"
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/protocol"
-	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -58,12 +58,12 @@ func (c *Client) readEnter(r *wire.Reader) {
 		space:   throng.Space(m.Space),
 		entered: c.tick,
 		track:   pose.NewTrack(&c.pacing, m.Update, m.Gap, c.clock.time()),
-		fields:  make([][]byte, len(kind.Fields)),
+		fields:  make([]delta.Value, len(kind.Fields)),
 	}
 	c.seat(e, m.Mount, r)
 	for i, f := range kind.Fields {
-		if e.owned || !f.Owner {
-			e.fields[i] = bytes.Clone(f.Type.Take(r))
+		if e.gets(i) {
+			e.fields[i].Set(f.Type.Take(r))
 		}
 	}
 	if r.Err() != nil {
@@ -130,21 +130,16 @@ func (c *Client) readSpace(e *Entity, r *wire.Reader) {
 func (c *Client) readFields(e *Entity, r *wire.Reader) {
 	changed := make([]string, 0, 8)
 	for r.Len() > 0 {
-		i, delta := protocol.ReadField(r, len(e.fields))
+		i, isDelta := protocol.ReadField(r, len(e.fields))
 		if r.Err() != nil {
 			return
 		}
 		f := &e.kind.Fields[i]
-		var value []byte
-		if !delta {
-			value = bytes.Clone(f.Type.Take(r))
-		} else if f.Type.Sort == schema.Map {
-			value = f.Type.Patch(e.fields[i], r)
-		} else {
-			r.Fail(fmt.Errorf("%s is no map, and has no delta", f.Name))
+		form := delta.Whole
+		if isDelta {
+			form = delta.Partial
 		}
-		if r.Err() == nil && !bytes.Equal(value, e.fields[i]) {
-			e.fields[i] = value
+		if differs := e.fields[i].Apply(f.Type, form, r); differs && r.Err() == nil {
 			changed = append(changed, f.Name)
 			changed = append(changed, f.Was...)
 		}

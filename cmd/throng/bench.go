@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +18,7 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchCliffs())
 	group.AddCommand(benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
 	group.AddCommand(realBenchmarks()...)
 	return group
@@ -87,6 +89,22 @@ func benchWorker() *cobra.Command {
 		func([]string) (bench.WorkerResult, error) { return bench.Worker(options) })
 	cli.CountVar(cmd, &options.Sleepers, "sleepers", 1_000_000, 1000, 3_000_000, "sleepers in the fourth case; the fifth has a tenth as many walkers")
 	cli.CountVar(cmd, &options.Repeats, "repeats", 7, 1, 100, "the most runs to take the median of, within 30 s")
+	return cmd
+}
+
+func benchCliffs() *cobra.Command {
+	var options bench.CliffsOptions
+	cmd := benchmark("cliffs", "Whether cost follows what changed, in the scenes of a real game", "cliffs --only inventory",
+		func([]string) (bench.CliffsResult, error) {
+			for _, name := range options.Only {
+				if !slices.Contains(bench.CliffScenes(), name) {
+					return bench.CliffsResult{}, cli.Badf("--only has %q; use %s", name, strings.Join(bench.CliffScenes(), ", "))
+				}
+			}
+			return bench.Cliffs(options)
+		})
+	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "the scenes to run, of "+strings.Join(bench.CliffScenes(), ", "))
+	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the turns of each timed case and its twin, to take the median of")
 	return cmd
 }
 

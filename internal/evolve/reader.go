@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
 )
 
 // ErrDropped says that the game has declared a record's kind or message dropped.
@@ -106,6 +108,27 @@ func (r *Reader) Fields(fields record.Value, carried record.Carried) (Reading, e
 	return r.read(form, fields, carried, false)
 }
 
+// applyDeltas returns an entity's fields as its last addition left them.
+func (r *Reader) applyDeltas(e *record.Entity) (record.Value, error) {
+	layout, err := r.catalog.Layout(e.Fields.Layout)
+	if err != nil {
+		return record.Value{}, err
+	}
+	if err := layout.Type.Whole(e.Fields.Data); err != nil {
+		return record.Value{}, fmt.Errorf("its fields: %w", err)
+	}
+	var fields delta.Value
+	fields.Set(e.Fields.Data)
+	for _, data := range e.Deltas {
+		in := wire.NewReader(data)
+		fields.Apply(layout.Type, delta.Partial, &in)
+		if err := in.End(); err != nil {
+			return record.Value{}, fmt.Errorf("a change to its fields: %w", err)
+		}
+	}
+	return record.Value{Layout: e.Fields.Layout, Data: fields.Bytes(layout.Type)}, nil
+}
+
 // Stored is Fields for an entity in the store. An entity whose kind has become transient stays there.
 func (r *Reader) Stored(e *record.Entity) (Reading, error) {
 	name := r.catalog.Name(e.Fields.Layout)
@@ -114,6 +137,13 @@ func (r *Reader) Stored(e *record.Entity) (Reading, error) {
 			return Reading{}, ErrDropped
 		}
 		return Reading{}, &schema.FieldError{Path: name, Problem: "is a transient kind in this build", Unknown: true}
+	}
+	if len(e.Deltas) > 0 {
+		fields, err := r.applyDeltas(e)
+		if err != nil {
+			return Reading{}, err
+		}
+		return r.Fields(fields, e.Carried)
 	}
 	if e.Remainder == nil {
 		return r.Fields(e.Fields, e.Carried)

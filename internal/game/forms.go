@@ -24,6 +24,7 @@ func (s *Spec) addKindForm(k *KindSpec, saved *schema.Type) {
 	if err != nil {
 		codec = &schema.Codec{Type: saved} // AddKind has reported the error, so the game will not run
 	}
+	k.Codec = codec.WithZones()
 	k.Form = s.newForm(k.Name, k.Type, codec)
 	k.Form.Transient = k.Transient
 	s.Forms.Kinds[k.Name] = k.Form

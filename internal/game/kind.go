@@ -29,6 +29,8 @@ type KindSpec struct {
 	// Index is the kind's number in this build.
 	Index int
 	Form  *evolve.Form
+	// Codec is that of all the carried fields, as one struct.
+	Codec *schema.Codec
 	// Carried are the fields that are saved and handed over. Published are those that gateways get: first the ones for clients, and then the beacons.
 	Carried, Published []Field
 	// StreamFields has the index in the struct of each stream's field.
@@ -41,9 +43,9 @@ type KindSpec struct {
 // Field is one carried or published field of a kind.
 type Field struct {
 	Index []int
-	// Codec is for workers and the store, and Encode for gateways and clients.
-	Codec  *schema.Codec
-	Encode func([]byte, reflect.Value) []byte
+	// Codec is for workers and the store, and Encode for gateways and clients. Sent is the codec behind Encode, or nil for a beacon.
+	Codec, Sent *schema.Codec
+	Encode      func([]byte, reflect.Value) []byte
 	// CarriedAt is the field's place among the carried fields. It is −1 if the field may be a part of one, or be made of several.
 	CarriedAt int
 }
@@ -92,7 +94,7 @@ func (s *Spec) addFields(k *KindSpec, members []schema.Member) (saved *schema.Ty
 		codec, err := schema.Bind(m.Type, k.Type.FieldByIndex(m.Index).Type, k.Name+"."+m.Name)
 		s.Fail(err)
 		saved.Fields = append(saved.Fields, schema.Field{Name: m.Name, Type: m.Type, History: m.History})
-		field := Field{Index: m.Index, Codec: codec.WithZones(), Encode: codec.Append, CarriedAt: i}
+		field := Field{Index: m.Index, Codec: codec.WithZones(), Sent: codec, Encode: codec.Append, CarriedAt: i}
 		k.Carried = append(k.Carried, field)
 		switch {
 		case m.Delivery.Streams():

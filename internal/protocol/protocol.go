@@ -10,7 +10,7 @@ import (
 )
 
 // Version is the version of the protocol.
-const Version = 1
+const Version = 2
 
 const (
 	// MaxValue is the most bytes in an event, a reply, or all of an entity's replicated fields.

@@ -13,6 +13,8 @@ import (
 type Entity struct {
 	State
 	Fields Value
+	// Deltas are changes to the Fields, oldest first, in the form of package delta.
+	Deltas [][]byte
 	Owner  wire.ClientID
 	Space  string
 	// Era is the moment at which the space had last closed when the entity came there.
@@ -94,8 +96,8 @@ func (e *Entity) Name(kind string) Name {
 	return Name{Kind: kind, Text: e.Key}
 }
 
-// Append writes the record. Its fields are last, so a caller may leave their Data empty and append them itself.
-func (e *Entity) Append(b []byte) []byte {
+// appendHead writes all of a whole record but its fields.
+func (e *Entity) appendHead(b []byte) []byte {
 	le := binary.LittleEndian
 	b = le.AppendUint64(b, e.Fields.Layout)
 	b = wire.AppendBlob(b, e.Account)
@@ -114,8 +116,7 @@ func (e *Entity) Append(b []byte) []byte {
 	}
 	b = e.appendTimers(b)
 	b = e.appendUnanswered(b)
-	b = e.appendExtras(b)
-	return append(b, e.Fields.Data...)
+	return e.appendExtras(b)
 }
 
 func (e *Entity) appendTimers(b []byte) []byte {
@@ -143,8 +144,7 @@ func (e *Entity) appendUnanswered(b []byte) []byte {
 	return append(b, noMoreCalls)
 }
 
-// ParseEntity undoes Append. With an error, it still gives what it has read, such as the account.
-func ParseEntity(data []byte) (e Entity, _ error) {
+func parseWhole(data []byte) (e Entity, _ error) {
 	r := wire.NewReader(data)
 	e.Fields.Layout = r.Uint64()
 	e.Account = r.Text()

@@ -47,7 +47,7 @@ func readRide(r *wire.Reader) *Ride {
 		Yaw:           r.Float(),
 		Rotation:      readQuat(r),
 	}
-	if !ride.Position.Finite() || !ride.Rotation.Finite() || !isFinite(ride.Yaw) {
+	if !ride.Position.Finite() || !ride.Rotation.Finite() || !isFinite(ride.Yaw) || !ride.FramePosition.Finite() || !isFinite(ride.FrameYaw) {
 		r.Fail(errors.New("its place on its mount is not a number"))
 	}
 	return ride

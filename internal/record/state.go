@@ -11,6 +11,7 @@ import (
 // is in it is saved, handed over, and put back when a run is undone.
 //
 // To give entities a new piece of state, add a field here, and a row for it at the end of extras below.
+// An earlier release cannot read that row, so store.Format must have risen since the last release.
 type State struct {
 	// Account is the one that the entity is stored under while its player is away.
 	Account string

@@ -49,6 +49,17 @@ func (c *Codec) WithZones() *Codec {
 	return &zoned
 }
 
+// Key returns the codec of a map's keys.
+func (c *Codec) Key() *Codec { return c.key }
+
+// Elem returns the codec of a list's elements, or of a map's values.
+func (c *Codec) Elem() *Codec { return c.elem }
+
+// Field returns the codec and the value of a struct's i-th field. The codec must be of the Go type's own layout.
+func (c *Codec) Field(v reflect.Value, i int) (*Codec, reflect.Value) {
+	return c.fields[i].codec, v.FieldByIndex(c.fields[i].index)
+}
+
 // Append appends v's bytes.
 func (c *Codec) Append(b []byte, v reflect.Value) []byte {
 	if c.ownNumber != nil {

@@ -21,25 +21,6 @@ func codecFor[T any](t rapid.TB) *schema.Codec {
 	return c
 }
 
-func TestPatchUndoesDiff(t *testing.T) {
-	c := codecFor[throng.Map[int, string]](t)
-	encoded := rapid.Map(rapid.MapOf(rapid.IntRange(-200, 200), rapid.StringN(0, 1, 4)), func(rows map[int]string) []byte {
-		var m throng.Map[int, string]
-		for key, value := range rows {
-			m.Set(key, value)
-		}
-		return c.Append(nil, reflect.ValueOf(m))
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		before := encoded.Draw(t, "before")
-		after := encoded.Draw(t, "after")
-		delta := wire.NewReader(c.Type.Diff(before, after))
-		if got := c.Type.Patch(before, &delta); !bytes.Equal(got, after) || delta.End() != nil {
-			t.Fatalf("got %v, with error %v", got, delta.Err())
-		}
-	})
-}
-
 type sample struct {
 	Flag bool
 	N    int8

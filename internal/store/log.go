@@ -11,6 +11,7 @@ import (
 
 // Record is one generation of an entity, or of something else that a worker owes the world, such as a call.
 // Of the records with one id, the highest generation counts, then the latest tick, and then the last written.
+// One that is a record.Addition counts together with those before it.
 type Record struct {
 	ID         wire.EntityID
 	Generation wire.Generation
@@ -99,39 +100,17 @@ func readBlob(records []Record, row []byte) (_ []Record, sound bool) {
 
 // readLog returns the record that counts for each id, and the log's rows. It sets aside any rows that are damaged.
 func (t *txn) readLog() (records []Record, rows []Row) {
-	var log replay
+	log := newReplay()
 	rows = t.Scan(logBucket)
 	for _, row := range rows {
 		sound := log.add(row.Value)
 		if !sound {
 			t.Put(damagedBucket, row.Key, row.Value)
 			t.Delete(logBucket, row.Key)
+			t.world.Damages++
 		}
 	}
-	return log.records, rows
-}
-
-// replay has the record that counts for each id, among the rows of the log that it has been given in order.
-type replay struct {
-	records []Record
-	index   map[wire.EntityID]int
-	blob    []Record
-}
-
-func (p *replay) add(row []byte) (sound bool) {
-	if p.index == nil {
-		p.index = map[wire.EntityID]int{}
-	}
-	p.blob, sound = readBlob(p.blob[:0], row)
-	for _, record := range p.blob {
-		if i, seen := p.index[record.ID]; !seen {
-			p.index[record.ID] = len(p.records)
-			p.records = append(p.records, record)
-		} else if record.replaces(&p.records[i]) {
-			p.records[i] = record
-		}
-	}
-	return sound
+	return log.finish(), rows
 }
 
 // Compact rewrites the log without what no longer counts, if it has grown by more than slack bytes and

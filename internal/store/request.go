@@ -48,6 +48,8 @@ type Reply struct {
 	Recovered *Recovered
 	// Layouts are all that the store has, or nil if the worker has had them.
 	Layouts map[uint64][]byte
+	// Damages counts the rows of the log that have ever been found damaged.
+	Damages int
 }
 
 // answersNothing reports whether a repeat of the request could do without a saved reply.
@@ -59,6 +61,7 @@ func (r *Reply) answersNothing() bool {
 func (s *Store) Apply(r *Request) (reply Reply, err error) {
 	err = s.update(func(t *txn) error {
 		err := t.applyOnce(r, &reply)
+		reply.Damages = t.world.Damages
 		if r.Layouts != t.world.Layouts {
 			reply.Layouts = t.layouts()
 		}

@@ -1,6 +1,6 @@
 // Package store keeps a world: a log of its live entities, and rows for those that are put away.
 // It decides what a checkpoint, a claim and a recovery do, over any transactional Database. It does not
-// look inside an entity, and knows workers only by number. docs/storage.md has the format.
+// look inside an entity's fields, and knows workers only by number. docs/storage.md has the format.
 package store
 
 import (
@@ -60,6 +60,8 @@ type world struct {
 	TokensKept int `json:"tokens_kept"`
 	// Layouts counts the rows of the layouts' bucket.
 	Layouts int `json:"layouts"`
+	// Damages counts the rows of the log that have been set aside.
+	Damages int `json:"damages,omitzero"`
 }
 
 // worker is the row of a worker that has not been fenced.

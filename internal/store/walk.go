@@ -36,14 +36,14 @@ func (s *Store) walk(prefix string, limit int, each func([]PlacedRow) error) err
 
 // Live returns the entities that are in the world, and the entries that are owed.
 func (s *Store) Live() (live []Kept, err error) {
-	var log replay
+	log := newReplay()
 	err = s.walk(logBucket, logPage, func(page []PlacedRow) error {
 		for _, row := range page {
 			log.add(row.Value) // the next recovery tells of a row that is damaged
 		}
 		return nil
 	})
-	for _, record := range log.records {
+	for _, record := range log.finish() {
 		if len(record.Data) > 0 {
 			live = append(live, Kept{Record: record})
 		}

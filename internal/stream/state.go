@@ -13,16 +13,22 @@ import (
 type Field struct {
 	ID    wire.EntityID
 	Index int
-	Value []byte
+	// IsDelta says that Value is a change to the last value, as package delta has it.
+	IsDelta bool
+	Value   []byte
 }
 
 // Append writes the record.
 func (m Field) Append(b []byte) []byte {
-	return wire.AppendBlob(binary.AppendUvarint(begin(b, OpField, m.ID), uint64(m.Index)), m.Value)
+	b = binary.AppendUvarint(begin(b, OpField, m.ID), uint64(m.Index))
+	b = wire.AppendBool(b, m.IsDelta)
+	return wire.AppendBlob(b, m.Value)
 }
 
 // Read reads the record.
-func (m *Field) Read(r *wire.Reader) { *m = Field{ReadID(r), r.Below(1 << 16), r.Blob()} }
+func (m *Field) Read(r *wire.Reader) {
+	*m = Field{ID: ReadID(r), Index: r.Below(1 << 16), IsDelta: r.Bool(), Value: r.Blob()}
+}
 
 // Chunk is a change to one of an entity's streams, or a keyframe of it. A Snapshot is followed by each stream's
 // keyframe and the changes since, of which the gateway may have some already.

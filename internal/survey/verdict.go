@@ -99,6 +99,7 @@ func (v *verdict) judgeEntity() {
 	default:
 		e.Carried = reading.Carry.Stored()
 		e.Remainder = nil
+		e.Deltas = nil
 		if e.Choices&record.ChoicesKnown == 0 && v.guessChoices != nil {
 			e.Choices = v.guessChoices(kind, &e) | record.ChoicesKnown
 			v.outdated = true

@@ -46,14 +46,21 @@ func (r *ref) innerOf(c *content, i int) []content {
 }
 
 // Commit brings a copy up to date, and empties the undo lists of the struct's maps. It reports whether any carried field
-// may have changed, and sets changed[i] for each such field.
-func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (anyChanged bool) {
+// may have changed, and sets changed[i] for each such field. If details is not nil, it fills that in too.
+func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool, details *Changes) (anyChanged bool) {
+	if details != nil {
+		details.begin(live)
+	}
 	if !sameBytes(live, c.Value, p.size) {
 		for i, f := range p.fields {
 			if !sameBytes(unsafe.Add(live, f.offset), unsafe.Add(c.Value, f.offset), f.size) {
 				changed[i] = true
 				anyChanged = true
 			}
+		}
+		if details != nil {
+			p.assign(details.spare, c.Value)
+			details.before = details.spare
 		}
 		p.assign(c.Value, live)
 	}
@@ -63,10 +70,14 @@ func (p *Plan) Commit(live unsafe.Pointer, c Copy, changed []bool) (anyChanged b
 	contents := p.contentsOf(c)
 	for i := range p.refs {
 		r := &p.refs[i]
-		refChanged := r.save(live, &contents[i], true)
-		if refChanged {
-			changed[r.field] = true
-			anyChanged = true
+		refChanged := r.save(live, &contents[i], true, details)
+		if !refChanged {
+			continue
+		}
+		changed[r.field] = true
+		anyChanged = true
+		if details != nil {
+			details.addRef(r)
 		}
 	}
 	return anyChanged
@@ -77,17 +88,21 @@ func (p *Plan) SetAside(live unsafe.Pointer, c Copy) {
 	p.assign(c.Value, live)
 	contents := p.contentsOf(c)
 	for i := range p.refs {
-		p.refs[i].save(live, &contents[i], false)
+		p.refs[i].save(live, &contents[i], false, nil)
 	}
 }
 
 // save brings the content up to date with the slice or map that lies in the value at base, and reports whether the two differed.
-func (r *ref) save(base unsafe.Pointer, c *content, commit bool) (changed bool) {
+// It adds a slice's changed slots to details, unless that is nil.
+func (r *ref) save(base unsafe.Pointer, c *content, commit bool, details *Changes) (changed bool) {
 	if r.isMap() {
 		return r.saveMap(base, c, commit)
 	}
 	live := r.slice(base)
 	if !r.sameItems(live, &c.items) {
+		if details != nil {
+			details.addSlots(live, &c.items, r.elem.size)
+		}
 		items := r.reflected(&c.items)
 		items.SetLen(0)
 		items.Grow(live.len)
@@ -103,7 +118,10 @@ func (r *ref) save(base unsafe.Pointer, c *content, commit bool) (changed bool) 
 	for i := range live.len {
 		inner := r.innerOf(c, i)
 		for j := range inner {
-			innerChanged := r.elem.refs[j].save(r.item(live, i), &inner[j], commit)
+			innerChanged := r.elem.refs[j].save(r.item(live, i), &inner[j], commit, nil)
+			if innerChanged && details != nil {
+				details.slots = append(details.slots, i)
+			}
 			changed = changed || innerChanged
 		}
 	}
@@ -176,46 +194,4 @@ func (s *shape) differs(base unsafe.Pointer, contents []content) bool {
 		}
 	}
 	return false
-}
-
-// Read sets a struct to the carried fields of a copy. The struct shares no memory with anything, and its local fields are zero.
-func (p *Plan) Read(to unsafe.Pointer, c Copy) {
-	p.assign(to, c.Value)
-	p.read(to, p.contentsOf(c))
-}
-
-// read gives a shallow copy of a value slices and maps of its own, filled from the contents, and zeroes its local fields.
-func (s *shape) read(base unsafe.Pointer, contents []content) {
-	s.zeroLocals(base)
-	for i := range s.refs {
-		r := &s.refs[i]
-		c := &contents[i]
-		if r.isMap() {
-			r.readMap(base, c)
-			continue
-		}
-		slice := r.slice(base)
-		*slice = c.items
-		r.reallocate(slice, slice.len)
-		for j := 0; !r.elem.plain() && j < slice.len; j++ {
-			r.elem.read(r.item(slice, j), r.innerOf(c, j))
-		}
-	}
-}
-
-func (r *ref) readMap(base unsafe.Pointer, c *content) {
-	table := r.table(base)
-	if table == nil {
-		return
-	}
-	*r.rows(base) = table.Clone(c.written)
-	if !r.elem.plain() {
-		r.table(base).EachValue(func(value unsafe.Pointer) { r.elem.clone(value, forReading) })
-	}
-}
-
-func (s *shape) zeroLocals(base unsafe.Pointer) {
-	for _, l := range s.locals {
-		reflect.NewAt(l.goType, unsafe.Add(base, l.offset)).Elem().SetZero()
-	}
 }

@@ -104,5 +104,8 @@ func (s *shape) addArray(t reflect.Type, offset uintptr) {
 // plain reports whether assigning a value copies all of it, and nothing that is local.
 func (s *shape) plain() bool { return len(s.refs)+len(s.locals) == 0 }
 
+// New returns a zero struct.
+func (p *Plan) New() unsafe.Pointer { return p.allocate() }
+
 // Flat reports whether the struct has no carried slices or maps, and so needs no Contents.
 func (p *Plan) Flat() bool { return len(p.refs) == 0 }

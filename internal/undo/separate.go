@@ -68,7 +68,7 @@ func (r *ref) separateItems(live *header, c *content) {
 // clone gives each slice and map within a value new memory.
 func (s *shape) clone(base unsafe.Pointer, why purpose) {
 	if why == forReading {
-		s.zeroLocals(base)
+		s.zeroLocals(base, span{size: s.size})
 	}
 	for i := range s.refs {
 		s.refs[i].clone(base, why)

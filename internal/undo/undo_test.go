@@ -72,13 +72,13 @@ func own(t *testing.T, p *pack) *owned {
 }
 
 func (o *owned) commit() (changed [5]bool) {
-	o.plan.Commit(o.live, o.committed, changed[:])
+	o.plan.Commit(o.live, o.committed, changed[:], nil)
 	return changed
 }
 
 func (o *owned) readCommitted() *pack {
 	read := &pack{}
-	o.plan.Read(unsafe.Pointer(read), o.committed)
+	o.plan.Reader(o.committed).Read(unsafe.Pointer(read))
 	return read
 }
 

@@ -5,6 +5,7 @@ package wire
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // Tick is a moment of server time.
@@ -34,6 +35,9 @@ func Nearest(low uint64, bits uint, near int64) int64 {
 func AppendBlob[T []byte | string](b []byte, data T) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(data))), data...)
 }
+
+// BlobSize returns how many bytes AppendBlob writes for data of some length.
+func BlobSize(length int) int { return length + (bits.Len(uint(length|1))+6)/7 }
 
 // AppendBool appends one byte, 1 or 0.
 func AppendBool(b []byte, v bool) []byte {

@@ -27,7 +27,9 @@ type archive struct {
 
 	// changed are the entities that may be left for the next whole checkpoint to encode.
 	changed []*Entity
-	data    []byte
+	// damages is the store's count of damaged rows that resaveIfDamaged has acted on.
+	damages      int
+	data, change []byte
 }
 
 // saves reports whether an entity is one that is saved at all.
@@ -72,7 +74,7 @@ func (a *archive) noteChange(e *Entity) {
 	cutAt := a.saver.WholeAt()
 	isLastRunBeforeCut := e.ranFor > 0 && now <= cutAt && now+wire.Tick(e.interval) > cutAt
 	if isLastRunBeforeCut && !e.cause.Open() {
-		a.saver.Encode(e)
+		a.saver.Encode((*looseEntity)(e))
 	} else if !e.listed {
 		e.listed = true
 		a.changed = append(a.changed, e)
@@ -86,7 +88,7 @@ func (a *archive) AnyChanged() bool { return len(a.changed) > 0 }
 func (a *archive) EncodeChanged() {
 	for _, e := range a.changed {
 		if e.dirty {
-			a.saver.Encode(e)
+			a.saver.Encode((*looseEntity)(e))
 		}
 		e.listed = false
 	}
@@ -98,7 +100,23 @@ func (e *Entity) Needless() bool { return e.life.isOver() }
 
 // AppendRecord implements saving.Member.
 func (e *Entity) AppendRecord(_ *saving.Groups, log []byte) []byte {
-	return e.worker.archive.appendRecord(log, e)
+	log = e.worker.archive.appendRecord(log, e)
+	e.worker.archive.noteSealed(e)
+	return log
+}
+
+// looseEntity is an entity whose record goes in a whole checkpoint, and not in a segment.
+type looseEntity Entity
+
+// Needless implements saving.Member.
+func (loose *looseEntity) Needless() bool { return (*Entity)(loose).Needless() }
+
+// AppendRecord implements saving.Member.
+func (loose *looseEntity) AppendRecord(_ *saving.Groups, log []byte) []byte {
+	e := (*Entity)(loose)
+	log = e.worker.archive.appendRecord(log, e)
+	e.worker.archive.noteLoose(e)
+	return log
 }
 
 func (a *archive) appendRecord(log []byte, e *Entity) []byte {
@@ -107,7 +125,7 @@ func (a *archive) appendRecord(log []byte, e *Entity) []byte {
 	}
 	e.dirty = false
 	e.logged = true
-	a.data = a.recorder.appendEntity(a.data[:0], e)
+	a.data = a.appendData(a.data[:0], e)
 	self := a.mesh.Self
 	r := store.Record{ID: e.id, Generation: e.generation, Tick: a.clock.Tick, Holder: self, Writer: self, Data: a.data}
 	return r.Append(log)

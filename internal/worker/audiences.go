@@ -228,7 +228,7 @@ func (e *Entity) appendSnapshot(b []byte, sudden bool, from wire.Node) []byte {
 		Phase:  uint16(e.phase >> 8),
 		Sudden: sudden,
 		Update: e.update,
-		Fields: e.published,
+		Fields: e.allPublished(),
 	}
 	b = m.Append(b)
 	if e.rare != nil {

@@ -61,7 +61,7 @@ func (a *auditor) audit(e *Entity) {
 	}
 	// What differs may be a local field, which is the game's own affair.
 	was := reflect.New(k.Type)
-	k.plan.Read(was.UnsafePointer(), last)
+	k.plan.Reader(last).Read(was.UnsafePointer())
 	if !bytes.Equal(k.AppendCarried(nil, was.Elem()), e.appendCarried(nil)) {
 		a.faults.RefuseNow("write through a kept pointer", e.blame(errKeptPointer))
 	}

@@ -3,6 +3,8 @@ package worker
 import (
 	"strings"
 	"testing"
+
+	"github.com/throng/throng/internal/worker/peer"
 )
 
 // Each case breaks one invariant, and names words from the error that the worker's check must then give.
@@ -23,9 +25,9 @@ func TestEachPartNoticesItsOwnFaults(t *testing.T) {
 		"not at its place on the wheel":  func(_ *Worker, e *Entity) { e.wheelIndex++ },
 		"the wheel has an entity":        func(_ *Worker, e *Entity) { e.onWheel = 0 },
 		"is out of place":                func(_ *Worker, e *Entity) { e.rare.timers = nil },
-		"a transaction that is over":     func(_ *Worker, e *Entity) { e.rare.lock = &transaction{} },
-		"it is not locked here": func(w *Worker, e *Entity) {
-			w.transactions.waiting = []*transaction{{held: []*Entity{e}}}
+		"a transaction that is over":     func(_ *Worker, e *Entity) { e.rare.claim.turn.Tick = 1 },
+		"out of turn": func(w *Worker, _ *Entity) {
+			w.transactions.waiting = []*transaction{{turn: peer.Turn{Tick: 2}}, {turn: peer.Turn{Tick: 1}}}
 		},
 		"marked as followed":          func(_ *Worker, e *Entity) { e.followed = true },
 		"marked as wanted":            func(_ *Worker, e *Entity) { e.wanted = !e.wanted },

@@ -63,7 +63,7 @@ type Entity struct {
 	sampledAt wire.Tick `travels:"handed"`
 	// update is the last pose that was published.
 	update pose.Update `travels:"handed"`
-	// published has a blob for each published field. In a ghost, it is all the carried fields.
+	// published has a blob for each published field, which is empty for a large one. In a ghost, it is the last whole copy of the carried fields.
 	published []byte `travels:"no"`
 
 	generation wire.Generation `travels:"no"`
@@ -114,7 +114,9 @@ type marks struct {
 	// tilts says that the entity has had a whole rotation, so that rare may hold one.
 	tilts      bool
 	seenAsleep bool
-	dueHooks   dueHooks
+	// isLarge says that rare.large is in use.
+	isLarge  bool
+	dueHooks dueHooks
 	// onWheel is the interval that the entity has on the wheel. 0 is off the wheel.
 	onWheel uint8
 }
@@ -145,14 +147,15 @@ type rare struct {
 	owesKeyframe bool          `travels:"no"`
 	// parting are the gateways that lose sight of the entity in this tick, after its events.
 	parting []*mesh.Link `travels:"no"`
+	large   largeState   `travels:"no"`
 	// oversized says that the entity's fields for clients have grown too large to send.
 	oversized bool `travels:"no"`
 
 	sender  calls.Sender `travels:"no"`
 	placing placing      `travels:"no"`
 	seat    seat         `travels:"no"`
-	// lock is the transaction that holds the entity.
-	lock *transaction `travels:"no"`
+	claim   claim        `travels:"no"`
+	use     use          `travels:"no"`
 	// retried says that some logic of the entity's has been postponed on this worker.
 	retried bool `travels:"no"`
 	// afterRun is the entity's struct after its last run. Only Config.Checks keeps it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/mesh"
 	"github.com/throng/throng/internal/worker/peer"
@@ -50,12 +51,13 @@ func (gs *ghosts) refreshIfStale() {
 
 func (gs *ghosts) refreshCell(c *cell) {
 	for e := range c.all() {
-		gs.refresh(e, false)
+		gs.refresh(e, nil)
 	}
 }
 
 // refresh keeps an entity's ghosts up to date, and notes if the entity may belong on another worker.
-func (gs *ghosts) refresh(e *Entity, fieldsChanged bool) {
+// It is given what has changed in the entity's struct, or nil.
+func (gs *ghosts) refresh(e *Entity, changes *commit) {
 	c := gs.grid.surveyed(e.cell)
 	churn := gs.config.Churn
 	if c.owner != gs.mesh.Self || churn {
@@ -66,7 +68,7 @@ func (gs *ghosts) refresh(e *Entity, fieldsChanged bool) {
 		to = gs.needing(e)
 	}
 	if len(to) > 0 || e.hasGhosts {
-		gs.update(e, to, fieldsChanged)
+		gs.update(e, to, changes)
 	}
 }
 
@@ -117,7 +119,7 @@ func (gs *ghosts) addLingering(e *Entity, to []*mesh.Link) []*mesh.Link {
 }
 
 // update brings an entity's ghosts on some workers up to date, and takes away any others.
-func (gs *ghosts) update(e *Entity, to []*mesh.Link, fieldsChanged bool) {
+func (gs *ghosts) update(e *Entity, to []*mesh.Link, changes *commit) {
 	g := &e.more().ghosting
 	for _, p := range g.on {
 		if !slices.Contains(to, p) {
@@ -127,17 +129,21 @@ func (gs *ghosts) update(e *Entity, to []*mesh.Link, fieldsChanged bool) {
 
 	m := &gs.record
 	always := e.describeGhost(m)
-	encoded := false
+	gs.whole = gs.whole[:0]
 	for _, p := range to {
 		m.Has = always
-		if !slices.Contains(g.on, p) || g.in != e.cell.space {
+		switch {
+		case !slices.Contains(g.on, p) || g.in != e.cell.space:
 			m.Has |= peer.GhostFields | peer.GhostWhole
-		} else if fieldsChanged {
+			m.Fields = gs.wholeFields(e)
+		case changes == nil || changes.carried.Form == delta.Same:
+		// A worker of another build can convert only whole fields.
+		case changes.carried.Form == delta.Partial && p.Other == nil && gs.mesh.HasMet(p):
+			m.Has |= peer.GhostFields | peer.GhostDelta
+			m.Fields = changes.carried.Data
+		default:
 			m.Has |= peer.GhostFields
-		}
-		if m.Has&peer.GhostFields != 0 && !encoded {
-			m.Fields = e.appendCarried(m.Fields[:0])
-			encoded = true
+			m.Fields = gs.wholeFields(e)
 		}
 		if m.Has&^peer.GhostAsleep != 0 {
 			gs.addRareParts(m, e, p)
@@ -147,6 +153,17 @@ func (gs *ghosts) update(e *Entity, to []*mesh.Link, fieldsChanged bool) {
 	g.on = append(g.few[:0], to...)
 	g.in = e.cell.space
 	e.hasGhosts = len(to) > 0
+}
+
+// wholeFields returns all of an entity's carried fields. It encodes them once in each update.
+func (gs *ghosts) wholeFields(e *Entity) []byte {
+	if len(gs.whole) == 0 {
+		gs.whole = e.appendCarried(gs.whole)
+	}
+	if len(gs.whole) >= largeBytes {
+		e.enlarge()
+	}
+	return gs.whole
 }
 
 // describeGhost fills in what every record of the entity's ghost has, and returns which parts those are.

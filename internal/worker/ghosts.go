@@ -3,9 +3,12 @@ package worker
 import (
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
@@ -40,6 +43,7 @@ type ghosts struct {
 	// These buffers save the steady tick from allocating.
 	record  peer.Ghost
 	workers []*mesh.Link
+	whole   []byte
 }
 
 // ghostState is what only a ghost has.
@@ -49,6 +53,9 @@ type ghostState struct {
 	leftAt   wire.Tick
 	// misread says that the ghost has fields that this build cannot read.
 	misread bool
+	// fields is a struct of the ghost's kind, or nil if none has been needed yet. decoded says that it is up to date.
+	fields  unsafe.Pointer
+	decoded bool
 }
 
 // droppedGhost is the memory that a ghost was taken away, which keeps a late record from an earlier worker from bringing it back.
@@ -88,15 +95,46 @@ func (gs *ghosts) takeGhost(from *mesh.Link, m *peer.Ghost) (err error) {
 	g.seenYaw = m.Yaw
 	g.seenAsleep = m.Has&peer.GhostAsleep != 0
 	g.update.Velocity = m.Velocity
-	if m.Has&peer.GhostFields != 0 {
-		fields := m.Fields
-		if from.Other != nil {
-			fields = gs.translate(g, from.Other, m)
-		}
-		g.published = append(g.published[:0], fields...)
-	}
 	gs.place(g, m.Position)
+	if m.Has&peer.GhostFields == 0 {
+		return nil
+	}
+	return gs.takeFields(g, from, m)
+}
+
+// takeFields leaves whole fields as bytes, since most ghosts are never viewed.
+func (gs *ghosts) takeFields(g *Entity, from *mesh.Link, m *peer.Ghost) error {
+	if m.Has&peer.GhostDelta != 0 {
+		r := wire.NewReader(m.Fields)
+		delta.Apply(g.kind.Codec, reflect.NewAt(g.kind.Type, g.ghostFields()).Elem(), delta.Partial, &r)
+		return r.End()
+	}
+	fields := m.Fields
+	if from.Other != nil {
+		fields = gs.translate(g, from.Other, m)
+	}
+	g.published = append(g.published[:0], fields...)
+	if g.rare != nil {
+		g.rare.ghost.decoded = false
+	}
 	return nil
+}
+
+// ghostFields returns a ghost's struct.
+func (e *Entity) ghostFields() unsafe.Pointer {
+	state := &e.more().ghost
+	if state.decoded {
+		return state.fields
+	}
+	if state.fields == nil {
+		state.fields = e.kind.plan.New()
+	}
+	_ = e.kind.ReadCarried(e.published, reflect.NewAt(e.kind.Type, state.fields).Elem()) // another worker of this game encoded the fields
+	state.decoded = true
+	if len(e.published) >= largeBytes {
+		e.published = nil // deltas follow
+	}
+	return state.fields
 }
 
 // replace makes a new ghost from a whole record. It returns nil if this worker knows better, or lacks the ghost's kind.

@@ -83,6 +83,10 @@ func (w *Worker) takeFromPeer(from *mesh.Link, m peer.Record) error {
 		w.transactions.takeBorrow(from, m)
 	case peer.CannotLend:
 		w.transactions.takeCannotLend(from, m)
+	case peer.Invite:
+		w.transactions.takeInvite(m)
+	case peer.NotHere:
+		w.transactions.takeNotHere(from, m)
 
 	case peer.Accepted:
 		w.finder.TakeAccepted(from, m)

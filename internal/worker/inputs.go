@@ -229,13 +229,14 @@ func (in *inputs) appendMasked(b []byte, e *Entity, mask uint64) []byte {
 	gateway := in.roster.Home(e.owner)
 	if gateway == nil || gateway.Other == nil {
 		for i := range e.kind.Fields {
-			value := published.Blob()
+			blob := published.Blob()
 			if mask>>i&1 != 0 {
-				b = append(b, value...)
+				b = append(b, e.publishedField(i, blob)...)
 			}
 		}
 		return b
 	}
+	published = wire.NewReader(e.allPublished())
 	sent := gateway.Other.Speaks.Kinds[e.kind.Index].Sent
 	for i, value := range sent.Values(func(*schema.Type) []byte { return published.Blob() }) {
 		if mask>>i&1 != 0 {

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -68,7 +67,7 @@ func (ls *leavers) isHeldBack(e *Entity) bool {
 		return false
 	}
 	awaitsCall := e.rare.placing.promisedTo == 0 && ls.clock.Tick < e.rare.placing.stayUntil
-	return awaitsCall || e.rare.lock != nil || e.awaitsKey()
+	return awaitsCall || ls.isClaimed(e) || e.awaitsKey()
 }
 
 func (ls *leavers) isFreeToLeave(e *Entity) bool {
@@ -112,11 +111,11 @@ func (ls *leavers) choose() {
 	ls.candidates = slices.DeleteFunc(ls.candidates, ls.decide)
 }
 
-// decideOnCrew says where a crew belongs: with a transaction that wants any of it, or else where its first member does.
+// decideOnCrew says where a crew belongs: with the earliest transaction that wants any of it, or else where its first member does.
 func (ls *leavers) decideOnCrew(c *crew) {
 	c.to = ls.destination(c.members[0])
-	for _, e := range slices.Backward(c.members) {
-		c.to = cmp.Or(ls.promisee(e), c.to)
+	if to, _ := ls.earliestPromise(c.members...); to != nil {
+		c.to = to
 	}
 	c.ready = c.to != nil && c.to.IsOpen()
 	if c.to == nil {

@@ -103,7 +103,7 @@ func (l *lifecycle) install(e *Entity) {
 	if e.isRiding() || e.awaitsKey() {
 		l.noteEffect(e)
 	}
-	l.publisher.updateFields(e, nil)
+	l.publisher.updateFields(e, &commit{})
 }
 
 // catchUp runs what is overdue on an entity that has come or has waited, before it handles anything new.

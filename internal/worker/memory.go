@@ -79,6 +79,9 @@ func (k *Kind) New() *Entity {
 	return e
 }
 
+// IsLocal reports whether an offset in the kind's struct lies within a local field.
+func (k *Kind) IsLocal(offset uintptr) bool { return k.plan.IsLocal(offset) }
+
 // StateOf returns an entity's struct. T must be the struct of its kind.
 func StateOf[T any](e *Entity) *T { return (*T)(e.state()) }
 

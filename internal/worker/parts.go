@@ -36,6 +36,7 @@ func (w *Worker) makeParts() {
 	w.publisher.setUp()
 	w.ghosts.setUp()
 	w.sight.setUp()
+	w.transactions.setUp()
 	w.upgrades.setUp()
 }
 
@@ -91,7 +92,7 @@ func (w *Worker) connectParts() {
 		transactions: &w.transactions,
 	}
 	w.transactions = transactions{
-		archive: &w.archive, builds: w.builds, clock: &w.clock, delivery: &w.delivery, faults: w.faults, finder: w.finder,
+		archive: &w.archive, builds: w.builds, clock: &w.clock, config: &w.config, delivery: &w.delivery, faults: w.faults, finder: w.finder,
 		game: w.game, groups: w.groups, handlers: &w.handlers, leavers: &w.leavers, lifecycle: &w.lifecycle, mesh: w.mesh,
 		population: &w.population, router: w.router, runner: &w.runner, saver: w.saver, world: &w.world,
 	}

@@ -27,6 +27,8 @@ type placing struct {
 	// promisedTo is the worker that the entity is to go to as soon as it is free, or 0.
 	promisedTo  wire.Node
 	promisedFor promise
+	// promisedTurn is that of the transaction which wants the entity. A move for a build takes its turn as a transaction would.
+	promisedTurn peer.Turn
 	// stayUntil keeps the entity here for a call that is on its way.
 	stayUntil wire.Tick
 	// pinnedUntil keeps the entity with this build.
@@ -49,13 +51,41 @@ func (e *Entity) movesForBuild() bool {
 	return e.rare != nil && e.rare.placing.promisedTo != 0 && e.rare.placing.promisedFor == forBuild
 }
 
-// promise has an entity go to a worker, unless it is promised already.
-func (ls *leavers) promise(e *Entity, to *mesh.Link, reason promise) {
-	if p := &e.more().placing; p.promisedTo == 0 {
+// promise has an entity go to a worker, unless it is promised already for an earlier turn.
+func (ls *leavers) promise(e *Entity, to *mesh.Link, reason promise, turn peer.Turn) {
+	if p := &e.more().placing; p.promisedTo == 0 || turn.Precedes(p.promisedTurn) {
 		p.promisedTo = to.Node
 		p.promisedFor = reason
+		p.promisedTurn = turn
 		ls.consider(e)
 	}
+}
+
+// earliestPromise returns the worker with the earliest turn among those that some entities are promised to, or nil.
+func (ls *leavers) earliestPromise(entities ...*Entity) (to *mesh.Link, turn peer.Turn) {
+	for _, e := range entities {
+		if p := ls.promisee(e); p != nil && e.rare.placing.promisedTurn.Precedes(turn) {
+			to = p
+			turn = e.rare.placing.promisedTurn
+		}
+	}
+	return to, turn
+}
+
+// promisedTurn returns the earliest turn for which an entity is to go to another worker, or no turn. A crew moves as one.
+func (ls *leavers) promisedTurn(e *Entity) (turn peer.Turn) {
+	if c := e.crew(); c != nil {
+		_, turn = ls.earliestPromise(c.members...)
+	} else {
+		_, turn = ls.earliestPromise(e)
+	}
+	return turn
+}
+
+// isClaimed reports whether a transaction here wants an entity, and has an earlier turn than any elsewhere.
+func (ls *leavers) isClaimed(e *Entity) bool {
+	turn := e.rare.claim.turn
+	return turn != peer.Turn{} && turn.Precedes(ls.promisedTurn(e))
 }
 
 // promisee returns the worker that an entity has been promised to. If that worker can no longer have the entity, the promise ends.
@@ -71,9 +101,9 @@ func (ls *leavers) promisee(e *Entity) *mesh.Link {
 }
 
 // lend answers a worker whose transaction wants an entity.
-func (ls *leavers) lend(e *Entity, to *mesh.Link) {
+func (ls *leavers) lend(e *Entity, to *mesh.Link, turn peer.Turn) {
 	if ls.canTake(to, e) {
-		ls.promise(e, to, forTransaction)
+		ls.promise(e, to, forTransaction, turn)
 	} else {
 		to.Send(peer.CannotLend{ID: e.id})
 	}
@@ -89,7 +119,7 @@ func (ls *leavers) moveForBuild(e *Entity, suits func(*builds.Other) bool) bool 
 		return false
 	}
 	if ls.clock.Tick >= e.more().placing.stayUntil {
-		ls.promise(e, to, forBuild)
+		ls.promise(e, to, forBuild, peer.Turn{Tick: ls.clock.Tick, Worker: to.Node})
 	}
 	return true
 }

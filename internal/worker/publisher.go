@@ -3,8 +3,10 @@ package worker
 import (
 	"slices"
 
+	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/worker/clock"
 	"github.com/throng/throng/internal/worker/faults"
 	"github.com/throng/throng/internal/worker/mesh"
@@ -32,12 +34,19 @@ type publisher struct {
 	scheduler  *scheduler
 
 	// These buffers save the steady tick from allocating. records has the changes of the entity that is being published.
-	records, fields, value []byte
-	changed                []bool
-	before                 []*mesh.Link
+	records, fields, values, carried []byte
+	changed                          []bool
+	changes                          []delta.Change
+	// latest is the result of the last commit. details has an element for each kind that has had a large entity.
+	latest  commit
+	details []*undo.Changes
+	before  []*mesh.Link
 }
 
-func (p *publisher) setUp() { p.changed = make([]bool, p.game.mostFields) }
+func (p *publisher) setUp() {
+	p.changed = make([]bool, p.game.mostFields)
+	p.details = make([]*undo.Changes, len(p.game.kinds))
+}
 
 // publishAll sends changes first, then events, and then despawns.
 func (p *publisher) publishAll() {
@@ -71,15 +80,15 @@ func (p *publisher) publishAll() {
 
 // endTickOf commits an entity, and publishes it unless nobody may see it yet.
 func (p *publisher) endTickOf(e *Entity) {
-	var changed []bool
+	var c *commit
 	if e.ran {
 		if p.config.Checks {
 			p.auditor.audit(e)
 		}
-		changed = p.commit(e)
+		c = p.commit(e)
 	}
 	if e.life.hasSpawned() && !e.visiting {
-		p.publish(e, changed)
+		p.publish(e, c)
 	}
 	if p.archive.saves(e) && !e.life.isOver() {
 		p.archive.noteChange(e)
@@ -90,18 +99,34 @@ func (p *publisher) endTickOf(e *Entity) {
 	e.ranFor = 0
 }
 
-// commit brings an entity's committed copy up to date. It returns which carried fields may have changed, or nil if none has.
+// commit brings an entity's committed copy up to date. It returns what has changed, or nil if nothing has.
 // The result is valid until the next call.
-func (p *publisher) commit(e *Entity) (changed []bool) {
-	changed = p.changed[:len(e.kind.Carried)]
-	clear(changed)
-	if !e.kind.plan.Commit(e.state(), e.committed(), changed) {
+func (p *publisher) commit(e *Entity) *commit {
+	c := &p.latest
+	*c = commit{changed: p.changed[:len(e.kind.Carried)], carried: delta.Change{Form: delta.Whole}}
+	clear(c.changed)
+	if e.isLarge {
+		c.details = p.detailsFor(e.kind)
+	}
+	if !e.kind.plan.Commit(e.state(), e.committed(), c.changed, c.details) {
 		return nil
 	}
-	if e.carry() != nil {
-		p.followCarry(e, changed)
+	if e.isLarge && (e.hasGhosts || e.savedChanges() != nil) {
+		p.carried, c.carried.Form = delta.Append(p.carried[:0], e.kind.Codec, e.value(), c.details)
+		c.carried.Data = p.carried
+		p.archive.noteCommit(e, c.carried)
 	}
-	return changed
+	if e.carry() != nil {
+		p.followCarry(e, c.changed)
+	}
+	return c
+}
+
+func (p *publisher) detailsFor(k *Kind) *undo.Changes {
+	if p.details[k.Index] == nil {
+		p.details[k.Index] = k.plan.NewChanges()
+	}
+	return p.details[k.Index]
 }
 
 // followCarry keeps what an entity carries for other builds in step with those of its own fields that may have changed.
@@ -118,13 +143,13 @@ func (p *publisher) followCarry(e *Entity, changed []bool) {
 	}
 }
 
-// publish is given which of the entity's carried fields may have changed, or nil if none has.
-func (p *publisher) publish(e *Entity, changed []bool) {
+// publish is given what has changed in the entity's struct, or nil if nothing has.
+func (p *publisher) publish(e *Entity, c *commit) {
 	p.records = p.records[:0]
 	if e.cell == nil {
-		p.updateFields(e, nil)
-	} else if changed != nil {
-		p.updateFields(e, changed)
+		p.updateFields(e, &commit{})
+	} else if c != nil {
+		p.updateFields(e, c)
 	}
 	if e.rateChanged {
 		e.rateChanged = false
@@ -168,7 +193,7 @@ func (p *publisher) publish(e *Entity, changed []bool) {
 		p.scheduler.schedule(e)
 	}
 	if len(p.mesh.Peers) > 0 && !e.life.isOver() {
-		p.ghosts.refresh(e, changed != nil)
+		p.ghosts.refresh(e, c)
 	}
 }
 

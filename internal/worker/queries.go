@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/stream"
@@ -35,6 +36,8 @@ type queries struct {
 
 	// found is a stack of the answers to the queries that are being looped over.
 	found []found
+	// blanks has a struct for each kind whose fields have been read one at a time.
+	blanks []unsafe.Pointer
 }
 
 // found is an entity that a query has found, with the square of its distance.
@@ -68,6 +71,16 @@ func (q *queries) look(id wire.EntityID) *Entity {
 		q.sight.needEntity(id, g != nil)
 	}
 	return g
+}
+
+func (q *queries) blank(k *Kind) unsafe.Pointer {
+	if q.blanks == nil {
+		q.blanks = make([]unsafe.Pointer, len(q.game.kinds))
+	}
+	if q.blanks[k.Index] == nil {
+		q.blanks[k.Index] = k.plan.New()
+	}
+	return q.blanks[k.Index]
 }
 
 // needTrueView follows the viewing of a ghost whose fields this build cannot read. If it can, it has the run repeated on the ghost's build.

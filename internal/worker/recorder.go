@@ -27,8 +27,13 @@ type recorder struct {
 	record record.Entity
 }
 
-// appendEntity appends the fields of an entity's that are tagged as saved, and then the game's carried fields.
+// appendEntity appends an entity's whole record: its head, and then the game's carried fields.
 func (rc *recorder) appendEntity(b []byte, e *Entity) []byte {
+	return e.appendCarried(rc.appendHead(b, e))
+}
+
+// appendHead appends the fields of an entity's that are tagged as saved.
+func (rc *recorder) appendHead(b []byte, e *Entity) []byte {
 	now := rc.clock.Tick
 	rc.record = record.Entity{
 		Fields:       record.Value{Layout: e.kind.Form.Hash()},
@@ -57,7 +62,7 @@ func (rc *recorder) appendEntity(b []byte, e *Entity) []byte {
 	if e.rare != nil {
 		rc.recordRare(e)
 	}
-	return e.appendCarried(rc.record.Append(b))
+	return rc.record.Append(b)
 }
 
 func (rc *recorder) recordRare(e *Entity) {

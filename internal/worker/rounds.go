@@ -62,7 +62,7 @@ func (s *sight) takeWant(from *mesh.Link, m peer.Want) {
 	e, c := s.setWanted(from, m.Subject, m.On)
 	switch {
 	case e != nil && e.cell != nil:
-		s.ghosts.refresh(e, false)
+		s.ghosts.refresh(e, nil)
 	case c != nil:
 		s.ghosts.refreshCell(c)
 	}

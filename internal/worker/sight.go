@@ -155,7 +155,7 @@ func (s *sight) needEntity(id wire.EntityID, hasGhost bool) {
 	if !s.seesAll() {
 		added, met = s.want(wants.Subject{ID: id})
 	}
-	mayBeRestored := !s.mesh.IsSettled() && !s.clock.Stopping()
+	mayBeRestored := !s.mesh.IsSettled() && !s.clock.Halted() // a stop cannot wait for ever
 	if !hasGhost && (!met || mayBeRestored) {
 		s.postpone(added)
 	}

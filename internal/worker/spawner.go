@@ -41,7 +41,7 @@ func (sp *spawner) spawn(e *Entity, spaceName string, at geom.Vec3) (wire.Entity
 		return 0, sp.faults.Refuse("too many entities", fmt.Errorf("spawning a %s: there are already max_entities, %d", k.Name, limit))
 	}
 	sp.population.bind(e)
-	if err := sp.publisher.encodeFields(e, nil); err != nil {
+	if err := sp.publisher.encodeFields(e, &commit{}); err != nil {
 		return 0, sp.faults.Refuse("entity too large", err)
 	}
 

@@ -75,6 +75,7 @@ func (w *Worker) admit(do []func()) error {
 	w.handovers.makeUpAll(arrivals)
 	w.upgrades.runNextStartHook()
 	w.saver.TakeReply()
+	w.archive.resaveIfDamaged()
 	w.recovery.follow()
 	w.finder.AnswerAll()
 	w.router.FlushHere()
@@ -139,6 +140,7 @@ func (w *Worker) keepHouse() {
 	}
 	w.finder.Forget()
 	w.router.ForgetKeys()
+	w.transactions.forgetInvitations()
 	w.sight.forget()
 	w.ghosts.forgetDropped()
 	w.roster.Sweep()

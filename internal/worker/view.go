@@ -2,8 +2,10 @@ package worker
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -19,18 +21,22 @@ func (e *Entity) noteSeen() {
 	}
 }
 
-// CopyState sets one of the kind's structs to the entity's carried fields. The struct shares no memory with the entity.
-func (e *Entity) CopyState(to any) {
-	pointer := reflect.ValueOf(to)
+// SeenFields returns a reader of the entity's carried fields.
+func (e *Entity) SeenFields() undo.Reader {
 	if e.life != ghost {
-		e.kind.plan.Read(pointer.UnsafePointer(), e.committed())
-		return
+		return e.kind.plan.Reader(e.committed())
 	}
 	if e.rare != nil && e.rare.ghost.misread {
 		e.worker.queries.needTrueView(e)
 	}
-	_ = e.kind.ReadCarried(e.published, pointer.Elem()) // another worker of this game encoded the fields
+	return e.kind.plan.StillReader(e.ghostFields())
 }
+
+// CopyState sets one of the kind's structs to the entity's carried fields. The struct shares no memory with the entity.
+func (e *Entity) CopyState(to any) { e.SeenFields().Read(reflect.ValueOf(to).UnsafePointer()) }
+
+// Blank returns a struct of the entity's kind that belongs to no entity. Game code picks a field from it, to say which it wants to read.
+func (e *Entity) Blank() unsafe.Pointer { return e.worker.queries.blank(e.kind) }
 
 // Sampled returns the entity's position.
 func (e *Entity) Sampled() geom.Vec3 { return e.sampled }

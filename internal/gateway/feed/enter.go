@@ -117,7 +117,7 @@ func (l *Lane) writeEnter(f *Feed, i int) {
 	l.message = m.Append(l.message, l.frame.Tick)
 	for n := range e.Fields {
 		if m.Owned || !e.Kind.Fields[n].Owner {
-			l.message = append(l.message, e.Fields[n].Value...)
+			l.message = e.Fields[n].Append(l.message, e.Kind.Fields[n].Type)
 		}
 	}
 	l.writeAbout(f, i, enterPart, l.message)

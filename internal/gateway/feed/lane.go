@@ -41,7 +41,7 @@ type Lane struct {
 
 	// These are buffers.
 	packet               [connection.MaxPacket + 64]byte
-	message              []byte
+	message, change      []byte
 	allowedParts         []byte
 	squares              []stream.Cell
 	cells                []replica.Cell

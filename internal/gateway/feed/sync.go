@@ -144,12 +144,9 @@ func (l *Lane) syncFields(f *Feed, i int) {
 		if field.Version <= version || described.Owner && s.flags&owned == 0 {
 			continue
 		}
-		deltaApplies := field.Delta != nil && field.VersionBefore <= version
-		if deltaApplies && len(field.Delta) < len(field.Value) {
-			l.message = protocol.AppendField(l.message, n, true, field.Delta)
-		} else {
-			l.message = protocol.AppendField(l.message, n, false, field.Value)
-		}
+		var isDelta bool
+		l.change, isDelta = field.AppendSince(l.change[:0], described.Type, version)
+		l.message = protocol.AppendField(l.message, n, isDelta, l.change)
 		l.count(f, i, firstFieldPart+n, 8*(len(l.message)-counted))
 		counted = len(l.message)
 	}

@@ -67,8 +67,14 @@ func (r *Replica) applyToEntity(worker wire.Node, op stream.Op, in *wire.Reader,
 	case stream.OpField:
 		var m stream.Field
 		m.Read(in)
-		if e != nil {
+		switch {
+		case e == nil:
+		case !m.IsDelta:
 			r.setField(worker, at, m.Index, m.Value)
+		default:
+			if err := r.patchField(at, &m); err != nil {
+				in.Fail(err)
+			}
 		}
 	case stream.OpChunk:
 		var m stream.Chunk

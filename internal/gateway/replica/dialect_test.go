@@ -37,7 +37,7 @@ func TestAWorkerOfAnotherBuildIsReadInThisBuildsTerms(t *testing.T) {
 
 	e := s.entity(7)
 	Equal(t, "the kind", e.KindNumber, Walker)
-	Equal(t, "the field that both builds have", string(e.Fields[Name].Value), string(Value("Ada")))
-	Equal(t, "a field that theirs lacks", string(e.Fields[Secret].Value), string(Value("")))
+	Equal(t, "the field that both builds have", string(e.Fields[Name].Append(nil, mood.Type)), string(Value("Ada")))
+	Equal(t, "a field that theirs lacks", string(e.Fields[Secret].Append(nil, mood.Type)), string(Value("")))
 	Equal(t, "the events that were dropped", s.config.Faults["event of another build"], 1)
 }

@@ -18,9 +18,8 @@ func TestAFieldGetsANewVersionOnlyWhenItsValueChanges(t *testing.T) {
 
 	s.from(1, Set(7, Name, "Ada"))
 	s.step("7 at 0: changed")
-	Equal(t, "the value", string(name.Value), string(Value("Ada")))
+	Equal(t, "the value", string(name.Append(nil, s.entity(7).Kind.Fields[Name].Type)), string(Value("Ada")))
 	Equal(t, "the version", name.Version, s.frame.Version)
-	Equal(t, "the version before", name.VersionBefore, first)
 }
 
 func TestARatedFieldIsNewsOnceMoreWhenItStopsChanging(t *testing.T) {

@@ -63,7 +63,9 @@ type Replica struct {
 	changing []Known
 	// uncounted lists the entities whose neighbours have yet to be counted.
 	uncounted []Ref
-	cells     []stream.Cell // a buffer
+	// These are buffers.
+	cells []stream.Cell
+	diff  []byte
 }
 
 // New returns an empty replica.

@@ -17,11 +17,16 @@ type meter struct {
 func (m *meter) measure(work func()) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
+	m.processor(work)
+	runtime.ReadMemStats(&after)
+	m.allocs += after.Mallocs - before.Mallocs
+}
+
+// processor is measure without the allocations, whose counting disturbs a short stretch of work.
+func (m *meter) processor(work func()) {
 	start := cputime.Used()
 	work()
 	m.cpu += cputime.Used() - start
-	runtime.ReadMemStats(&after)
-	m.allocs += after.Mallocs - before.Mallocs
 }
 
 // time adds up work that is too short for the processor's clock, by the wall clock. The work must not wait or spawn goroutines.

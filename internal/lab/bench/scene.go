@@ -71,6 +71,7 @@ func (s *scene) join(link sim.Link) *client.Client {
 	end, err := s.Connect(stream.Identity{}, link)
 	s.fail(err)
 	c := client.New(end)
+	c.SetRedial(func() client.Transport { return end.Redial() })
 	c.OnEnter = s.check
 	c.OnMove = s.check
 	s.clients = append(s.clients, c)

@@ -20,7 +20,9 @@ func (r *run) act(x *Trader, t *throng.Tick, _ Act) {
 	if unlucky(x, t, 23) {
 		x.blunder(&t.World)
 	}
+	peek(x, t)
 	x.Age++
+	x.writeDiary()
 	x.Mood = random.IntN(1000)
 	x.Tale.Length += random.IntN(9)
 	roll := random.IntN(21)

@@ -73,6 +73,9 @@ func (r *run) checkTick() {
 				}
 				accounts[state.Account] = true
 			}
+			if !state.Diary.addsUpTo(state.Age) {
+				r.violate(Durability, "entity %d is %d, and has the diary %v", e.ID(), state.Age, &state.Diary)
+			}
 			if saved := r.saved[throng.ID(e.ID())]; state.Age < saved {
 				r.violate(Durability, "entity %d was reported saved at age %d, and is now %d", e.ID(), saved, state.Age)
 			}

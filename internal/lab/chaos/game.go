@@ -28,6 +28,8 @@ type Trader struct {
 	Words     string               `net:"all"`
 	Mood      int                  `net:"all,rated"`
 	Tale      Tale                 `net:"all,stream=keyframes"`
+	Diary     Diary                `net:"all"`
+	Binding   []byte
 	Standing  throng.Standing
 	Veil      Veil
 	Abilities ability.Book `net:"all,stream"`
@@ -159,9 +161,13 @@ func (r *run) newGame(add func(*throng.Game) (start func(*throng.World))) *thron
 		r.raiseStones(w)
 		// Each trader knows the traders before it, and keeps them as its company for good.
 		var others []throng.ID
-		for range traders {
+		for n := range traders {
 			at := w.Rand().InDisc(fairRadius)
-			id := throng.Spawn(w, at, Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others})
+			trader := Trader{Gold: goldEach, Secret: "secret", Target: at, Others: others}
+			if n%4 == 0 {
+				trader.giveDiary()
+			}
+			id := throng.Spawn(w, at, trader)
 			others = append(others, id)
 		}
 		start(w)

@@ -226,7 +226,7 @@ func (p *player) compare(e *client.Entity, server *worker.Entity) {
 	var got, want Trader
 	server.CopyState(&want)
 	show := func(x *Trader) string {
-		return fmt.Sprint(x.Gold, x.Age, x.Mood, x.Tale.Length, maps.Collect(x.Marks.All()))
+		return fmt.Sprint(x.Gold, x.Age, x.Mood, x.Tale.Length, maps.Collect(x.Marks.All()), &x.Diary)
 	}
 	err := e.Decode(&got)
 	got.Tale.Length = p.tales[e.ID()]

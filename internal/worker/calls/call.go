@@ -68,6 +68,11 @@ func byAge(a, b *Call) int {
 	return cmp.Or(cmp.Compare(a.madeAt, b.madeAt), cmp.Compare(a.order, b.order))
 }
 
+// Turn returns a transaction's place in the order of all transactions, while a worker has it.
+func (c *Call) Turn(on wire.Node) peer.Turn {
+	return peer.Turn{Tick: c.madeAt, Order: c.order, Worker: on}
+}
+
 // Size returns the bytes that the call counts for while it waits.
 func (c *Call) Size() int { return len(c.Message) + overhead }
 

@@ -54,6 +54,9 @@ func (r *Router) TakeGiven(m peer.CallsGiven) error {
 	return err
 }
 
+// GiveTransaction has another worker run a transaction, which must have an entry.
+func (r *Router) GiveTransaction(to *mesh.Link, c *Call) { r.give(to, 0, []*Call{c}) }
+
 // give has another worker answer for some calls.
 func (r *Router) give(to *mesh.Link, sentBy wire.Node, calls []*Call) {
 	for _, c := range calls {

@@ -21,7 +21,7 @@ type Ghost struct {
 	// The rest is there only if Has says so.
 
 	Rotation geom.Quat
-	// Fields are all the entity's carried fields.
+	// Fields are all the entity's carried fields, or with GhostDelta, their change.
 	Fields []byte
 	// Carried is what the entity has from other builds.
 	Carried record.Carried
@@ -32,7 +32,7 @@ type Ghost struct {
 // GhostParts says which parts a Ghost has.
 type GhostParts byte
 
-// The parts of a Ghost. GhostAsleep has no bytes of its own.
+// The parts of a Ghost. GhostAsleep and GhostDelta have no bytes of their own.
 const (
 	GhostAsleep GhostParts = 1 << iota
 	GhostFields
@@ -40,6 +40,7 @@ const (
 	GhostPast
 	GhostRotation
 	GhostCarried
+	GhostDelta
 )
 
 // GhostOrigin is what it takes to make a new ghost. A Ghost with GhostWhole has it.

@@ -124,15 +124,3 @@ func (m Found) Append(b []byte) []byte {
 	b = wire.AppendUvarints(b, m.Round, uint64(m.At), uint64(m.Generation), m.Settled)
 	return wire.AppendVarints(b, m.Tick)
 }
-
-// Borrow asks for an entity that a transaction wants.
-type Borrow struct{ ID wire.EntityID }
-
-// Append implements Record.
-func (m Borrow) Append(b []byte) []byte { return wire.AppendID(append(b, opBorrow), m.ID) }
-
-// CannotLend answers a Borrow from a worker whose build could not read the entity.
-type CannotLend struct{ ID wire.EntityID }
-
-// Append implements Record.
-func (m CannotLend) Append(b []byte) []byte { return wire.AppendID(append(b, opCannotLend), m.ID) }

@@ -55,6 +55,8 @@ const (
 	opClear
 	opOpen
 	opRetired
+	opInvite
+	opNotHere
 )
 
 // Tick begins the records of one of the sender's ticks.
@@ -92,7 +94,11 @@ func (p *Reader) Read(r *wire.Reader) Record {
 	case opFound:
 		return Found{ID: r.EntityID(), Round: r.Uvarint(), At: r.Node(), Generation: r.Generation(), Settled: r.Uvarint(), Tick: r.Tick()}
 	case opBorrow:
-		return Borrow{ID: r.EntityID()}
+		return readBorrow(r)
+	case opInvite:
+		return Invite{ID: r.EntityID(), Weight: r.Uvarint()}
+	case opNotHere:
+		return NotHere{ID: r.EntityID()}
 	case opCannotLend:
 		return CannotLend{ID: r.EntityID()}
 

@@ -51,6 +51,8 @@ var records = map[byte]Record{
 	31: Clear{},
 	32: Open{},
 	33: Retired{},
+	34: Invite{},
+	35: NotHere{},
 }
 
 func typeOf(m Record) reflect.Type { return reflect.Indirect(reflect.ValueOf(m)).Type() }

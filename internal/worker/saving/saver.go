@@ -55,6 +55,9 @@ type Saver struct {
 
 	wholeAt   wire.Tick
 	wantWhole bool
+	// wholesCut and wholesWritten count the whole checkpoints. damages is the store's count of its damaged rows.
+	wholesCut, wholesWritten uint64
+	damages                  int
 
 	state      requestState
 	request    *store.Request
@@ -91,6 +94,15 @@ func NewSaver(gs *Groups, entities Entities, recovery Recovery, layouts Layouts)
 
 // WholeAt returns the tick on which the next whole checkpoint is due.
 func (s *Saver) WholeAt() wire.Tick { return s.wholeAt }
+
+// WholesCut returns how many whole checkpoints have been cut. What Encode is given goes in the next.
+func (s *Saver) WholesCut() uint64 { return s.wholesCut }
+
+// WholesWritten returns how many whole checkpoints are durable.
+func (s *Saver) WholesWritten() uint64 { return s.wholesWritten }
+
+// Damages returns how many rows of its log the store has found damaged, as of its last reply.
+func (s *Saver) Damages() int { return s.damages }
 
 // WantWhole has the next request be a whole checkpoint.
 func (s *Saver) WantWhole() { s.wantWhole = true }
@@ -167,6 +179,7 @@ func (s *Saver) cutWhole() {
 	s.log = s.spareLog
 	s.spareLog = nil
 
+	s.wholesCut++
 	s.wantWhole = false
 	s.wholeAt = s.clock.After(s.clock.Settings.CheckpointInterval)
 	if s.groups.ephemeral {
@@ -211,7 +224,9 @@ func (s *Saver) TakeReply() {
 	s.asked = questions{}
 
 	s.layouts.Learn(reply.Layouts)
+	s.damages = reply.Damages
 	if request.Whole {
+		s.wholesWritten++
 		s.spareLog = request.Log[:0]
 	}
 	s.groups.written()
