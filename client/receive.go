@@ -34,7 +34,7 @@ func (c *Client) receive() error {
 	}
 	if err != nil {
 		if goodbye, ok := errors.AsType[*connection.ClosedError](err); ok {
-			return &DroppedError{goodbye.Reason}
+			return &DroppedError{protocol.ExplainGoodbye(goodbye.Reason)}
 		}
 		return fmt.Errorf("%w: %w", ErrProtocol, err)
 	}

@@ -395,6 +395,10 @@ func TestConformanceTraces(t *testing.T) {
 		},
 		"riding":  {"Boarding mounts that turn, tilt and ride, walking aboard and getting off, on the rough link", rafts(30), 230, "enter rider", sim.Config{Seed: 3}, rough},
 		"looping": {"Riders of mounts that loop the loop at three rolls, on the rough link", gliders(30), 130, "enter rider", sim.Config{Seed: 4}, rough},
+		"deltas": {
+			"Each sort of delta, alone and nested, with lists that grow and shrink and a field that falls behind, on the rough link", pantries(30), 120,
+			"enter field", sim.Config{Seed: 5}, rough,
+		},
 	} {
 		var want trace
 		must(t, json.Unmarshal(golden(t, name+".trace.json", func() any { return trace{c.about, replay(t, record(t, c.game, c.frames, c.config, c.link))} }, `{"at"`), &want))
@@ -412,6 +416,9 @@ func TestConformanceTraces(t *testing.T) {
 		}
 		if strings.Join(slices.Sorted(maps.Keys(sorts)), " ") != c.sorts {
 			t.Errorf("%s has only %v", name, sorts)
+		}
+		if name == "deltas" {
+			expectEachSortOfDelta(t, want.Frames)
 		}
 	}
 }

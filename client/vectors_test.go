@@ -152,7 +152,7 @@ func TestConformanceVectors(t *testing.T) {
 	fresh := func() any {
 		return object{
 			"about":  "A cast's place and way (its direction or its rotation) are rounded to 6 places. A check's bytes are those of the predicted fields.",
-			"values": valueVectors(t), "inputs": inputVectors(), "checks": checkVectors(), "abilities": abilityVectors(t),
+			"values": valueVectors(t), "deltas": deltaVectors(t), "inputs": inputVectors(), "checks": checkVectors(), "abilities": abilityVectors(t),
 		}
 	}
 	var got, want any

@@ -9,9 +9,6 @@ import (
 	"github.com/throng/throng/internal/wire"
 )
 
-// Version is the version of the protocol.
-const Version = 2
-
 const (
 	// MaxValue is the most bytes in an event, a reply, or all of an entity's replicated fields.
 	MaxValue = 256 << 10
@@ -78,7 +75,7 @@ func AppendGateways(b []byte, move bool, urls []string) []byte {
 	return b
 }
 
-// AppendField adds a field to a MsgFields: its whole value, or for a map a delta from its last one. It also
+// AppendField adds a field to a MsgFields: its whole value, or a delta from the one that the client has. It also
 // ends a MsgChunk, in which the flag marks a keyframe.
 func AppendField(b []byte, index int, delta bool, value []byte) []byte {
 	tag := uint64(index) << 1

@@ -14,12 +14,17 @@ func AppendHello(b []byte, resume string) []byte {
 	return wire.AppendBlob(b, resume)
 }
 
-// ReadHello fails unless the client speaks this version.
+// ReadHello fails with a [*VersionError] unless the client speaks this version.
 func ReadHello(r *wire.Reader) (resume string, _ error) {
 	low := r.Uvarint()
 	high := r.Uvarint()
-	if r.Err() == nil && (low > Version || high < Version) {
-		return "", fmt.Errorf("the client speaks protocol versions %d to %d, and this server speaks %d", low, high, Version)
+	switch {
+	case r.Err() != nil:
+		return "", r.Err()
+	case high < Version:
+		return "", &VersionError{Client: high, Server: Version}
+	case low > Version:
+		return "", &VersionError{Client: low, Server: Version}
 	}
 	if r.Len() > 0 {
 		resume = r.Text()
@@ -29,7 +34,7 @@ func ReadHello(r *wire.Reader) (resume string, _ error) {
 
 // Welcome is the server's first message: every figure that both ends must share.
 type Welcome struct {
-	Version int           `json:"version"`
+	Version uint64        `json:"version"`
 	Client  wire.ClientID `json:"client,string"`
 	// Tick is the present tick, and UTC is its time in microseconds since 1970.
 	Tick wire.Tick `json:"tick"`
@@ -61,7 +66,7 @@ func (w *Welcome) Read(r *wire.Reader) error {
 	}
 	switch {
 	case w.Version != Version:
-		return fmt.Errorf("the server speaks protocol version %d, and this client speaks %d", w.Version, Version)
+		return &VersionError{Client: Version, Server: w.Version}
 	case w.Schema == nil, w.TickRate <= 0, w.TickRate > 1000, w.TimeoutMillis <= 0:
 		return fmt.Errorf("the welcome lacks a schema, a tick rate or a timeout")
 	}

@@ -23,6 +23,8 @@ func (t *Table) Receive(now time.Duration, c *Client, data []byte) {
 	err := t.readPacket(now, c, data)
 	if _, saidGoodbye := errors.AsType[*connection.ClosedError](err); saidGoodbye {
 		c.Leave()
+	} else if mismatch, is := errors.AsType[*protocol.VersionError](err); is {
+		c.close("speaks another protocol version", mismatch.Error())
 	} else if err != nil {
 		c.close("broke the protocol", "bad packet: "+err.Error())
 	}

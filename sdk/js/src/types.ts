@@ -75,7 +75,7 @@ export interface EntityOf<Kind extends string, Fields, G extends GameTypes = Gam
   /** The most ticks between its updates while it moves, as the server has promised. */
   readonly gap: number;
   readonly shape: Shape | undefined;
-  /** Those that are only for its owner are missing from another's. */
+  /** Those that are only for its owner are missing from another's. Their values may change in place, so copy what you keep. */
   readonly fields: Readonly<Fields>;
   /** Where to draw it in this frame. The object is reused, so read it in each frame and copy what you keep. */
   readonly pose: Readonly<Pose>;

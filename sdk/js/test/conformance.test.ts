@@ -3,12 +3,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { MODES } from '../src/abilities/messages.js';
 import { GameClient } from '../src/client.js';
-import { type AbilityMessage, AbilityParser, type Entity, type Pose } from '../src/index.js';
+import { type AbilityMessage, AbilityParser, type Entity, type Pose, ProtocolError } from '../src/index.js';
 import { FORWARD, rotate, sub, wrapAngle } from '../src/math.js';
 import { Connection } from '../src/net/connection.js';
 import { Dialler } from '../src/net/dialler.js';
 import type { Transport } from '../src/net/transport.js';
 import { compact, Reader } from '../src/wire/bytes.js';
+import { readChange } from '../src/wire/deltas.js';
 import { checkOf, encodeInputs } from '../src/wire/inputs.js';
 import { type Field, readValue, type Type, ValueWriter } from '../src/wire/values.js';
 import type { Welcome } from '../src/wire/welcome.js';
@@ -101,6 +102,7 @@ interface InputVector {
 
 const vectors = load<{
   values: { bytes: string; text: string; type: Type }[];
+  deltas: { about: string; type: Type; before: string; bytes: string; after?: string }[];
   inputs: { bytes: string; first: number; inputs: InputVector[] }[];
   checks: { bytes: string; check: number; kind_rotation: string; number: number; position: number[]; rotation: number[]; yaw: number }[];
   abilities: { bytes: string; caster: string; newest_tick: number; messages: { place?: number[]; way?: number[] }[] }[];
@@ -119,6 +121,22 @@ test('vectors of values', () => {
     assert.equal(text(value), vector.text);
     const shuffled = value instanceof Map ? new Map([...value].reverse()) : value;
     assert.equal(toHex(new ValueWriter().value(vector.type, shuffled, 'value').finish()), vector.bytes);
+  }
+});
+
+test('vectors of deltas', () => {
+  assert(vectors.deltas.length > 0);
+  for (const { about, type, before, bytes, after } of vectors.deltas) {
+    const fields = { Value: readValue(new Reader(fromHex(before)), type) };
+    const reader = new Reader(fromHex(bytes));
+    const apply = () => readChange(reader, fields, { name: 'Value', type }, true);
+    if (after === undefined) {
+      assert.throws(apply, ProtocolError, about);
+      continue;
+    }
+    assert.equal(apply(), after !== before, about);
+    assert.equal(reader.left, 0, about);
+    assert.equal(toHex(new ValueWriter({ finite: false }).value(type, fields.Value, 'Value').finish()), after, about);
   }
 });
 

@@ -3,6 +3,7 @@ import { Dialler } from '../src/net/dialler.js';
 import { Link } from '../src/net/link.js';
 import type { Transport } from '../src/net/transport.js';
 import { Reader, utf8, Writer } from '../src/wire/bytes.js';
+import { VERSION } from '../src/wire/version.js';
 
 export const fromHex = (hex: string): Uint8Array => new Uint8Array(Buffer.from(hex, 'hex'));
 export const toHex = (bytes: Uint8Array): string => Buffer.from(bytes).toString('hex');
@@ -59,7 +60,16 @@ export class FakeServer implements Transport {
   }
 
   welcome(extra: object = {}): void {
-    const welcome = { version: 1, client: '7', tick: 100, tick_rate: 60, interpolation_ticks: 3, timeout_ms: 600_000, schema, ...extra };
+    const welcome = {
+      version: VERSION,
+      client: '7',
+      tick: 100,
+      tick_rate: 60,
+      interpolation_ticks: 3,
+      timeout_ms: 600_000,
+      schema,
+      ...extra,
+    };
     this.say(message(1).bytes(utf8(JSON.stringify(welcome))));
   }
 

@@ -4,6 +4,7 @@ import { GameClient } from '../src/client.js';
 import { Abilities } from '../src/index.js';
 import { Dialler } from '../src/net/dialler.js';
 import { utf8 } from '../src/wire/bytes.js';
+import { VERSION } from '../src/wire/version.js';
 import { FakeServer, message, turn } from './fake.js';
 
 /** Returns a client whose server shares some JSON. That is given as text, since JSON.stringify cannot write a wide integer. */
@@ -12,7 +13,7 @@ async function clientGiven(t: TestContext, data: string): Promise<GameClient> {
   const dialler = new Dialler(async () => server);
   const connecting = dialler.connect();
   await turn();
-  server.say(message(1).bytes(utf8(`{"version":1,"tick_rate":60,"schema":{"data":${data}}}`)));
+  server.say(message(1).bytes(utf8(`{"version":${VERSION},"tick_rate":60,"schema":{"data":${data}}}`)));
   const client = new GameClient(dialler, await connecting);
   t.after(() => client.close());
   return client;

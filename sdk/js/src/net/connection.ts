@@ -1,7 +1,8 @@
 import { asError, DroppedError } from '../errors.js';
 import type { Conditions, Stats } from '../types.js';
 import { Reader, utf8, Writer } from '../wire/bytes.js';
-import { readWelcome, VERSION, type Welcome } from '../wire/welcome.js';
+import { VERSION } from '../wire/version.js';
+import { readWelcome, type Welcome } from '../wire/welcome.js';
 import { goodbye, Link, type Sink } from './link.js';
 import type { Transport } from './transport.js';
 

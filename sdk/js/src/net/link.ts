@@ -1,5 +1,6 @@
 import { DroppedError, ProtocolError } from '../errors.js';
 import { NO_BYTES, near, Reader, Writer } from '../wire/bytes.js';
+import { explainGoodbye } from '../wire/version.js';
 import { type Chunk, Receiver, Sender } from './channel.js';
 
 const HAS_ACK = 1;
@@ -59,7 +60,7 @@ export class Link {
     if (packet.length > MAX_PACKET) throw new ProtocolError(`a packet of ${packet.length} bytes is too long`);
     const reader = new Reader(packet);
     const flags = reader.u8();
-    if (flags === CLOSES) throw new DroppedError(reader.restAsString());
+    if (flags === CLOSES) throw new DroppedError(explainGoodbye(reader.restAsString()));
     if (flags & CLOSES) throw new ProtocolError(`a packet has the flags ${flags}`);
     const number = near(reader.u16(), 16, this.#newest);
     if (number < 0 || this.#newest - number > 32 || covers(this.#newest, this.#earlier, number)) return;

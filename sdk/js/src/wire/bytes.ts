@@ -11,6 +11,7 @@ const scratch = new DataView(new ArrayBuffer(8));
 const scratchBytes = new Uint8Array(scratch.buffer);
 
 export const utf8 = (text: string): Uint8Array => encoder.encode(text);
+export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 export function compact(n: Integer): Integer {
   return Number.isSafeInteger(Number(n)) ? Number(n) : n;
@@ -120,11 +121,11 @@ export class Reader {
   }
 
   string(): string {
-    return decoder.decode(this.blob());
+    return fromUtf8(this.blob());
   }
 
   restAsString(): string {
-    return decoder.decode(this.rest());
+    return fromUtf8(this.rest());
   }
 
   /** Reads an index, and gives that item. */

@@ -48,17 +48,17 @@ export function readValue(reader: Reader, type: Type): unknown {
     case 'string':
       return reader.string();
     case 'bytes':
-      return reader.blob().slice();
+      return new Uint8Array(reader.blob());
     case 'time':
       return new Date((Number(reader.varint64()) - SECONDS_BEFORE_1970) * 1000 + Math.floor(reader.uvarint() / 1e6));
     case 'array':
-      return Array.from({ length: type.len ?? 0 }, () => readValue(reader, type.elem));
+      return readList(type.len ?? 0, () => readValue(reader, type.elem));
     case 'slice':
-      return Array.from({ length: readCount(reader) }, () => readValue(reader, type.elem));
+      return readList(readCount(reader), () => readValue(reader, type.elem));
     case 'struct':
       return readFields(reader, type.fields ?? []);
     case 'map':
-      return new Map(Array.from({ length: readCount(reader) }, () => [readValue(reader, type.key), readValue(reader, type.elem)]));
+      return new Map(readList(readCount(reader), () => [readValue(reader, type.key), readValue(reader, type.elem)]));
     default:
       throw new ProtocolError(`the type ${JSON.stringify(type)} is unknown`);
   }
@@ -78,18 +78,15 @@ function addAlias(fields: Record<string, unknown>, former: string, name: string)
   Object.defineProperty(fields, former, { get: () => fields[name], set, enumerable: false, configurable: true });
 }
 
-/** Changes `map` in place. */
-export function readMapDelta(reader: Reader, type: Type, map: unknown): void {
-  if (type.sort !== 'map' || !(map instanceof Map)) throw new ProtocolError('a delta is for a field that is not a map');
-  for (let count = readCount(reader); count > 0; count--) {
-    const key = readValue(reader, type.key);
-    if (reader.bool()) map.set(key, readValue(reader, type.elem));
-    else map.delete(key);
-  }
+/** The list grows only by the items that have been read, so a false count allocates nothing. */
+function readList<Item>(count: number, readItem: () => Item): Item[] {
+  const list: Item[] = [];
+  while (list.length < count) list.push(readItem());
+  return list;
 }
 
 // Empty structs take no bytes, so the data's length alone does not bound a count.
-function readCount(reader: Reader): number {
+export function readCount(reader: Reader): number {
   const count = reader.uvarint();
   if (count > 2 ** 20) throw new ProtocolError(`a count of ${count} is too large`);
   return count;

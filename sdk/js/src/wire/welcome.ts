@@ -4,8 +4,7 @@ import type { Shape } from '../types.js';
 import type { Reader } from './bytes.js';
 import { parseExactly } from './json.js';
 import type { Field, Type } from './values.js';
-
-export const VERSION = 1;
+import { describeMismatch, VERSION } from './version.js';
 
 export interface Kind {
   name: string;
@@ -96,7 +95,7 @@ export function readWelcome(reader: Reader): Welcome {
     if (reader.u8() !== 1) throw new Error('another message came first');
     const text = reader.restAsString();
     const json: WelcomeJson = JSON.parse(text);
-    if (json.version !== VERSION) throw new Error(`its version is ${json.version}, not ${VERSION}`);
+    if (json.version !== VERSION) throw new Error(describeMismatch(json.version ?? 0));
     if (!json.tick_rate || json.tick_rate < 0) throw new Error('it has no tick rate');
     return {
       client: BigInt(json.client ?? 0),

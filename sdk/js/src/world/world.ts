@@ -4,7 +4,8 @@ import type { ClientEvents, Stats } from '../types.js';
 import { BitReader } from '../wire/bits.js';
 import { itemAt, Reader } from '../wire/bytes.js';
 import { ORIGIN, readCode, type Update } from '../wire/codes.js';
-import { namesOf, readFields, readMapDelta, readValue, setField } from '../wire/values.js';
+import { readChange } from '../wire/deltas.js';
+import { namesOf, readFields, readValue } from '../wire/values.js';
 import type { Welcome } from '../wire/welcome.js';
 import { Held } from './entity.js';
 import { Track } from './track.js';
@@ -74,10 +75,7 @@ export class World {
     while (reader.left > 0) {
       const key = reader.uvarint();
       const field = itemAt(entity.schema.fields, Math.floor(key / 2), 'field');
-      const { name, type } = field;
-      if (key % 2) readMapDelta(reader, type, entity.fields[name]);
-      else setField(entity.fields, name, readValue(reader, type));
-      changed.push(...namesOf(field));
+      if (readChange(reader, entity.fields, field, key % 2 === 1)) changed.push(...namesOf(field));
     }
     // Only now, so that a listener sees together the fields that changed together.
     for (const name of changed) this.#events.emit('change', entity, name);
