@@ -18,6 +18,8 @@ type Counter struct {
 	// Served has the tick on which each transaction began that it has been in.
 	Served []int64
 	Moves  int
+	// Begun counts the deposits that it has begun.
+	Begun int
 }
 
 // OnAuthorityGained counts the entity's changes of worker.
@@ -36,6 +38,7 @@ func depositGame(t *testing.T) *throng.Game {
 	game := throng.NewGame("bank")
 	throng.Register[Counter](game, throng.Kind{})
 	throng.OnCall(game, func(c *Counter, tick *throng.Tick, m VisitBank) {
+		c.Begun++
 		must(t, tick.Transact(Deposit{From: c.ID(), To: m.Bank, BegunAt: tick.TickNumber()}, c.ID(), m.Bank))
 	})
 	throng.OnTransaction(game, func(tx *throng.Transaction, m Deposit) error {

@@ -76,12 +76,24 @@ func Join(data []byte, additions []Addition) []byte {
 		return data // whoever reads it will say that it is damaged
 	}
 	for _, a := range additions {
+		// A migration may have rewritten the record under a worker of another build, whose deltas would then change the wrong fields.
+		if layoutOf(a.Head) != layoutOf(s.whole) {
+			continue
+		}
 		s.head = a.Head
 		if len(a.Delta) > 0 {
 			s.deltas = append(s.deltas, a.Delta)
 		}
 	}
+	if s.head == nil {
+		return data
+	}
 	return s.append(nil)
+}
+
+func layoutOf(whole []byte) uint64 {
+	r := wire.NewReader(whole)
+	return r.Uint64()
 }
 
 // ParseEntity reads a whole record, or what Join has made. With an error, it still gives what it has read, such as the account.

@@ -48,7 +48,7 @@ type Reply struct {
 	Recovered *Recovered
 	// Layouts are all that the store has, or nil if the worker has had them.
 	Layouts map[uint64][]byte
-	// Damages counts the rows of the log that have ever been found damaged.
+	// Damages rises whenever a row of the log is found damaged, or a migration rewrites records in the log.
 	Damages int
 }
 

@@ -86,6 +86,10 @@ func (r *Rewriter) Apply(rewrites []Rewrite) (made int, err error) {
 			made++
 		}
 		t.appendRecords(log)
+		// A worker that has only been silent must save its large entities whole again, since their bases are gone.
+		if len(log) > 0 {
+			t.world.Damages++
+		}
 		return nil
 	})
 	if err == nil && len(rewrites) > 0 {

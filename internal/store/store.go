@@ -60,7 +60,7 @@ type world struct {
 	TokensKept int `json:"tokens_kept"`
 	// Layouts counts the rows of the layouts' bucket.
 	Layouts int `json:"layouts"`
-	// Damages counts the rows of the log that have been set aside.
+	// Damages counts the rows of the log that have been set aside, and the rewrites of records in it. Either may take an addition's base away.
 	Damages int `json:"damages,omitzero"`
 }
 
