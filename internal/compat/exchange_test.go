@@ -1,17 +1,24 @@
 package compat_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/throng/throng"
 	"github.com/throng/throng/client"
 	"github.com/throng/throng/geom"
+	"github.com/throng/throng/internal/connection"
+	"github.com/throng/throng/internal/protocol"
 	"github.com/throng/throng/throngtest"
 )
 
@@ -69,6 +76,11 @@ func (r *remote) step(packets [][]byte) (answers [][]byte) {
 	return answers
 }
 
+// timeOf adds a nanosecond for each tick, since a sixtieth of a second is rounded down.
+func timeOf(tick int) time.Time {
+	return time.Unix(0, 0).Add(time.Duration(tick)*time.Second/60 + time.Duration(tick))
+}
+
 // play runs today's client through the session. step takes what it sent on a tick, and gives what it gets.
 func play(t *testing.T, step func(tick int, sent [][]byte) [][]byte) {
 	var sent [][]byte
@@ -90,7 +102,7 @@ func play(t *testing.T, step func(tick int, sent [][]byte) [][]byte) {
 		case 80:
 			must(t, c.SetInput(Steer{0}))
 		}
-		must(t, c.Update(time.Unix(0, 0).Add(time.Duration(tick)*time.Second/60+time.Duration(tick))))
+		must(t, c.Update(timeOf(tick)))
 		w.waiting = step(tick, sent)
 		sent = nil
 	}
@@ -112,14 +124,79 @@ func recordExchange(t *testing.T, path string) {
 	writeJSON(t, path, x)
 }
 
-func TestTheLastReleasesPacketsAreUnderstoodBothWays(t *testing.T) {
-	lastRelease(t, "exchange.json", recordExchange, func(t *testing.T, path string) {
-		var x exchange
-		must(t, json.Unmarshal(read(t, path), &x))
-		play(t, func(tick int, _ [][]byte) [][]byte { return x.Down[tick] })
-		r := newRemote(t)
-		play(t, func(tick int, _ [][]byte) [][]byte { return r.step(x.Up[tick]) })
-	})
+func readExchange(t *testing.T, path string) *exchange {
+	var x exchange
+	must(t, json.Unmarshal(read(t, path), &x))
+	return &x
+}
+
+// version returns the protocol version in the recorded welcome.
+func (x *exchange) version(t *testing.T) int {
+	for _, packet := range slices.Concat(x.Down[:]...) {
+		if found := regexp.MustCompile(`\{"version":(\d+),`).FindSubmatch(packet); found != nil {
+			version, err := strconv.Atoi(string(found[1]))
+			must(t, err)
+			return version
+		}
+	}
+	t.Fatal("the exchange has no welcome")
+	return 0
+}
+
+// checkExchange plays a recording of this protocol version both ways. With one of an earlier version, each end must say what to upgrade.
+func checkExchange(t *testing.T, path string) {
+	x := readExchange(t, path)
+	if x.version(t) < protocol.Version {
+		expectOldClientRefused(t, x)
+		expectOldServerRefused(t, x)
+		return
+	}
+	play(t, func(tick int, _ [][]byte) [][]byte { return x.Down[tick] })
+	r := newRemote(t)
+	play(t, func(tick int, _ [][]byte) [][]byte { return r.step(x.Up[tick]) })
+}
+
+// adviceToOldClient is the reason that a client of an earlier version is given.
+func adviceToOldClient(version int) string {
+	return fmt.Sprintf("the client must be upgraded: the client speaks protocol version %d, and the server speaks %d; "+
+		"rebuild it with the newer Throng client, or reload the page", version, protocol.Version)
+}
+
+func expectOldClientRefused(t *testing.T, x *exchange) {
+	r := newRemote(t)
+	var answers [][]byte
+	for _, packets := range x.Up {
+		answers = append(answers, r.step(packets)...)
+	}
+	if len(answers) == 0 {
+		t.Error("the old client got no answer")
+	}
+	goodbye := connection.AppendClose(nil, adviceToOldClient(x.version(t)))
+	for _, answer := range answers {
+		if !bytes.Equal(answer, goodbye) {
+			t.Errorf("the old client got %q, and not %q", answer, goodbye)
+		}
+	}
+	if stats := r.Stats(); stats.Clients != 0 || stats.Faults["client speaks another protocol version"] != 1 {
+		t.Errorf("the server has %d clients, and the faults %v", stats.Clients, stats.Faults)
+	}
+}
+
+func expectOldServerRefused(t *testing.T, x *exchange) {
+	w := &wire{send: func([]byte) {}}
+	c := client.New(w)
+	var err error
+	for tick := 0; tick < exchangeTicks && err == nil; tick++ {
+		err = c.Update(timeOf(tick))
+		w.waiting = x.Down[tick]
+	}
+	if err == nil || !strings.Contains(err.Error(), "the server must be upgraded") {
+		t.Errorf("on the old server, the client ends with %v", err)
+	}
+}
+
+func TestTheLastReleasesPacketsAreUnderstoodOrRefusedWithAdvice(t *testing.T) {
+	lastRelease(t, "exchange.json", recordExchange, checkExchange)
 }
 
 func bundleClient(t *testing.T, path string) {
@@ -130,16 +207,45 @@ func bundleClient(t *testing.T, path string) {
 	}
 }
 
-func TestTheLastReleasesClientPlaysOnThisServer(t *testing.T) {
+func needNode(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil && os.Getenv("REQUIRE_BROWSER") == "" {
 		t.Skip("there is no Node on the PATH")
 	}
-	lastRelease(t, "client.mjs", bundleClient, func(t *testing.T, path string) {
-		node := exec.CommandContext(t.Context(), "node", "--experimental-websocket", path, start(t, newGame(), "").Address())
-		node.Stderr = t.Output()
-		said, err := node.Output()
-		if want := "ada: hello\n77\nShot Thing\nresumed true\nada 77 receipt,épée\n"; err != nil || string(said) != want {
-			t.Errorf("%v; the client said\n%s", err, said)
+}
+
+// checkClient runs a release's built client. The exchange beside it says which protocol version it speaks.
+func checkClient(t *testing.T, path string) {
+	version := readExchange(t, filepath.Join(filepath.Dir(path), "exchange.json")).version(t)
+	address := start(t, newGame(), "").Address()
+	var complaint strings.Builder
+	node := exec.CommandContext(t.Context(), "node", "--experimental-websocket", path, address)
+	node.Stderr = &complaint
+	said, err := node.Output()
+	if version < protocol.Version {
+		// The program dies of the refusal itself. A client that kept trying would die of a timeout, or not at all.
+		refusal := "the server ended the session: " + adviceToOldClient(version)
+		if err == nil || !strings.Contains(complaint.String(), refusal) {
+			t.Errorf("%v; the old client said\n%s%s", err, said, &complaint)
 		}
-	})
+		return
+	}
+	if want := "ada: hello\n77\nShot Thing\nresumed true\nada 77 receipt,épée\n"; err != nil || string(said) != want {
+		t.Errorf("%v; the client said\n%s%s", err, said, &complaint)
+	}
+}
+
+func TestTheLastReleasesClientPlaysOrStopsWithAdvice(t *testing.T) {
+	needNode(t)
+	lastRelease(t, "client.mjs", bundleClient, checkClient)
+}
+
+// While the last release speaks an earlier version, nothing else runs the checks that will bind the next one.
+func TestThisBuildsExchangeAndClientCanBePinned(t *testing.T) {
+	folder := t.TempDir()
+	recordExchange(t, filepath.Join(folder, "exchange.json"))
+	checkExchange(t, filepath.Join(folder, "exchange.json"))
+
+	needNode(t)
+	bundleClient(t, filepath.Join(folder, "client.mjs"))
+	checkClient(t, filepath.Join(folder, "client.mjs"))
 }

@@ -88,9 +88,11 @@ for (let again = true; again; ) {
   const wait = await play().then(
     () => 100,
     (error: unknown) => {
-      // Two pages with one account would replace each other for ever.
-      again = !token;
-      say(`Not connected: ${reasonOf(error)}.${again ? ' Trying again…' : ''}`);
+      const reason = reasonOf(error);
+      const outdated = reason.includes('the client must be upgraded');
+      // Two pages with one account would replace each other for ever, and only a reload mends an outdated page.
+      again = !token && !outdated;
+      say(`Not connected: ${reason}.${again ? ' Trying again…' : ''}`);
       return 1500;
     },
   );
