@@ -160,8 +160,9 @@ func (e *Entity) After(delay time.Duration, message any) Timer {
 // Cancel stops a timer, and reports whether it was still to fire.
 func (e *Entity) Cancel(timer Timer) bool { return e.own().Cancel(uint32(timer)) }
 
-// Emit sends an event to each client that holds the entity. Events arrive once and in order. They come after this tick's changes
-// to fields, unless the client is falling behind. An event may take up to 256 KiB.
+// Emit sends an event to each client that holds the entity. An entity's events arrive once and in order. They come after this
+// tick's changes to fields, unless the client is falling behind. On a full link the events of far entities wait, and those of
+// near ones pass them. An event may take up to 256 KiB. See also [RegisterCosmeticEvent].
 func (e *Entity) Emit(event any) error { return e.own().Emit(event) }
 
 // EmitTo is [Entity.Emit] for one client, such as the entity's owner, if that client holds the entity.

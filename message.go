@@ -76,7 +76,16 @@ func OnCall[T, M any, P Embeds[T]](g *Game, handler func(P, *Tick, M)) {
 
 // RegisterEvent makes E an event, which the server may send to clients.
 func RegisterEvent[E any](g *Game) {
-	worker.DefinitionOf(g).AddMessage(game.Event, reflect.TypeFor[E](), nil, nil, nil)
+	worker.DefinitionOf(g).AddEvent(reflect.TypeFor[E]())
+}
+
+// RegisterCosmeticEvent makes E an event that a client can do without, such as a footstep or a spark. [Entity.Emit] and
+// [Entity.EmitTo] send it only to the holders that are within some metres of the entity. A client whose link is busy
+// never gets it, so it does not come late, and cannot make a client fall behind.
+//
+//	throng.RegisterCosmeticEvent[Footstep](game, 20)
+func RegisterCosmeticEvent[E any](g *Game, metres float64) {
+	worker.DefinitionOf(g).AddCosmeticEvent(reflect.TypeFor[E](), metres)
 }
 
 // CallFailure describes a call, a transaction, a job or an [Entity.TakeKey] that has failed. The sender's [OnFailed] handler

@@ -2,6 +2,7 @@ package game
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
@@ -43,6 +44,8 @@ type Message struct {
 	Form, ReplyForm *evolve.Form
 	// Unbound marks a transaction or a command to a session. Their handlers belong to no kind.
 	Unbound bool
+	// Range is how far a cosmetic event is sent, in metres. It is 0 for any other message.
+	Range float64
 
 	// handlingKinds have handlers for the message, and openKinds take it from any client that holds them.
 	handlingKinds, openKinds []reflect.Type
@@ -146,6 +149,28 @@ func (s *Spec) SetAction(t reflect.Type, action bool) {
 		described.Action = action
 	case described.Action != action:
 		s.Fail(fmt.Errorf("%s is both an input and an action; give each a type of its own", t.Name()))
+	}
+}
+
+// AddEvent registers an ordinary event.
+func (s *Spec) AddEvent(t reflect.Type) { s.addEvent(t, 0) }
+
+// AddCosmeticEvent registers an event that goes only to the holders within some metres, and that may be dropped.
+func (s *Spec) AddCosmeticEvent(t reflect.Type, metres float64) {
+	if metres <= 0 || math.IsNaN(metres) {
+		s.Fail(fmt.Errorf("the cosmetic event %s has a range of %v; give it more than 0 metres, or math.Inf(1) for every holder", t.Name(), metres))
+		return
+	}
+	s.addEvent(t, metres)
+}
+
+func (s *Spec) addEvent(t reflect.Type, metres float64) {
+	if m := s.Message(Event, t); m != nil && m.Range != metres {
+		s.Fail(fmt.Errorf("the event %s is registered in two different ways; keep one call of throng.RegisterEvent or throng.RegisterCosmeticEvent", t.Name()))
+		return
+	}
+	if m := s.Register(Event, t, nil); m != nil {
+		m.Range = metres
 	}
 }
 

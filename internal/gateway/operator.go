@@ -89,7 +89,7 @@ func (g *Gateway) Stats() Stats {
 		if !c.Away() {
 			s.Clients++
 			s.Held += feedOf(c).Held()
-			s.Queued += c.Queued()
+			s.Queued += c.Queued() + feedOf(c).Backlog()
 		}
 	}
 	return s

@@ -3,6 +3,7 @@ package stream
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -173,15 +174,22 @@ type Event struct {
 	Message []byte
 	// Traits, if there are any, are the entity's at the end of the tick that it was making up.
 	Traits []byte
+	// Range is a cosmetic event's, in metres, and is 0 for any other. It travels with the event, so two builds need not agree on it.
+	Range float64
 }
 
 // Append writes the record.
 func (m Event) Append(b []byte) []byte {
-	return wire.AppendBlob(wire.AppendBlob(wire.AppendID(begin(b, OpEvent, m.ID), m.To), m.Message), m.Traits)
+	b = wire.AppendID(begin(b, OpEvent, m.ID), m.To)
+	b = wire.AppendBlob(b, m.Message)
+	b = wire.AppendBlob(b, m.Traits)
+	return binary.AppendUvarint(b, math.Float64bits(m.Range))
 }
 
 // Read reads the record.
-func (m *Event) Read(r *wire.Reader) { *m = Event{ReadID(r), r.ClientID(), r.Blob(), r.Blob()} }
+func (m *Event) Read(r *wire.Reader) {
+	*m = Event{ReadID(r), r.ClientID(), r.Blob(), r.Blob(), math.Float64frombits(r.Uvarint())}
+}
 
 // Handed is a worker's last word on an entity that it has sent to another. That one will follow with a Snapshot.
 type Handed struct {

@@ -2,11 +2,14 @@ package worker
 
 import (
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/faults"
 	"github.com/throng/throng/internal/worker/mesh"
 	"github.com/throng/throng/internal/worker/roster"
 )
@@ -15,6 +18,8 @@ import (
 // the game's events, the results of commands, and the drops of entities that have moved out of a gateway's sight.
 type events struct {
 	audiences *audiences
+	faults    *faults.Log
+	game      *Definition
 	handlers  *handlers
 	mesh      *mesh.Mesh
 	players   *players
@@ -60,7 +65,12 @@ func (ev *events) emit(e *Entity, to *roster.Session, event any) error {
 		return err
 	}
 	ev.runner.mustBeActive()
-	n := notice{entity: e, event: stream.Event{Message: data}}
+	m := ev.game.Message(game.Event, reflect.TypeOf(event))
+	if m.Range > 0 && e == nil {
+		err := fmt.Errorf("%s is a cosmetic event, whose range needs an entity; send it with EmitTo, or register it with throng.RegisterEvent", m.Name)
+		return ev.faults.Refuse("cosmetic event of no entity", err)
+	}
+	n := notice{entity: e, event: stream.Event{Message: data, Range: m.Range}}
 	if e != nil {
 		n.event.ID = e.id
 	}

@@ -122,7 +122,10 @@ func (w *Worker) connectParts() {
 		events: &w.events, faults: w.faults, game: w.game, ghosts: &w.ghosts, grid: &w.grid, inputs: &w.inputs,
 		lifecycle: &w.lifecycle, mesh: w.mesh, past: &w.past, population: &w.population, scheduler: &w.scheduler,
 	}
-	w.events = events{audiences: &w.audiences, handlers: &w.handlers, mesh: w.mesh, players: &w.players, runner: &w.runner}
+	w.events = events{
+		audiences: &w.audiences, faults: w.faults, game: w.game, handlers: &w.handlers, mesh: w.mesh, players: &w.players,
+		runner: &w.runner,
+	}
 	w.streams = streams{
 		audiences: &w.audiences, clock: &w.clock, faults: w.faults, game: w.game, population: &w.population, runner: &w.runner,
 	}

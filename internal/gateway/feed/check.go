@@ -43,6 +43,42 @@ func (f *Feed) Check() error {
 			return fmt.Errorf("ref %d is listed as the client's own, and is not", at)
 		}
 	}
+	return f.checkBacklog()
+}
+
+// checkBacklog follows each line of the backlog.
+func (f *Feed) checkBacklog() error {
+	b := &f.backlog
+	inLines := 0
+	left := 0
+	for i := range b.waiting.All() {
+		line := &b.lines[i]
+		if line.left {
+			left++
+		}
+		if f.free.Has(i) || line.left != (f.slots[i].entity == 0) {
+			return fmt.Errorf("slot %d has events waiting, and neither an entity nor a leave to come", i)
+		}
+		for n := line.first; ; n += int64(b.at(n).toNext) {
+			if e := b.at(n); e.done || int(e.slot) != i || e.toNext == 0 && n != line.last {
+				return fmt.Errorf("the line of slot %d is broken", i)
+			}
+			inLines++
+			if n == line.last {
+				break
+			}
+		}
+	}
+	bytes := 0
+	for _, e := range b.entries[b.head:] {
+		bytes += e.size()
+		if !e.done {
+			inLines--
+		}
+	}
+	if inLines != 0 || left != len(b.leaving) || bytes != b.bytes {
+		return errors.New("the backlog's lines, leaves and bytes do not add up")
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/throng/throng/internal/gateway/gatewaytest"
+	"github.com/throng/throng/internal/gateway/replica"
 	"github.com/throng/throng/internal/stream"
 )
 
@@ -29,6 +30,12 @@ func TestCheckFindsEachBrokenInvariant(t *testing.T) {
 		"baseline that is newer": func(f *Feed) { f.older[1]++ },
 		"the count is 3":         func(f *Feed) { f.count++ },
 		"and 0 are listed":       func(f *Feed) { f.ownSlots = nil },
-		"own, and is not":        func(f *Feed) { f.Gain(f.refs[1]) },
+		"nor a leave to come":    func(f *Feed) { f.backlog.add(&replica.Entity{}, entry{slot: 2}) },
+		"slot 1 is broken": func(f *Feed) {
+			f.backlog.add(&replica.Entity{}, entry{slot: 1})
+			f.backlog.entries[0].done = true
+		},
+		"do not add up":   func(f *Feed) { f.backlog.bytes++ },
+		"own, and is not": func(f *Feed) { f.Gain(f.refs[1]) },
 	})
 }

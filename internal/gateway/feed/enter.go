@@ -15,10 +15,13 @@ func (l *Lane) admitWaiting(f *Feed) {
 	if l.room <= 0 {
 		return
 	}
-	until := f.conn.Written() + l.room/2
-	for len(f.waiting) > 0 && f.conn.Written() <= until {
+	began := f.conn.Written()
+	for len(f.waiting) > 0 {
 		last := len(f.waiting) - 1
 		next := &f.waiting[last]
+		if f.conn.Written()-began > l.share(f, l.entersUrgently(next)) {
+			return
+		}
 		if l.frame.Has(next.Known) && l.eligible(f, next.At).Holding.Holds() {
 			l.enter(f, next.At, &next.Decision)
 		}
@@ -69,6 +72,7 @@ func (l *Lane) enter(f *Feed, at replica.Ref, decision *ranking.Decision) {
 	if drawable := l.enterMount(f, at); !drawable {
 		return
 	}
+	l.finishLeaving(f, l.frame.Places[at].ID)
 	i := f.takeSlot()
 	if i < 0 {
 		l.faults["too many entities held"]++
@@ -88,6 +92,7 @@ func (l *Lane) occupy(f *Feed, i int, at replica.Ref, decision *ranking.Decision
 	p := &l.frame.Places[at]
 	s := &f.slots[i]
 	*s = slot{entity: at, interval: uint16(decision.Interval), flags: justEntered}
+	s.notePin(decision)
 	f.refs[i] = at
 	f.unconfirmed.Add(i)
 	f.older[i] = e.History.Latest().Tick
@@ -148,7 +153,13 @@ func (l *Lane) leave(f *Feed, i int) {
 	if l.frame.IsGone(f.slots[i].entity) {
 		l.sync(f, i) // its last values may say why it went
 	}
+	if putOff := l.putOffLeave(f, i); !putOff {
+		l.writeLeave(f, i)
+	}
+	f.vacate(i)
+}
+
+func (l *Lane) writeLeave(f *Feed, i int) {
 	l.write(f, protocol.Begin(l.message, protocol.MsgLeave, protocol.Slot(i)))
 	f.receipts = append(f.receipts, receipt{written: f.conn.Written(), slot: protocol.Slot(i), leave: true, lastUse: l.frame.Tick})
-	f.vacate(i)
 }

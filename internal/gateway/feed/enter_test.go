@@ -104,3 +104,19 @@ func TestEveryEntityEntersAgainOnANewConnection(t *testing.T) {
 	)
 	Equal(t, "the old feed has an entity", old.OwnsAny(), false)
 }
+
+func TestAClientVisitsOnlyTheEventsOfWhatItHolds(t *testing.T) {
+	for _, strangers := range []wire.EntityID{10, 1000} {
+		s := newScript(t)
+		for id := range strangers {
+			s.apply(s.spawn(10+id, 5000))
+		}
+		s.hold(2, 10)
+		for id := range strangers {
+			s.apply(shout(10+id, "unheard"))
+		}
+		s.apply(shout(2, "first"), shout(avatar, "second"), shout(2, "third"))
+		s.step("event 2 first", "event 1 second", "event 2 third")
+		Equal(t, "the events that were visited", len(s.lane.heard.sorted), 3)
+	}
+}

@@ -21,7 +21,7 @@ type Config struct {
 	Schema *schema.Schema
 	// Filter may be nil.
 	Filter *filter.Filter
-	// Faults counts the claims in clients' inputs that are cut or refused. Lanes do not touch it.
+	// Faults counts the claims in clients' inputs that are cut or refused, and the notices that are dropped. Lanes do not touch it.
 	Faults map[string]uint64
 }
 
@@ -34,7 +34,9 @@ type Feed struct {
 	slotTable
 	turns
 	reliable
-	probes []*Probe
+	backlog backlog
+	hunger  hunger
+	probes  []*Probe
 }
 
 // viewpoint is the part of a feed that comes from its session, and so passes to the next connection.
@@ -101,6 +103,8 @@ func (f *Feed) subscribes(id wire.EntityID) bool {
 // back to a live world.
 func (f *Feed) Suspend() {
 	f.slotTable = slotTable{}
+	f.backlog = backlog{}
+	f.hunger = hunger{}
 	f.waiting = nil
 }
 
@@ -114,7 +118,7 @@ func (f *Feed) TakeOver(old *Feed) {
 
 // SkipUnwelcomed stands in for a lane's Update until the client has been welcomed. What it would have been told is dropped.
 func (f *Feed) SkipUnwelcomed() {
-	f.notices = f.notices[:0]
+	f.forgetNotices()
 	f.reowned = nil
 }
 
@@ -136,6 +140,9 @@ func (f *Feed) AdoptPolicy() {
 
 // Held returns how many entities the client holds.
 func (f *Feed) Held() int { return f.count }
+
+// Backlog returns the bytes of the events that are waiting for room in the reliable channel.
+func (f *Feed) Backlog() int { return f.backlog.bytes }
 
 // Holds reports whether the client holds an entity.
 func (f *Feed) Holds(id wire.EntityID) bool { return f.holds(f.config.Frame.Index[id]) }

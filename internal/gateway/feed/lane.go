@@ -34,6 +34,10 @@ type Lane struct {
 	// room is the bytes that may be queued of the reliable messages that can wait.
 	room       int64
 	fellBehind bool
+	// began is where the reliable channel ended when Update began, and farUntil is how far it may be filled with far events.
+	began, farUntil int64
+	// cosmeticsDropped counts those that the feed has had no room for.
+	cosmeticsDropped int
 	// weight is how many clients this one's poses stand for in the count of traffic.
 	weight int
 	// leaving are the slots that are let go at the end of Update, and reframed those whose space or mount has changed.
@@ -46,6 +50,8 @@ type Lane struct {
 	squares              []stream.Cell
 	cells                []replica.Cell
 	heldCrews            []int
+	named                []replica.Ref
+	heard                eventSet
 	everyTick, todo, odd bitset.Set
 
 	// These wait for the gateway to take them.
@@ -94,6 +100,7 @@ func (l *Lane) Update(f *Feed) (fellBehind bool) {
 	l.leaving = l.leaving[:0]
 	l.room = f.reliableRoom()
 	l.fellBehind = false
+	l.began = f.conn.Written()
 
 	l.dropReowned(f)
 	l.lookFrom(f)

@@ -78,6 +78,7 @@ func (l *Lane) dropReowned(f *Feed) {
 				f.gained = append(f.gained, member)
 			}
 			i := f.slotOf(member)
+			l.flush(f, i)
 			f.slots[i].flags |= hidden
 			l.leave(f, i)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxUndelivered is how far behind a client may fall, in bytes, before it is dropped. Only events can
+	// maxUndelivered is how far behind a client may fall, in bytes, before it is dropped. Its backlog counts too. Only events can
 	// take it there: values are merged and enters wait.
 	maxUndelivered = 2 << 20
 	// clockDrift is how wrong a client's idea of a tick's time may become.
@@ -21,6 +21,8 @@ const (
 // reliable is what waits for a client's reliable channel, and what the channel has said of the time.
 type reliable struct {
 	notices []notice
+	// cosmeticNotices is how many of those are cosmetic events.
+	cosmeticNotices int
 	// advice is the newest correction and the newest pace that are yet to be sent.
 	advice [2][]byte
 	// toldTick is the tick that the client takes reliable messages to belong to.
@@ -40,15 +42,34 @@ func (f *Feed) Advise(message []byte) {
 
 // reliableRoom returns the bytes that may be queued of things that can wait. Keeping that queue short is what
 // lets a newer value replace an older one.
-func (f *Feed) reliableRoom() int64 {
-	const ahead = 50 * time.Millisecond
-	queue := max(connection.MaxPacket, int(float64(f.conn.Rate())*ahead.Seconds()))
-	return int64(queue - f.conn.Unsent())
+func (f *Feed) reliableRoom() int64 { return int64(f.queueLimit() - f.conn.Unsent()) }
+
+// queueLimit returns the bytes that the client's link carries in 50 ms, or between two sends if that is longer. A backlog
+// keeps the queue full, and all that is urgent waits behind the queue, so it is then half as long.
+func (f *Feed) queueLimit() int {
+	ahead := 50 * time.Millisecond
+	if !f.backlog.isEmpty() {
+		ahead /= 2
+	}
+	ahead = max(ahead, time.Second/time.Duration(f.config.Policy.SendRate()))
+	return max(connection.MaxPacket, int(float64(f.conn.Rate())*ahead.Seconds()))
+}
+
+// tooFarBehind reports whether the client must be dropped.
+func (f *Feed) tooFarBehind() bool { return f.conn.Undelivered()+f.backlog.bytes > maxUndelivered }
+
+// share returns the bytes that changes, or enters, may take in this Step. Those that are not urgent give way to a backlog,
+// since they cost nothing while they wait, and a backlog that grows gets the client dropped.
+func (l *Lane) share(f *Feed, urgent bool) int64 {
+	if urgent || f.backlog.isEmpty() {
+		return l.room / 2
+	}
+	return l.room / 8
 }
 
 // write queues a reliable message, as part of the present tick.
 func (l *Lane) write(f *Feed, message []byte) {
-	if f.conn.Undelivered() > maxUndelivered {
+	if f.tooFarBehind() {
 		l.fellBehind = true
 		return
 	}
@@ -83,7 +104,10 @@ func (l *Lane) catchUp(f *Feed) {
 	if len(f.ownSlots) > 0 {
 		l.sync(f, f.ownSlots[0])
 	}
-	until := f.conn.Written() + l.room/2
+	if !f.backlog.isEmpty() {
+		l.syncUrgent(f)
+	}
+	until := f.conn.Written() + l.share(f, false)
 	for f.conn.Written() <= until {
 		i := f.dirty.Next(f.nextDirty)
 		if i < 0 {
@@ -94,6 +118,22 @@ func (l *Lane) catchUp(f *Feed) {
 		}
 		l.sync(f, i)
 		f.nextDirty = i + 1
+	}
+}
+
+// syncUrgent sends the changes of urgent entities, in turn, since the others' turns come round slowly behind a backlog.
+func (l *Lane) syncUrgent(f *Feed) {
+	until := f.conn.Written() + l.share(f, true)
+	for _, span := range [...][2]int{{f.nextUrgent, len(f.slots)}, {0, f.nextUrgent}} {
+		for i := f.dirty.Next(span[0]); i >= 0 && i < span[1]; i = f.dirty.Next(i + 1) {
+			if f.conn.Written() > until {
+				f.nextUrgent = i
+				return
+			}
+			if l.isUrgent(f, i) {
+				l.sync(f, i)
+			}
+		}
 	}
 }
 

@@ -44,6 +44,7 @@ func (l *Lane) Send(f *Feed, to Sender, nextInput protocol.InputNumber, ackInput
 		l.totals.Bytes += uint64(len(packet))
 		l.totals.Packets++
 	}
+	l.countStarved(f)
 	return sentAny
 }
 

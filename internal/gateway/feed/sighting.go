@@ -22,9 +22,9 @@ type drawing struct {
 // BoundClaims fills in the parts of an input that say what its client saw: the entities that its action names and that the
 // client does not hold, the time that the client was drawing, and where it drew its targets.
 func (f *Feed) BoundClaims(out *stream.Frame, in *protocol.Input) {
-	for id := range idsIn(in.Action) {
-		if at := f.config.Frame.Index[id]; at != 0 && !f.holds(at) {
-			out.Unheld = append(out.Unheld, id)
+	for at := range f.config.Frame.NamedIn(in.Action) {
+		if !f.holds(at) {
+			out.Unheld = append(out.Unheld, f.config.Frame.Entities[at].ID)
 		}
 	}
 	if !in.HasView {

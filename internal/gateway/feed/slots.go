@@ -28,8 +28,9 @@ type slotTable struct {
 	unconfirmed, sentUnconfirmed bitset.Set
 	free                         bitset.Set // slots that can be given again
 	// receipts are the enters and leaves that the client is not yet known to have, in order.
-	receipts  []receipt
-	nextDirty int
+	receipts []receipt
+	// nextDirty and nextUrgent are where the turns of the dirty slots go on from.
+	nextDirty, nextUrgent int
 }
 
 // slot is what each tick needs of a held entity. It is 8 bytes, for there are very many.
@@ -54,6 +55,8 @@ const (
 	hidden
 	// unwanted says that the entity is held only as long as another of its crew is wanted.
 	unwanted
+	// pinnedByGame says that the game's filter, or a subscription, pinned the entity when it was last weighed.
+	pinnedByGame
 )
 
 // detail is the rest of a slot. Most of it is what the client has been told of the entity.

@@ -1,6 +1,9 @@
 package feed
 
-import "github.com/throng/throng/internal/schema"
+import (
+	"github.com/throng/throng/internal/schema"
+	"github.com/throng/throng/internal/wire"
+)
 
 // The parts of a kind's traffic. Its fields follow these, and then its streams.
 const (
@@ -62,13 +65,18 @@ func (l *Lane) SetWeight(clients int) { l.weight = clients }
 
 // count notes bits that have gone to a client, for one part of the entity in a slot.
 func (l *Lane) count(f *Feed, slot, part, bits int) {
+	e := l.frame.Entities[f.slots[slot].entity]
+	l.countEntity(f, e.ID, e.KindNumber, part, bits)
+}
+
+// countEntity is count for an entity that may have left its slot.
+func (l *Lane) countEntity(f *Feed, id wire.EntityID, kind, part, bits int) {
 	weight := 1
 	if part == posePart {
 		weight = l.weight
 	}
-	e := l.frame.Entities[f.slots[slot].entity]
-	l.traffic[e.KindNumber][part] += uint64(bits * weight)
+	l.traffic[kind][part] += uint64(bits * weight)
 	for _, p := range f.probes {
-		p.bits[e.ID] += bits
+		p.bits[id] += bits
 	}
 }

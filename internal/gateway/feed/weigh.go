@@ -176,6 +176,7 @@ func (l *Lane) keep(f *Feed, i int, d *ranking.Decision) {
 		s.flags |= beyond
 		f.details[i].beyondSince = l.frame.Tick
 	}
+	s.notePin(d)
 	f.engaged.Put(i, d.Pace.Engaged())
 	f.setInterval(i, d.Interval)
 }

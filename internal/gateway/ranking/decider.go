@@ -94,6 +94,9 @@ func (d *Decider) Admit(v *Viewer, c *Candidate) {
 	c.Score = d.score(v, c)
 }
 
+// Pins reports whether a candidate is in the viewer's party, is its target or has attacked it.
+func (v *Viewer) Pins(c *Candidate) bool { return v.pin(c).Pinned() }
+
 func (v *Viewer) pin(c *Candidate) Holding {
 	switch {
 	case v.Party != 0 && c.Party == v.Party:

@@ -1,9 +1,6 @@
 package replica
 
 import (
-	"bytes"
-	"errors"
-
 	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -95,35 +92,5 @@ func (r *Replica) applyToEntity(worker wire.Node, op stream.Op, in *wire.Reader,
 		}
 	default:
 		r.readEvent(worker, in, at)
-	}
-}
-
-func (r *Replica) readEvent(worker wire.Node, in *wire.Reader, at Ref) {
-	var m stream.Event
-	m.Read(in)
-	if len(m.Traits) > 0 && r.config.Filter == nil {
-		in.Fail(errors.New("an event has traits, and the game has no filter"))
-		return
-	}
-	if at == 0 && m.ID != 0 {
-		return
-	}
-	if known := r.translateEvent(worker, &m); !known {
-		return
-	}
-	if m.ID == 0 {
-		r.config.Listener.Notice(m.To, m.Message)
-	}
-	if at == 0 {
-		return
-	}
-	event := Event{Entity: at, Traits: r.frame.Entities[at].Traits, Message: bytes.Clone(m.Message)}
-	if len(m.Traits) > 0 {
-		event.Traits = r.config.Filter.Decode(m.Traits)
-	}
-	if m.To == 0 {
-		r.frame.Events = append(r.frame.Events, event)
-	} else {
-		r.config.Listener.Event(m.To, event)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Check returns an error if the replica's slices, index, cells, news or stays disagree. It takes a pass over every entity.
 func (r *Replica) Check() error {
-	for _, check := range [...]func() error{r.checkIndex, r.checkCells, r.checkNews, r.checkStays} {
+	for _, check := range [...]func() error{r.checkIndex, r.checkCells, r.checkNews, r.checkEvents, r.checkStays} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -95,6 +95,14 @@ func (r *Replica) checkNews() error {
 	if withNews != len(f.WithNews) || toRedecide != len(f.ToRedecide) {
 		return fmt.Errorf("%d entities have news and %d need a decision, but the lists have %d and %d",
 			withNews, toRedecide, len(f.WithNews), len(f.ToRedecide))
+	}
+	return nil
+}
+
+func (r *Replica) checkEvents() error {
+	f := &r.frame
+	if f.Emitters.Count() > len(f.Events) {
+		return errors.New("an entity is among the emitters, and has no event")
 	}
 	return nil
 }

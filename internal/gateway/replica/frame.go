@@ -71,7 +71,10 @@ type Frame struct {
 	// AnyNews is WithNews as a set, and OnlyMoved is those whose only news is Moved. Prepare makes both.
 	AnyNews, OnlyMoved bitset.Set
 	// Events are those for every holder of their entities, in the order in which the game made them.
-	Events []Event
+	Events []*Event
+	// Emitters is the entities that have any of those, and firstEvent has the index of each one's first, by Ref. Prepare makes both.
+	Emitters   bitset.Set
+	firstEvent []int32
 
 	// Crews says who rides what. A crew is an entity that rides nothing, and then all that it carries, each after its own
 	// mount. Crewed is the entities that are in any crew. Prepare makes both.
@@ -134,14 +137,6 @@ type Entity struct {
 
 	cell   Cell
 	member int // its index among the cell's members; −1 for none
-}
-
-// Event is something that an entity has emitted.
-type Event struct {
-	Entity Ref
-	// Traits are the entity's when it emitted the event.
-	Traits  any
-	Message []byte
 }
 
 // IsGone reports whether an entity will be removed at the end of the Step.

@@ -44,8 +44,6 @@ func (r *Replica) forgetNews() {
 		}
 		f.News[at] = 0
 	}
-	clear(f.Events)
 	f.WithNews = f.WithNews[:0]
 	f.ToRedecide = f.ToRedecide[:0]
-	f.Events = f.Events[:0]
 }

@@ -100,12 +100,14 @@ func (r *Replica) Prepare(step uint64) {
 	r.fitRanges(step)
 	r.markSettled()
 	r.sortNews()
+	r.fileEvents()
 }
 
 // EndStep forgets the news and removes the entities that are gone, which every client must have let go of. That may let
 // a waiting stay start, and so make news for the next Step.
 func (r *Replica) EndStep() {
 	r.forgetNews()
+	r.forgetEvents()
 	r.startAllStays()
 }
 

@@ -44,6 +44,8 @@ var cliffScenes = []cliffScene{
 	{name: "house", run: houseCliffs},
 	{name: "resume", run: resumeCliff},
 	{name: "slot", run: slotCliff},
+	{name: "chatter", run: chatterCliff},
+	{name: "flood", run: floodCliffs},
 	{name: "auction", run: auctionCliffs},
 }
 

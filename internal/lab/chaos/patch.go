@@ -57,7 +57,7 @@ func (r *run) addPatch(game *throng.Game) (start func(*throng.World)) {
 	})
 	throng.Migrate(game, func(old struct{ Silver int32 }, x *Idol) { x.Copper += int64(old.Silver) * copperPerCoin })
 	throng.MigrateMessage(game, func(old struct{ Silver int32 }, m *Toll) { m.Copper += int64(old.Silver) * copperPerCoin })
-	throng.RegisterEvent[Chime](game)
+	throng.RegisterCosmeticEvent[Chime](game, 20)
 	throng.OnCommand(game, func(x *Trader, _ *throng.Tick, w Wish) error {
 		r.noteRan(w.Token)
 		r.wishes++
