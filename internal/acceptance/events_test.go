@@ -182,9 +182,9 @@ func TestEventsKeepTheirPromisesWhateverEntitiesDoOnAFullLink(t *testing.T) {
 	game.Settings().ClientBandwidth = 128
 	w := throngtest.New(t, game)
 	c, _ := play(w, "", throngtest.Link{Delay: 30 * time.Millisecond, Loss: 0.05})
-	// heard is the last event of each entity that the client holds, and gone the last that each emitted before it despawned.
+	// heard is the last event of each entity that the client holds, and farewells those with which each despawned or left its sight.
 	heard := map[throng.ID]int{}
-	gone := map[throng.ID]int{}
+	farewells := map[throng.ID][]int{}
 	c.OnEvent = func(event client.Event) {
 		var shout Shout
 		must(t, event.Decode(&shout))
@@ -195,8 +195,8 @@ func TestEventsKeepTheirPromisesWhateverEntitiesDoOnAFullLink(t *testing.T) {
 		same(t, "the entity that is named is known", shout.About == 0 || c.Entity(shout.About) != nil, true)
 	}
 	c.OnLeave = func(e *client.Entity) {
-		if last, despawned := gone[e.ID()]; despawned && heard[e.ID()] != 0 {
-			same(t, "the last event before the leave", heard[e.ID()], last)
+		if last := heard[e.ID()]; last != 0 && !slices.Contains(farewells[e.ID()], last) {
+			t.Errorf("an entity left after event %d, and its farewells are %v", last, farewells[e.ID()])
 		}
 		delete(heard, e.ID())
 	}
@@ -211,11 +211,12 @@ func TestEventsKeepTheirPromisesWhateverEntitiesDoOnAFullLink(t *testing.T) {
 			return
 		case roll < 2 && x.Position().X < 120:
 			shout.About = throng.Spawn(tick, place, Thing{logic: act})
-			gone[x.ID()] = shout.N
+			farewells[x.ID()] = append(farewells[x.ID()], shout.N)
 			x.Despawn()
 		case roll < 4:
 			x.Teleport(place)
 		case roll < 5:
+			farewells[x.ID()] = append(farewells[x.ID()], shout.N)
 			x.Teleport(at(150))
 		case roll < 6:
 			x.Count++
