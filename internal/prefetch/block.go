@@ -8,3 +8,8 @@ import "unsafe"
 //
 //go:noescape
 func Block(start unsafe.Pointer)
+
+// Line starts to fetch one cache line.
+//
+//go:noescape
+func Line(start unsafe.Pointer)

@@ -12,3 +12,9 @@ TEXT ·Block(SB), NOSPLIT, $0-8
 	PREFETCHT0 384(AX)
 	PREFETCHT0 448(AX)
 	RET
+
+// func Line(start unsafe.Pointer)
+TEXT ·Line(SB), NOSPLIT, $0-8
+	MOVQ start+0(FP), AX
+	PREFETCHT0 0(AX)
+	RET

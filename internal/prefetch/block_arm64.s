@@ -12,3 +12,9 @@ TEXT ·Block(SB), NOSPLIT, $0-8
 	PRFM 384(R0), PLDL1KEEP
 	PRFM 448(R0), PLDL1KEEP
 	RET
+
+// func Line(start unsafe.Pointer)
+TEXT ·Line(SB), NOSPLIT, $0-8
+	MOVD start+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	RET

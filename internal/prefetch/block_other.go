@@ -6,3 +6,6 @@ import "unsafe"
 
 // Block does nothing on this processor.
 func Block(unsafe.Pointer) {}
+
+// Line does nothing on this processor.
+func Line(unsafe.Pointer) {}

@@ -102,6 +102,12 @@ func (c *cell) holds(p *geom.Vec3) bool {
 	return p.X >= c.minX && p.X < c.minX+stream.CellSize && p.Z >= c.minZ && p.Z < c.minZ+stream.CellSize
 }
 
+// holdsWithin reports whether a point is in the cell, and further than a margin from each of its edges.
+func (c *cell) holdsWithin(p *geom.Vec3, margin float64) bool {
+	const half = stream.CellSize / 2
+	return math.Abs(p.X-c.minX-half) < half-margin && math.Abs(p.Z-c.minZ-half) < half-margin
+}
+
 func (c *cell) listOf(e *Entity) *[]*Entity {
 	if e.life == ghost {
 		return &c.ghosts[e.kind.Index]

@@ -29,6 +29,7 @@ func TestEachPartNoticesItsOwnFaults(t *testing.T) {
 		"out of turn": func(w *Worker, _ *Entity) {
 			w.transactions.waiting = []*transaction{{turn: peer.Turn{Tick: 2}}, {turn: peer.Turn{Tick: 1}}}
 		},
+		"left unapplied":              func(w *Worker, _ *Entity) { w.ghosts.moves = make([]ghostMove, 1) },
 		"marked as followed":          func(_ *Worker, e *Entity) { e.followed = true },
 		"marked as wanted":            func(_ *Worker, e *Entity) { e.wanted = !e.wanted },
 		"listed as paused":            func(w *Worker, e *Entity) { w.panics.paused[e.id] = e },

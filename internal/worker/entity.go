@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/evolve"
@@ -181,6 +182,15 @@ func (e *Entity) more() *rare {
 		e.rare = &rare{}
 	}
 	return e.rare
+}
+
+// dropRareIfEmpty gives back the memory of a rare part that holds nothing. Otherwise each entity that had ever crossed a seam would take three times the room.
+// It must not be called while game code is running.
+func (e *Entity) dropRareIfEmpty() {
+	marksPointToIt := e.tilts || e.crewed || e.isLarge || e.faltered
+	if !marksPointToIt && reflect.ValueOf(e.rare).Elem().IsZero() {
+		e.rare = nil
+	}
 }
 
 // edit returns the entity's rare part, for the running code to change. Undoing the run puts ownRare back.

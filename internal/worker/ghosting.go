@@ -76,9 +76,11 @@ func (gs *ghosts) refresh(e *Entity, changes *commit) {
 func (gs *ghosts) needing(e *Entity) []*mesh.Link {
 	to := append(gs.workers[:0], e.cell.wantedBy...)
 	band := gs.grid.band()
-	for _, s := range e.cell.seams {
-		if s.at.DistanceSquared(e.sampled) <= band*band {
-			to = mesh.Union(to, s.owner)
+	if !e.cell.holdsWithin(&e.sampled, band) {
+		for _, s := range e.cell.seams {
+			if s.at.DistanceSquared(e.sampled) <= band*band {
+				to = mesh.Union(to, s.owner)
+			}
 		}
 	}
 	if e.wanted {
@@ -153,6 +155,10 @@ func (gs *ghosts) update(e *Entity, to []*mesh.Link, changes *commit) {
 	g.on = append(g.few[:0], to...)
 	g.in = e.cell.space
 	e.hasGhosts = len(to) > 0
+	if !e.hasGhosts {
+		*g = ghosting{}
+		e.dropRareIfEmpty()
+	}
 }
 
 // wholeFields returns all of an entity's carried fields. It encodes them once in each update.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/delta"
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/schema"
-	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/builds"
 	"github.com/throng/throng/internal/worker/clock"
@@ -36,6 +36,8 @@ type ghosts struct {
 	population *population
 	sight      *sight
 
+	// moves are the records that have been read in this tick and have yet to be applied. Most records say no more than these do.
+	moves   []ghostMove
 	dropped map[wire.EntityID]droppedGhost
 	strays  []strayGhost
 	// stale says that the seams have moved since every entity was last looked at.
@@ -44,6 +46,17 @@ type ghosts struct {
 	record  peer.Ghost
 	workers []*mesh.Link
 	whole   []byte
+}
+
+// ghostMove is what every record of a ghost has.
+type ghostMove struct {
+	id       wire.EntityID
+	from     wire.Node
+	asleep   bool
+	position geom.Vec3
+	yaw      float64
+	velocity [3]int32
+	ghost    *Entity
 }
 
 // ghostState is what only a ghost has.
@@ -77,29 +90,61 @@ func (e *Entity) JustLeft() bool {
 
 // takeGhost keeps to the newest generation, since the old worker's records and the new worker's come in either order.
 func (gs *ghosts) takeGhost(from *mesh.Link, m *peer.Ghost) (err error) {
+	move := ghostMove{id: m.ID, from: from.Node, asleep: m.Has&peer.GhostAsleep != 0, position: m.Position, yaw: m.Yaw, velocity: m.Velocity}
+	if m.Has&^peer.GhostAsleep == 0 {
+		gs.moves = append(gs.moves, move)
+		return nil
+	}
+	gs.applyMoves()
 	g := gs.population.ghost(m.ID)
 	if m.Has&peer.GhostWhole != 0 {
 		g, err = gs.replace(from, m)
 	}
-	if g == nil || g.holder != from.Node || g.isInTransit() {
+	if !g.listensTo(from.Node) {
 		return err
 	}
 	if m.Has&peer.GhostPast != 0 {
 		gs.past.recordAll(g, m.Past)
 	}
+	gs.move(g, &move)
 	if m.Has&peer.GhostRotation != 0 {
 		g.more().seenRotation = m.Rotation
-	} else if g.rare != nil {
-		g.rare.seenRotation = geom.Quat{}
+		g.tilts = true
 	}
-	g.seenYaw = m.Yaw
-	g.seenAsleep = m.Has&peer.GhostAsleep != 0
-	g.update.Velocity = m.Velocity
-	gs.place(g, m.Position)
 	if m.Has&peer.GhostFields == 0 {
 		return nil
 	}
 	return gs.takeFields(g, from, m)
+}
+
+// listensTo reports whether a ghost, which may be nil, takes a worker's word on its entity.
+func (e *Entity) listensTo(worker wire.Node) bool {
+	return e != nil && e.holder == worker && !e.isInTransit()
+}
+
+// applyMoves must come before anything else is done to any ghost. It finds all the ghosts before it touches any,
+// so that the processor waits for their memory at the same time.
+func (gs *ghosts) applyMoves() {
+	for i := range gs.moves {
+		gs.moves[i].ghost = gs.population.ghost(gs.moves[i].id)
+		prefetch.Block(unsafe.Pointer(gs.moves[i].ghost))
+	}
+	for i := range gs.moves {
+		if m := &gs.moves[i]; m.ghost.listensTo(m.from) {
+			gs.move(m.ghost, m)
+		}
+	}
+	gs.moves = emptied(gs.moves)
+}
+
+func (gs *ghosts) move(g *Entity, m *ghostMove) {
+	if g.tilts {
+		g.rare.seenRotation = geom.Quat{}
+	}
+	g.seenYaw = m.yaw
+	g.seenAsleep = m.asleep
+	g.update.Velocity = m.velocity
+	gs.place(g, m.position)
 }
 
 // takeFields leaves whole fields as bytes, since most ghosts are never viewed.
@@ -214,7 +259,7 @@ func (gs *ghosts) add(id wire.EntityID, k *Kind, generation wire.Generation, hol
 func (gs *ghosts) place(g *Entity, at geom.Vec3) {
 	g.position = at
 	g.sampled = at
-	if g.cell == nil || g.cell.at != stream.CellAt(at) {
+	if g.cell == nil || !g.cell.holds(&at) {
 		gs.grid.file(g)
 	}
 }
@@ -235,6 +280,7 @@ func (gs *ghosts) leaveBehind(e *Entity, to wire.Node) {
 	g.space = e.space
 	g.seenYaw = e.seenYaw
 	g.seenAsleep = e.seenAsleep
+	g.tilts = e.tilts
 	g.update = e.update
 	g.published = e.appendCarried(nil)
 	g.rare = &rare{
@@ -248,6 +294,7 @@ func (gs *ghosts) leaveBehind(e *Entity, to wire.Node) {
 }
 
 func (gs *ghosts) takeUnghost(m peer.Unghost) {
+	gs.applyMoves()
 	if gs.knowsNewer(m.ID, m.Generation) {
 		return
 	}
@@ -299,6 +346,9 @@ func (gs *ghosts) loseWorkers() {
 
 // check requires that each ghost is in a cell, and has a live worker to take it away.
 func (gs *ghosts) check() error {
+	if len(gs.moves) > 0 {
+		return errors.New("a ghost's move has been left unapplied")
+	}
 	for g := range gs.population.allGhosts() {
 		if g.life != ghost || g.cell == nil || gs.mesh.View.Gone(g.holder) {
 			return g.blame(errors.New("its ghost is in no cell, or belongs to a worker that is gone"))

@@ -2,9 +2,11 @@ package worker
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/undo"
 	"github.com/throng/throng/internal/worker/clock"
@@ -51,7 +53,9 @@ func (p *publisher) setUp() {
 // publishAll sends changes first, then events, and then despawns.
 func (p *publisher) publishAll() {
 	var ended, watched []*Entity
-	for _, e := range p.population.touchedSoFar() {
+	touched := p.population.touchedSoFar()
+	for i, e := range touched {
+		fetchAheadOf(touched, i)
 		if e.life == handedOver {
 			continue
 		}
@@ -75,6 +79,18 @@ func (p *publisher) publishAll() {
 	}
 	for _, e := range watched {
 		p.lifecycle.wakeForWatcher(e)
+	}
+}
+
+// fetchAheadOf asks for the memory of the entities that will soon be published. Where the list of an entity's ghosts is
+// can be read only once the entity has come, so that is asked for in a second stage.
+func fetchAheadOf(entities []*Entity, i int) {
+	if i+2*fetchAhead >= len(entities) {
+		return
+	}
+	prefetch.Block(unsafe.Pointer(entities[i+2*fetchAhead]))
+	if e := entities[i+fetchAhead]; e.hasGhosts {
+		prefetch.Line(unsafe.Pointer(&e.rare.ghosting))
 	}
 }
 

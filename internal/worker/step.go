@@ -63,6 +63,7 @@ func (w *Worker) ingest() error {
 	w.mesh.BeginGateways()
 	w.router.BeginTick()
 	err := mesh.ReadAll(w.mesh.Peers, w.readFromPeer)
+	w.ghosts.applyMoves()
 	w.sight.tallyRounds()
 	w.ghosts.refreshIfStale()
 	return err
