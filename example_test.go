@@ -31,3 +31,32 @@ func ExampleMap() {
 	// gold 30
 	// rope 1
 }
+
+type Merchant struct {
+	throng.Entity
+	Gold   int
+	Prices throng.Map[string, int]
+}
+
+type Thief struct {
+	throng.Entity
+	Mark throng.ID
+}
+
+// A thief sizes up the merchants nearby, and copies none of their price lists.
+func ExampleRead() {
+	game := throng.NewGame("market")
+	throng.Register[Merchant](game, throng.Kind{})
+	throng.Register[Thief](game, throng.Kind{})
+	throng.OnTick(game, func(thief *Thief, t *throng.Tick) {
+		for view := range throng.Near[Merchant](t, thief.Position(), 10) {
+			gold := throng.Read(view, func(m *Merchant) *int { return &m.Gold })
+			_, sellsRope := throng.ReadKey(view, func(m *Merchant) *throng.Map[string, int] { return &m.Prices }, "rope")
+			if gold > 100 && sellsRope {
+				thief.Mark = view.ID()
+			}
+		}
+	})
+	fmt.Println(game.Check())
+	// Output: <nil>
+}

@@ -11,22 +11,25 @@ import (
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/faults"
 	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
 )
 
 // crew is an entity that rides nothing, and after it all that it carries, each after its own mount. A crew is on one worker, is
 // known to the same gateways, and is handed over in one tick.
 type crew struct {
 	members []*Entity
-	// to is where the crew belongs, if that is not here, and ready says that it can go in this tick. The leavers set both.
+	// The leavers set the rest. to is where the crew belongs, if that is not here, and ready says that it can go in this tick.
 	to    *mesh.Link
 	ready bool
+	// promisedTurn is the earliest turn for which any member is promised to another worker.
+	promisedTurn peer.Turn
 }
 
 // seat is an entity's place in a crew.
 type seat struct {
 	crew *crew
-	// depth is how many mounts are under the entity.
-	depth int
+	// depth is how many mounts are under the entity, and height how many riders are stacked on it.
+	depth, height int
 	// listed says that the entity is among the riders.
 	listed bool
 	// known are the gateways that know the entity, while it is crewed.
@@ -97,24 +100,10 @@ func (cs *crews) checkMount(e *Entity, id wire.EntityID, mount *Entity) error {
 		}
 		under = cs.population.get(under.Mount())
 	}
-	if depth+cs.height(e) > pose.MaxDepth {
+	if depth+e.more().seat.height > pose.MaxDepth {
 		return decline(fmt.Errorf("riders can be stacked only %d deep", pose.MaxDepth))
 	}
 	return nil
-}
-
-// height returns how many riders are stacked on an entity, as of the last tick.
-func (cs *crews) height(e *Entity) (most int) {
-	for _, rider := range cs.riders {
-		under := cs.population.get(rider.Mount())
-		for n := 1; under != nil && n <= pose.MaxDepth; n++ {
-			if under == e {
-				most = max(most, n)
-			}
-			under = cs.population.get(under.Mount())
-		}
-	}
-	return most
 }
 
 // depth returns how many mounts are under an entity, or −1 if its own mount is not here or it is in a ring.
@@ -156,6 +145,7 @@ func (cs *crews) carryRiders() {
 	cs.sortRiders()
 	for _, e := range cs.crewed {
 		e.rare.seat.crew = nil
+		e.rare.seat.height = 0
 	}
 	cs.list = cs.list[:0]
 	for _, e := range cs.riders {
@@ -165,6 +155,10 @@ func (cs *crews) carryRiders() {
 		}
 		cs.enlist(e, mount.rare.seat.crew)
 		cs.carry(e, mount)
+	}
+	for _, e := range slices.Backward(cs.riders) {
+		under := &cs.population.get(e.Mount()).rare.seat
+		under.height = max(under.height, e.rare.seat.height+1)
 	}
 }
 

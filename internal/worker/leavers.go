@@ -7,6 +7,7 @@ import (
 	"github.com/throng/throng/internal/worker/calls"
 	"github.com/throng/throng/internal/worker/clock"
 	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/peer"
 	"github.com/throng/throng/internal/worker/saving"
 	"github.com/throng/throng/internal/worker/search"
 )
@@ -114,8 +115,12 @@ func (ls *leavers) choose() {
 // decideOnCrew says where a crew belongs: with the earliest transaction that wants any of it, or else where its first member does.
 func (ls *leavers) decideOnCrew(c *crew) {
 	c.to = ls.destination(c.members[0])
-	if to, _ := ls.earliestPromise(c.members...); to != nil {
-		c.to = to
+	c.promisedTurn = peer.Turn{}
+	for _, e := range c.members {
+		if to := ls.promisee(e); to != nil && e.rare.placing.promisedTurn.Precedes(c.promisedTurn) {
+			c.to = to
+			c.promisedTurn = e.rare.placing.promisedTurn
+		}
 	}
 	c.ready = c.to != nil && c.to.IsOpen()
 	if c.to == nil {

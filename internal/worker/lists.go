@@ -11,9 +11,12 @@ func emptied[T any](list []T) []T {
 	return slices.Delete(list, 0, len(list))
 }
 
-// without takes an element out of a list, in place, and keeps the order of the rest.
+// without takes an element out of a list that has it once at most, in place, and keeps the order of the rest.
 func without[T comparable](list []T, element T) []T {
-	return slices.DeleteFunc(list, func(other T) bool { return other == element })
+	if i := slices.Index(list, element); i >= 0 {
+		return slices.Delete(list, i, i+1)
+	}
+	return list
 }
 
 // swapOut removes the i-th entity of a list by moving the last into its place, and returns the one that it has moved.

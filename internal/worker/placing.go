@@ -61,23 +61,13 @@ func (ls *leavers) promise(e *Entity, to *mesh.Link, reason promise, turn peer.T
 	}
 }
 
-// earliestPromise returns the worker with the earliest turn among those that some entities are promised to, or nil.
-func (ls *leavers) earliestPromise(entities ...*Entity) (to *mesh.Link, turn peer.Turn) {
-	for _, e := range entities {
-		if p := ls.promisee(e); p != nil && e.rare.placing.promisedTurn.Precedes(turn) {
-			to = p
-			turn = e.rare.placing.promisedTurn
-		}
-	}
-	return to, turn
-}
-
 // promisedTurn returns the earliest turn for which an entity is to go to another worker, or no turn. A crew moves as one.
 func (ls *leavers) promisedTurn(e *Entity) (turn peer.Turn) {
-	if c := e.crew(); c != nil {
-		_, turn = ls.earliestPromise(c.members...)
-	} else {
-		_, turn = ls.earliestPromise(e)
+	if ls.promisee(e) != nil {
+		turn = e.rare.placing.promisedTurn
+	}
+	if c := e.crew(); c != nil && c.promisedTurn.Precedes(turn) {
+		return c.promisedTurn
 	}
 	return turn
 }

@@ -113,7 +113,7 @@ func (p *players) avatar(client wire.ClientID) wire.EntityID {
 func (p *players) takeUnspawned(client wire.ClientID) bool {
 	j := p.runner.written()
 	refused := slices.Contains(j.unspawned, client)
-	j.unspawned = without(j.unspawned, client)
+	j.unspawned = slices.DeleteFunc(j.unspawned, func(other wire.ClientID) bool { return other == client })
 	return refused && p.avatar(client) == 0
 }
 

@@ -61,10 +61,10 @@ func (q *queries) look(id wire.EntityID) *Entity {
 		}
 		return e
 	}
-	for _, e := range q.runner.written().spawned {
-		if e.id == id {
-			return e
-		}
+	// A run's spawns have rising ids.
+	spawned := q.runner.written().spawned
+	if i, found := slices.BinarySearchFunc(spawned, id, func(e *Entity, id wire.EntityID) int { return cmp.Compare(e.id, id) }); found {
+		return spawned[i]
 	}
 	g := q.population.ghost(id)
 	if id != 0 && (g != nil || !q.ghosts.hasDespawned(id)) {

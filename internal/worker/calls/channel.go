@@ -17,8 +17,10 @@ import (
 type channel struct {
 	pair pair
 	// to is the target's id. For a key, it is 0 until the store has said which entity has the key.
-	to     wire.EntityID
-	state  channelState
+	to    wire.EntityID
+	state channelState
+	// place is the channel's among those of its sender, if the sender is here.
+	place  int
 	target targetState
 
 	// queued are the calls that wait here, oldest first. sent is the batch that is out, with its worker and its number.
@@ -130,6 +132,22 @@ func (ch *channel) check() error {
 // Sender is what an entity keeps for the router: its channels. The zero value has none.
 type Sender struct{ channels []*channel }
 
+func (s *Sender) add(ch *channel) {
+	ch.place = len(s.channels)
+	s.channels = append(s.channels, ch)
+}
+
+// remove does nothing if the channel was made before the entity last came to this worker.
+func (s *Sender) remove(ch *channel) {
+	last := len(s.channels) - 1
+	if ch.place > last || s.channels[ch.place] != ch {
+		return
+	}
+	s.channels[last].place = ch.place
+	s.channels[ch.place] = s.channels[last]
+	s.channels = slices.Delete(s.channels, last, last+1)
+}
+
 // AwaitsAnswer reports whether the entity must stay on this worker for the sake of its calls.
 func (s *Sender) AwaitsAnswer() bool {
 	return slices.ContainsFunc(s.channels, func(ch *channel) bool { return ch.hasCallsAway() || ch.missed && ch.queued != nil })
@@ -144,7 +162,7 @@ func (r *Router) channelFor(c *Call) *channel {
 	r.byPair[pair] = ch
 	r.channels = append(r.channels, ch)
 	if sender := r.world.Sender(c.From); sender != nil {
-		sender.channels = append(sender.channels, ch)
+		sender.add(ch)
 	}
 	return ch
 }
@@ -162,7 +180,7 @@ func (r *Router) channelsFrom(sender wire.EntityID) (channels []*channel) {
 func (r *Router) unlist(ch *channel) {
 	delete(r.byPair, ch.pair)
 	if sender := r.world.Sender(ch.pair.from); sender != nil {
-		sender.channels = slices.DeleteFunc(sender.channels, func(other *channel) bool { return other == ch })
+		sender.remove(ch)
 	}
 }
 

@@ -36,7 +36,10 @@ func (r *Router) AwaitsRecall(sender wire.EntityID) bool { return r.recalls.awai
 
 // Recall comes before the first call that an entity makes after it has been stored. It gets back the calls that the entity left on a worker.
 func (r *Router) Recall(id wire.EntityID, sender *Sender, leftOn wire.Node) {
-	sender.channels = r.channelsFrom(id)
+	sender.channels = nil
+	for _, ch := range r.channelsFrom(id) {
+		sender.add(ch)
+	}
 	if holder := r.mesh.Peer(leftOn); holder != nil {
 		r.recalls.awaited[id] = leftOn
 		holder.Send(peer.Recall{Sender: id})
