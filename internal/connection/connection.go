@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unsafe"
 
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/wire"
 )
 
@@ -88,6 +90,12 @@ func New(config Config, now time.Duration) *Conn {
 		lastSent:  now - KeepAlive,
 		lastHeard: now,
 	}
+}
+
+// Prefetch asks the processor for the two ends of the struct, which have what every tick reads.
+func (c *Conn) Prefetch() {
+	prefetch.Block(unsafe.Pointer(c))
+	prefetch.Block(unsafe.Pointer(&c.flights.oldest))
 }
 
 // Update moves time on: it gives up on overdue packets and earns the right to send.

@@ -2,11 +2,13 @@ package gateway
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/throng/throng/internal/connection"
 	"github.com/throng/throng/internal/gateway/feed"
 	"github.com/throng/throng/internal/gateway/outbox"
 	"github.com/throng/throng/internal/gateway/session"
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/stream"
 )
 
@@ -61,6 +63,7 @@ func (ls *lanes) serveShare(n int) {
 	share := ls.clients[from:to]
 	sampled := sampledClient(ls.step, len(share))
 	for i, c := range share {
+		prefetchNext(share[i+1:])
 		if i == sampled {
 			lane.SetWeight(len(share))
 		} else {
@@ -68,6 +71,16 @@ func (ls *lanes) serveShare(n int) {
 		}
 		ls.serveClient(lane, c)
 	}
+}
+
+// prefetchNext asks for the memory of the clients that are served next. Each stage reads only what an earlier one has fetched.
+func prefetchNext(next []*Client) {
+	if len(next) < 3 {
+		return
+	}
+	prefetch.Block(unsafe.Pointer(next[2]))
+	feedOf(next[1]).PrefetchSelf()
+	feedOf(next[0]).PrefetchParts()
 }
 
 // sampledClient returns which of some clients stands for them all in a Step's count of traffic. It is scrambled, so as to

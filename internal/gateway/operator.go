@@ -65,7 +65,7 @@ func (g *Gateway) SetSettings(s *settings.Settings) error {
 	if err := g.policy.Set(s); err != nil {
 		return err
 	}
-	g.replica.ResetRanges()
+	g.replica.AdoptSettings()
 	g.lanes.adoptPolicy(g.sessions.Clients())
 	return nil
 }

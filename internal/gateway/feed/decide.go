@@ -20,7 +20,7 @@ import (
 const (
 	// eagerSteps is for how many Steps a displaced client is decided on in full, so that its new cells can arrive.
 	eagerSteps = 4
-	// manyToRedecide is the number of spawns, teleports and the like beyond which a full decision is cheaper.
+	// manyToRedecide is the number of spawns, teleports and the like near a client beyond which a full decision is cheaper.
 	manyToRedecide = 512
 )
 
@@ -38,9 +38,12 @@ type deciding struct {
 	// candidates await ranking, and pairs says which entity each is.
 	candidates []ranking.Candidate
 	pairs      []pair
-	// weighed lists the entities that decideChanged has dealt with, and isWeighed is the same as a set.
+	// weighed lists the entities that weighOnce has dealt with, and isWeighed is the same as a set.
 	weighed   []replica.Ref
 	isWeighed bitset.Set
+
+	changes
+	search
 }
 
 // entrant is an entity that is waiting to enter.
@@ -75,13 +78,15 @@ func (l *Lane) decide(f *Feed) {
 	if f.displaced {
 		f.eagerStepsLeft = eagerSteps
 	}
+	l.listChanges(f)
 	heldChanged := l.spendReserve(f)
 	if l.fullDecisionDue(f) {
 		f.nextFullDecision = f.nextTurn(l.frame.Tick, l.settings)
 		f.eagerStepsLeft = max(0, f.eagerStepsLeft-1)
 		l.decideInFull(f)
 		l.chooseCells(f)
-	} else if standingChanged || len(l.frame.ToRedecide) > 0 {
+		f.decided = lastDecision{foci: append(f.decided.foci[:0], f.foci...), tick: l.frame.Tick}
+	} else if standingChanged || l.changeCount() > 0 || !l.frame.Passing.IsEmpty() {
 		l.decideChanged(f, standingChanged, heldChanged)
 	}
 	f.displaced = false
@@ -95,9 +100,8 @@ func (l *Lane) decide(f *Feed) {
 // its short list. It reports whether there are any.
 func (l *Lane) spendReserve(f *Feed) bool {
 	before := f.reserve
-	for i := 0; i < len(l.frame.ToRedecide) && f.reserve >= 0; i++ {
-		at := l.frame.ToRedecide[i]
-		if f.holds(at) && l.decider.Ranks(int(l.frame.Places[at].Class)) {
+	for _, at := range l.changedHeld {
+		if l.decider.Ranks(int(l.frame.Places[at].Class)) {
 			f.reserve--
 		}
 	}
@@ -107,13 +111,14 @@ func (l *Lane) spendReserve(f *Feed) bool {
 func (l *Lane) fullDecisionDue(f *Feed) bool {
 	scheduled := f.eagerStepsLeft > 0 || l.frame.Tick >= f.nextFullDecision
 	avatarChanged := l.frame.News[l.avatar]&replica.Redecide != 0
-	tooMuchChanged := f.reserve < 0 || len(l.frame.ToRedecide) > manyToRedecide
-	return scheduled || avatarChanged || tooMuchChanged
+	tooMuchChanged := f.reserve < 0 || l.tooManyChanges()
+	return scheduled || avatarChanged || tooMuchChanged || l.hasOutrunDecision(f)
 }
 
-// decideInFull weighs every entity that the client holds, is near or subscribes to.
+// decideInFull weighs every entity that the client holds or subscribes to, and all that it could come to hold.
 func (l *Lane) decideInFull(f *Feed) {
 	f.waiting = f.waiting[:0]
+	l.decider.Begin()
 	l.weighHeld(f)
 	l.cells = l.appendCells(l.cells[:0], f, l.radius)
 	for _, cell := range l.cells {
@@ -121,12 +126,14 @@ func (l *Lane) decideInFull(f *Feed) {
 	}
 	for _, id := range f.subscriptions {
 		if at := l.frame.Index[id]; at != 0 && !f.holds(at) {
-			l.weigh(f, unheld(at))
+			l.weighOnce(f, at)
 		}
 	}
+	passedOver := l.searchRanked(f)
 	leftSomeOut := l.rank(f)
+	l.forgetWeighed()
 	f.reserve = math.MaxInt
-	if leftSomeOut {
+	if leftSomeOut || passedOver {
 		f.reserve = ranking.RunnersUp
 	}
 	f.bars = f.bars[:0]
@@ -180,9 +187,14 @@ func (l *Lane) weighOthers(f *Feed, members []replica.Ref) {
 // decideChanged weighs the entities that must be decided on at once, and the client's new pins. Any that are ranked are ranked
 // against its short list alone, so that one spawn or death in a crowd does not cost every client a full decision.
 func (l *Lane) decideChanged(f *Feed, standingChanged, heldChanged bool) {
-	for _, at := range l.frame.ToRedecide {
+	l.decider.Begin()
+	for _, at := range l.changedHeld {
 		l.weighOnce(f, at)
 	}
+	for _, at := range l.changedOthers {
+		l.weighOnce(f, at)
+	}
+	l.weighPassing(f)
 	if standingChanged {
 		l.weighOnce(f, l.frame.Index[wire.EntityID(l.viewer.Target)])
 		for _, id := range l.viewer.Attackers {
@@ -192,6 +204,10 @@ func (l *Lane) decideChanged(f *Feed, standingChanged, heldChanged bool) {
 	if standingChanged || heldChanged || l.anyClearsBar(f) {
 		l.rankShortlist(f)
 	}
+	l.forgetWeighed()
+}
+
+func (l *Lane) forgetWeighed() {
 	for _, at := range l.weighed {
 		l.isWeighed.Remove(int(at))
 	}

@@ -25,6 +25,8 @@ type Focus struct {
 type interest struct {
 	// foci are the game's points and the avatar's position, as of this Step.
 	foci []Focus
+	// avatarAt is where the avatar was last found, which saves looking it up in each Step.
+	avatarAt replica.Ref
 	// lastStanding is the avatar's standing when the client was last decided on.
 	lastStanding stream.Standing
 
@@ -33,6 +35,7 @@ type interest struct {
 	// eagerStepsLeft is for how many more Steps it is decided on in full, while its new cells arrive.
 	eagerStepsLeft   int
 	nextFullDecision wire.Tick
+	decided          lastDecision
 
 	gained   []replica.Ref // those of its own entities that have yet to enter
 	reowned  []replica.Ref // those that it has been given by another owner, or has lost to one
@@ -84,7 +87,10 @@ func (f *Feed) distance(p *replica.Place) float64 {
 
 // lookFrom readies the lane to decide for a client.
 func (l *Lane) lookFrom(f *Feed) {
-	l.avatar = l.frame.Index[f.avatar]
+	if f.avatar == 0 || !l.frame.Has(replica.Known{At: f.avatarAt, ID: f.avatar}) {
+		f.avatarAt = l.frame.Index[f.avatar]
+	}
+	l.avatar = f.avatarAt
 	l.standing = stream.Standing{}
 	f.foci = append(f.foci[:0], f.points...)
 	if l.avatar != 0 {
@@ -125,20 +131,27 @@ func (l *Lane) chooseCells(f *Feed) {
 	}
 	f.wanted = slices.Grow(f.wanted[:0], usualCells)
 	f.wanted = l.appendCells(f.wanted, f, radius+margin)
+	f.wanted = l.appendCellsAhead(f.wanted, f, radius+margin)
 	f.wantedChanged = !slices.Equal(f.wanted, f.watched)
 }
 
 // appendCells appends, once each, the cells within radius of any of a client's foci.
 func (l *Lane) appendCells(cells []replica.Cell, f *Feed, radius float64) []replica.Cell {
 	for _, focus := range f.foci {
-		ofEarlierFoci := cells
-		l.squares = stream.AppendCells(l.squares[:0], focus.At, radius)
-		l.squares = append(l.squares, stream.Wide)
-		for _, square := range l.squares {
-			cell := replica.Cell{Space: focus.Space, Cell: square}
-			if !slices.Contains(ofEarlierFoci, cell) {
-				cells = append(cells, cell)
-			}
+		cells = l.appendCellsAround(cells, focus, radius)
+	}
+	return cells
+}
+
+// appendCellsAround appends those of the cells within radius of a point that are not there already.
+func (l *Lane) appendCellsAround(cells []replica.Cell, centre Focus, radius float64) []replica.Cell {
+	earlier := cells
+	l.squares = stream.AppendCells(l.squares[:0], centre.At, radius)
+	l.squares = append(l.squares, stream.Wide)
+	for _, square := range l.squares {
+		cell := replica.Cell{Space: centre.Space, Cell: square}
+		if !slices.Contains(earlier, cell) {
+			cells = append(cells, cell)
 		}
 	}
 	return cells

@@ -15,6 +15,10 @@ func (l *Lane) readNews(f *Feed) {
 	if len(l.frame.WithNews) == 0 {
 		return
 	}
+	if f.holdsSparsely() {
+		l.readBySlot(f)
+		return
+	}
 	var moving int
 	for word, held := range f.held {
 		moving += bits.OnesCount64(held & l.frame.OnlyMoved[word])

@@ -117,6 +117,7 @@ func (l *Lane) weigh(f *Feed, who pair) {
 	case candidate.Holding.Holds() && l.decider.Ranks(candidate.Class):
 		l.candidates = append(l.candidates, *candidate)
 		l.pairs = append(l.pairs, who)
+		l.decider.Offer(l.candidates, len(l.candidates)-1)
 	default:
 		l.carryOut(f, who, candidate)
 	}
@@ -125,7 +126,7 @@ func (l *Lane) weigh(f *Feed, who pair) {
 // rank decides on the entities that are lined up, and keeps a short list of the ones that are held or next in line.
 // It reports whether the list leaves any out.
 func (l *Lane) rank(f *Feed) (leftSomeOut bool) {
-	l.decider.Rank(&l.viewer, l.candidates)
+	l.decider.Finish(&l.viewer, l.candidates)
 	l.totals.Ranked += uint64(len(l.candidates))
 	f.shortlist = f.shortlist[:0]
 	for i, who := range l.pairs {

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/schema"
@@ -24,9 +25,10 @@ type Policy struct {
 	strain int
 
 	// wideBeyond is the world's range at the start, when the workers fixed which kinds they publish to a whole space.
-	wideBeyond float64
-	reach      float64
-	ranked     []bool // by class
+	wideBeyond     float64
+	reach          float64
+	shortestStride float64
+	ranked         []bool // by class
 }
 
 // New returns the policy for valid settings. It counts overloads in faults.
@@ -64,11 +66,16 @@ func (p *Policy) applyThinning() {
 // derive works out the figures that follow from the settings in force.
 func (p *Policy) derive() {
 	p.reach = p.inForce.Interest.Range
+	shortest := p.inForce.Interest.Range
 	for i := range p.schema.Kinds {
-		if kind := &p.schema.Kinds[i]; !p.IsWide(kind) {
+		kind := &p.schema.Kinds[i]
+		if !p.IsWide(kind) {
 			p.reach = max(p.reach, kind.Range)
 		}
+		shortest = min(shortest, kind.Sight(p.inForce.Interest.Range))
 	}
+	observer := &p.inForce.Observer
+	p.shortestStride = Stride(observer.DenseRange(shortest, math.Inf(1), math.MaxInt32))
 	decider := p.NewDecider()
 	p.ranked = p.ranked[:0]
 	for class := range p.schema.Classes {
@@ -87,6 +94,19 @@ func (p *Policy) IsWide(kind *schema.Kind) bool { return kind.Range > p.wideBeyo
 // Reach returns the furthest that a kind is seen from, of those that are published to cells. It can be more than the
 // world's range, if that has been cut since the start.
 func (p *Policy) Reach() float64 { return p.reach }
+
+// Stride returns how far an entity with some range, or a client, may move before the client must decide on the entity again.
+// If both move that far, the entity is still half its range away. The least stride spares walkers from counting as fast.
+func Stride(sight float64) float64 {
+	const least = 2
+	if sight < 4*least {
+		return least
+	}
+	return sight / 4
+}
+
+// ShortestStride returns the stride of the shortest range that any entity can have.
+func (p *Policy) ShortestStride() float64 { return p.shortestStride }
 
 // Ranks reports whether the entities of a class compete with others to be held.
 func (p *Policy) Ranks(class int) bool { return p.ranked[class] }

@@ -31,6 +31,8 @@ type pool struct {
 	name         string
 	budget, stay int
 	leaders      leaders
+	// lastDistance is that of the last of the leaders.
+	lastDistance float64
 }
 
 // NewDecider returns the decider for a game's classes under a policy.
@@ -91,7 +93,9 @@ func (d *Decider) Admit(v *Viewer, c *Candidate) {
 			d.reach(c)
 		}
 	}
-	c.Score = d.score(v, c)
+	sameParty := v.Party != 0 && c.Party == v.Party
+	sameGuild := v.Guild != 0 && c.Guild == v.Guild
+	c.Score = d.score(c.InCombat, sameParty, sameGuild, c.Distance)
 }
 
 // Pins reports whether a candidate is in the viewer's party, is its target or has attacked it.
@@ -125,20 +129,21 @@ func (d *Decider) reach(c *Candidate) {
 	}
 }
 
-func (d *Decider) score(v *Viewer, c *Candidate) (score float64) {
+// score never rises with distance, nor falls with a bonus, since no weight is negative. CouldLead relies on that.
+func (d *Decider) score(inCombat, sameParty, sameGuild bool, distance float64) (score float64) {
 	o := &d.observer
-	if c.InCombat {
+	if inCombat {
 		score += o.CombatWeight
 	}
-	if v.Party != 0 && c.Party == v.Party {
+	if sameParty {
 		score += o.PartyWeight
 	}
-	if v.Guild != 0 && c.Guild == v.Guild {
+	if sameGuild {
 		score += o.GuildWeight
 	}
-	if c.Distance < d.interest.Range {
+	if distance < d.interest.Range {
 		// The conversion keeps some processors from fusing this with the sum, and so from ordering differently.
-		score += float64(o.DistanceWeight * (1 - c.Distance/d.interest.Range))
+		score += float64(o.DistanceWeight * (1 - distance/d.interest.Range))
 	}
 	return score
 }
@@ -146,18 +151,46 @@ func (d *Decider) score(v *Viewer, c *Candidate) (score float64) {
 // Rank applies budgets and the characters' rates to candidates that have been through Admit. Only those that
 // could be held are put in order, so it takes time linear in the candidates.
 func (d *Decider) Rank(v *Viewer, candidates []Candidate) {
+	d.Begin()
+	for i := range candidates {
+		d.Offer(candidates, i)
+	}
+	d.Finish(v, candidates)
+}
+
+// Begin starts a Rank that is given its candidates one at a time, so that the caller can stop looking for more.
+func (d *Decider) Begin() {
 	for i := range d.pools {
 		d.pools[i].leaders.reset(d.pools[i].stay + RunnersUp)
 	}
-	for i := range candidates {
-		c := &candidates[i]
-		if !c.Holding.Holds() || c.Own {
-			continue
-		}
-		if p := d.pool(c); p.budget > 0 {
-			p.leaders.offer(candidates, i)
-		}
+}
+
+// Offer has a candidate that has been through Admit compete for its budget. Those offered earlier must keep their indexes.
+func (d *Decider) Offer(candidates []Candidate, i int) {
+	c := &candidates[i]
+	p := d.pool(c)
+	if !c.Holding.Holds() || c.Own || p.budget == 0 {
+		return
 	}
+	p.leaders.offer(candidates, i)
+	last := p.leaders.list[len(p.leaders.list)-1]
+	p.lastDistance = candidates[last.at].Distance
+}
+
+// CouldLead reports whether an entity outside the viewer's party, at some distance or further, could be held or be a
+// runner-up, given those that have been offered. If not, leaving it out changes no decision, unless it is held or pinned.
+func (d *Decider) CouldLead(class int, inCombat, sameGuild bool, distance float64) bool {
+	p := &d.pools[d.classes[class].pool]
+	if len(p.leaders.list) < p.leaders.size {
+		return true
+	}
+	best := d.score(inCombat, false, sameGuild, distance)
+	last := p.leaders.list[p.leaders.size-1].score
+	return best > last || best == last && distance <= p.lastDistance
+}
+
+// Finish ends a Rank, once each of the candidates has been offered.
+func (d *Decider) Finish(v *Viewer, candidates []Candidate) {
 	for i := range d.pools {
 		for rank, first := range d.pools[i].leaders.list {
 			candidates[first.at].Rank = rank

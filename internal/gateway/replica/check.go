@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/throng/throng/internal/stream"
 )
 
-// Check returns an error if the replica's slices, index, cells, news or stays disagree. It takes a pass over every entity.
+// Check returns an error if the replica's slices, index, cells, tiles, lists, news or stays disagree. It takes a pass over every entity.
 func (r *Replica) Check() error {
-	for _, check := range [...]func() error{r.checkIndex, r.checkCells, r.checkNews, r.checkEvents, r.checkStays} {
+	for _, check := range [...]func() error{r.checkIndex, r.checkCells, r.checkTiles, r.checkLists, r.checkNews, r.checkEvents, r.checkStays} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -20,7 +22,7 @@ func (r *Replica) Check() error {
 func (r *Replica) checkIndex() error {
 	f := &r.frame
 	refs := len(f.Entities)
-	if len(f.News) != refs || len(f.Motions) != refs || len(f.Places) != refs {
+	if len(f.News) != refs || len(f.Motions) != refs || len(f.Places) != refs || len(f.tileLinks) != refs {
 		return errors.New("the frame's slices differ in length")
 	}
 	if len(f.Index)+len(r.unused)+1 != refs {
@@ -75,6 +77,57 @@ func (r *Replica) checkCells() error {
 	}
 	return nil
 }
+
+func (r *Replica) checkTiles() error {
+	f := &r.frame
+	chained := 0
+	for cell, first := range f.Grids {
+		for g := first; g != nil; g = g.Next {
+			if g.Occupied == 0 || cell != (Cell{Space: g.Space, Cell: g.Cell}) {
+				return fmt.Errorf("cell %v has a grid that is empty, or is another's", cell.Cell)
+			}
+			for at := range f.In(g, g.Occupied) {
+				p := &f.Places[at]
+				link := f.tileLinks[at]
+				if link.grid != g || link.tile != tileAt(p.Position) || g.Cell != stream.CellAt(p.Position) || g.Layer != p.Layer() {
+					return fmt.Errorf("ref %d is in the wrong tile or layer", at)
+				}
+				chained++
+			}
+		}
+	}
+	for at, e := range f.Entities {
+		if e != nil && e.located && r.config.Policy.Ranks(int(f.Places[at].Class)) {
+			chained--
+		}
+	}
+	if chained != 0 {
+		return errors.New("the tiles do not have just the ranked entities")
+	}
+	return nil
+}
+
+func (r *Replica) checkLists() error {
+	f := &r.frame
+	standing := func(at Ref) *stream.Standing { return cmp.Or(f.Places[at].Standing, &noStanding) }
+	wideLayer := func(at Ref) Layer {
+		if f.IsTiled(at) && r.config.Policy.IsWide(f.Entities[at].Kind) {
+			return f.Places[at].Layer()
+		}
+		return Layer{}
+	}
+	for _, at := range r.striding {
+		if e := f.Entities[at]; e == nil || !e.striding {
+			return fmt.Errorf("ref %d is listed as having finished a stride, and has not", at)
+		}
+	}
+	return cmp.Or(
+		f.Parties.check("parties", len(f.Places), func(at Ref) uint64 { return standing(at).Party }),
+		f.Guilds.check("guilds", len(f.Places), func(at Ref) uint64 { return standing(at).Guild }),
+		f.WideRanked.check("wide kinds", len(f.Places), wideLayer))
+}
+
+var noStanding stream.Standing
 
 func (r *Replica) checkNews() error {
 	f := &r.frame

@@ -147,6 +147,9 @@ func (r *Replica) setStanding(at Ref, value []byte) {
 		r.mark(at, Redecide)
 	}
 	*p.Standing = s
+	r.frame.Parties.put(at, s.Party)
+	r.frame.Guilds.put(at, s.Guild)
+	r.refileInTile(at)
 }
 
 func (r *Replica) setTraits(at Ref, value []byte) {

@@ -61,13 +61,26 @@ type Frame struct {
 	Places   []Place
 	Entities []*Entity
 
-	Index   map[wire.EntityID]Ref
+	Index map[wire.EntityID]Ref
+	// Members has the entities of the classes that are not ranked. Those that are seen from afar are in their space's wide cell.
 	Members map[Cell][]Ref
+	// Grids has the entities of the ranked classes. It gives the first of each cell's grids. tileLinks is indexed by Ref.
+	Grids     map[Cell]*Grid
+	tileLinks []tileLink
+	// WideRanked lists again those of them that are seen from afar.
+	WideRanked Lists[Layer]
+	// Parties and Guilds list the members of each.
+	Parties, Guilds Lists[uint64]
+	// Passing has the fast entities that have finished a stride since the last Step. Prepare makes it.
+	Passing Regions
+
 	// Version rises with each change of a field.
 	Version uint64
 
 	// WithNews lists the entities that have any news, and ToRedecide those that have the news Redecide.
 	WithNews, ToRedecide []Ref
+	// ToRedecideByPlace has ToRedecide again, unless that is short. Prepare makes it.
+	ToRedecideByPlace Regions
 	// AnyNews is WithNews as a set, and OnlyMoved is those whose only news is Moved. Prepare makes both.
 	AnyNews, OnlyMoved bitset.Set
 	// Events are those for every holder of their entities, in the order in which the game made them.
@@ -135,8 +148,14 @@ type Entity struct {
 	amongRiders bool
 	Seat
 
-	cell   Cell
-	member int // its index among the cell's members; −1 for none
+	// travel is how far it has gone at speed in its present stride, and striding says that it is in the replica's list of that name.
+	travel   float64
+	striding bool
+
+	// located says that its position in the world is known, which a rider's is not until its mount is.
+	located bool
+	cell    Cell
+	member  int // its index among the cell's members; −1 for none
 }
 
 // IsGone reports whether an entity will be removed at the end of the Step.

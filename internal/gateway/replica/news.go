@@ -31,6 +31,22 @@ func (r *Replica) sortNews() {
 	}
 }
 
+// fileToRedecide files the entities that must be decided on at once, so that each client need visit only those near it.
+func (r *Replica) fileToRedecide() {
+	// So few are quicker to go through than to look up.
+	const few = 8
+	f := &r.frame
+	// An entity may be pinned from beyond its own range.
+	sight := max(r.config.Policy.Reach(), r.settings.Observer.EngagementRangeCeiling)
+	f.ToRedecideByPlace.reset(sight)
+	if len(f.ToRedecide) <= few {
+		return
+	}
+	for _, at := range f.ToRedecide {
+		f.ToRedecideByPlace.add(at, &f.Places[at], max(sight, f.Entities[at].Kind.Range))
+	}
+}
+
 func (r *Replica) forgetNews() {
 	f := &r.frame
 	for _, at := range f.WithNews {

@@ -8,6 +8,7 @@ import (
 	"github.com/throng/throng/internal/directory"
 	"github.com/throng/throng/internal/filter"
 	"github.com/throng/throng/internal/gateway/policy"
+	"github.com/throng/throng/internal/pose"
 	"github.com/throng/throng/internal/schema"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
@@ -63,15 +64,20 @@ type Replica struct {
 	changing []Known
 	// uncounted lists the entities whose neighbours have yet to be counted.
 	uncounted []Ref
+	// striding lists the fast entities that have finished a stride since the last Step.
+	striding []Ref
+	// spareGrids starts a chain of grids that are not in use.
+	spareGrids *Grid
 	// These are buffers.
 	cells []stream.Cell
+	grids []*Grid
 	diff  []byte
 }
 
 // New returns an empty replica.
 func New(config Config) *Replica {
 	r := &Replica{
-		frame:    Frame{Index: map[wire.EntityID]Ref{}, Members: map[Cell][]Ref{}},
+		frame:    Frame{Index: map[wire.EntityID]Ref{}, Members: map[Cell][]Ref{}, Grids: map[Cell]*Grid{}},
 		config:   config,
 		settings: config.Policy.InForce(),
 		view:     &directory.View{},
@@ -98,9 +104,11 @@ func (r *Replica) BeginStep(now time.Duration) { r.now = now }
 func (r *Replica) Prepare(step uint64) {
 	r.formCrews()
 	r.fitRanges(step)
+	r.filePassing()
 	r.markSettled()
 	r.sortNews()
 	r.fileEvents()
+	r.fileToRedecide()
 }
 
 // EndStep forgets the news and removes the entities that are gone, which every client must have let go of. That may let
@@ -117,6 +125,7 @@ func (r *Replica) grow() Ref {
 	f.Motions = append(f.Motions, Motion{})
 	f.Places = append(f.Places, Place{})
 	f.Entities = append(f.Entities, nil)
+	f.tileLinks = append(f.tileLinks, tileLink{})
 	return Ref(len(f.Entities) - 1)
 }
 
@@ -135,22 +144,59 @@ func (r *Replica) add(e *Entity) (at Ref) {
 func (r *Replica) remove(at Ref) {
 	f := &r.frame
 	e := f.Entities[at]
-	r.leaveCell(e)
+	r.unfile(at)
+	f.Parties.remove(at)
+	f.Guilds.remove(at)
 	delete(f.Index, e.ID)
 	f.Entities[at] = nil
 	f.Places[at] = Place{}
 	r.unused = append(r.unused, at)
 }
 
-// locate notes where an entity is in the world, and lists it under its cell.
+// AdoptSettings gives every entity its whole range again, and files it afresh, since its class may have gained or lost a
+// budget. Call it when the operator's settings have changed.
+func (r *Replica) AdoptSettings() {
+	for i, e := range r.frame.Entities {
+		if e == nil {
+			continue
+		}
+		at := Ref(i)
+		r.frame.Places[at].Range = e.Kind.Sight(r.settings.Interest.Range)
+		r.uncounted = append(r.uncounted, at)
+		if e.located {
+			r.unfile(at)
+			r.file(at)
+		}
+	}
+}
+
+// locate notes where an entity is in the world.
 func (r *Replica) locate(at Ref, position geom.Vec3) {
+	e := r.frame.Entities[at]
+	p := &r.frame.Places[at]
+	if e.located {
+		r.noteTravel(at, position.Sub(p.Position))
+	} else {
+		// An entity that has just come into the watched cells may be in range already.
+		r.noteTravel(at, pose.Vector(e.Raw.Velocity, e.Kind.Step/pose.VelocityScale).Scale(float64(p.UpdateInterval)))
+	}
+	e.located = true
+	p.Position = position
+	r.file(at)
+}
+
+// file puts an entity in its tile if its class is ranked, and otherwise lists it under its cell.
+func (r *Replica) file(at Ref) {
 	f := &r.frame
 	e := f.Entities[at]
 	p := &f.Places[at]
-	p.Position = position
+	if r.config.Policy.Ranks(int(p.Class)) {
+		r.fileInTile(at)
+		return
+	}
 	cell := Cell{Space: p.Space, Cell: stream.Wide}
 	if !r.config.Policy.IsWide(e.Kind) {
-		cell.Cell = stream.CellAt(position)
+		cell.Cell = stream.CellAt(p.Position)
 	}
 	if e.member >= 0 && e.cell == cell {
 		return
@@ -159,6 +205,12 @@ func (r *Replica) locate(at Ref, position geom.Vec3) {
 	e.cell = cell
 	e.member = len(f.Members[cell])
 	f.Members[cell] = append(f.Members[cell], at)
+}
+
+func (r *Replica) unfile(at Ref) {
+	r.leaveCell(r.frame.Entities[at])
+	r.leaveTile(at)
+	r.frame.WideRanked.remove(at)
 }
 
 func (r *Replica) leaveCell(e *Entity) {

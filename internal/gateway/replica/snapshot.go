@@ -27,6 +27,7 @@ func (r *Replica) applySnapshot(worker wire.Node, m *stream.Snapshot) {
 	r.setMount(at, m)
 	if f.Places[at].Space != space {
 		f.Places[at].Space = space
+		r.refileInTile(at)
 		r.mark(at, Reframed)
 	}
 	if m.Sudden {

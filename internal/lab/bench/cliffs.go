@@ -46,6 +46,7 @@ var cliffScenes = []cliffScene{
 	{name: "slot", run: slotCliff},
 	{name: "chatter", run: chatterCliff},
 	{name: "flood", run: floodCliffs},
+	{name: "square", run: squareCliff},
 	{name: "auction", run: auctionCliffs},
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/throng/throng"
-	"github.com/throng/throng/client"
 	"github.com/throng/throng/internal/gateway"
 	"github.com/throng/throng/internal/gateway/ranking"
 	"github.com/throng/throng/internal/lab/figure"
@@ -65,10 +64,9 @@ type SquareResult struct {
 	MaxErrorCm    float64 `json:"max_error_cm"`
 }
 
-// Square puts players, in parties of five, in one square.
-func Square(options SquareOptions) (r SquareResult, err error) {
-	var s *scene
-	game := throng.NewGame("square")
+// newSquare has players join in parties of five, all in one square. Two of their clients decode what they are sent.
+func newSquare(players int, configure func(*throng.Game) error) (s *scene, game *throng.Game, err error) {
+	game = throng.NewGame("square")
 	joined := uint64(0)
 	throng.Register[Fighter](game, throng.Kind{Axes: throng.X | throng.Z, Class: "player", Character: true})
 	game.OnJoin(func(w *throng.World, session throng.Session) {
@@ -76,20 +74,28 @@ func Square(options SquareOptions) (r SquareResult, err error) {
 		s.track(throng.SpawnFor(w, session.Client, inSquare(w.Rand()), fighter))
 		joined++
 	})
-	if err := options.Configure(game); err != nil {
-		return r, err
+	if err := configure(game); err != nil {
+		return nil, nil, err
 	}
 	s, err = newScene(game)
 	if err != nil {
-		return r, err
+		return nil, nil, err
 	}
 	s.start()
-	var decoders []*client.Client
 	for range 2 {
-		decoders = append(decoders, s.join(usualLink()))
+		s.join(usualLink())
 	}
-	for range options.Players - len(decoders) {
+	for range players - len(s.clients) {
 		s.joinDeaf(usualLink())
+	}
+	return s, game, nil
+}
+
+// Square measures what the players in one square cost.
+func Square(options SquareOptions) (r SquareResult, err error) {
+	s, game, err := newSquare(options.Players, options.Configure)
+	if err != nil {
+		return r, err
 	}
 	rate := game.Settings().TickRate
 	s.run(3 * rate)
