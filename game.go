@@ -93,7 +93,7 @@ func (g *Game) OnStart(hook func(*World)) {
 }
 
 // OnSpaceEmpty sets the hook that runs when no client has looked at an open space, other than the overworld, for 5 s.
-// The hook may close the space. After a crash, the hook may run again.
+// The hook may close the space. If many spaces empty at once, their hooks are spread over ticks. After a crash, the hook may run again.
 func (g *Game) OnSpaceEmpty(hook func(*World, Space)) {
 	worker.DefinitionOf(g).Emptied = spaceHook(hook)
 }

@@ -23,6 +23,17 @@ func Near[T any, P Embeds[T]](in Scope, centre Vec3, radius float64) iter.Seq[Vi
 	}
 }
 
+// Nearest is [Near] for at most k entities. Of two at the same distance, the one with the lower ID comes first.
+// Its cost follows k, and not the number of entities within the radius, so use it wherever a loop over Near would stop early.
+//
+//	for enemy := range throng.Nearest[Player](t, turret.Position(), 100, 3) { … }
+func Nearest[T any, P Embeds[T]](in Scope, centre Vec3, radius float64, k int) iter.Seq[View[T]] {
+	return func(yield func(View[T]) bool) {
+		w, space := in.scope()
+		w.Nearest(kindOf[T](w), space, centre, radius, k, func(e *worker.Entity) bool { return yield(View[T]{e}) })
+	}
+}
+
 // Find returns a view of the entity with an id, if it is a T and is in the world, however far away.
 // It does not find an entity that is only in the store.
 // Find[Entity] accepts every kind. Like [Near], it may have the run undone and repeated.

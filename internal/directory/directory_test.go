@@ -69,3 +69,25 @@ func TestPlacementIsCompactAndSteadyAndOutlivesAWorker(t *testing.T) {
 		}
 	}
 }
+
+func TestACellThatOwnsAroundHasNoOtherOwnerNear(t *testing.T) {
+	places := []directory.Place{directory.PlaceOf("", stream.Cell{X: 3, Z: -9}), directory.PlaceOf("", stream.Cell{X: -20, Z: 14})}
+	slices.SortFunc(places, directory.Place.Compare)
+	view := directory.View{Stretches: []directory.Stretch{{Owner: 1}, {From: places[0], Owner: 2}, {From: places[1], Owner: 3}}}
+	inland := 0
+	for i := range int32(80 * 80) {
+		cell := stream.Cell{X: i%80 - 40, Z: i/80 - 40}
+		if !view.OwnsAround(directory.PlaceOf("", cell), cell, 1) {
+			continue
+		}
+		inland++
+		for n := range int32(9) {
+			if near := (stream.Cell{X: cell.X + n%3 - 1, Z: cell.Z + n/3 - 1}); view.Owner("", near) != view.Owner("", cell) {
+				t.Fatalf("%v and %v have different owners", cell, near)
+			}
+		}
+	}
+	if inland < 80*80/2 {
+		t.Errorf("only %d cells are known to be away from seams", inland)
+	}
+}

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"math/bits"
@@ -34,7 +35,8 @@ const (
 
 // placer cuts the curve into stretches of equal cost.
 type placer struct {
-	costs map[wire.Node][]Cost
+	costs  map[wire.Node][]Cost
+	sorted []Cost
 	// nextLook is when the placer next looks for a better plan.
 	nextLook time.Duration
 	// betterLooks is how many looks in a row have found a better plan.
@@ -51,11 +53,7 @@ func (p *placer) plan(now time.Duration, v *View) []Stretch {
 		return nil
 	}
 	p.nextLook = now + ReportEvery
-	var costs []Cost
-	for _, n := range v.Workers {
-		costs = append(costs, p.costs[n]...)
-	}
-	slices.SortStableFunc(costs, func(a, b Cost) int { return a.Place.Compare(b.Place) })
+	costs := p.sortedCosts(v.Workers)
 	better := share(costs, inOrder(v))
 	// A new worker gets its share, however little that takes off each of many others.
 	enough := 1 - minSaving
@@ -74,6 +72,22 @@ func (p *placer) plan(now time.Duration, v *View) []Stretch {
 	p.nextLook = now + restTime
 	p.betterLooks = 0
 	return better
+}
+
+// sortedCosts returns the costs of some workers' cells, along the curve. The result is valid until the next call.
+func (p *placer) sortedCosts(workers []wire.Node) []Cost {
+	p.sorted = p.sorted[:0]
+	for _, n := range workers {
+		p.sorted = append(p.sorted, p.costs[n]...)
+	}
+	// Two workers may both report a cell that is changing hands.
+	slices.SortFunc(p.sorted, func(a, b Cost) int {
+		if a.Place == b.Place {
+			return cmp.Compare(a.Nanos, b.Nanos)
+		}
+		return a.Place.Compare(b.Place)
+	})
+	return p.sorted
 }
 
 // inOrder returns the workers as they lie along the curve, so that each keeps most of what it has.
@@ -139,13 +153,17 @@ func cut(costs []Cost, want float64) (at int, taken float64) {
 	return at, taken
 }
 
-// busiest returns the cost of the worker that the stretches give the most to.
+// busiest returns the cost of the worker that the stretches give the most to. The costs must be sorted. No worker has two stretches.
 func busiest(costs []Cost, stretches []Stretch) (most float64) {
-	sums := map[wire.Node]float64{}
+	var sum float64
+	later := stretches[1:]
 	for _, c := range costs {
-		owner := ownerAt(stretches, c.Place)
-		sums[owner] += c.Nanos
-		most = max(most, sums[owner])
+		for len(later) > 0 && later[0].From.Compare(c.Place) <= 0 {
+			later = later[1:]
+			sum = 0
+		}
+		sum += c.Nanos
+		most = max(most, sum)
 	}
 	return most
 }

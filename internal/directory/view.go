@@ -75,10 +75,27 @@ func (v *View) Owner(space string, cell stream.Cell) wire.Node {
 	case 1:
 		return v.Stretches[0].Owner
 	}
-	return ownerAt(v.Stretches, PlaceOf(space, cell))
+	return v.OwnerOf(PlaceOf(space, cell))
 }
 
-func ownerAt(stretches []Stretch, p Place) wire.Node {
-	after := sort.Search(len(stretches), func(i int) bool { return stretches[i].From.Compare(p) > 0 })
-	return stretches[after-1].Owner
+// OwnerOf is Owner for a cell whose place is known.
+func (v *View) OwnerOf(p Place) wire.Node {
+	if len(v.Stretches) == 0 {
+		return 0
+	}
+	return v.Stretches[stretchAt(v.Stretches, p)].Owner
+}
+
+// OwnsAround reports whether a cell's owner surely has all the cells within some number of it. It is far cheaper than
+// asking for each, and is true for most cells that are not near a seam.
+func (v *View) OwnsAround(p Place, cell stream.Cell, reach int32) bool {
+	if len(v.Stretches) < 2 {
+		return true
+	}
+	first, last := p.blockAround(cell, reach)
+	return stretchAt(v.Stretches, first) == stretchAt(v.Stretches, last)
+}
+
+func stretchAt(stretches []Stretch, p Place) int {
+	return sort.Search(len(stretches), func(i int) bool { return stretches[i].From.Compare(p) > 0 }) - 1
 }

@@ -81,7 +81,10 @@ func (h *History) before(t Time) (n int) {
 }
 
 // Reaches reports whether there is an update from a time or before.
-func (h *History) Reaches(t Time) bool { return h.count > 0 && At(h.back(h.count-1).Tick) <= t }
+// It tries the newest first, since the oldest is seldom in the processor's cache.
+func (h *History) Reaches(t Time) bool {
+	return h.count > 0 && (At(h.Latest().Tick) <= t || At(h.back(h.count-1).Tick) <= t)
+}
 
 // At returns the pose at a time, or the nearest that is recorded. There is no path through a teleport.
 func (h *History) At(t Time) Drawn {

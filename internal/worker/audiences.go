@@ -131,9 +131,7 @@ func (a *audiences) takeWatch(gateway *mesh.Link, m stream.Watch) {
 	}
 	if m.On {
 		c.watchers = append(c.watchers, gateway)
-		if c.space.OnDemand {
-			a.demand.noteChange()
-		}
+		a.demand.noteCell(c)
 	} else {
 		c.watchers = mesh.Without(c.watchers, gateway)
 		c.unwatchedAt = a.clock.Tick
@@ -191,7 +189,7 @@ func (a *audiences) loseGateway(gateway *mesh.Link) {
 	for id := range a.followers {
 		a.follow(gateway, id, false)
 	}
-	for _, s := range a.grid.sortedSpaces(nil) {
+	for _, s := range a.grid.sortedSpaces() {
 		for _, c := range append(s.sortedCells(), &s.wide) {
 			a.takeWatch(gateway, stream.Watch{Space: s.Name, Cell: c.at})
 		}

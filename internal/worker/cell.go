@@ -28,8 +28,10 @@ type space struct {
 	// onlookers has the points that each gateway's clients look from. onlookersVersion rises when they change.
 	onlookers        map[*mesh.Link][]geom.Vec3
 	onlookersVersion uint32
-	// seenAt is when the space last had an onlooker, or might have. It is clock.Never once the game has been told that the space is empty.
+	// seenAt is when the space last changed or had an onlooker. It is clock.Never once the game has been told that the space is empty.
 	seenAt wire.Tick
+	// awaitsEmptyHook says that the space is in the queue for that hook.
+	awaitsEmptyHook bool
 }
 
 // cell is a square of a space. It is kept while anything is in it, watches it or wants it.
@@ -38,12 +40,19 @@ type cell struct {
 	at    stream.Cell
 	// minX and minZ are the cell's corner.
 	minX, minZ float64
+	// trees is nil, or has a tree or nil for each of lists. Each move in the cell reads it, so it lies beside the corner.
+	trees []*tree
 	// watchers are gateways, and wantedBy are workers whose queries need the cell.
 	watchers, wantedBy []*mesh.Link
 	unwatchedAt        wire.Tick
-	// entities and ghosts are by kind. count counts both.
-	entities, ghosts [][]*Entity
-	count            int
+	// lists has the entities of each kind, and then the ghosts of each kind. entities is its first half. count counts all that is in lists.
+	lists, entities [][]*Entity
+	count           int
+	// scans counts the queries that have gone through a long list without a tree, since a tick.
+	scans      int
+	scansSince wire.Tick
+	// pruned says that the space no longer has the cell, and hasTurn that the cell is in the grid's turns.
+	pruned, hasTurn bool
 
 	place directory.Place
 	// runs counts those of its entities' logic, and costedRuns is that count when the cell's cost was last reported.
@@ -108,11 +117,17 @@ func (c *cell) holdsWithin(p *geom.Vec3, margin float64) bool {
 	return math.Abs(p.X-c.minX-half) < half-margin && math.Abs(p.Z-c.minZ-half) < half-margin
 }
 
-func (c *cell) listOf(e *Entity) *[]*Entity {
+// listNumber returns which of the cell's lists an entity or a ghost belongs in.
+func (c *cell) listNumber(e *Entity) int {
 	if e.life == ghost {
-		return &c.ghosts[e.kind.Index]
+		return len(c.entities) + e.kind.Index
 	}
-	return &c.entities[e.kind.Index]
+	return e.kind.Index
+}
+
+// isOnDemand reports whether the cell is a present one of an open space that is loaded on demand.
+func (c *cell) isOnDemand() bool {
+	return c.space.OnDemand && c.space.Open && !c.pruned && c.at != stream.Wide
 }
 
 // key returns what the store keeps the cell's entities under, while the cell is retired.
@@ -120,7 +135,8 @@ func (c *cell) key() store.Key { return store.CellKey(&c.space.Space, c.at.X, c.
 
 // prune forgets the cell if nothing needs it.
 func (c *cell) prune() {
-	if c.count == 0 && len(c.watchers)+len(c.wantedBy) == 0 && c.loading == unloaded {
+	if c.count == 0 && len(c.watchers)+len(c.wantedBy) == 0 && c.loading == unloaded && !c.pruned {
+		c.pruned = true
 		delete(c.space.cells, c.at)
 	}
 }

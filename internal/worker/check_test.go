@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/throng/throng/internal/worker/peer"
+	"github.com/throng/throng/internal/worker/quadtree"
 )
 
 // Each case breaks one invariant, and names words from the error that the worker's check must then give.
 func TestEachPartNoticesItsOwnFaults(t *testing.T) {
 	for words, spoil := range map[string]func(w *Worker, e *Entity){
 		"a run has outlasted its tick":   func(w *Worker, _ *Entity) { w.runner.journal.used = true },
-		"a query has outlasted its run":  func(w *Worker, e *Entity) { w.queries.found = []found{{entity: e}} },
+		"a query has outlasted its run":  func(w *Worker, e *Entity) { w.queries.found = []quadtree.Found[*Entity]{{Value: e}} },
 		"an event has been left unsent":  func(w *Worker, _ *Entity) { w.events.tell(nil, []byte{1}) },
 		"a handover has been left":       func(w *Worker, _ *Entity) { w.leavers.chosen = make([]leaver, 1) },
 		"after the end of its life":      func(_ *Worker, e *Entity) { e.life = handedOver },

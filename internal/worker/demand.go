@@ -38,25 +38,47 @@ type demand struct {
 	saver     *saving.Saver
 	world     *World
 
-	// changed says that some cell may have to be loaded or passed on before the next sweep.
+	// changed says that any cell may have to be loaded or passed on before its turn. noted are single cells that may.
 	changed bool
+	noted   []*cell
 }
 
+// noteChange has every cell looked at in this tick.
 func (d *demand) noteChange() { d.changed = true }
 
-func (d *demand) hasChanged() bool { return d.changed }
+// noteCell has a cell looked at without waiting for its turn, if it is loaded on demand.
+func (d *demand) noteCell(c *cell) {
+	if c.isOnDemand() {
+		d.noted = append(d.noted, c)
+	}
+}
 
-// meet looks at every cell of every on-demand space.
-func (d *demand) meet() {
-	d.changed = false
-	if d.clock.Stopping() {
+// noteSpace follows a change to the state of a space.
+func (d *demand) noteSpace(s *space) {
+	if !s.Open || !s.OnDemand {
 		return
 	}
-	for _, s := range d.grid.sortedSpaces(func(s *space) bool { return s.Open && s.OnDemand }) {
-		for _, c := range s.sortedCells() {
+	for _, c := range s.sortedCells() {
+		d.grid.giveTurn(c)
+		d.noteCell(c)
+	}
+}
+
+// meet looks at the cells that have been noted, and at those whose turn it is.
+func (d *demand) meet() {
+	if d.changed {
+		d.changed = false
+		for c := range d.grid.allCells() {
+			d.noteCell(c)
+		}
+	}
+	d.noted = append(d.noted, d.grid.cellsInTurn()...)
+	for i := 0; i < len(d.noted) && !d.clock.Stopping(); i++ {
+		if c := d.noted[i]; c.isOnDemand() {
 			d.tend(c)
 		}
 	}
+	d.noted = emptied(d.noted)
 }
 
 func (d *demand) tend(c *cell) {
@@ -116,7 +138,7 @@ func (d *demand) runLoadHook(c *cell, key store.Key, claim store.Claim) {
 			return
 		}
 		c.loading = loaded
-		d.changed = true
+		d.noteCell(c)
 		if result == panicked || claim.Adopted {
 			d.groups.ChangeKey(store.Pass, key)
 		} else {

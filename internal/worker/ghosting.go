@@ -42,10 +42,8 @@ func (gs *ghosts) refreshIfStale() {
 		return
 	}
 	gs.stale = false
-	for _, s := range gs.grid.sortedSpaces(nil) {
-		for _, c := range s.sortedCells() {
-			gs.refreshCell(c)
-		}
+	for c := range gs.grid.allCells() {
+		gs.refreshCell(c)
 	}
 }
 

@@ -261,6 +261,8 @@ func (gs *ghosts) place(g *Entity, at geom.Vec3) {
 	g.sampled = at
 	if g.cell == nil || !g.cell.holds(&at) {
 		gs.grid.file(g)
+	} else {
+		g.noteSampled()
 	}
 }
 

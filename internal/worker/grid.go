@@ -27,9 +27,18 @@ type grid struct {
 	mesh  *mesh.Mesh
 
 	byName map[string]*space
+	// cells has every cell, and some that have been pruned. The turns have every space, and the on-demand cells.
+	cells      []*cell
+	spaceTurns [sweepTicks][]*space
+	cellTurns  [sweepTicks][]*cell
+	trees      []*tree
+	// nearCells saves a query from allocating.
+	nearCells []stream.Cell
 	// survey rises when the owners of cells change.
-	survey   uint32
-	costedAt wire.Tick
+	survey uint32
+	// The last report of costs was made at costedAt, and had costedCells.
+	costedAt    wire.Tick
+	costedCells int
 }
 
 func (g *grid) setUp() {
@@ -55,26 +64,14 @@ func (g *grid) space(name string) *space {
 	}
 	s.wide = cell{space: s, at: stream.Wide}
 	g.byName[name] = s
+	turn := &g.spaceTurns[turnOfSpace(name)]
+	*turn = append(*turn, s)
 	return s
 }
 
-// sortedSpaces returns the spaces that pass a test, by name. A nil test passes them all.
-func (g *grid) sortedSpaces(passes func(*space) bool) (spaces []*space) {
-	for _, s := range g.byName {
-		if passes == nil || passes(s) {
-			spaces = append(spaces, s)
-		}
-	}
-	slices.SortFunc(spaces, func(a, b *space) int { return cmp.Compare(a.Name, b.Name) })
-	return spaces
-}
-
-// forgetClosedSpaces forgets the spaces that nothing needs, not even the memory that they were closed.
-func (g *grid) forgetClosedSpaces() {
-	maps.DeleteFunc(g.byName, func(_ string, s *space) bool {
-		unused := !s.Open && len(s.cells)+len(s.wide.watchers)+len(s.onlookers) == 0
-		return unused && g.clock.Tick-s.Stamp.Tick > store.ClosedSpaceTicks
-	})
+// sortedSpaces returns all the spaces, by name.
+func (g *grid) sortedSpaces() []*space {
+	return slices.SortedFunc(maps.Values(g.byName), func(a, b *space) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // cell returns a cell of a space, and adds it if it is not there.
@@ -92,11 +89,12 @@ func (g *grid) cell(s *space, at stream.Cell) *cell {
 		at:       at,
 		minX:     float64(at.X) * stream.CellSize,
 		minZ:     float64(at.Z) * stream.CellSize,
+		lists:    lists,
 		entities: lists[:kinds],
-		ghosts:   lists[kinds:],
 		place:    directory.PlaceOf(s.Name, at),
 	}
 	s.cells[at] = c
+	g.listCell(c)
 	return c
 }
 
@@ -104,10 +102,13 @@ func (g *grid) cell(s *space, at stream.Cell) *cell {
 func (g *grid) file(e *Entity) {
 	g.unfile(e)
 	c := g.cell(e.space, stream.CellAt(e.position))
-	list := c.listOf(e)
+	list := &c.lists[c.listNumber(e)]
 	e.cell = c
 	e.cellIndex = int32(len(*list))
 	*list = append(*list, e)
+	if t := c.treeOf(e); t != nil {
+		t.Append(e.treeEntry())
+	}
 	c.count++
 	e.countSleeper(1)
 }
@@ -117,8 +118,11 @@ func (g *grid) unfile(e *Entity) {
 	if c == nil {
 		return
 	}
-	moved := swapOut(c.listOf(e), e.cellIndex)
+	moved := swapOut(&c.lists[c.listNumber(e)], e.cellIndex)
 	moved.cellIndex = e.cellIndex
+	if t := c.treeOf(e); t != nil {
+		t.SwapOut(int(e.cellIndex))
+	}
 	c.count--
 	e.countSleeper(-1)
 	c.prune()
@@ -144,9 +148,12 @@ func (g *grid) surveyed(c *cell) *cell {
 func (g *grid) surveyCell(c *cell) {
 	view := g.mesh.View
 	c.surveyed = g.survey
-	c.owner = view.Owner(c.space.Name, c.at)
+	c.owner = view.OwnerOf(c.place)
 	c.seams = c.seams[:0]
 	reach := int32(math.Ceil(g.band() / stream.CellSize))
+	if c.owner == g.mesh.Self && view.OwnsAround(c.place, c.at, reach) {
+		return
+	}
 	for z := c.at.Z - reach; z <= c.at.Z+reach; z++ {
 		for x := c.at.X - reach; x <= c.at.X+reach; x++ {
 			at := stream.Cell{X: x, Z: z}
@@ -197,15 +204,15 @@ func (g *grid) costs(busy time.Duration) (costs []directory.Cost) {
 	ticks := max(1, min(g.clock.Tick-g.costedAt, wire.Tick(chosen.TickRate)))
 	g.costedAt = g.clock.Tick
 	var total float64
-	for _, s := range g.sortedSpaces(nil) {
-		for _, c := range s.sortedCells() {
-			c.updateCost(ticks)
-			if c.cost > 0 {
-				costs = append(costs, directory.Cost{Place: c.place, Nanos: c.cost})
-				total += c.cost
-			}
+	costs = make([]directory.Cost, 0, g.costedCells)
+	for c := range g.allCells() {
+		c.updateCost(ticks)
+		if c.cost > 0 {
+			costs = append(costs, directory.Cost{Place: c.place, Nanos: c.cost})
+			total += c.cost
 		}
 	}
+	g.costedCells = len(costs)
 	if busy > chosen.Duration(int64(ticks))/10 {
 		for i := range costs {
 			costs[i].Nanos *= max(1, float64(busy)/float64(ticks)/total)
@@ -227,13 +234,29 @@ func (c *cell) updateCost(ticks wire.Tick) {
 	c.cost += (latest - c.cost) / 4
 }
 
-// check requires that each cell's lists and counts agree with its entities.
+// check requires that each cell's lists, counts and trees agree with its entities, and that the sweeps miss no space and no cell.
 func (g *grid) check() error {
+	unlisted := len(g.byName)
 	for _, s := range g.byName {
+		unlisted += len(s.cells)
 		for _, c := range s.cells {
 			if err := c.check(); err != nil {
 				return fmt.Errorf("the cell %v of the space %q: %w", c.at, s.Name, err)
 			}
+		}
+	}
+	for _, turn := range g.spaceTurns {
+		unlisted -= len(turn)
+	}
+	for range g.allCells() {
+		unlisted--
+	}
+	if unlisted != 0 {
+		return errors.New("the lists of spaces and cells are not those that the grid has")
+	}
+	for _, t := range g.trees {
+		if err := t.check(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -242,18 +265,19 @@ func (g *grid) check() error {
 func (c *cell) check() error {
 	count := 0
 	asleep := 0
-	for _, lists := range [...][][]*Entity{c.entities, c.ghosts} {
-		for _, list := range lists {
-			for i, e := range list {
-				if e.cell != c || e.cellIndex != int32(i) {
-					return e.blame(errors.New("it is listed where it is not"))
-				}
-				count++
-				if e.settledSleep != awake {
-					asleep++
-				}
+	for _, list := range c.lists {
+		for i, e := range list {
+			if e.cell != c || e.cellIndex != int32(i) {
+				return e.blame(errors.New("it is listed where it is not"))
+			}
+			count++
+			if e.settledSleep != awake {
+				asleep++
 			}
 		}
+	}
+	if c.isOnDemand() && !c.hasTurn {
+		return errors.New("it is loaded on demand, and is never swept")
 	}
 	if count != c.count || asleep != c.asleep {
 		return fmt.Errorf("it has %d entities and %d sleepers, and counts %d and %d", count, asleep, c.count, c.asleep)

@@ -6,7 +6,10 @@ import (
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/stream"
+	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/clock"
+	"github.com/throng/throng/internal/worker/quadtree"
+	"github.com/throng/throng/settings"
 )
 
 func TestTheGridFilesEachEntityOnceAndForgetsEmptyCells(t *testing.T) {
@@ -49,5 +52,46 @@ func TestTheGridFilesEachEntityOnceAndForgetsEmptyCells(t *testing.T) {
 	}
 	if len(world.cells) > 0 {
 		t.Errorf("%d empty cells are kept", len(world.cells))
+	}
+}
+
+func TestACrowdHasATreeOnlyWhileItIsOftenSearched(t *testing.T) {
+	kind := &Kind{}
+	now := &clock.Clock{Settings: settings.Default()}
+	g := grid{clock: now, game: &Definition{kinds: []*Kind{kind}}}
+	g.setUp()
+	var last *Entity
+	for i := range 100 {
+		at := geom.Vec3{X: float64(i) / 2}
+		last = &Entity{kind: kind, id: wire.EntityID(i + 1), own: own{space: g.space(""), position: at}, sampled: at}
+		g.file(last)
+	}
+	searchEvery := func(ticks wire.Tick) {
+		for range 2 * scansPerTree {
+			now.Tick += ticks
+			var search nearSearch
+			search.Begin(geom.Vec3{}, 1, quadtree.All, 0)
+			g.searchAround(&search, kind, g.space(""), geom.Vec3{})
+			g.forgetIdleTrees()
+		}
+	}
+
+	searchEvery(30)
+	if last.cell.trees != nil {
+		t.Error("two searches a second have made a tree")
+	}
+	searchEvery(1)
+	last.sampled.X++
+	if g.check() == nil {
+		t.Error("there is no tree, or the check misses a move that the tree was not told of")
+	}
+	last.noteSampled()
+	if err := g.check(); err != nil {
+		t.Error(err)
+	}
+	now.Tick += now.Ticks(treeLife) + 1
+	g.forgetIdleTrees()
+	if last.cell.trees != nil || len(g.trees) > 0 {
+		t.Error("an idle tree is kept")
 	}
 }

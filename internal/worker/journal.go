@@ -3,7 +3,6 @@ package worker
 import (
 	"slices"
 
-	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/faults"
 	"github.com/throng/throng/internal/worker/saving"
@@ -21,7 +20,7 @@ type journal struct {
 	edits   []edit
 
 	spawned           []*Entity
-	spaces            []store.Space
+	spaces            map[string]spaceChange
 	timers, cancelled []*timer
 	callBytes         int
 	transactions      int
@@ -41,7 +40,6 @@ func (j *journal) clear() {
 		faults:    emptied(j.faults),
 		edits:     emptied(j.edits),
 		spawned:   emptied(j.spawned),
-		spaces:    emptied(j.spaces),
 		timers:    emptied(j.timers),
 		cancelled: emptied(j.cancelled),
 	}

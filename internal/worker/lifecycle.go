@@ -266,6 +266,7 @@ func (l *lifecycle) runAllHooks() {
 		l.spaces.runClosedHooks()
 	}
 	l.crews.carryRiders()
+	l.spaces.forgetNewcomers()
 }
 
 // conclude runs the hooks that an entity's code has made due, and notes if the entity may now belong on another worker.

@@ -32,6 +32,7 @@ func (w *Worker) makeParts() {
 	w.panics.setUp()
 	w.handlers.setUp()
 	w.scheduler.setUp()
+	w.past.setUp(len(w.game.kinds))
 	w.audiences.setUp()
 	w.publisher.setUp()
 	w.ghosts.setUp()

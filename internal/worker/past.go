@@ -1,22 +1,24 @@
 package worker
 
 import (
-	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/pose"
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/clock"
 	"github.com/throng/throng/internal/worker/faults"
+	"github.com/throng/throng/internal/worker/quadtree"
 )
 
 const (
 	// maxPast is more updates than the longest rewind has at the highest tick rate.
 	maxPast = 512
-	// leapSpeed is in metres a second. A move that is faster counts as a leap.
-	leapSpeed = 120
+	// leapSpeed is in metres a second. A move that is faster counts as a leap, and so does a short teleport.
+	leapSpeed = 30
 	// longestHop is in metres. An entity that has teleported further cannot be hit where it was.
 	longestHop = 2
 )
@@ -53,19 +55,25 @@ type past struct {
 	clock  *clock.Clock
 	faults *faults.Log
 
-	// fastest is the highest speed short of a leap, in metres a tick, in this span of max_rewind. fastestBefore is that of the last span.
-	fastest, fastestBefore float64
-	spanEnds               wire.Tick
-	// leapers may be any distance from where they were.
-	leapers []leaper
+	// moves are those of this span of max_rewind, and then those of the last span.
+	moves    [2]moves
+	spanEnds wire.Tick
 	// clampCounted says that the running input has been counted as clamped, however many queries or projectiles come of it.
 	clampCounted bool
 	recent       []pose.Update
 }
 
-type leaper struct {
-	id   wire.EntityID
-	tick wire.Tick
+// moves says how far entities may be from where they were, over one span of time.
+type moves struct {
+	// fastest is each kind's highest speed short of a leap, in metres a tick.
+	fastest []float64
+	leaps   leaps
+}
+
+func (p *past) setUp(kinds int) {
+	for i := range p.moves {
+		p.moves[i].fastest = make([]float64, kinds)
+	}
 }
 
 // rewindTicks returns how far back a shot may look.
@@ -92,10 +100,13 @@ func (p *past) record(e *Entity, u *pose.Update) {
 
 func (p *past) noteMove(e *Entity, last, next *pose.Update) {
 	step := e.kind.Step
-	distance := pose.Vector(next.Position, step).Distance(pose.Vector(last.Position, step))
+	from := pose.Vector(last.Position, step)
+	to := pose.Vector(next.Position, step)
+	distance := to.Distance(from)
 	jumped := next.Jumps != last.Jumps
 	if jumped && distance > longestHop {
 		e.rare.teleportedAt = next.Tick
+		return
 	}
 
 	// An entity that starts from rest covers the distance in about the time that its velocity says, or at once.
@@ -107,10 +118,11 @@ func (p *past) noteMove(e *Entity, last, next *pose.Update) {
 	case ownSpeed > 0:
 		speed = ownSpeed
 	}
+	latest := &p.moves[0]
 	if !jumped && speed*float64(p.clock.Settings.TickRate) <= leapSpeed {
-		p.fastest = max(p.fastest, speed)
+		latest.fastest[e.kind.Index] = max(latest.fastest[e.kind.Index], speed)
 	} else {
-		p.leapers = append(p.leapers, leaper{id: e.id, tick: p.clock.Tick})
+		latest.leaps.add(e, from, to, p.clock.Tick)
 	}
 }
 
@@ -163,14 +175,13 @@ func (p *past) since(e *Entity, tick wire.Tick) []pose.Update {
 func (p *past) whole(e *Entity) []pose.Update { return p.since(e, p.clock.Tick-p.rewindTicks()) }
 
 func (p *past) forget() {
-	now := p.clock.Tick
-	span := p.keptTicks()
-	if now >= p.spanEnds {
-		p.fastestBefore = p.fastest
-		p.fastest = 0
-		p.spanEnds = now + span
+	if p.clock.Tick < p.spanEnds {
+		return
 	}
-	p.leapers = slices.DeleteFunc(p.leapers, func(l leaper) bool { return now-l.tick > span })
+	p.spanEnds = p.clock.Tick + p.keptTicks()
+	p.moves[0], p.moves[1] = p.moves[1], p.moves[0]
+	clear(p.moves[0].fastest)
+	p.moves[0].leaps.clear()
 }
 
 func (p *past) beginInput() { p.clampCounted = false }
@@ -197,24 +208,51 @@ func (p *past) rewind(input *stream.Frame) Rewind {
 	return r
 }
 
-// longestTravel returns how far an entity can be from where it was in a past, unless eachOutlier names it.
-func (p *past) longestTravel(r *Rewind) float64 {
-	ticks := math.Ceil(float64(min(r.Lag, p.longestLag())) / pose.Fine)
-	return max(p.fastest, p.fastestBefore) * ticks
+// ticksBack returns how many ticks a past reaches into.
+func (p *past) ticksBack(r *Rewind) wire.Tick {
+	return wire.Tick((min(r.Lag, p.longestLag()) + pose.Fine - 1) / pose.Fine)
 }
 
-// eachOutlier names the entities that may be any distance from where they were in a past.
-func (p *past) eachOutlier(r *Rewind, do func(wire.EntityID)) {
+// longestTravel returns how far an entity of a kind can have gone since a past, without a leap.
+func (p *past) longestTravel(k *Kind, r *Rewind) float64 {
+	return max(p.moves[0].fastest[k.Index], p.moves[1].fastest[k.Index]) * float64(p.ticksBack(r))
+}
+
+// appendOutliers appends, with repeats, the entities that may have been in a lane in a past and be far from it now.
+// The past is counted back from a tick. The lane's margin must allow for longestTravel, since an entity may have walked before it leapt.
+func (p *past) appendOutliers(ids []wire.EntityID, r *Rewind, tick wire.Tick, s *space, lane *quadtree.Lane) []wire.EntityID {
 	if r.Lag > 0 {
-		for _, l := range p.leapers {
-			do(l.id)
+		for i := range p.moves {
+			ids = p.moves[i].leaps.appendAlong(ids, s, lane, tick-p.ticksBack(r))
 		}
 	}
-	for _, s := range r.sightings {
-		do(s.ID)
+	for _, sighting := range r.sightings {
+		ids = append(ids, sighting.ID)
 	}
 	for _, l := range r.Lags {
-		do(l.ID)
+		ids = append(ids, l.ID)
+	}
+	return ids
+}
+
+// prefetchPasts asks for the memory that poseOf will need for some entities. In a large crowd, waiting for each in turn is half of a shot's cost.
+func prefetchPasts(entries []treeEntry) {
+	for i := range entries {
+		e := entries[i].Value
+		prefetch.Line(unsafe.Pointer(&e.rare))
+		prefetch.Line(unsafe.Pointer(&e.id))
+		prefetch.Line(unsafe.Pointer(&e.sampled))
+	}
+	for i := range entries {
+		if rare := entries[i].Value.rare; rare != nil {
+			prefetch.Line(unsafe.Pointer(&rare.history))
+			prefetch.Line(unsafe.Pointer(&rare.teleportedAt))
+		}
+	}
+	for i := range entries {
+		if rare := entries[i].Value.rare; rare != nil && rare.history.Len() > 0 {
+			prefetch.Line(unsafe.Pointer(rare.history.Latest()))
+		}
 	}
 }
 

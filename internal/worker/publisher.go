@@ -189,6 +189,7 @@ func (p *publisher) publish(e *Entity, c *commit) {
 		if e.cell == nil || e.teleported || !e.cell.holds(&e.position) {
 			p.relocate(e, final, &previous)
 		} else {
+			e.noteSampled()
 			// A move is so short that writing it for each gateway is quicker than copying it.
 			for _, gateway := range p.audiences.of(e) {
 				gateway.Out = stream.AppendMove(gateway.Out, e.id, final, &e.update.Pose, &previous)
@@ -226,6 +227,8 @@ func (p *publisher) sampleRider(e *Entity) (changed, final bool) {
 	e.sampled = e.position
 	if e.cell != nil && !e.teleported && !e.cell.holds(&e.position) {
 		p.grid.file(e)
+	} else if e.cell != nil {
+		e.noteSampled()
 	}
 	return changed, final
 }

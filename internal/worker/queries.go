@@ -9,10 +9,10 @@ import (
 	"unsafe"
 
 	"github.com/throng/throng/geom"
-	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker/faults"
 	"github.com/throng/throng/internal/worker/mesh"
+	"github.com/throng/throng/internal/worker/quadtree"
 )
 
 // MaxQueryRadius limits a query, in metres.
@@ -35,22 +35,13 @@ type queries struct {
 	sight      *sight
 
 	// found is a stack of the answers to the queries that are being looped over.
-	found []found
+	found []quadtree.Found[*Entity]
+	// These save a query from allocating. No game code runs while they are in use.
+	search     nearSearch
+	candidates []treeEntry
+	outliers   []wire.EntityID
 	// blanks has a struct for each kind whose fields have been read one at a time.
 	blanks []unsafe.Pointer
-}
-
-// found is an entity that a query has found, with the square of its distance.
-type found struct {
-	entity   *Entity
-	distance float64
-}
-
-func nearestFirst(a, b found) int {
-	if a.distance != b.distance {
-		return cmp.Compare(a.distance, b.distance)
-	}
-	return cmp.Compare(a.entity.id, b.entity.id)
 }
 
 func (q *queries) look(id wire.EntityID) *Entity {
@@ -109,49 +100,34 @@ func (q *queries) allows(centre geom.Vec3, radius float64) bool {
 	return false
 }
 
-func (q *queries) near(k *Kind, spaceName string, centre geom.Vec3, radius float64, yield func(*Entity) bool) {
+// near yields at most some number of entities, which may be quadtree.All.
+func (q *queries) near(k *Kind, spaceName string, centre geom.Vec3, radius float64, most int, yield func(*Entity) bool) {
 	s := q.grid.findSpace(spaceName)
-	if !q.allows(centre, radius) || s == nil || radius < 0 {
+	if !q.allows(centre, radius) || s == nil || radius < 0 || most <= 0 {
 		return
 	}
-	q.sight.needDisc(s, centre, radius)
+	var running wire.EntityID
+	if e := q.runner.running().entity; e != nil {
+		running = e.id
+	}
+	q.search.Begin(centre, radius, most, uint64(running))
+	q.grid.searchAround(&q.search, k, s, centre)
 
 	// The loop may ask other queries, whose answers go after this one's.
 	first := len(q.found)
 	defer func() { q.found = slices.Delete(q.found, first, len(q.found)) }()
-	q.eachWithin(k, s, centre, radius, func(e *Entity, distance float64) {
-		q.found = append(q.found, found{entity: e, distance: distance})
-	})
+	q.found = q.search.End(q.found)
 	end := len(q.found)
-	slices.SortFunc(q.found[first:], nearestFirst)
-	for i := first; i < end; i++ {
-		if !yield(q.found[i].entity) {
-			return
-		}
-	}
-}
 
-// eachWithin is near in no order, among the entities and ghosts that are here.
-func (q *queries) eachWithin(k *Kind, s *space, centre geom.Vec3, radius float64, do func(e *Entity, distanceSquared float64)) {
-	running := q.runner.running().entity
-	var cells [16]stream.Cell
-	for _, at := range stream.AppendCells(cells[:0], centre, radius) {
-		c := s.cells[at]
-		if c == nil {
-			continue
-		}
-		for _, lists := range [...][][]*Entity{c.entities, c.ghosts} {
-			if k != nil {
-				lists = lists[k.Index : k.Index+1]
-			}
-			for _, list := range lists {
-				for _, e := range list {
-					way := e.sampled.Sub(centre)
-					if distance := way.Dot(way); distance <= radius*radius && e != running {
-						do(e, distance)
-					}
-				}
-			}
+	// If enough are here, what other workers have beyond the furthest of them cannot change the answer.
+	if end-first == most {
+		const rounding = 1e-6
+		radius = min(radius, math.Sqrt(q.search.Limit())+rounding)
+	}
+	q.sight.needDisc(s, centre, radius)
+	for i := first; i < end; i++ {
+		if !yield(q.found[i].Value) {
+			return
 		}
 	}
 }
@@ -192,36 +168,60 @@ func (q *queries) hits(r *Rewind, spaceName string, probe *geom.Probe) (hits []H
 	if !q.allows(centre, radius) || s == nil {
 		return nil
 	}
-	test := func(e *Entity) {
-		if !isHittable(e, spaceName) || e == q.runner.running().entity {
-			return
-		}
-		position, rotation, known := q.past.poseOf(e, r, q.runner.tick())
-		if !known {
-			return
-		}
-		contact, met := probe.Test(*e.kind.Shape, position, rotation)
-		if met && !slices.ContainsFunc(hits, func(h Hit) bool { return h.ID == e.id }) {
-			hits = append(hits, Hit{ID: e.id, Kind: e.kind, Contact: contact, Position: position})
-		}
-	}
-
-	travel := q.past.longestTravel(r)
+	widest := 0.0
 	for _, k := range q.game.hittable {
 		// Ghosts linger for as long as a shot can be rewound, so only the place itself has to be in sight.
 		size := k.Shape.Reach() + k.Step
 		q.sight.needDisc(s, centre, radius+size)
-		q.eachWithin(k, s, centre, radius+size+travel, func(e *Entity, _ float64) {
-			if probe.Distance(e.sampled) <= size+travel {
-				test(e)
-			}
-		})
+		margin := size + q.past.longestTravel(k, r)
+		widest = max(widest, margin)
+		lane := laneOf(probe, margin)
+		q.candidates = q.grid.appendAlong(q.candidates, k, s, &lane, centre, radius+margin)
+		q.candidates = slices.DeleteFunc(q.candidates, func(c treeEntry) bool { return probe.Distance(c.Position) > margin })
+		prefetchPasts(q.candidates)
+		for _, candidate := range q.candidates {
+			hits = q.appendIfHit(hits, candidate.Value, r, probe)
+		}
+		q.candidates = emptied(q.candidates)
 	}
-	q.past.eachOutlier(r, func(id wire.EntityID) { test(q.population.see(id)) })
 
-	hits = slices.DeleteFunc(hits, func(h Hit) bool { return !q.isClear(spaceName, probe.From(), h.Point) })
+	lane := laneOf(probe, widest)
+	q.outliers = q.past.appendOutliers(q.outliers[:0], r, q.runner.tick(), s, &lane)
+	slices.Sort(q.outliers)
+	for _, id := range slices.Compact(q.outliers) {
+		if e := q.population.see(id); isHittable(e, spaceName) {
+			hits = q.appendIfHit(hits, e, r, probe)
+		}
+	}
+
+	// An outlier may have been a candidate too. Its two hits are alike, so the sort puts them together.
 	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.ID, b.ID)) })
-	return hits
+	hits = slices.CompactFunc(hits, func(a, b Hit) bool { return a.ID == b.ID })
+	return slices.DeleteFunc(hits, func(h Hit) bool { return !q.isClear(spaceName, probe.From(), h.Point) })
+}
+
+// laneOf returns a lane that holds all that is within a margin of a probe. The middle of a ray's bounds is half way along it,
+// and that of a ball's or a cone's is its start.
+func laneOf(probe *geom.Probe, margin float64) quadtree.Lane {
+	centre, radius := probe.Bounds()
+	half := centre.Sub(probe.From())
+	return quadtree.NewLane(probe.From(), centre.Add(half), radius-half.Length()+margin)
+}
+
+func (q *queries) appendIfHit(hits []Hit, e *Entity, r *Rewind, probe *geom.Probe) []Hit {
+	if e == q.runner.running().entity {
+		return hits
+	}
+	position, rotation, known := q.past.poseOf(e, r, q.runner.tick())
+	// Most candidates are only near enough to have been there, and their distance is far cheaper than the test.
+	if !known || probe.Distance(position) > e.kind.Shape.Reach()+e.kind.Step {
+		return hits
+	}
+	contact, met := probe.Test(*e.kind.Shape, position, rotation)
+	if !met {
+		return hits
+	}
+	return append(hits, Hit{ID: e.id, Kind: e.kind, Contact: contact, Position: position})
 }
 
 func (q *queries) isClear(spaceName string, from, to geom.Vec3) bool {

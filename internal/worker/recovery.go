@@ -84,7 +84,7 @@ func (rv *recovery) TakeRecovery(membership uint64, found *store.Recovered) {
 func (rv *recovery) announce(membership uint64) {
 	rv.mesh.SetRecovered(membership)
 	for _, p := range rv.mesh.Peers {
-		for _, s := range rv.grid.sortedSpaces(nil) {
+		for _, s := range rv.grid.sortedSpaces() {
 			rv.groups.Announce(p, peer.Space{State: s.Space})
 		}
 		rv.groups.Announce(p, peer.Recovered{Membership: membership})

@@ -19,8 +19,13 @@ import (
 	"github.com/throng/throng/internal/worker/saving"
 )
 
-// emptyTime is how long no client must have looked at a space before the game is told that the space is empty.
-const emptyTime = 5 * time.Second
+const (
+	// emptyTime is how long no client must have looked at a space before the game is told that the space is empty.
+	emptyTime = 5 * time.Second
+	// emptyHooksPerTick is how many spaces the game is told of in a tick, unless the queue would then take longer than longestEmptyQueue.
+	emptyHooksPerTick = 16
+	longestEmptyQueue = 10 * time.Second
+)
 
 // spaces opens and closes spaces, in the same way on every worker, and gets the entities out of a space that has closed.
 // The grid keeps the spaces themselves.
@@ -41,14 +46,39 @@ type spaces struct {
 
 	// closings are the closed hooks that are due.
 	closings []*closing
+	// emptySpaces wait for the hook that says so, oldest first.
+	emptySpaces []*space
+	// unsureAt is when the worker last could not tell where all clients were looking.
+	unsureAt  wire.Tick
+	newcomers newcomers
+}
+
+// newcomers are the entities that have come to each space or spawned there in one tick, and so are in none of its cells yet.
+// They are listed only once a space closes, and may have gone elsewhere since.
+type newcomers struct {
+	tick    wire.Tick
+	bySpace map[*space][]*Entity
+	// looked counts the touched entities that have been looked at.
+	looked int
+}
+
+func (n *newcomers) note(e *Entity) {
+	if n.bySpace != nil && (e.cell == nil || e.cell.space != e.space) {
+		n.bySpace[e.space] = append(n.bySpace[e.space], e)
+	}
+}
+
+// spaceChange is what a run has done to a space.
+type spaceChange struct {
+	state store.Space
+	// closed says that the run has closed the space, though it may have opened it again.
+	closed bool
 }
 
 // stateOf returns a space's state as the running code has left it.
 func (sp *spaces) stateOf(name string) store.Space {
-	for _, state := range slices.Backward(sp.runner.written().spaces) {
-		if state.Name == name {
-			return state
-		}
+	if change, ok := sp.runner.written().spaces[name]; ok {
+		return change.state
 	}
 	if s := sp.grid.findSpace(name); s != nil {
 		return s.Space
@@ -89,7 +119,10 @@ func isPermanent(space string) bool { return space == "" || space == game.Nowher
 // set puts a space's new state in the journal.
 func (sp *spaces) set(state store.Space) {
 	j := sp.runner.write()
-	j.spaces = append(j.spaces, state)
+	if j.spaces == nil {
+		j.spaces = map[string]spaceChange{}
+	}
+	j.spaces[state.Name] = spaceChange{state: state, closed: !state.Open || j.spaces[state.Name].closed}
 	if !state.Open {
 		j.spared = slices.DeleteFunc(j.spared, func(e *Entity) bool { return e.space.Name == state.Name })
 	}
@@ -99,11 +132,12 @@ func (sp *spaces) set(state store.Space) {
 	})
 }
 
-// noteTeleport spares an entity that has moved into a space which the run has closed and opened again.
+// noteTeleport follows each teleport. It spares an entity that has moved into a space which the run has closed and opened again.
 // The closing is for those who were there before.
 func (sp *spaces) noteTeleport(e *Entity) {
+	sp.newcomers.note(e)
 	j := sp.runner.written()
-	if slices.ContainsFunc(j.spaces, func(s store.Space) bool { return s.Name == e.space.Name && !s.Open }) {
+	if j.spaces[e.space.Name].closed && !slices.Contains(j.spared, e) {
 		j.spared = append(j.spared, e)
 	}
 }
@@ -135,20 +169,35 @@ func (sp *spaces) merge(state store.Space, cause *saving.Group) {
 	s.Space = state
 	s.cause = cause
 	s.seenAt = sp.clock.Tick
-	sp.demand.noteChange()
 	// The news that a space has opened again may outrun the news of its closing.
 	if s.closedSince(eraBefore) {
 		sp.empty(s)
 	}
+	sp.demand.noteSpace(s)
 }
+
+// newcomersTo returns a list of its own, for the caller to change. However many spaces close, each touched entity is looked at once.
+func (sp *spaces) newcomersTo(s *space) []*Entity {
+	n := &sp.newcomers
+	if n.bySpace == nil || n.tick != sp.clock.Tick {
+		*n = newcomers{tick: sp.clock.Tick, bySpace: map[*space][]*Entity{}}
+	}
+	for touched := sp.population.touchedSoFar(); n.looked < len(touched); n.looked++ {
+		n.note(touched[n.looked])
+	}
+	return slices.Clone(n.bySpace[s])
+}
+
+// forgetNewcomers follows the moving of riders, which change spaces with no teleport of their own.
+func (sp *spaces) forgetNewcomers() { sp.newcomers = newcomers{} }
 
 // empty evicts all that is in a space that has closed.
 func (sp *spaces) empty(s *space) {
-	// The entities that have come or spawned in this tick are in no cell of the space yet.
-	inside := slices.Clone(sp.population.touchedSoFar())
+	inside := sp.newcomersTo(s)
 	for _, c := range s.sortedCells() {
 		inside = slices.AppendSeq(inside, c.all())
 		c.loading = unloaded
+		c.prune()
 	}
 	for _, e := range inside {
 		// An entity on its way to the store is evicted on its return.
@@ -199,23 +248,44 @@ func (e *Entity) era() store.Stamp {
 }
 
 // noticeEmpty has the oldest worker tell the game of each space that no client has looked at for a while.
+// It tells of a few on each tick, since the game will probably close them.
 func (sp *spaces) noticeEmpty() {
 	if sp.game.Emptied == nil {
 		return
 	}
-	now := sp.clock.Tick
-	// Nothing says where the clients of a lost gateway are looking.
-	unsure := !sp.mesh.IsSettled() || sp.clock.Stopping() || sp.roster.HasOrphans()
-	for _, s := range sp.grid.sortedSpaces(nil) {
-		closable := s.Open && !isPermanent(s.Name)
-		switch {
-		case len(s.onlookers) > 0 || unsure && s.seenAt != clock.Never:
-			s.seenAt = now
-		case closable && now-s.seenAt >= sp.clock.Ticks(emptyTime) && sp.mesh.IsOldest():
+	// Nothing says where the clients of a lost gateway are looking. Finding out whether there are any takes a walk of the sessions.
+	hasOrphans := sp.clock.Tick%sweepTicks == 0 && sp.roster.HasOrphans()
+	if hasOrphans || !sp.mesh.IsSettled() || sp.clock.Stopping() {
+		sp.unsureAt = sp.clock.Tick
+	}
+	for _, s := range sp.grid.spacesInTurn() {
+		if sp.lookAt(s) && !s.awaitsEmptyHook {
+			s.awaitsEmptyHook = true
+			sp.emptySpaces = append(sp.emptySpaces, s)
+		}
+	}
+	waiting := len(sp.emptySpaces)
+	count := min(waiting, max(emptyHooksPerTick, waiting/int(sp.clock.Ticks(longestEmptyQueue))))
+	for _, s := range sp.emptySpaces[:count] {
+		s.awaitsEmptyHook = false
+		// A client may have come while the space was in the queue.
+		if sp.lookAt(s) {
 			s.seenAt = clock.Never
 			sp.runner.runWorld(run{logic: "OnSpaceEmpty"}, func() { sp.game.Emptied(sp.world, s.Name) }, nil)
 		}
 	}
+	clear(sp.emptySpaces[:count])
+	sp.emptySpaces = sp.emptySpaces[count:]
+}
+
+// lookAt notes whether a space has an onlooker, and reports whether this worker should tell the game that it is empty.
+func (sp *spaces) lookAt(s *space) (hookDue bool) {
+	now := sp.clock.Tick
+	if len(s.onlookers) > 0 {
+		s.seenAt = now
+	}
+	closable := s.Open && !isPermanent(s.Name)
+	return closable && now-max(s.seenAt, sp.unsureAt) >= sp.clock.Ticks(emptyTime) && sp.mesh.IsOldest()
 }
 
 // closing is the debt of a space's closed hook. It is saved together with the closing, and its tombstone with what the hook did.
@@ -260,8 +330,11 @@ func (sp *spaces) runClosedHooks() {
 	}
 }
 
-// check requires that no entity goes on living in a space that has closed.
+// check requires that no entity goes on living in a space that has closed, and that each space in the queue knows of its place there.
 func (sp *spaces) check() error {
+	if slices.ContainsFunc(sp.emptySpaces, func(s *space) bool { return !s.awaitsEmptyHook }) {
+		return errors.New("a space could be queued twice for its empty hook")
+	}
 	for e := range sp.population.all() {
 		if !e.space.Open && e.life.isLive() && !e.waiting {
 			return e.blame(errors.New("it lives in a space that has closed"))

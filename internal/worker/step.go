@@ -129,14 +129,13 @@ func (w *Worker) transfer() {
 // sweepTicks is the time between two sweeps for what has expired.
 const sweepTicks = 32
 
-// keepHouse does what need not be done on every tick.
+// keepHouse does what is not urgent. Spaces and cells are swept a few on each tick, and the rest at once.
 func (w *Worker) keepHouse() {
-	sweeps := w.clock.Tick%sweepTicks == 0
 	w.past.forget()
-	if sweeps || w.demand.hasChanged() {
-		w.demand.meet()
-	}
-	if !sweeps {
+	w.demand.meet()
+	w.spaces.noticeEmpty()
+	w.grid.forgetClosedSpaces()
+	if w.clock.Tick%sweepTicks != 0 {
 		return
 	}
 	w.finder.Forget()
@@ -145,7 +144,6 @@ func (w *Worker) keepHouse() {
 	w.sight.forget()
 	w.ghosts.forgetDropped()
 	w.roster.Sweep()
-	w.spaces.noticeEmpty()
 	w.auditor.auditInTurn(w.scheduler.runCount())
-	w.grid.forgetClosedSpaces()
+	w.grid.forgetIdleTrees()
 }

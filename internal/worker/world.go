@@ -7,6 +7,7 @@ import (
 	"github.com/throng/throng/internal/game"
 	"github.com/throng/throng/internal/stream"
 	"github.com/throng/throng/internal/wire"
+	"github.com/throng/throng/internal/worker/quadtree"
 	"github.com/throng/throng/settings"
 )
 
@@ -83,7 +84,12 @@ func (w *World) Look(id wire.EntityID) *Entity { return w.worker.queries.look(id
 // Near yields the entities of a kind, or of any kind if that is nil, that were within radius of a point at
 // the end of the last tick, nearest first. It leaves out the running entity.
 func (w *World) Near(k *Kind, space string, centre geom.Vec3, radius float64, yield func(*Entity) bool) {
-	w.worker.queries.near(k, space, centre, radius, yield)
+	w.worker.queries.near(k, space, centre, radius, quadtree.All, yield)
+}
+
+// Nearest is Near for at most some number of entities.
+func (w *World) Nearest(k *Kind, space string, centre geom.Vec3, radius float64, most int, yield func(*Entity) bool) {
+	w.worker.queries.near(k, space, centre, radius, most, yield)
 }
 
 // Rewind returns the past that the running input's client saw, or with no such input, the present.

@@ -48,6 +48,10 @@ var cliffScenes = []cliffScene{
 	{name: "flood", run: floodCliffs},
 	{name: "square", run: squareCliff},
 	{name: "auction", run: auctionCliffs},
+	{name: "neighbours", run: crowdedCellCliffs},
+	{name: "teleports", run: teleportCliffs},
+	{name: "instances", run: instanceCliffs},
+	{name: "cells", run: cellCliffs},
 }
 
 // CliffScenes returns the names that [CliffsOptions.Only] takes.
