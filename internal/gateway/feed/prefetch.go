@@ -10,7 +10,7 @@ import (
 
 // PrefetchSelf asks for the feed's own struct, without reading it. It leaves out the ring of packets, which is most of that.
 func (f *Feed) PrefetchSelf() {
-	ring := unsafe.Offsetof(f.slotTable) + unsafe.Offsetof(f.slotTable.baselines) + unsafe.Offsetof(f.baselines.inFlight)
+	ring := unsafe.Offsetof(f.inFlight)
 	f.prefetchBytes(0, ring)
 	f.prefetchBytes(ring+unsafe.Sizeof(f.inFlight), unsafe.Sizeof(*f))
 }
