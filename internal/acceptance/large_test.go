@@ -250,3 +250,24 @@ func TestAClientThatIsManyVersionsBehindGetsOnlyWhatHasChanged(t *testing.T) {
 		t.Errorf("the client has had %d bytes, and has the gold %d", bytes, got.Gold)
 	}
 }
+
+func TestALargeEntityRemembersItsAnswersOverCrashes(t *testing.T) {
+	type Pay struct{}
+	game := vaultGame()
+	throng.OnAsk(game, func(v *Vault, _ *throng.Tick, _ Pay) (int, error) {
+		v.Gold++
+		return v.Gold, nil
+	})
+	w := throngtest.New(t, game)
+	id := spawnVault(w, throng.Vec3{})
+	for _, asked := range []int{5, 60, 61, 61} {
+		for n := 1; n <= asked; n++ {
+			var gold int
+			must(t, w.Ask(id, fmt.Sprint("payment ", n), Pay{}, &gold))
+			if gold != n {
+				t.Fatalf("payment %d is answered with %d", n, gold)
+			}
+		}
+		w.Crash(game, 0)
+	}
+}

@@ -138,3 +138,19 @@ func TestTransactionsThatWantEachOthersEntitiesAllRun(t *testing.T) {
 		}
 	}
 }
+
+// With few customers, each of whom is busy too, the bank would be lent to each in turn if it forgot how busy it was whenever it moved.
+func TestASteadilyBusyEntityStaysPut(t *testing.T) {
+	for _, every := range []int{1, 3} {
+		w := throngtest.NewWith(t, depositGame(t), throngtest.Options{Workers: 3})
+		ids := spawnCounters(w, 12)
+		for n := range 600 / every {
+			w.Do(func(w *throng.World) { must(t, w.Call(ids[1+n%11], VisitBank{ids[0]})) })
+			w.Step(every - 1)
+		}
+		w.Step(30)
+		if bank := counterOf(w, ids[0]); bank.Moves > 10 {
+			t.Errorf("in %d deposits, the bank has moved %d times", bank.Balance, bank.Moves)
+		}
+	}
+}

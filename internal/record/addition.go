@@ -7,8 +7,8 @@ import (
 )
 
 // A large entity is saved by what has changed in it. Such a record is an addition: the tick of the record that it builds on,
-// the delta of its fields, and its head, which is a record with no fields. The store joins a whole record with the additions
-// that follow it into a series: the whole record, the latest head, and a count of deltas with each in turn.
+// the delta of its fields, its new answers, and its head, which is a record with no fields or answers. The store joins a whole
+// record with the additions that follow it into a series: the whole record, the latest head, all the deltas, and all the answers.
 //
 // Each begins with a mark where a whole record has the hash of its layout. No layout has the hash 0.
 var (
@@ -20,14 +20,16 @@ var (
 type Addition struct {
 	// Base is the tick of the earliest record that the addition can follow.
 	Base wire.Tick
-	// Delta is empty if no field has changed.
-	Delta, Head []byte
+	// Delta is empty if no field has changed. Answers is what AppendAnswers writes, or empty if there is no new answer.
+	Delta, Answers, Head []byte
 }
 
-// AppendAdditionHead writes all of an addition but its head, which the caller must append.
-func AppendAdditionHead(b []byte, base wire.Tick, delta []byte) []byte {
-	b = wire.AppendVarints(append(b, additionMark...), base)
-	return wire.AppendBlob(b, delta)
+// Append writes the addition. Its head is last, so a caller may leave that empty and append it itself.
+func (a Addition) Append(b []byte) []byte {
+	b = wire.AppendVarints(append(b, additionMark...), a.Base)
+	b = wire.AppendBlob(b, a.Delta)
+	b = wire.AppendBlob(b, a.Answers)
+	return append(b, a.Head...)
 }
 
 // ParseAddition reports false for a record that is not an addition.
@@ -37,20 +39,22 @@ func ParseAddition(data []byte) (_ Addition, ok bool) {
 		return Addition{}, false
 	}
 	r := wire.NewReader(rest)
-	return Addition{Base: r.Tick(), Delta: r.Blob(), Head: r.Rest()}, true
+	return Addition{Base: r.Tick(), Delta: r.Blob(), Answers: r.Blob(), Head: r.Rest()}, true
 }
 
 type series struct {
-	whole, head []byte
-	deltas      [][]byte
+	whole, head     []byte
+	deltas, answers [][]byte
 }
 
 func (s *series) append(b []byte) []byte {
 	b = wire.AppendBlob(append(b, seriesMark...), s.whole)
 	b = wire.AppendBlob(b, s.head)
-	b = wire.AppendUvarints(b, uint64(len(s.deltas)))
-	for _, delta := range s.deltas {
-		b = wire.AppendBlob(b, delta)
+	for _, list := range [...][][]byte{s.deltas, s.answers} {
+		b = wire.AppendUvarints(b, uint64(len(list)))
+		for _, data := range list {
+			b = wire.AppendBlob(b, data)
+		}
 	}
 	return b
 }
@@ -65,6 +69,9 @@ func parseSeries(data []byte) (series, error) {
 	s := series{whole: r.Blob(), head: r.Blob()}
 	for range r.Items() {
 		s.deltas = append(s.deltas, r.Blob())
+	}
+	for range r.Items() {
+		s.answers = append(s.answers, r.Blob())
 	}
 	return s, r.End()
 }
@@ -83,6 +90,9 @@ func Join(data []byte, additions []Addition) []byte {
 		s.head = a.Head
 		if len(a.Delta) > 0 {
 			s.deltas = append(s.deltas, a.Delta)
+		}
+		if len(a.Answers) > 0 {
+			s.answers = append(s.answers, a.Answers)
 		}
 	}
 	if s.head == nil {
@@ -109,7 +119,29 @@ func ParseEntity(data []byte) (Entity, error) {
 	e, err := parseWhole(s.head)
 	e.Fields = whole.Fields
 	e.Deltas = s.deltas
+	e.Answers = joinAnswers(whole.Answers, s.answers)
 	return e, err
+}
+
+// joinAnswers keeps the latest answer to each key. It may have some that the entity had forgotten, and will forget again.
+func joinAnswers(answers []Answer, added [][]byte) []Answer {
+	if len(added) == 0 {
+		return answers
+	}
+	for _, data := range added {
+		answers = append(answers, ParseAnswers(data)...)
+	}
+	latest := map[string]int{}
+	for i, a := range answers {
+		latest[a.Key] = i
+	}
+	kept := answers[:0]
+	for i, a := range answers {
+		if latest[a.Key] == i {
+			kept = append(kept, a)
+		}
+	}
+	return kept
 }
 
 // Append undoes ParseEntity. With no Deltas, the fields are last, so a caller may leave their Data empty and append them itself.

@@ -22,7 +22,7 @@ func describeJoined(data []byte) string {
 }
 
 func TestAnAdditionIsToldFromOtherRecords(t *testing.T) {
-	data := append(AppendAdditionHead(nil, 41, []byte("delta")), "head"...)
+	data := Addition{Base: 41, Delta: []byte("delta"), Head: []byte("head")}.Append(nil)
 	a, ok := ParseAddition(data)
 	if got := fmt.Sprintf("%d %s %s %v", a.Base, a.Delta, a.Head, ok); got != "41 delta head true" {
 		t.Errorf("got %s", got)

@@ -18,7 +18,7 @@ func wholeAt(generation wire.Generation, tick wire.Tick) Record {
 // additionAt returns an addition whose delta is named after its base and its tick.
 func additionAt(generation wire.Generation, base, tick wire.Tick) Record {
 	head := record.Entity{Fields: record.Value{Layout: 7}, Tick: tick}
-	data := record.AppendAdditionHead(nil, base, fmt.Appendf(nil, "%d-%d", base, tick))
+	data := record.Addition{Base: base, Delta: fmt.Appendf(nil, "%d-%d", base, tick)}.Append(nil)
 	return Record{ID: 1, Generation: generation, Tick: tick, Data: head.Append(data)}
 }
 

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/throng/throng/internal/delta"
 	"github.com/throng/throng/internal/record"
@@ -19,11 +20,16 @@ const (
 	savedWholeBytes = 1 << 10
 	// leastHistory is the least room for the changes that wait to be saved.
 	leastHistory = 8 << 10
+	// longestSeries is how long after a whole record the next may be an addition. One damaged row costs all the additions that follow it.
+	longestSeries = 5 * time.Minute
 )
 
 // savedChanges is how far the store is behind a large entity. Its versions are ticks.
 type savedChanges struct {
 	history delta.History
+	// answers are those that the entity has given since its base, and answeredAt the tick of each.
+	answers    []record.Answer
+	answeredAt []wire.Tick
 	// base is the tick of the latest base, or 0 if there is none.
 	base wire.Tick
 	// pending is the tick of a record that is a base once the saver has written some number of whole checkpoints, or 0.
@@ -32,6 +38,9 @@ type savedChanges struct {
 	// wholeBytes is the size of the last whole record, and addedBytes that of the additions since. Once they are as large as
 	// that record, the next is whole again. So the store reads and writes at most twice what it must.
 	wholeBytes, addedBytes int
+	wholeAt                wire.Tick
+	// looseUntil is like pendingUntil, for a whole record. An addition in a segment could reach the store first, and the whole record would then not count.
+	looseUntil uint64
 }
 
 func (e *Entity) savedChanges() *savedChanges {
@@ -48,35 +57,88 @@ func (a *archive) noteCommit(e *Entity, change delta.Change) {
 	}
 }
 
+// noteAnswer keeps a large entity's new answer for its next record.
+func (a *archive) noteAnswer(e *Entity, answer record.Answer) {
+	if s := e.savedChanges(); s != nil {
+		s.answers = append(s.answers, answer)
+		s.answeredAt = append(s.answeredAt, a.clock.Tick)
+	}
+}
+
+// saveWholeNext follows a change that no addition can tell of.
+func (a *archive) saveWholeNext(e *Entity) {
+	if e.isLarge {
+		e.rare.large.saved = nil
+	}
+}
+
+// route is the way by which a record reaches the store.
+type route uint8
+
+const (
+	inSegment route = iota
+	// loose is in the next whole checkpoint.
+	loose
+)
+
 // appendData appends the data of an entity's next record, which is whole or an addition.
-func (a *archive) appendData(b []byte, e *Entity) []byte {
+func (a *archive) appendData(b []byte, e *Entity, by route) []byte {
+	if s := e.savedChanges(); s != nil && a.findAddition(e, s, by) {
+		b = a.appendAddition(b, e, s)
+	} else {
+		b = a.appendWhole(b, e, by)
+	}
+	switch s := e.savedChanges(); {
+	case s == nil:
+	case by == inSegment:
+		s.advance(a.clock.Tick)
+	case s.pending == 0:
+		s.pending = a.clock.Tick
+		s.pendingUntil = a.saver.WholesCut() + 1
+	}
+	return b
+}
+
+func (a *archive) appendAddition(b []byte, e *Entity, s *savedChanges) []byte {
+	addition := record.Addition{Base: s.base, Delta: a.change}
+	if len(s.answers) > 0 {
+		addition.Answers = record.AppendAnswers(nil, s.answers)
+	}
+	b = a.recorder.appendHead(addition.Append(b), e)
+	s.addedBytes += len(b)
+	return b
+}
+
+func (a *archive) appendWhole(b []byte, e *Entity, by route) []byte {
+	b = a.recorder.appendEntity(b, e)
 	s := e.savedChanges()
-	if s != nil && a.findAddition(e, s) {
-		b = record.AppendAdditionHead(b, s.base, a.change)
-		b = a.recorder.appendHead(b, e)
-		s.addedBytes += len(b)
+	if s == nil && len(b) <= savedWholeBytes {
 		return b
 	}
-	b = a.recorder.appendEntity(b, e)
-	if s == nil && len(b) > savedWholeBytes {
+	if s == nil {
 		s = &savedChanges{}
 		s.history.Restart(uint64(a.clock.Tick))
 		e.enlarge().saved = s
 	}
-	if s != nil {
-		s.wholeBytes = len(b)
-		s.addedBytes = 0
+	s.wholeBytes = len(b)
+	s.addedBytes = 0
+	s.wholeAt = a.clock.Tick
+	s.looseUntil = 0
+	if by == loose {
+		s.looseUntil = a.saver.WholesCut() + 1
 	}
 	return b
 }
 
 // findAddition leaves in a.change what has changed since an entity's base. It reports false if the record should be whole.
-func (a *archive) findAddition(e *Entity, s *savedChanges) (found bool) {
+func (a *archive) findAddition(e *Entity, s *savedChanges, by route) (found bool) {
 	if s.pending != 0 && a.saver.WholesWritten() >= s.pendingUntil {
 		s.advance(s.pending)
 		s.pending = 0
 	}
-	if s.base == 0 || s.addedBytes >= s.wholeBytes {
+	seriesIsFull := s.addedBytes >= s.wholeBytes || a.clock.Tick-s.wholeAt >= a.clock.Ticks(longestSeries)
+	wouldOvertake := by == inSegment && a.saver.WholesWritten() < s.looseUntil
+	if s.base == 0 || seriesIsFull || wouldOvertake {
 		return false
 	}
 	a.change, _, found = s.history.Since(a.change[:0], e.kind.Codec.Type, uint64(s.base))
@@ -86,21 +148,9 @@ func (a *archive) findAddition(e *Entity, s *savedChanges) (found bool) {
 func (s *savedChanges) advance(base wire.Tick) {
 	s.base = max(s.base, base)
 	s.history.Forget(uint64(s.base))
-}
-
-// noteSealed follows the encoding of an entity's record for a segment.
-func (a *archive) noteSealed(e *Entity) {
-	if s := e.savedChanges(); s != nil {
-		s.advance(a.clock.Tick)
-	}
-}
-
-// noteLoose follows the encoding of an entity's record for the next whole checkpoint.
-func (a *archive) noteLoose(e *Entity) {
-	if s := e.savedChanges(); s != nil && s.pending == 0 {
-		s.pending = a.clock.Tick
-		s.pendingUntil = a.saver.WholesCut() + 1
-	}
+	saved, _ := slices.BinarySearch(s.answeredAt, s.base+1)
+	s.answers = slices.Delete(s.answers, 0, saved)
+	s.answeredAt = slices.Delete(s.answeredAt, 0, saved)
 }
 
 // resaveIfDamaged saves each large entity whole again once the store has found a damaged row, which may have had a base.
@@ -111,7 +161,7 @@ func (a *archive) resaveIfDamaged() {
 	a.damages = a.saver.Damages()
 	for _, e := range slices.SortedFunc(a.population.all(), func(a, b *Entity) int { return cmp.Compare(a.id, b.id) }) {
 		if e.savedChanges() != nil {
-			e.rare.large.saved = nil
+			a.saveWholeNext(e)
 			a.population.touch(e)
 		}
 	}

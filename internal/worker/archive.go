@@ -100,32 +100,27 @@ func (e *Entity) Needless() bool { return e.life.isOver() }
 
 // AppendRecord implements saving.Member.
 func (e *Entity) AppendRecord(_ *saving.Groups, log []byte) []byte {
-	log = e.worker.archive.appendRecord(log, e)
-	e.worker.archive.noteSealed(e)
-	return log
+	return e.worker.archive.appendRecord(log, e, inSegment)
 }
 
 // looseEntity is an entity whose record goes in a whole checkpoint, and not in a segment.
 type looseEntity Entity
 
 // Needless implements saving.Member.
-func (loose *looseEntity) Needless() bool { return (*Entity)(loose).Needless() }
+func (e *looseEntity) Needless() bool { return (*Entity)(e).Needless() }
 
 // AppendRecord implements saving.Member.
-func (loose *looseEntity) AppendRecord(_ *saving.Groups, log []byte) []byte {
-	e := (*Entity)(loose)
-	log = e.worker.archive.appendRecord(log, e)
-	e.worker.archive.noteLoose(e)
-	return log
+func (e *looseEntity) AppendRecord(_ *saving.Groups, log []byte) []byte {
+	return e.worker.archive.appendRecord(log, (*Entity)(e), loose)
 }
 
-func (a *archive) appendRecord(log []byte, e *Entity) []byte {
+func (a *archive) appendRecord(log []byte, e *Entity, by route) []byte {
 	if e.Needless() {
 		return log
 	}
 	e.dirty = false
 	e.logged = true
-	a.data = a.appendData(a.data[:0], e)
+	a.data = a.appendData(a.data[:0], e, by)
 	self := a.mesh.Self
 	r := store.Record{ID: e.id, Generation: e.generation, Tick: a.clock.Tick, Holder: self, Writer: self, Data: a.data}
 	return r.Append(log)

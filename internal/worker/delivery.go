@@ -218,6 +218,7 @@ func (d *delivery) deliverAsk(e *Entity, c *calls.Call) (done bool) {
 		}
 		d.fillIn(&answer, c, result)
 		e.rare.Answers = append(e.rare.Answers, answer)
+		d.archive.noteAnswer(e, answer)
 	}
 	d.population.touch(e)
 	d.archive.hurry(e)

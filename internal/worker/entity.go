@@ -156,7 +156,7 @@ type rare struct {
 	placing placing      `travels:"no"`
 	seat    seat         `travels:"no"`
 	claim   claim        `travels:"no"`
-	use     use          `travels:"no"`
+	use     use          `travels:"handed"`
 	// retried says that some logic of the entity's has been postponed on this worker.
 	retried bool `travels:"no"`
 	// afterRun is the entity's struct after its last run. Only Config.Checks keeps it.

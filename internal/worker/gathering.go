@@ -48,26 +48,23 @@ type answer struct {
 }
 
 // use counts the transactions that have lately wanted an entity. The count halves with each second.
-type use struct {
-	count uint64
-	since wire.Tick
-}
+type use = peer.Use
 
 func (ts *transactions) recentUse(e *Entity) *use {
 	u := &e.more().use
 	second := wire.Tick(ts.clock.Settings.TickRate)
-	if seconds := (ts.clock.Tick - u.since) / second; seconds > 0 {
-		u.count >>= min(seconds, 63)
-		u.since += seconds * second
+	if seconds := (ts.clock.Tick - u.Since) / second; seconds > 0 {
+		u.Count >>= min(seconds, 63)
+		u.Since += seconds * second
 	}
 	return u
 }
 
-func (ts *transactions) noteUse(e *Entity) { ts.recentUse(e).count++ }
+func (ts *transactions) noteUse(e *Entity) { ts.recentUse(e).Count++ }
 
 // weightOf returns how dear it is to move an entity.
 func (ts *transactions) weightOf(e *Entity) uint64 {
-	weight := ts.recentUse(e).count
+	weight := ts.recentUse(e).Count
 	if s := e.savedChanges(); s != nil {
 		weight += uint64(s.wholeBytes / weighedBytes)
 	}

@@ -127,6 +127,7 @@ func (h *handovers) packUnsaved(e *Entity) peer.Unsaved {
 		Logged:       e.logged || h.archive.saves(e),
 		Crewed:       e.crewed,
 		ForBuild:     e.movesForBuild(),
+		Use:          rare.use,
 	}
 	if rare.inputs != nil {
 		m.Inputs = rare.inputs.pack()
@@ -153,6 +154,7 @@ func (h *handovers) unpackUnsaved(a arrival, m *peer.Unsaved, from *mesh.Link) {
 	e.moving = m.Moving
 	e.movedByInput = m.MovedByInput
 	e.logged = m.Logged
+	e.more().use = m.Use
 	if m.ForBuild {
 		h.leavers.pin(e)
 	}

@@ -92,6 +92,7 @@ func (d *delivery) takeKeyAnswer(e *Entity, found store.Found) {
 	if granted {
 		// The entity takes over the answers of the last one that had the key.
 		e.rare.Answers = append(record.ParseAnswers(found.Bequest), e.rare.Answers...)
+		d.archive.saveWholeNext(e)
 	} else {
 		e.rare.Key = ""
 	}

@@ -27,13 +27,21 @@ type recorder struct {
 	record record.Entity
 }
 
-// appendEntity appends an entity's whole record: its head, and then the game's carried fields.
+// appendEntity appends an entity's whole record, which ends with the game's carried fields.
 func (rc *recorder) appendEntity(b []byte, e *Entity) []byte {
-	return e.appendCarried(rc.appendHead(b, e))
+	rc.describe(e)
+	return e.appendCarried(rc.record.Append(b))
 }
 
-// appendHead appends the fields of an entity's that are tagged as saved.
+// appendHead appends an entity's record without the game's fields and the answers, which an addition has apart.
 func (rc *recorder) appendHead(b []byte, e *Entity) []byte {
+	rc.describe(e)
+	rc.record.Answers = nil
+	return rc.record.Append(b)
+}
+
+// describe fills rc.record with the fields of an entity's that are tagged as saved.
+func (rc *recorder) describe(e *Entity) {
 	now := rc.clock.Tick
 	rc.record = record.Entity{
 		Fields:       record.Value{Layout: e.kind.Form.Hash()},
@@ -62,7 +70,6 @@ func (rc *recorder) appendHead(b []byte, e *Entity) []byte {
 	if e.rare != nil {
 		rc.recordRare(e)
 	}
-	return rc.record.Append(b)
 }
 
 func (rc *recorder) recordRare(e *Entity) {

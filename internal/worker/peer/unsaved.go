@@ -16,6 +16,7 @@ type Unsaved struct {
 	Crewed bool
 	// ForBuild says that the entity has been sent because it needs something of the other worker's build.
 	ForBuild bool
+	Use      Use
 
 	// Inputs is nil unless the entity is an avatar.
 	Inputs *Inputs
@@ -26,6 +27,12 @@ type Unsaved struct {
 	// Past is the entity's recent poses. HasPast says that its kind can be hit, and so has them.
 	HasPast bool
 	Past    []pose.Update
+}
+
+// Use is how many transactions had lately wanted an entity, as of a tick.
+type Use struct {
+	Count uint64
+	Since wire.Tick
 }
 
 // Inputs is an avatar's queue of inputs.
@@ -58,6 +65,8 @@ func (m *Unsaved) Append(b []byte) []byte {
 	for _, flag := range [...]bool{m.Moving, m.MovedByInput, m.Logged, m.Crewed, m.ForBuild} {
 		b = wire.AppendBool(b, flag)
 	}
+	b = wire.AppendUvarints(b, m.Use.Count)
+	b = wire.AppendVarints(b, m.Use.Since)
 	b = wire.AppendBool(b, m.Inputs != nil)
 	if m.Inputs != nil {
 		b = m.Inputs.append(b)
@@ -90,6 +99,7 @@ func ParseUnsaved(data []byte, streams int, hasPast bool) (Unsaved, error) {
 		Logged:       r.Bool(),
 		Crewed:       r.Bool(),
 		ForBuild:     r.Bool(),
+		Use:          Use{Count: r.Uvarint(), Since: r.Tick()},
 		HasPast:      hasPast,
 	}
 	if r.Bool() {
