@@ -251,7 +251,10 @@ func prefetchPasts(entries []treeEntry) {
 	}
 	for i := range entries {
 		if rare := entries[i].Value.rare; rare != nil && rare.history.Len() > 0 {
-			prefetch.Line(unsafe.Pointer(rare.history.Latest()))
+			// An update may lie across two lines.
+			latest := rare.history.Latest()
+			prefetch.Line(unsafe.Pointer(latest))
+			prefetch.Line(unsafe.Add(unsafe.Pointer(latest), unsafe.Sizeof(*latest)-1))
 		}
 	}
 }

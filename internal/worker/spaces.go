@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/throng/throng/geom"
 	"github.com/throng/throng/internal/game"
+	"github.com/throng/throng/internal/prefetch"
 	"github.com/throng/throng/internal/record"
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
@@ -198,6 +200,10 @@ func (sp *spaces) empty(s *space) {
 		inside = slices.AppendSeq(inside, c.all())
 		c.loading = unloaded
 		c.prune()
+	}
+	// Nothing has looked at the entities of an empty space for a while, so the waits for their memory are made to overlap.
+	for _, e := range inside {
+		prefetch.Block(unsafe.Pointer(e))
 	}
 	for _, e := range inside {
 		// An entity on its way to the store is evicted on its return.

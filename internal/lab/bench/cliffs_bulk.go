@@ -100,28 +100,30 @@ func (s *instanceScene) closeInOneHook(w *worker.Worker) {
 	})
 }
 
-// closingRatios compares the closing of 5,000 instances with that of 500. The small world is quick, so it is run on both sides of the large one.
-func closingRatios(inOneHook bool) (total, longest float64, _ error) {
-	var totals, longests []float64
-	for _, instances := range []int{500, 5000, 500} {
-		s, err := newInstanceScene(instances, !inOneHook)
-		if err != nil {
-			return 0, 0, err
+// closingRatios compares the closing of 5,000 instances with that of 500, by turns, and returns the medians of the turns' ratios.
+func closingRatios(turns int, inOneHook bool) (total, longest float64, _ error) {
+	var totals, longests [2][]float64
+	for range turns {
+		for i, instances := range [...]int{5000, 500} {
+			s, err := newInstanceScene(instances, !inOneHook)
+			if err != nil {
+				return 0, 0, err
+			}
+			all, worst := s.closeAll(inOneHook)
+			if s.err != nil {
+				return 0, 0, s.err
+			}
+			totals[i] = append(totals[i], float64(all))
+			longests[i] = append(longests[i], float64(worst))
 		}
-		all, worst := s.closeAll(inOneHook)
-		if s.err != nil {
-			return 0, 0, s.err
-		}
-		totals = append(totals, float64(all))
-		longests = append(longests, float64(worst))
 	}
-	overSmall := func(costs []float64) float64 { return figure.Round(2 * costs[1] / (costs[0] + costs[2])) }
-	return overSmall(totals), overSmall(longests), nil
+	return figure.Ratio(totals[0], totals[1]), figure.Ratio(longests[0], longests[1]), nil
 }
 
-func instanceCliffs(int) ([]Cliff, error) {
-	total, longest, errEmpty := closingRatios(false)
-	atOnce, _, errAtOnce := closingRatios(true)
+// instanceCliffs takes fewer turns than other scenes, since each needs a new world.
+func instanceCliffs(repeats int) ([]Cliff, error) {
+	total, longest, errEmpty := closingRatios((repeats+1)/2, false)
+	atOnce, _, errAtOnce := closingRatios(max(1, repeats/4), true)
 	return []Cliff{
 		{Name: "Closing 5,000 empty instances of 20 entities", Value: total, Limit: 12, Unit: timesTwin},
 		{Name: "The longest tick meanwhile", Value: longest, Limit: 2, Unit: timesTwin},
