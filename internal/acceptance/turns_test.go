@@ -154,3 +154,39 @@ func TestASteadilyBusyEntityStaysPut(t *testing.T) {
 		}
 	}
 }
+
+// An entity that has asked for a key cannot change workers until the store answers.
+func TestAnEntityThatIsHeldBackIsSeenInTheMiddleOfAnotherWorkersCell(t *testing.T) {
+	type (
+		Wander struct{ To throng.Vec3 }
+		Named  struct{}
+		Count  struct{}
+	)
+	game := depositGame(t)
+	throng.OnCall(game, func(*Counter, *throng.Tick, Named) {})
+	throng.OnCall(game, func(c *Counter, _ *throng.Tick, m Wander) {
+		if c.Balance == 0 {
+			must(t, c.TakeKey("wanderer", Named{}))
+		}
+		c.Balance++
+		c.Teleport(m.To)
+	})
+	throng.OnCall(game, func(c *Counter, tick *throng.Tick, _ Count) {
+		c.Balance = len(slices.Collect(throng.Near[Counter](tick, c.Position(), 1)))
+	})
+	w := throngtest.NewWith(t, game, throngtest.Options{Workers: 3})
+	ids := spawnCounters(w, 24)
+	w.FailStore(true)
+	for _, id := range ids[1:] {
+		w.Do(func(w *throng.World) {
+			host, _ := throng.Find[Counter](w, id)
+			must(t, w.Call(ids[0], Wander{host.Position()}))
+		})
+		w.Step(10)
+		w.Do(func(w *throng.World) { must(t, w.Call(id, Count{})) })
+		w.Step(10)
+		if neighbours := counterOf(w, id).Balance; neighbours != 1 {
+			t.Fatalf("entity %d finds %d neighbours", id, neighbours)
+		}
+	}
+}

@@ -74,7 +74,8 @@ func (gs *ghosts) refresh(e *Entity, changes *commit) {
 func (gs *ghosts) needing(e *Entity) []*mesh.Link {
 	to := append(gs.workers[:0], e.cell.wantedBy...)
 	band := gs.grid.band()
-	if !e.cell.holdsWithin(&e.sampled, band) {
+	isDeepInOwnCell := e.cell.owner == gs.mesh.Self && e.cell.holdsWithin(&e.sampled, band)
+	if !isDeepInOwnCell {
 		for _, s := range e.cell.seams {
 			if s.at.DistanceSquared(e.sampled) <= band*band {
 				to = mesh.Union(to, s.owner)
