@@ -18,7 +18,7 @@ import (
 
 func benchCommand() *cobra.Command {
 	group := cli.Group("bench", "Measure the engine; docs/performance.md has the methods", "  throng bench crowd --json")
-	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchCliffs())
+	group.AddCommand(benchCrowd(), benchSquare(), benchPlaza(), benchReplay(), benchWorker(), benchCliffs(), benchOperations())
 	group.AddCommand(benchSmooth(), benchHits(), benchCasts(), benchSeams(), benchFailover())
 	group.AddCommand(realBenchmarks()...)
 	return group
@@ -105,6 +105,14 @@ func benchCliffs() *cobra.Command {
 		})
 	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "the scenes to run, of "+strings.Join(bench.CliffScenes(), ", "))
 	cli.CountVar(cmd, &options.Repeats, "repeats", 5, 1, 100, "the turns of each timed case and its twin, to take the median of")
+	return cmd
+}
+
+func benchOperations() *cobra.Command {
+	var repeats int
+	cmd := benchmark("operations", "What each thing that game code does costs its worker", "operations --json",
+		func([]string) (bench.OperationsResult, error) { return bench.Operations(repeats) })
+	cli.CountVar(cmd, &repeats, "repeats", 5, 1, 20, "the turns to take the median of")
 	return cmd
 }
 

@@ -100,14 +100,7 @@ func (r *ref) save(base unsafe.Pointer, c *content, commit bool, details *Change
 	}
 	live := r.slice(base)
 	if !r.sameItems(live, &c.items) {
-		if details != nil {
-			details.addSlots(live, &c.items, r.elem.size)
-		}
-		items := r.reflected(&c.items)
-		items.SetLen(0)
-		items.Grow(live.len)
-		items.SetLen(live.len)
-		reflect.Copy(items, r.reflected(live))
+		r.saveItems(live, &c.items, details)
 		changed = true
 	}
 	if len(r.elem.refs) == 0 {
@@ -126,6 +119,27 @@ func (r *ref) save(base unsafe.Pointer, c *content, commit bool, details *Change
 		}
 	}
 	return changed
+}
+
+// saveItems copies a slice's elements shallowly. With details, it finds out which differ, and if they are few it copies only those.
+func (r *ref) saveItems(live, saved *header, details *Changes) {
+	var slots []int
+	if details != nil {
+		first := len(details.slots)
+		details.addSlots(live, saved, r.elem.size)
+		slots = details.slots[first:]
+	}
+	from := r.reflected(live)
+	to := r.reflected(saved)
+	to.Grow(max(0, live.len-saved.len))
+	to.SetLen(live.len)
+	if details == nil || len(slots) > live.len/blockSlots {
+		reflect.Copy(to, from)
+		return
+	}
+	for _, slot := range slots {
+		to.Index(slot).Set(from.Index(slot))
+	}
 }
 
 func (r *ref) saveMap(base unsafe.Pointer, c *content, commit bool) (changed bool) {
