@@ -82,12 +82,29 @@ func (l *Lane) keepCrew(f *Feed, members []replica.Ref) {
 	for _, at := range members {
 		e := l.frame.Entities[at]
 		mountStays := e.Mount == 0 || f.flagsOf(e.Mount, leaving)&leaving == 0
-		if wanted && !e.Stranded && mountStays {
+		switch {
+		case wanted && !e.Stranded && mountStays:
 			l.enterWithCrew(f, at)
-		} else if f.holds(at) && e.Owner != f.client {
+		case f.flagsOf(at, leaving)&leaving != 0:
+		case e.Owner != f.client:
 			l.letGo(f, f.slotOf(at))
+		case e.Stranded && f.losesToldMount(f.slotOf(at)):
+			// Even the client's own entity cannot be drawn with no mount. It enters again once it can be.
+			l.letGo(f, f.slotOf(at))
+			f.gained = append(f.gained, at)
 		}
 	}
+}
+
+// losesToldMount reports whether any mount that the client has under the entity in a slot is about to leave.
+func (t *slotTable) losesToldMount(i int) bool {
+	for range t.toldDepth(i) {
+		i = t.slotOf(t.details[i].mount)
+		if t.slots[i].flags&leaving != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // paceMounts sends each mount as often as its riders, since a rider moves no more smoothly than its mount does.

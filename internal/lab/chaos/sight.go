@@ -115,7 +115,11 @@ func (p *player) checkHeld(all map[wire.EntityID]*worker.Entity, me *worker.Enti
 	ranking.NewDecider(p.game.Settings.Interest, p.game.Settings.Observer, p.game.Schema.Classes).Decide(viewer, candidates)
 	for _, c := range candidates {
 		mayDiffer := crewed[wire.EntityID(c.ID)] && (!c.Held || c.Holding != ranking.Hidden)
-		if c.Held != c.Holding.Holds() && !mayDiffer {
+		// The gateway has a rider's place from two rounded poses, which only a client that holds the rider can tell.
+		tiesWithUnheldRider := slices.ContainsFunc(candidates, func(other ranking.Candidate) bool {
+			return other.ID != c.ID && !other.Held && all[wire.EntityID(other.ID)].SeenMount() != 0 && math.Abs(other.Distance-c.Distance) < 0.025
+		})
+		if c.Held != c.Holding.Holds() && !mayDiffer && !tiesWithUnheldRider {
 			p.violate(Convergence, "%q holding entity %d is %v, at %.1f m and rank %d", p.account, c.ID, c.Held, c.Distance, c.Rank)
 		}
 	}

@@ -30,6 +30,7 @@ func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
 func TestSeedsThatOnceFailed(t *testing.T) {
 	for seed, what := range map[uint64]string{
 		205: "inputs missed during a handover", 538: "a rider tied for rank", 700047: "a crash noted too late",
+		348: "a rider that is not held, tied for rank", 842: "a client's own rider whose mount is dropped",
 		937: "a recovery that tells of an upgrade step while that is being claimed",
 	} {
 		if _, violations := chaos.Run(seed, 1, chaos.Sabotage{}); len(violations) > 0 {
