@@ -44,7 +44,7 @@ type savedChanges struct {
 }
 
 func (e *Entity) savedChanges() *savedChanges {
-	if !e.isLarge {
+	if !e.isLarge() {
 		return nil
 	}
 	return e.rare.large.saved
@@ -67,7 +67,7 @@ func (a *archive) noteAnswer(e *Entity, answer record.Answer) {
 
 // saveWholeNext follows a change that no addition can tell of.
 func (a *archive) saveWholeNext(e *Entity) {
-	if e.isLarge {
+	if e.isLarge() {
 		e.rare.large.saved = nil
 	}
 }

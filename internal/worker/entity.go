@@ -115,17 +115,17 @@ type marks struct {
 	// tilts says that the entity has had a whole rotation, so that rare may hold one.
 	tilts      bool
 	seenAsleep bool
-	// isLarge says that rare.large is in use.
-	isLarge  bool
-	dueHooks dueHooks
+	dueHooks   dueHooks
 	// onWheel is the interval that the entity has on the wheel. 0 is off the wheel.
 	onWheel uint8
 }
 
 // rare holds what most entities lack.
 type rare struct {
-	ghosting     ghosting  `travels:"no"`
-	seenRotation geom.Quat `travels:"no"`
+	ghosting ghosting `travels:"no"`
+	// large is nil until any encoding of the entity's fields has been large.
+	large        *largeState `travels:"no"`
+	seenRotation geom.Quat   `travels:"no"`
 	ownRare
 
 	// history is the recent poses of an entity that can be hit. teleportedAt is when it last went too far for its past to be hit.
@@ -148,7 +148,6 @@ type rare struct {
 	owesKeyframe bool          `travels:"no"`
 	// parting are the gateways that lose sight of the entity in this tick, after its events.
 	parting []*mesh.Link `travels:"no"`
-	large   largeState   `travels:"no"`
 	// oversized says that the entity's fields for clients have grown too large to send.
 	oversized bool `travels:"no"`
 
@@ -187,7 +186,7 @@ func (e *Entity) more() *rare {
 // dropRareIfEmpty gives back the memory of a rare part that holds nothing. Otherwise each entity that had ever crossed a seam would take three times the room.
 // It must not be called while game code is running.
 func (e *Entity) dropRareIfEmpty() {
-	marksPointToIt := e.tilts || e.crewed || e.isLarge || e.faltered
+	marksPointToIt := e.tilts || e.crewed || e.faltered
 	if !marksPointToIt && reflect.ValueOf(e.rare).Elem().IsZero() {
 		e.rare = nil
 	}

@@ -160,7 +160,7 @@ func (p *publisher) recordChange(e *Entity, i int, change delta.Change) {
 
 // allPublished returns a blob for each published field.
 func (e *Entity) allPublished() (blobs []byte) {
-	if !e.isLarge || e.rare.large.published == nil {
+	if !e.isLarge() || e.rare.large.published == nil {
 		return e.published
 	}
 	small := wire.NewReader(e.published)

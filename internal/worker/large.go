@@ -18,13 +18,18 @@ type largeState struct {
 
 // enlarge returns an entity's large state, which it makes if there is none. From then on, each commit works out what has changed.
 func (e *Entity) enlarge() *largeState {
-	e.isLarge = true
-	return &e.more().large
+	rare := e.more()
+	if rare.large == nil {
+		rare.large = &largeState{}
+	}
+	return rare.large
 }
+
+func (e *Entity) isLarge() bool { return e.rare != nil && e.rare.large != nil }
 
 // largeField returns a published field if it is kept apart from the entity's other published fields, or nil.
 func (e *Entity) largeField(i int) *delta.Value {
-	if !e.isLarge || i >= len(e.rare.large.published) {
+	if !e.isLarge() || i >= len(e.rare.large.published) {
 		return nil
 	}
 	if v := &e.rare.large.published[i]; v.Size(e.kind.Fields[i].Type) > 0 {

@@ -39,6 +39,13 @@ func TestEachPartIsGivenThePartsThatItUses(t *testing.T) {
 	}
 }
 
+// With 304 bytes, the benchmark's walker and its committed copy fill Go's size class of 480. One more word would cost each entity 32.
+func TestAnEntityHasNotGrown(t *testing.T) {
+	if size := reflect.TypeFor[Entity]().Size(); size > 304 {
+		t.Errorf("an Entity takes %d bytes; put new state in rare", size)
+	}
+}
+
 // ownCode is the package's own code, with the types of all that it declares itself.
 type ownCode struct {
 	positions *token.FileSet

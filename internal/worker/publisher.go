@@ -121,13 +121,13 @@ func (p *publisher) commit(e *Entity) *commit {
 	c := &p.latest
 	*c = commit{changed: p.changed[:len(e.kind.Carried)], carried: delta.Change{Form: delta.Whole}}
 	clear(c.changed)
-	if e.isLarge {
+	if e.isLarge() {
 		c.details = p.detailsFor(e.kind)
 	}
 	if !e.kind.plan.Commit(e.state(), e.committed(), c.changed, c.details) {
 		return nil
 	}
-	if e.isLarge && (e.hasGhosts || e.savedChanges() != nil) {
+	if e.isLarge() && (e.hasGhosts || e.savedChanges() != nil) {
 		p.carried, c.carried.Form = delta.Append(p.carried[:0], e.kind.Codec, e.value(), c.details)
 		c.carried.Data = p.carried
 		p.archive.noteCommit(e, c.carried)
