@@ -96,8 +96,13 @@ func (e *Entity) Name(kind string) Name {
 	return Name{Kind: kind, Text: e.Key}
 }
 
+// AppendPlain is Append for a record that the caller knows to have no extras and no Data. Most are such, and looking for each extra would add a tenth to their cost.
+func (e *Entity) AppendPlain(b []byte) []byte { return append(e.appendBasics(b), 0) }
+
 // appendHead writes all of a whole record but its fields.
-func (e *Entity) appendHead(b []byte) []byte {
+func (e *Entity) appendHead(b []byte) []byte { return e.appendExtras(e.appendBasics(b)) }
+
+func (e *Entity) appendBasics(b []byte) []byte {
 	le := binary.LittleEndian
 	b = le.AppendUint64(b, e.Fields.Layout)
 	b = wire.AppendBlob(b, e.Account)
@@ -115,8 +120,7 @@ func (e *Entity) appendHead(b []byte) []byte {
 		b = appendQuat(b, e.Rotation)
 	}
 	b = e.appendTimers(b)
-	b = e.appendUnanswered(b)
-	return e.appendExtras(b)
+	return e.appendUnanswered(b)
 }
 
 func (e *Entity) appendTimers(b []byte) []byte {

@@ -14,6 +14,9 @@ import (
 	"github.com/throng/throng/internal/worker/mesh"
 )
 
+// cachedEntities is about how many entities are still in the processor's cache when the tick that has run them is published.
+const cachedEntities = 4096
+
 // publisher ends the tick of each entity that has been touched. It commits the entity, finds what has changed, encodes that once,
 // and copies it to the gateways and the workers that know the entity. It runs no game code, so the world stands still meanwhile.
 type publisher struct {
@@ -54,8 +57,11 @@ func (p *publisher) setUp() {
 func (p *publisher) publishAll() {
 	var ended, watched []*Entity
 	touched := p.population.touchedSoFar()
+	mayBeOutOfCache := p.population.count() > cachedEntities || len(p.mesh.Peers) > 0
 	for i, e := range touched {
-		fetchAheadOf(touched, i)
+		if mayBeOutOfCache {
+			fetchAheadOf(touched, i)
+		}
 		if e.life == handedOver {
 			continue
 		}

@@ -30,6 +30,9 @@ type recorder struct {
 // appendEntity appends an entity's whole record, which ends with the game's carried fields.
 func (rc *recorder) appendEntity(b []byte, e *Entity) []byte {
 	rc.describe(e)
+	if isPlain := e.rare == nil && e.life == alive && e.space.Era == (store.Stamp{}); isPlain {
+		return e.appendCarried(rc.record.AppendPlain(b))
+	}
 	return e.appendCarried(rc.record.Append(b))
 }
 
@@ -43,6 +46,7 @@ func (rc *recorder) appendHead(b []byte, e *Entity) []byte {
 // describe fills rc.record with the fields of an entity's that are tagged as saved.
 func (rc *recorder) describe(e *Entity) {
 	now := rc.clock.Tick
+	timers := rc.record.Timers[:0]
 	rc.record = record.Entity{
 		Fields:       record.Value{Layout: e.kind.Form.Hash()},
 		Owner:        e.owner,
@@ -65,7 +69,7 @@ func (rc *recorder) describe(e *Entity) {
 		Phase:        e.phase,
 		Unborn:       !e.life.hasSpawned(),
 		Ending:       e.life.isDespawning(),
-		Timers:       rc.record.Timers[:0],
+		Timers:       timers,
 	}
 	if e.rare != nil {
 		rc.recordRare(e)

@@ -98,6 +98,9 @@ func TestEachPieceOfAnEntityTravelsAsItsTagSays(t *testing.T) {
 		if p.travels == "saved" {
 			t.Run("save/"+p.path, func(t *testing.T) { mustSurvive(t, p, saveAndRestore) })
 		}
+		if p.travels == "saved" && !strings.HasPrefix(p.path, "rare.") {
+			t.Run("plain save/"+p.path, func(t *testing.T) { mustSurvive(t, p, saveWithoutRare) })
+		}
 	}
 	for path := range samples {
 		if !slices.ContainsFunc(pieces, func(p piece) bool { return p.path == path }) {
@@ -170,6 +173,12 @@ func saveAndRestore(t *testing.T, s Stage) *Entity {
 		t.Fatal(err)
 	}
 	return e
+}
+
+// saveWithoutRare takes the recorder's short cut for an entity that has no rare part.
+func saveWithoutRare(t *testing.T, s Stage) *Entity {
+	s.Avatar.rare = nil
+	return saveAndRestore(t, s)
 }
 
 // piecesOf lists the pieces of a struct. The fields of record.State have no tags, and travel as the whole does.
