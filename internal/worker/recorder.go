@@ -30,7 +30,7 @@ type recorder struct {
 // appendEntity appends an entity's whole record, which ends with the game's carried fields.
 func (rc *recorder) appendEntity(b []byte, e *Entity) []byte {
 	rc.describe(e)
-	if isPlain := e.rare == nil && e.life == alive && e.space.Era == (store.Stamp{}); isPlain {
+	if isPlain := e.rare == nil && e.life == alive && !e.visiting && e.space.Era == (store.Stamp{}); isPlain {
 		return e.appendCarried(rc.record.AppendPlain(b))
 	}
 	return e.appendCarried(rc.record.Append(b))
@@ -69,6 +69,7 @@ func (rc *recorder) describe(e *Entity) {
 		Phase:        e.phase,
 		Unborn:       !e.life.hasSpawned(),
 		Ending:       e.life.isDespawning(),
+		Offline:      e.visiting,
 		Timers:       timers,
 	}
 	if e.rare != nil {
@@ -81,7 +82,9 @@ func (rc *recorder) recordRare(e *Entity) {
 	rare := e.rare
 	r.State = rare.State
 	r.Carried = rare.carry.Stored()
-	r.Offline = e.visiting || e.life == parked && rare.Account != ""
+	if e.life == parked && rare.Account != "" {
+		r.Offline = true
+	}
 	r.Leaving = rare.leavesAt != 0
 	r.LeavesIn = int64(rare.leavesAt - r.Tick)
 	if rare.ride != nil {
