@@ -12,6 +12,7 @@ import (
 	"github.com/throng/throng/internal/store"
 	"github.com/throng/throng/internal/wire"
 	"github.com/throng/throng/internal/worker"
+	"github.com/throng/throng/internal/worker/peer"
 )
 
 func TestNothingGoesWrongAndASeedReplays(t *testing.T) {
@@ -78,6 +79,18 @@ func sometimesLost(n int, records []byte) []byte {
 	return records
 }
 
+// someHandoversLost leaves the other records, since a worker that misses a ghost's change stops the run before an entity is missed.
+func someHandoversLost(n int, records []byte) (kept []byte) {
+	var reader peer.Reader
+	for r := wire.NewReader(records); r.Len() > 0; {
+		start := len(records) - r.Len()
+		if _, isHandover := reader.Read(&r).(peer.Handover); !isHandover || n%7 != 0 {
+			kept = append(kept, records[start:len(records)-r.Len()]...)
+		}
+	}
+	return kept
+}
+
 // without loses some records of each checkpoint, once the world has started.
 func without(lost func(store.Record) bool) chaos.Sabotage {
 	filter := func(log []byte) (kept []byte) {
@@ -132,7 +145,7 @@ func TestEachCheckCanFail(t *testing.T) {
 	}{
 		{chaos.Convergence, "a gateway misses records", links(true, false, sometimesLost)},
 		{chaos.Order, "a gateway gets records twice", links(true, false, twice)},
-		{chaos.Authority, "handovers are lost", links(true, true, sometimesLost)},
+		{chaos.Authority, "handovers are lost", links(true, true, someHandoversLost)},
 		{chaos.Authority, "handovers are doubled", toTwoWorkers()},
 		{chaos.Engine, "a worker is handed what it has", links(true, true, twice)},
 		{chaos.Once, "a worker gets commands twice", links(false, true, twice)},
